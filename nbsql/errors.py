@@ -1,0 +1,30 @@
+"""The error and the warning that users see."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+
+class NbsqlError(Exception):
+    """Input that nbsql refuses, or a query that failed."""
+
+
+class NbsqlWarning(UserWarning):
+    """The call worked, but its result may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn, pointing at the first line outside this package."""
+    package, frame, level = str(Path(__file__).parent), sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, NbsqlWarning, stacklevel=level)
+
+
+def nearest(name: object, candidates: Iterable[str]) -> str:
+    """A sentence that suggests the closest candidate, or nothing when none is close."""
+    spellings = {candidate.lower(): candidate for candidate in candidates}
+    close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=0.5)
+    return f' Did you mean "{spellings[close[0]]}"?' if close else ""
