@@ -1,0 +1,253 @@
+"""The type of a column, decided from its profile, and the SQL that converts its cells."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from duckdb import DuckDBPyConnection
+
+from nbsql.errors import NbsqlError
+from nbsql.files.cells import (
+    FALSE,
+    GROUPING_SPACES,
+    NOT_AVAILABLE,
+    TRUE,
+    Cells,
+    Profile,
+    listed,
+    total,
+)
+from nbsql.files.options import ReadOptions, markers, shown, spell
+from nbsql.quoting import literal
+
+WHOLE = {"whole", "long"}
+NUMBERS = WHOLE | {"fraction", "point or thousands", "signed", "huge", "exponent"}
+ALMOST_NUMBERS = {"foreign number", "measure"}
+TIMES = {"date", "timestamp", "zoned", "local date", "short date"}
+ABSENT = {"not available"}
+
+DAYS = [
+    *(
+        mark.join(order)
+        for year in ("%Y", "%y")
+        for order in (("%d", "%m", year), ("%m", "%d", year))
+        for mark in "/-."
+    ),
+    *(mark.join((year, "%m", "%d")) for year in ("%Y", "%y") for mark in "/-."),
+    *(
+        form.replace("%b", month)
+        for form in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y")
+        for month in ("%b", "%B")
+    ),
+    "%d-%b-%y",
+]
+CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+
+
+class Doubt(NbsqlError):
+    """A column that cannot be typed with confidence. Unless it is used, it passes through as text."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    source: str  # the file, for messages
+    cell: str  # SQL for the tidied text
+    profile: Profile
+    options: ReadOptions
+    used: bool
+    required: str | None
+
+
+def converted(con: DuckDBPyConnection, rows: str, column: Column) -> str:
+    """SQL for the column's values."""
+    try:
+        match column.required or _apparent_type(column):
+            case "number":
+                return _number(column)
+            case "time":
+                return _time(con, rows, column)
+            case "boolean":
+                return _boolean(column)
+    except Doubt as doubt:
+        if column.used:
+            raise NbsqlError(str(doubt)) from None
+    return column.cell
+
+
+def _apparent_type(column: Column) -> str:
+    """What most cells are. A few strays do not make a column text: they are reported."""
+    profile = column.profile
+    present = profile.without(ABSENT | {"placeholder", "infinite"})
+    if not present:
+        return "text"
+    dated = total(group for group in present if group.fits or group.shape in TIMES)
+    if 2 * dated > total(present):
+        return "time"
+    shapes = {group.shape for group in present}
+    if (
+        "padded" in shapes
+        and not shapes & {"fraction", "foreign number"}
+        or shapes <= NUMBERS | {"padded"}
+        and "padded" in shapes
+    ):
+        return "text"
+    # Identifiers, which a DOUBLE would round or respell: 20 digits, +4930123456, 12E345.
+    if "huge" in shapes and "fraction" not in shapes:
+        return "text"
+    if not column.used and not shapes <= WHOLE and shapes & {"long", "huge", "signed", "exponent"}:
+        return "text"
+    numeric, words = profile.having(NUMBERS | ALMOST_NUMBERS), profile.without(NUMBERS | ALMOST_NUMBERS | ABSENT)
+    if _are_levels(profile):
+        return "text"
+    # One word, however common, is a marker of missing values among numbers that vary.
+    lone_word = sum(group.distinct for group in words) == 1 and sum(group.distinct for group in numeric) > 2
+    return "number" if 2 * total(numeric) > total(present) or lone_word else "text"
+
+
+def _are_levels(profile: Profile) -> bool:
+    """Whether a few values repeat throughout, as 2, 4, "more" or "36 months", "60 months" do."""
+    rows, distinct = total(profile.groups), sum(group.distinct for group in profile.groups)
+    worded = total(profile.having({"word", "measure"}))
+    return distinct <= 12 and rows >= 5 * distinct and 20 * worded >= rows
+
+
+def _number(column: Column) -> str:
+    profile, options = column.profile, column.options
+    if strays := profile.without(NUMBERS | ABSENT | {"padded", "infinite"}):
+        raise _stray(column, strays, "numbers", _number_remedy(column, strays[0]))
+    if (unsure := profile.having({"point or thousands"})) and not profile.having({"fraction"}):
+        raise Doubt(
+            f"Column {shown(column.name)} of {column.source} has numbers like {shown(unsure[0].example)}, where the "
+            f"point may mark decimals or thousands. Pass {spell('decimal', '.')} or {spell('thousands', '.')}."
+        )
+    sql = _present(column)
+    if options.get("thousands") == " ":
+        sql = f"regexp_replace({sql}, {literal(GROUPING_SPACES)}, '', 'g')"
+    elif "thousands" in options:
+        sql = f"replace({sql}, {literal(options['thousands'])}, '')"
+    if options.get("decimal") == ",":
+        sql = f"replace({sql}, ',', '.')"
+    whole = profile.having(WHOLE) and not profile.without(WHOLE | ABSENT)
+    return f"CAST({sql} AS {'BIGINT' if whole else 'DOUBLE'})"
+
+
+def _number_remedy(column: Column, stray: Cells) -> str:
+    if stray.shape == "measure":
+        return "Remove the unit from the cells"
+    if stray.shape != "foreign number":
+        return _missing_remedy(column, stray)
+    notations = [
+        " and ".join(
+            [spell("thousands", thousands)] * (thousands in text) + [spell("decimal", decimal)] * (decimal in text)
+        )
+        for text in [re.sub(GROUPING_SPACES, " ", stray.example)]
+        for thousands, decimal in (",.", ".,", " ,", " .", "'.")
+        if re.fullmatch(rf"[-+]?([0-9]*|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+)([{decimal}][0-9]+)?", text)
+    ]
+    return "Pass " + ", or ".join(dict.fromkeys(notations)) if notations else "Write numbers like -1234.5"
+
+
+def _time(con: DuckDBPyConnection, rows: str, column: Column) -> str:
+    present, sql = column.profile.without(ABSENT), _present(column)
+    shapes = {group.shape for group in present}
+    date_format = column.options.get("date_format")
+    if date_format and present and all(group.fits for group in present):
+        parsed = f"strptime({sql}, {literal(date_format)})"
+        if "%z" in date_format.lower():
+            return f"timezone('UTC', {parsed})"
+        return f"CAST({parsed} AS {'TIMESTAMP' if re.search('%-?[HIMSTXc]', date_format) else 'DATE'})"
+    if shapes <= {"date", "timestamp"}:
+        return f"CAST({sql} AS {'DATE' if shapes == {'date'} else 'TIMESTAMP'})"
+    if shapes == {"zoned"}:
+        return f"timezone('UTC', CAST({sql} AS TIMESTAMPTZ))"
+    if date_format:
+        strays = [group for group in present if not group.fits]
+        raise _stray(column, strays, f"dates like {shown(date_format)}", _time_remedy(column, strays[0]))
+    if shapes in ({"local date"}, {"short date"}):
+        return _local_time(con, rows, column, present[0].example)
+    usual = next((group.shape for group in present if group.shape in TIMES), None)
+    strays = [group for group in present if group.shape != usual]
+    raise _stray(column, strays, "dates of one format", _time_remedy(column, strays[0]))
+
+
+def _local_time(con: DuckDBPyConnection, rows: str, column: Column, example: str) -> str:
+    """Dates such as 13/02/2024, which are read when exactly one order of day and month fits them all."""
+    sql = _present(column)
+    # Python picks the candidates because its %Y, unlike DuckDB's, insists on four digits.
+    forms = {day: day + clock for day in DAYS for clock in CLOCKS if _parses(example, day + clock)}
+    if any("%b" in day for day in forms):  # May is both a short and a full name
+        forms = dict([next(iter(forms.items()))])
+    formats = {
+        day: listed(dict.fromkeys(form + clock for form in (day, day.replace("%b", "%B")) for clock in CLOCKS))
+        for day in forms
+    }
+    misfits = [f"min({sql}) FILTER (try_strptime({sql}, [{each}]) IS NULL)" for each in formats.values()]
+    [(timed, *failed)] = con.execute(
+        f"SELECT {', '.join([f'bool_or(contains({sql}, chr(58)))', *misfits])} FROM {rows}"
+    ).fetchall()
+    fitting = [day for day, misfit in zip(forms, failed, strict=True) if misfit is None]
+    if len(fitting) == 1:
+        return f"CAST(strptime({sql}, [{formats[fitting[0]]}]) AS {'TIMESTAMP' if timed else 'DATE'})"
+    start = f"Column {shown(column.name)} of {column.source} has dates"
+    if fitting:
+        choices = " or ".join(spell("date_format", forms[day]) for day in fitting)
+        raise Doubt(f"{start} like {shown(example)}, whose day and month could be in either order. Pass {choices}.")
+    examples = " and ".join(map(shown, dict.fromkeys([example, *failed])))
+    raise Doubt(
+        f"{start} that fit no one format, such as {examples}. Correct them, or pass their format, as in "
+        f"{spell('date_format', '%d/%m/%Y')}.{_as_categories(column)}"
+    )
+
+
+def _parses(text: str, date_format: str) -> bool:
+    try:
+        datetime.strptime(text, date_format)
+    except ValueError:
+        return False
+    return True
+
+
+def _time_remedy(column: Column, stray: Cells) -> str:
+    if stray.shape in ("placeholder", "word") and not re.search("[0-9]", stray.example):
+        return _missing_remedy(column, stray)
+    return f"Write every date like 2024-12-31, or pass their format, as in {spell('date_format', '%d/%m/%Y')}"
+
+
+def _boolean(column: Column) -> str:
+    if strays := [group for group in column.profile.without(ABSENT) if not group.fits]:
+        raise _stray(column, strays, "true or false", _missing_remedy(column, strays[0]))
+    cell = f"lower({column.cell})"
+    return f"CASE WHEN list_contains([{listed(TRUE)}], {cell}) THEN true WHEN list_contains([{listed(FALSE)}], {cell}) THEN false END"
+
+
+def _present(column: Column) -> str:
+    """SQL for the cell, with NA, NaN and null as NULL."""
+    if not column.profile.having(ABSENT):
+        return column.cell
+    return f"CASE WHEN NOT list_contains([{listed(NOT_AVAILABLE)}], lower({column.cell})) THEN {column.cell} END"
+
+
+def _missing_remedy(column: Column, stray: Cells) -> str:
+    known = markers(column.options)
+    remedy = (
+        f"If that marks a missing value, pass {spell('missing', [*known, stray.example] if known else stray.example)}"
+    )
+    if stray.count > 1 or re.search("[0-9]", stray.example) or stray.shape == "placeholder":
+        return remedy
+    return remedy + "; if it is in a row of units, headings or notes, delete that row"
+
+
+def _stray(column: Column, strays: list[Cells], expected: str, remedy: str) -> Doubt:
+    count = total(strays)
+    return Doubt(
+        f"Column {shown(column.name)} of {column.source} {'must' if column.required else 'seems to'} hold {expected}, "
+        f"but {f'{count:,} cells do not, such as' if count > 1 else 'one cell is'} {shown(strays[0].example)}. "
+        f"{remedy}.{_as_categories(column)}"
+    )
+
+
+def _as_categories(column: Column) -> str:
+    if column.required:
+        return ""
+    return f' To read the column as text, pass kinds={{{shown(column.name)}: "categorical"}} (--kind).'

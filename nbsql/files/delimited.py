@@ -1,0 +1,262 @@
+"""CSV and its relatives, read as rows of text cells named c0, c1 and so on."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import duckdb
+
+from nbsql.errors import NbsqlError, warn
+from nbsql.files.cells import SPACES, Cells, Profile, listed, profile, tidied, total
+from nbsql.files.columns import NUMBERS, Column, converted
+from nbsql.files.decoding import not_encoded_as, with_even_line_ends
+from nbsql.files.header import LINE_LIMITS, Header, find_header
+from nbsql.files.options import ReadOptions, shown, spell
+from nbsql.files.paths import File, refuse_workbook
+from nbsql.quoting import identifier, literal
+
+TOTALS = r"(?i)\s*((grand |sub-?)?total[se]?|sum|summe|gesamt|totaal|итого|合计|合計|总计):?\s*"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file and the way to scan it."""
+
+    file: File
+    header: Header
+    padded: bool = False  # short lines are let through, with NULL for the cells they lack
+    copied: bool = False
+
+
+def read_delimited(
+    con: duckdb.DuckDBPyConnection,
+    source: str,
+    files: Sequence[File],
+    options: ReadOptions,
+    types: Mapping[str, str],
+    used: Callable[[str], bool],
+) -> str:
+    parts = [_part(con, file, options) for file in files]
+    header = parts[0].header
+    options = {**options, "delimiter": header.delimiter}
+    names = _unique(header.names)
+    cells = [f"c{place}" for place in range(len(names))]
+    booleans = [place for place, name in enumerate(names) if types.get(name.lower()) == "boolean"]
+    while True:
+        rows = _rows(parts, options)
+        try:
+            profiles, odd_rows = profile(con, rows, cells, booleans, _row_kind(cells, header), options)
+            break
+        except duckdb.InvalidInputException:
+            mended = [_mended(con, part, options) for part in parts]
+            if mended == parts:
+                raise
+            parts = mended
+
+    if "header" in odd_rows:
+        remedy = f"Pass {spell('skip', header.skip + 1)} or no names" if "names" in options else "Delete that row"
+        raise NbsqlError(f"A row of {source} repeats the column names, starting with {shown(names[0])}. {remedy}.")
+    if "separators" in odd_rows:
+        warn(f"Skipped {odd_rows['separators'].count:,} row(s) of {source} with nothing but separators.")
+    if odd_rows.keys() & {"separators", "spaces"}:
+        rows += f" WHERE NOT {_is_blank(cells)}"
+    if "total" in odd_rows:
+        _refuse_totals(con, source, rows, cells, profiles, options)
+
+    height = max(total(each.groups) for each in profiles)
+    selected = []
+    for cell, given, name, found in zip(cells, header.names, names, profiles, strict=True):
+        required = types.get(name.lower())
+        if not given and not found.groups and not required:
+            continue
+        if name != given and not required and not _keep_renamed(source, given, name, found.groups, height, used):
+            continue
+        column = Column(
+            name, source, tidied(cell, options) if found.untidy else cell, found, options, used(name), required
+        )
+        selected.append(f"{converted(con, rows, column)} AS {identifier(name)}")
+    if not selected:
+        raise NbsqlError(f"{source} is empty.")
+    return f"SELECT {', '.join(selected)} FROM {rows}"
+
+
+def _part(con: duckdb.DuckDBPyConnection, file: File, options: ReadOptions) -> Part:
+    refuse_workbook(file)
+    try:
+        return Part(file, find_header(con, file, options))
+    except duckdb.InvalidInputException as error:
+        raise _explained(file, str(error)) from None
+
+
+def _unique(given: Sequence[str]) -> list[str]:
+    """A name for every column: column3 for an unnamed third one, age_2 for a second age."""
+    names: list[str] = []
+    reserved, taken = {name.lower() for name in given}, set()
+    for place, name in enumerate(given, 1):
+        stem, copy = name or f"column{place}", 1
+        unique = stem
+        while unique.lower() in taken or (unique != name and unique.lower() in reserved):
+            copy += 1
+            unique = f"{stem}_{copy}"
+        taken.add(unique.lower())
+        names.append(unique)
+    return names
+
+
+def _keep_renamed(
+    source: str, given: str, name: str, groups: list[Cells], height: int, used: Callable[[str], bool]
+) -> bool:
+    """Whether to keep a column whose name we made up. It is never used unless the user asks for it."""
+    if given and used(given):
+        raise NbsqlError(
+            f"{source} has two columns named {shown(given)}. Rename one, or pass names (--names) and skip=1 (--skip)."
+        )
+    if not used(name):
+        return True
+    start = f"A column of {source} has no name" if not given else f"{source} has two columns named {shown(given)}"
+    if not given and 10 * total(groups) <= height:
+        warn(
+            f"Left out {name} of {source}, which has no name and only {total(groups):,} value(s), such as "
+            f"{shown(groups[0].example)}. They may have spilled from a cell with an unquoted separator."
+        )
+        return False
+    example = f" (it holds values such as {shown(groups[0].example)})" if groups else ""
+    raise NbsqlError(f"{start}{example}. Name it in the file, or leave it out with {spell('exclude', [name])}.")
+
+
+def _scan(parts: Sequence[Part], options: ReadOptions) -> str:
+    """The read_csv call for files that are laid out alike."""
+    part, quote = parts[0], literal(options.get("quote", '"'))
+    columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(part.header.names)))
+    padding = ", null_padding = true, parallel = false, nullstr = chr(1)" if part.padded else ""
+    # Strict, because otherwise DuckDB drops surplus cells and lets an open quote swallow the rows after it.
+    return (
+        f"read_csv([{', '.join(each.file.sql for each in parts)}], columns = {{{columns}}}, auto_detect = false, "
+        f"header = {'names' not in options}, skip = {part.header.skip}, delim = {literal(part.header.delimiter)}, "
+        f"quote = {quote}, escape = {quote}, strict_mode = true, hive_partitioning = false, "
+        f"compression = {part.file.compression}, {LINE_LIMITS}{padding})"
+    )
+
+
+def _rows(parts: Sequence[Part], options: ReadOptions) -> str:
+    """Every file's rows, with the columns in the first file's order."""
+    first = parts[0]
+    wanted = [name.lower() for name in _unique(first.header.names)]
+    runs = [list(run) for _, run in groupby(parts, lambda part: (part.header, part.padded, part.file.gzipped))]
+    if len(runs) == 1:
+        return _scan(parts, options)
+    selects = []
+    for run in runs:
+        names = [name.lower() for name in _unique(run[0].header.names)]
+        if odd := sorted(set(names) ^ set(wanted)):
+            raise NbsqlError(
+                f"Only one of {first.file.name} and {run[0].file.name} has a column {shown(odd[0])}. "
+                "Pass files that have the same columns."
+            )
+        aligned = ", ".join(f"c{names.index(name)} AS c{place}" for place, name in enumerate(wanted))
+        selects.append(f"SELECT {aligned} FROM {_scan(run, options)}")
+    return f"({' UNION ALL '.join(selects)})"
+
+
+def _is_blank(cells: Sequence[str]) -> str:
+    every = ", ".join(cells)
+    return f"CASE WHEN coalesce({every}) >= '!' THEN false ELSE trim(concat({every}), {SPACES}) = '' END"
+
+
+def _is_total(cells: Sequence[str]) -> str:
+    return f"coalesce(regexp_full_match(coalesce({', '.join(cells)}), {literal(TOTALS)}), false)"
+
+
+def _row_kind(cells: Sequence[str], header: Header) -> str:
+    """SQL that names the rows that are not data."""
+    if len(cells) == 1:  # any line may be a document, even an empty one
+        return "NULL"
+    trimmed = ", ".join(f"trim(coalesce({cell}, ''))" for cell in cells)
+    return f"""CASE
+        WHEN {_is_blank(cells)} THEN CASE WHEN c0 IS NOT NULL AND c1 IS NULL THEN 'spaces' ELSE 'separators' END
+        WHEN {_is_total(cells)} THEN 'total'
+        WHEN contains(coalesce(c0, ''), {literal(header.names[0])}) AND contains(coalesce(c1, ''), {literal(header.names[1])})
+        THEN CASE WHEN [{trimmed}] = [{listed(header.names)}] AND regexp_matches(concat({", ".join(cells)}), '\\pL') THEN 'header' END END"""
+
+
+def _refuse_totals(
+    con: duckdb.DuckDBPyConnection,
+    source: str,
+    rows: str,
+    cells: Sequence[str],
+    profiles: Sequence[Profile],
+    options: ReadOptions,
+) -> None:
+    """Refuse a row that is called a total and is one. The word alone may be an ordinary value."""
+    plain = "TRY_CAST(replace(replace({}, " + literal(options.get("thousands", "")) + ", ''), {}, '.') AS DOUBLE)"
+    point = literal(options.get("decimal", "."))
+    numbers = [plain.format(cell, point) for cell, found in zip(cells, profiles, strict=True) if found.having(NUMBERS)]
+    if not numbers:
+        return
+    found = con.execute(f"""
+        SELECT any_value(line) FILTER (is_total)
+        FROM (
+            SELECT {_is_total(cells)} AS is_total, concat_ws({literal(options["delimiter"])}, {", ".join(cells)}) AS line,
+                unnest(range({len(numbers)})) AS place, unnest([{", ".join(numbers)}]) AS number
+            FROM {rows}
+        )
+        GROUP BY place
+        HAVING count(*) FILTER (NOT is_total AND number <> 0) > 1
+            AND least(abs(max(number) FILTER (is_total) - sum(number) FILTER (NOT is_total)),
+                      abs(sum(number) FILTER (is_total) - sum(number) FILTER (NOT is_total)))
+                < 0.001 * abs(sum(number) FILTER (NOT is_total))
+    """).fetchall()
+    if found:
+        raise NbsqlError(f"{source} has a row of totals, {shown(found[0][0])}. Delete that row.")
+
+
+def _mended(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) -> Part:
+    """A slower way to scan a file that DuckDB refuses for a harmless reason. Other reasons are explained."""
+    cells = [f"c{place}" for place in range(len(part.header.names))]
+    while True:
+        short = f"{cells[-1]} IS NULL AND NOT {_is_blank(cells)}" if part.padded else "false"
+        line = f"concat_ws({literal(part.header.delimiter)}, {', '.join(cells)})"
+        try:
+            [(example, *_)] = con.execute(
+                f"SELECT min({line}) FILTER ({short}), count(COLUMNS(*)) FROM {_scan([part], options)}"
+            ).fetchall()
+        except duckdb.InvalidInputException as error:
+            message = str(error)
+            if not part.padded and re.search(r"Original Line: [\s,;|]*\nExpected Number of Columns", message):
+                part = replace(part, padded=True)
+            elif not part.copied and "state machine reached an invalid state" in message:
+                part = replace(part, file=with_even_line_ends(part.file), copied=True)
+            else:
+                raise _explained(part.file, message) from None
+        else:
+            if example is not None:
+                raise NbsqlError(
+                    f"A line of {part.file.name} has fewer than {len(cells)} cells: {shown(example)}. Complete or delete it."
+                )
+            return part
+
+
+def _explained(file: File, message: str) -> NbsqlError:
+    """DuckDB's many lines about a CSV file, as one."""
+    located = re.search(r"CSV Error on Line: (\d+)(?:\nOriginal Line: \s*(.*))?", message)
+    if "Invalid unicode" in message or "not utf-8 encoded" in message:
+        return not_encoded_as("utf-8", file, located[1] if located else "")
+    if not located:
+        return NbsqlError(f"Cannot read {file.name}: {message.splitlines()[0]}")
+    start, text = f"Line {located[1]} of {file.name}", shown((located[2] or "").strip())
+    if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
+        if int(widths[2]) < int(widths[1]):
+            return NbsqlError(f"{start} has {widths[2]} of {widths[1]} cells: {text}. Complete or delete it.")
+        return NbsqlError(
+            f"{start} has more than {widths[1]} cell(s): {text}. Put quotes around cells that contain the separator, "
+            "or pass the right delimiter (--delimiter)."
+        )
+    if "unterminated quote" in message:
+        return NbsqlError(
+            f"{start} has a quote that does not close at the end of its cell: {text}. Double the quotes inside quoted "
+            f"cells or, if the file does not quote cells, pass {spell('quote', '')}."
+        )
+    if "Maximum line size" in message:
+        return NbsqlError(f"{start} is longer than 16 MB. Close its open quote, or convert the file to Parquet.")
+    return NbsqlError(f"{start} cannot be read: {text}. Correct or delete it.")

@@ -1,0 +1,134 @@
+"""Which files a path names, and their format."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nbsql.errors import NbsqlError, nearest
+from nbsql.quoting import literal
+
+FORMATS = {
+    **dict.fromkeys(["parquet", "parq", "pq"], "Parquet"),
+    **dict.fromkeys(["csv", "tsv", "tab", "txt", "data"], "CSV"),
+    **dict.fromkeys(["jsonl", "ndjson", "json"], "JSON"),
+    **dict.fromkeys(["xlsx", "xlsm", "xlsb", "xls", "ods"], "workbook"),
+    **dict.fromkeys(["zip", "bz2", "xz", "zst", "7z", "tar", "tgz"], "archive"),
+}
+SIGNATURES = {b"PAR1": "Parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
+REFUSALS = {
+    "workbook": "is an Excel workbook or another spreadsheet. Save the sheet as CSV UTF-8 and pass that file.",
+    "archive": "is an archive. Unpack it first: only .gz files are read compressed.",
+}
+# Also everyday table names, as in raw.data.
+TABLE_LIKE = {"data", "tab"}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # for messages
+    location: str  # an absolute path or a URL
+
+    @property
+    def remote(self) -> bool:
+        return _is_url(self.location)
+
+    @property
+    def gzipped(self) -> bool:
+        return _without_query(self.location).lower().endswith(".gz")
+
+    @property
+    def compression(self) -> str:
+        return "'gzip'" if self.gzipped else "'uncompressed'"
+
+    @property
+    def sql(self) -> str:
+        return literal(self.location if self.remote else glob.escape(self.location))
+
+
+def is_path(text: str) -> bool:
+    """Whether the text names a file, a folder or a glob rather than a table."""
+    if re.fullmatch(r'(?:(?:\w+|"(?:[^"]|"")+")\.)*"(?:[^"]|"")+"', text):  # a quoted table name
+        return False
+    extension = _extension(text)
+    known = extension in FORMATS and extension not in TABLE_LIKE
+    return known or text.lower().endswith(".gz") or bool(re.search(r"[/\\*]", text)) or os.path.isfile(native(text))
+
+
+def native(path: str) -> bytes:
+    """A path for the operating system. DuckDB's paths are UTF-8 in every locale, so ours are too."""
+    return path.encode("utf-8", "surrogateescape")
+
+
+def find(path: str) -> list[File]:
+    """The files that a path, folder or glob names, sorted by name."""
+    if _is_url(path):
+        return [File(_without_query(path), path)]
+    target = os.path.expanduser(native(path))
+    if os.path.isdir(target):
+        found = _in_folder(path, target)
+    elif os.path.isfile(target):
+        found = [target]
+    elif os.path.exists(target):
+        raise NbsqlError(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file first.")
+    else:
+        found = [match for match in glob.glob(target, recursive=True) if os.path.isfile(match)]
+    if not found:
+        folder, name = os.path.split(target)
+        beside = glob.glob(os.path.join(glob.escape(folder), b"*"))
+        hint = nearest(os.fsdecode(name), (os.fsdecode(os.path.basename(other)) for other in beside))
+        raise NbsqlError(f"No file matches {path}.{hint}")
+    try:
+        return [File(match.decode(), os.path.abspath(match).decode()) for match in sorted(found)]
+    except UnicodeDecodeError as error:
+        raise NbsqlError(f"The path {error.object!r} is not UTF-8, so DuckDB cannot open it. Rename it.") from None
+
+
+def format_of(files: Sequence[File]) -> str:
+    """The one format that the files share: Parquet, CSV or JSON."""
+    examples = {FORMATS.get(_extension(file.name)) or _by_signature(file): file for file in files}
+    for file_format, file in examples.items():
+        if file_format in REFUSALS:
+            raise NbsqlError(f"{file.name} {REFUSALS[file_format]}")
+    if len(examples) > 1:
+        names = " and ".join(file.name for file in examples.values())
+        raise NbsqlError(f"{names} have different formats. Pass a glob that matches one, such as *.parquet.")
+    return next(iter(examples))
+
+
+def refuse_workbook(file: File) -> None:
+    """Refuse a workbook that was renamed to look like text."""
+    if _by_signature(file) == "workbook":
+        raise NbsqlError(f"{file.name} {REFUSALS['workbook']}")
+
+
+def _in_folder(path: str, folder: bytes) -> list[bytes]:
+    if os.path.isdir(os.path.join(folder, b"_delta_log")):
+        raise NbsqlError(f"{path} is a Delta table, whose files include deleted rows. Pass a delta_scan relation.")
+    return [
+        os.path.join(folder, name)
+        for name in glob.glob(b"**/*", root_dir=folder, recursive=True)
+        if _extension(os.fsdecode(name)) in FORMATS
+        and not re.search(rb"(^|[/\\])_[^=/\\]*($|[/\\])", name)  # Spark's _temporary and the like
+        and os.path.isfile(os.path.join(folder, name))
+    ]
+
+
+def _by_signature(file: File) -> str:
+    if file.remote:
+        return "CSV"
+    with open(native(file.location), "rb") as stream:
+        return SIGNATURES.get(stream.read(4), "CSV")
+
+
+def _extension(path: str) -> str:
+    return os.path.splitext(_without_query(path).lower().removesuffix(".gz"))[1][1:]
+
+
+def _is_url(path: str) -> bool:
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", path))
+
+
+def _without_query(path: str) -> str:
+    return path.partition("?")[0] if path.startswith(("http://", "https://")) else path
