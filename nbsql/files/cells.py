@@ -1,14 +1,16 @@
-"""One scan that counts, for every column, the cells of each shape: whole number, date, word and so on."""
+"""For every column, the number of cells of each shape: whole number, date, word and so on."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from duckdb import DuckDBPyConnection
 
 from nbsql.files.options import ReadOptions, markers
 from nbsql.quoting import literal
 
+SAMPLE_ROWS = 10_000
+WHOLE_NUMBER = "-?(0|[1-9][0-9]{0,14})"  # a DOUBLE holds these exactly
 SPACES = "' ' || chr(9) || chr(160)"
 NOT_AVAILABLE = ["na", "nan", "null"]
 PLACEHOLDERS = ["n/a", "n.a.", "none", "nil", "missing", "unknown"]
@@ -67,6 +69,55 @@ def profile(
     options: ReadOptions,
 ) -> tuple[list[Profile], Mapping[str, Cells]]:
     """The profile of each of `cells`, and the rows counted by the expression `row_kind`."""
+
+    def count(source: str, columns: Sequence[str]) -> list[Profile]:
+        return _count(con, source, [*columns, f"coalesce({row_kind}, 'data')"], booleans, options)
+
+    *sample, kinds = count(f"(FROM {rows} LIMIT {SAMPLE_ROWS})", cells)
+    if total(kinds.groups) < SAMPLE_ROWS:
+        return sample, {group.shape: group for group in kinds.groups}
+
+    # Checking that a cell is like those in the sample is several times cheaper than finding its shape.
+    checks = {place: check for place, cell in enumerate(cells) if (check := _plain(cell, sample[place], options))}
+    *found, kinds = count(
+        rows,
+        [
+            f"CASE WHEN NOT ({checks[place]}) THEN {cell} END" if place in checks else cell
+            for place, cell in enumerate(cells)
+        ],
+    )
+    surprising = [place for place in checks if found[place] != Profile()]
+    scale = total(kinds.groups) / SAMPLE_ROWS
+    for place in checks:
+        found[place] = Profile([replace(group, count=round(group.count * scale)) for group in sample[place].groups])
+    if surprising:
+        again = count(rows, [cell if place in surprising else "NULL" for place, cell in enumerate(cells)])
+        for place in surprising:
+            found[place] = again[place]
+    return found, {group.shape: group for group in kinds.groups}
+
+
+def _plain(cell: str, sample: Profile, options: ReadOptions) -> str | None:
+    """A test that a cell would not change the type that a well-filled column's sample points to."""
+    shapes = {group.shape for group in sample.groups}
+    if sample.untidy or 2 * total(sample.groups) < SAMPLE_ROWS or any(group.fits for group in sample.groups):
+        return None
+    if shapes == {"word"} and sample.groups[0].example >= "A":
+        ends = " OR ".join(f"suffix({cell}, {space})" for space in SPACES.split(" || "))
+        test = f"{cell} >= 'A' AND NOT (prefix({cell}, chr(160)) OR {ends})"
+    elif shapes in ({"whole"}, {"fraction"}, {"whole", "fraction"}) and "thousands" not in options:
+        decimals = f"([{options.get('decimal', '.')}][0-9]+)?" if "fraction" in shapes else ""
+        test = f"regexp_full_match({cell}, '{WHOLE_NUMBER}{decimals}')"
+    else:
+        return None
+    missing = markers(options)
+    return f"{test} AND NOT list_contains([{listed(missing)}], {cell})" if missing else test
+
+
+def _count(
+    con: DuckDBPyConnection, rows: str, cells: Sequence[str], booleans: Collection[int], options: ReadOptions
+) -> list[Profile]:
+    """Profile the cells in one query. The last of them is taken to be its own shape."""
     fits = "false"
     if "date_format" in options:
         date_format = literal(options["date_format"])
@@ -79,21 +130,21 @@ def profile(
     # Stacking the columns keeps the query the same size for any width; planning a CASE per column is slow.
     found = con.execute(f"""
         WITH nbsql_stacked AS (
-            SELECT unnest(range({len(cells) + 1})) AS place, unnest([{", ".join([*cells, row_kind])}]) AS raw FROM {rows}
+            SELECT unnest({list(range(len(cells)))}) AS place, unnest([{", ".join(cells)}]) AS raw FROM {rows}
         ), nbsql_tidied AS (
             SELECT place, raw, {tidied("raw", options)} AS cell FROM nbsql_stacked WHERE raw IS NOT NULL
         )
-        SELECT place, CASE WHEN place = {len(cells)} THEN raw WHEN cell IS NOT NULL THEN {_shape(options)} END AS shape,
+        SELECT place, CASE WHEN place = {len(cells) - 1} THEN raw WHEN cell IS NOT NULL THEN {_shape(options)} END AS shape,
             coalesce({fits}, false) AS fits, count(*), approx_count_distinct(cell), min(cell),
             bool_or(cell IS DISTINCT FROM raw)
         FROM nbsql_tidied GROUP BY 1, 2, 3 ORDER BY 4 DESC, 6
     """).fetchall()
-    profiles = [Profile() for _ in range(len(cells) + 1)]
+    profiles = [Profile() for _ in range(len(cells))]
     for place, shape, fit, count, distinct, example, untidy in found:
         profiles[place].untidy |= untidy
         if shape:
             profiles[place].groups.append(Cells(shape, fit, count, distinct, example))
-    return profiles[:-1], {group.shape: group for group in profiles[-1].groups}
+    return profiles
 
 
 def _shape(options: ReadOptions) -> str:
@@ -102,7 +153,7 @@ def _shape(options: ReadOptions) -> str:
 
     point = re.escape(options.get("decimal", "."))
     digits = "(0|[1-9][0-9]*)"
-    whole = "-?(0|[1-9][0-9]{0,14})"
+    whole = WHOLE_NUMBER
     if "thousands" in options:
         mark = GROUPING_SPACES if options["thousands"] == " " else re.escape(options["thousands"])
         digits = f"(0|[1-9][0-9]*|[1-9][0-9]{{0,2}}({mark}[0-9]{{2,3}})*{mark}[0-9]{{3}})"
@@ -115,8 +166,12 @@ def _shape(options: ReadOptions) -> str:
     month = "(?i:(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
     small, year = "[0-9]{1,2}", "[12][0-9]{3}"
     dates = f"{small}[-/.]{small}[-/.]{year}|{year}[-/.]{small}[-/.]{small}|{small}[- ]{month}[- ]{year}"
-    amount = r"[-+−(]?[.,]?\p{Nd}([\p{Nd}.,'’\x{a0}\x{202f}]| \p{Nd}{3})*[-)]?"
-    unit = r"\pZ?[%‰°℃\p{Sc}]\pL?|\pZ[\pL/²³]{1,8}\.?|[\pL/²³]{2,4}|[a-zK-M]"
+    # Spelled out because classes such as \pL take milliseconds to compile.
+    amount = r"[-+−(]?[.,]?[0-9０-９]([0-9０-９.．,'’\x{a0}\x{202f}]| [0-9]{3})*[-)]?"
+    currency, letter = "[$¢£¥₠-₿]", "[a-zA-Zа-яµ/²³]"
+    unit = (
+        f"{GROUPING_SPACES}?([%‰℃元円]|°[CF]?|{currency})|{GROUPING_SPACES}{letter}{{1,8}}[.]?|{letter}{{2,4}}|[a-zK-M]"
+    )
     valid = "TRY_CAST(cell AS TIMESTAMP) IS NOT NULL"
     shapes = [
         (matches(whole), "whole"),
@@ -137,7 +192,7 @@ def _shape(options: ReadOptions) -> str:
         (matches(r"[-?.*–—]+|#[A-Z/0]+[!?]?|#+|\\N|<NA>"), "placeholder"),
         (matches(r"[0-9]+(st|nd|rd|th)|[0-9]+(\.[0-9]+)*\.[0-9]{1,2}(\.[0-9]+)+|([0-9]+\.){2,}[0-9]{1,2}"), "word"),
         (matches(amount), "foreign number"),
-        (matches(rf"-?(\p{{Sc}}\pZ?|[A-Z]{{1,2}}\$|(USD|EUR|GBP|CHF) ){amount}|{amount}({unit})"), "measure"),
+        (matches(f"-?{currency}{GROUPING_SPACES}?{amount}|{amount}({unit})"), "measure"),
     ]
     return f"""CASE WHEN cell >= 'A' AND cell < '[' OR cell >= 'a' AND cell < '{{' THEN CASE
             WHEN strlen(cell) <= 8 AND {matches(f"(?i){'|'.join(map(re.escape, NOT_AVAILABLE + PLACEHOLDERS))}|inf(inity)?")}

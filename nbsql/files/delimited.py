@@ -11,7 +11,7 @@ from nbsql.errors import NbsqlError, warn
 from nbsql.files.cells import SPACES, Cells, Profile, listed, profile, tidied, total
 from nbsql.files.columns import NUMBERS, Column, converted
 from nbsql.files.decoding import not_encoded_as, with_even_line_ends
-from nbsql.files.header import LINE_LIMITS, Header, find_header
+from nbsql.files.header import LONG_LINES, Header, find_header
 from nbsql.files.options import ReadOptions, shown, spell
 from nbsql.files.paths import File, refuse_workbook
 from nbsql.quoting import identifier, literal
@@ -26,6 +26,7 @@ class Part:
     file: File
     header: Header
     padded: bool = False  # short lines are let through, with NULL for the cells they lack
+    long_lines: bool = False  # allowing them costs parallelism
     copied: bool = False
 
 
@@ -46,7 +47,7 @@ def read_delimited(
     while True:
         rows = _rows(parts, options)
         try:
-            profiles, odd_rows = profile(con, rows, cells, booleans, _row_kind(cells, header), options)
+            profiles, row_kinds = profile(con, rows, cells, booleans, _row_kind(cells, header), options)
             break
         except duckdb.InvalidInputException:
             mended = [_mended(con, part, options) for part in parts]
@@ -54,17 +55,17 @@ def read_delimited(
                 raise
             parts = mended
 
-    if "header" in odd_rows:
+    if "header" in row_kinds:
         remedy = f"Pass {spell('skip', header.skip + 1)} or no names" if "names" in options else "Delete that row"
         raise NbsqlError(f"A row of {source} repeats the column names, starting with {shown(names[0])}. {remedy}.")
-    if "separators" in odd_rows:
-        warn(f"Skipped {odd_rows['separators'].count:,} row(s) of {source} with nothing but separators.")
-    if odd_rows.keys() & {"separators", "spaces"}:
+    if "separators" in row_kinds:
+        warn(f"Skipped {row_kinds['separators'].count:,} row(s) of {source} with nothing but separators.")
+    if row_kinds.keys() & {"separators", "spaces"}:
         rows += f" WHERE NOT {_is_blank(cells)}"
-    if "total" in odd_rows:
+    if "total" in row_kinds:
         _refuse_totals(con, source, rows, cells, profiles, options)
 
-    height = max(total(each.groups) for each in profiles)
+    height = total(row_kinds.values())
     selected = []
     for cell, given, name, found in zip(cells, header.names, names, profiles, strict=True):
         required = types.get(name.lower())
@@ -135,7 +136,7 @@ def _scan(parts: Sequence[Part], options: ReadOptions) -> str:
         f"read_csv([{', '.join(each.file.sql for each in parts)}], columns = {{{columns}}}, auto_detect = false, "
         f"header = {'names' not in options}, skip = {part.header.skip}, delim = {literal(part.header.delimiter)}, "
         f"quote = {quote}, escape = {quote}, strict_mode = true, hive_partitioning = false, "
-        f"compression = {part.file.compression}, {LINE_LIMITS}{padding})"
+        f"compression = {part.file.compression}{LONG_LINES if part.long_lines else ''}{padding})"
     )
 
 
@@ -143,7 +144,10 @@ def _rows(parts: Sequence[Part], options: ReadOptions) -> str:
     """Every file's rows, with the columns in the first file's order."""
     first = parts[0]
     wanted = [name.lower() for name in _unique(first.header.names)]
-    runs = [list(run) for _, run in groupby(parts, lambda part: (part.header, part.padded, part.file.gzipped))]
+    runs = [
+        list(run)
+        for _, run in groupby(parts, lambda part: (part.header, part.padded, part.long_lines, part.file.gzipped))
+    ]
     if len(runs) == 1:
         return _scan(parts, options)
     selects = []
@@ -177,7 +181,7 @@ def _row_kind(cells: Sequence[str], header: Header) -> str:
         WHEN {_is_blank(cells)} THEN CASE WHEN c0 IS NOT NULL AND c1 IS NULL THEN 'spaces' ELSE 'separators' END
         WHEN {_is_total(cells)} THEN 'total'
         WHEN contains(coalesce(c0, ''), {literal(header.names[0])}) AND contains(coalesce(c1, ''), {literal(header.names[1])})
-        THEN CASE WHEN [{trimmed}] = [{listed(header.names)}] AND regexp_matches(concat({", ".join(cells)}), '\\pL') THEN 'header' END END"""
+        THEN CASE WHEN [{trimmed}] = [{listed(header.names)}] AND regexp_matches(concat({", ".join(cells)}), '[^-0-9. ]') THEN 'header' END END"""
 
 
 def _refuse_totals(
@@ -225,6 +229,8 @@ def _mended(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) ->
             message = str(error)
             if not part.padded and re.search(r"Original Line: [\s,;|]*\nExpected Number of Columns", message):
                 part = replace(part, padded=True)
+            elif not part.long_lines and "Maximum line size" in message:
+                part = replace(part, long_lines=True)
             elif not part.copied and "state machine reached an invalid state" in message:
                 part = replace(part, file=with_even_line_ends(part.file), copied=True)
             else:

@@ -16,7 +16,7 @@ from nbsql.files.paths import File
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
-LINE_LIMITS = "max_line_size = 16000000, buffer_size = 32000000"
+LONG_LINES = ", max_line_size = 16000000, buffer_size = 32000000"
 Rows = dict[int, list[str]]  # the rows that are not blank, by the number of rows above them
 
 
@@ -29,7 +29,8 @@ class Header:
 
 def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> Header:
     # DuckDB's sniffer is not used: it silently skips lines, and guesses quotes, comments and headers.
-    text, skip = _first_lines(con, file, options.get("skip", 0))
+    skip = options.get("skip", 0)
+    text = _first_lines(con, file, skip)
     delimiters = options.get("delimiter", DELIMITERS)
     if declared := re.match(r"sep=(.)\n", text):  # Excel's own way to name the separator
         delimiters, text, skip = options.get("delimiter", declared[1]), text[declared.end() :], skip + 1
@@ -64,15 +65,15 @@ def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> He
     return Header(tuple(names), delimiter, top)
 
 
-def _first_lines(con: DuckDBPyConnection, file: File, skip: int) -> tuple[str, int]:
+def _first_lines(con: DuckDBPyConnection, file: File, skip: int) -> str:
     lines = con.execute(
         f"SELECT coalesce(left(line, 100000), '') FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}}, "
         f"auto_detect = false, header = false, delim = '{NO_DELIMITER}', quote = '', escape = '', strict_mode = false, "
-        f"hive_partitioning = false, compression = {file.compression}, {LINE_LIMITS}) LIMIT 200 OFFSET {skip}"
+        f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT 200 OFFSET {skip}"
     ).fetchall()
     if lines and "\0" in lines[0][0]:  # UTF-16 without a byte-order mark passes for UTF-8
         raise not_encoded_as("utf-8", file)
-    return "".join(line.replace("\0", "") + "\n" for (line,) in lines), skip
+    return "".join(line.replace("\0", "") + "\n" for (line,) in lines)
 
 
 def _split(text: str, delimiter: str, quote: str, skip: int) -> Rows:
@@ -109,7 +110,7 @@ def _is_table(rows: Rows, width: int) -> bool:
     """Whether even rows follow the first lines. In one column of text, commas fall unevenly."""
     widths = [len(row) for row in rows.values()]
     below = widths[widths.index(width) :]
-    return len(below) > 1 and below.count(width) >= 0.9 * len(below)
+    return below.count(width) > 1 and below[:-1].count(width) >= 0.9 * len(below[:-1])  # the last may be a footer
 
 
 def _refuse_title(file: File, rows: Rows, width: int, delimiter: str) -> None:
