@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from datetime import date, datetime
+from itertools import permutations, product
 
 import duckdb
 import pytest
@@ -122,7 +123,7 @@ def test_ascii_locale_and_no_copy_left(write, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     script = (
         "import sys, duckdb; from nbsql.files import read; con = duckdb.connect();"
-        "print(ascii(con.sql(read(con, sys.argv[1], {'encoding': 'cp1252'})).fetchone()[1]))"
+        "print(ascii(con.sql(read(con, sys.argv[1], {'encoding': 'cp1252'})).fetchall()[0][1]))"
     )
     env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TMPDIR": str(scratch)}
     done = subprocess.run([sys.executable, "-c", script, path], env=env, capture_output=True, text=True, check=True)
@@ -142,6 +143,27 @@ def test_duplicates_and_rows_of_missing_markers_are_kept(load):
 def test_every_line_of_a_one_column_file_is_a_row(load):
     rows = load('text\nhello, you\n\n"two\nlines"\n  \ntext\nbye\n')
     assert [row["text"] for row in rows] == ["hello, you", None, "two\nlines", None, "text", "bye"]
+
+
+@pytest.mark.parametrize("ends", list(product(["\n", "\r\n", "\r"], repeat=4)), ids=repr)
+def test_no_mix_of_line_ends_loses_a_row(load, ends):
+    content = 'Title{0}"wrapped{1}name",b{2}1,x{3}2,y{3}'.format(*ends)
+    assert load(content, skip=1) == [{"wrapped\nname": 1, "b": "x"}, {"wrapped\nname": 2, "b": "y"}]
+    assert len(load(content.removeprefix("Title" + ends[0]))) == 2
+
+
+@pytest.mark.parametrize("ends", list(product(["\n", "\r\n"], repeat=4)), ids=repr)
+def test_blank_lines_above_the_header_with_mixed_ends(load, ends):
+    assert load("{0}{1}a,b{2}1,x{3}2,y{3}".format(*ends)) == [{"a": 1, "b": "x"}, {"a": 2, "b": "y"}]
+
+
+@pytest.mark.parametrize(("usual", "odd"), list(permutations(["\n", "\r\n", "\r"], 2)), ids=repr)
+def test_one_odd_line_end_among_the_rows(load, usual, odd):
+    assert [row["a"] for row in load(f"a,b{usual}11,x{usual}22,y{odd}33,z{usual}")] == [11, 22, 33]
+
+
+def test_a_file_url_is_read_by_duckdb(con, write):
+    assert records(con, read(con, "file://" + write(CLEAN), {})) == ROWS
 
 
 def test_long_cells(load):
@@ -189,6 +211,7 @@ def test_the_remedies_work(load):
     names = HEADER.split(",")
     assert load("Report,,,\n,,,\n" + CLEAN, skip=2) == ROWS
     assert load('Report for "May\r\n\r\n' + CLEAN.replace("\n", "\r\n"), skip=2) == ROWS
+    assert load('"Two\nlines"\n' + CLEAN, skip=1) == ROWS
     assert load(BODY.replace(",", ", ") + "\n", names=names) == ROWS
     assert load("a,b,c,d\n" + BODY, names=names, skip=1) == ROWS
     assert load(CLEAN.encode("cp1252"), encoding="windows-1252") == ROWS
@@ -280,6 +303,7 @@ def test_values(column, cells, options, expected):
         ["10.0.0.1", "192.168.100.200"],
         ["18-25", "26-35"],
         ["call me", "ok", "42"],
+        [f"PC {i}7599" for i in range(30)] + [str(i) for i in range(70)],
         ["2", "4", "more"] * 9,
         ["36 months", "60 months"] * 9,
     ],

@@ -130,11 +130,13 @@ def _count(
     # Stacking the columns keeps the query the same size for any width; planning a CASE per column is slow.
     found = con.execute(f"""
         WITH nbsql_stacked AS (
-            SELECT unnest({list(range(len(cells)))}) AS place, unnest([{", ".join(cells)}]) AS raw FROM {rows}
+            SELECT unnest({list(range(len(cells)))}) AS place, unnest([{", ".join(cells)}]) AS raw
+            FROM {rows}
         ), nbsql_tidied AS (
             SELECT place, raw, {tidied("raw", options)} AS cell FROM nbsql_stacked WHERE raw IS NOT NULL
         )
-        SELECT place, CASE WHEN place = {len(cells) - 1} THEN raw WHEN cell IS NOT NULL THEN {_shape(options)} END AS shape,
+        SELECT place,
+            CASE WHEN place = {len(cells) - 1} THEN raw WHEN cell IS NOT NULL THEN {_shape(options)} END AS shape,
             coalesce({fits}, false) AS fits, count(*), approx_count_distinct(cell), min(cell),
             bool_or(cell IS DISTINCT FROM raw)
         FROM nbsql_tidied GROUP BY 1, 2, 3 ORDER BY 4 DESC, 6
@@ -172,6 +174,7 @@ def _shape(options: ReadOptions) -> str:
     unit = (
         f"{GROUPING_SPACES}?([%‰℃元円]|°[CF]?|{currency})|{GROUPING_SPACES}{letter}{{1,8}}[.]?|{letter}{{2,4}}|[a-zK-M]"
     )
+    special = "|".join(map(re.escape, NOT_AVAILABLE + PLACEHOLDERS))
     valid = "TRY_CAST(cell AS TIMESTAMP) IS NOT NULL"
     shapes = [
         (matches(whole), "whole"),
@@ -195,7 +198,7 @@ def _shape(options: ReadOptions) -> str:
         (matches(f"-?{currency}{GROUPING_SPACES}?{amount}|{amount}({unit})"), "measure"),
     ]
     return f"""CASE WHEN cell >= 'A' AND cell < '[' OR cell >= 'a' AND cell < '{{' THEN CASE
-            WHEN strlen(cell) <= 8 AND {matches(f"(?i){'|'.join(map(re.escape, NOT_AVAILABLE + PLACEHOLDERS))}|inf(inity)?")}
+            WHEN strlen(cell) <= 8 AND {matches(f"(?i){special}|inf(inity)?")}
             THEN CASE WHEN list_contains([{listed(NOT_AVAILABLE)}], lower(cell)) THEN 'not available'
                 WHEN lower(cell) LIKE 'inf%' THEN 'infinite' ELSE 'placeholder' END
             WHEN strlen(cell) > 48 OR NOT contains(cell, ' ') THEN 'word'

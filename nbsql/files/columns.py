@@ -98,7 +98,7 @@ def _apparent_type(column: Column) -> str:
     if not column.used and not shapes <= WHOLE and shapes & {"long", "huge", "signed", "exponent"}:
         return "text"
     numeric, words = profile.having(NUMBERS | ALMOST_NUMBERS), profile.without(NUMBERS | ALMOST_NUMBERS | ABSENT)
-    if _are_levels(profile):
+    if _are_levels(profile) or _are_codes(profile):
         return "text"
     # One word, however common, is a marker of missing values among numbers that vary.
     lone_word = sum(group.distinct for group in words) == 1 and sum(group.distinct for group in numeric) > 2
@@ -110,6 +110,12 @@ def _are_levels(profile: Profile) -> bool:
     rows, distinct = total(profile.groups), sum(group.distinct for group in profile.groups)
     worded = total(profile.having({"word", "measure"}))
     return distinct <= 12 and rows >= 5 * distinct and 20 * worded >= rows
+
+
+def _are_codes(profile: Profile) -> bool:
+    """Whether the words among the numbers are too many and varied to be slips, as in ticket numbers."""
+    words = profile.having({"word"})
+    return sum(group.distinct for group in words) >= 20 and 10 * total(words) >= total(profile.groups)
 
 
 def _number(column: Column) -> str:
@@ -218,7 +224,8 @@ def _boolean(column: Column) -> str:
     if strays := [group for group in column.profile.without(ABSENT) if not group.fits]:
         raise _stray(column, strays, "true or false", _missing_remedy(column, strays[0]))
     cell = f"lower({column.cell})"
-    return f"CASE WHEN list_contains([{listed(TRUE)}], {cell}) THEN true WHEN list_contains([{listed(FALSE)}], {cell}) THEN false END"
+    true, false = (f"list_contains([{listed(spellings)}], {cell})" for spellings in (TRUE, FALSE))
+    return f"CASE WHEN {true} THEN true WHEN {false} THEN false END"
 
 
 def _present(column: Column) -> str:

@@ -6,7 +6,6 @@ import gzip
 import os
 import shutil
 import tempfile
-import zlib
 
 from nbsql.errors import NbsqlError
 from nbsql.files.options import spell
@@ -19,6 +18,14 @@ def decoded(file: File, encoding: str) -> File:
         return file if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") else _copy(file, encoding, newline="")
     except LookupError:
         raise NbsqlError(f'{spell("encoding", encoding)} is not a text encoding. Try "windows-1252".') from None
+
+
+def without_bom(file: File) -> File:
+    """DuckDB 1.5 refuses JSON that starts with a byte-order mark."""
+    if file.remote:
+        return file
+    with open(native(file.location), "rb") as stream:
+        return _copy(file, "utf-8-sig", newline="") if stream.read(3) == codecs.BOM_UTF8 else file
 
 
 def with_even_line_ends(file: File) -> File:
@@ -50,8 +57,6 @@ def _copy(file: File, encoding: str, newline: str | None) -> File:
             shutil.copyfileobj(source, target)
     except UnicodeError:
         raise not_encoded_as(encoding, file) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise NbsqlError(f"{file.name} is not a whole gzip file: {error}.") from None
     return File(file.name, location)
 
 

@@ -85,9 +85,31 @@ def read_delimited(
 def _part(con: duckdb.DuckDBPyConnection, file: File, options: ReadOptions) -> Part:
     refuse_workbook(file)
     try:
-        return Part(file, find_header(con, file, options))
+        part = Part(file, find_header(con, file, options))
     except duckdb.InvalidInputException as error:
         raise _explained(file, str(error)) from None
+    # When the line ends change before the header is over, as in Excel's wrapped headings, DuckDB silently
+    # finds no rows, or drops the first character of the data.
+    if not _starts_right(con, part, options):
+        part = replace(part, file=with_even_line_ends(file), copied=True)
+        if not _starts_right(con, part, options):
+            raise NbsqlError(f"{file.name} has a stray quote near its top. Remove it, or pass {spell('quote', '')}.")
+    return part
+
+
+def _starts_right(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) -> bool:
+    """Whether the scan finds the first cell that was seen below the header."""
+    if part.header.first_cell is None:
+        return True
+    try:
+        found = con.execute(f"SELECT coalesce(c0, '') FROM {_scan([part], options)} LIMIT 200").fetchall()
+    except duckdb.InvalidInputException:  # the full scan meets this too, and mends or explains it
+        return True
+    # Python and DuckDB differ over spaces, quotes and line ends inside a cell.
+    expected, *starts = (
+        re.sub(r"[\s\0\"']", "", cell)[:20] for cell in [part.header.first_cell, *(cell for (cell,) in found)]
+    )
+    return bool(starts) and (not expected or next(filter(None, starts), "") == expected)
 
 
 def _unique(given: Sequence[str]) -> list[str]:
@@ -177,11 +199,14 @@ def _row_kind(cells: Sequence[str], header: Header) -> str:
     if len(cells) == 1:  # any line may be a document, even an empty one
         return "NULL"
     trimmed = ", ".join(f"trim(coalesce({cell}, ''))" for cell in cells)
+    first, second = map(literal, header.names[:2])
+    # A row of numbers may equal a numbered header by chance.
+    worded = any(re.search("[^-0-9.]", name) for name in header.names)
     return f"""CASE
         WHEN {_is_blank(cells)} THEN CASE WHEN c0 IS NOT NULL AND c1 IS NULL THEN 'spaces' ELSE 'separators' END
         WHEN {_is_total(cells)} THEN 'total'
-        WHEN contains(coalesce(c0, ''), {literal(header.names[0])}) AND contains(coalesce(c1, ''), {literal(header.names[1])})
-        THEN CASE WHEN [{trimmed}] = [{listed(header.names)}] AND regexp_matches(concat({", ".join(cells)}), '[^-0-9. ]') THEN 'header' END END"""
+        WHEN {worded} AND contains(coalesce(c0, ''), {first}) AND contains(coalesce(c1, ''), {second})
+        THEN CASE WHEN [{trimmed}] = [{listed(header.names)}] THEN 'header' END END"""
 
 
 def _refuse_totals(
@@ -201,7 +226,8 @@ def _refuse_totals(
     found = con.execute(f"""
         SELECT any_value(line) FILTER (is_total)
         FROM (
-            SELECT {_is_total(cells)} AS is_total, concat_ws({literal(options["delimiter"])}, {", ".join(cells)}) AS line,
+            SELECT {_is_total(cells)} AS is_total,
+                concat_ws({literal(options["delimiter"])}, {", ".join(cells)}) AS line,
                 unnest(range({len(numbers)})) AS place, unnest([{", ".join(numbers)}]) AS number
             FROM {rows}
         )
@@ -238,7 +264,8 @@ def _mended(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) ->
         else:
             if example is not None:
                 raise NbsqlError(
-                    f"A line of {part.file.name} has fewer than {len(cells)} cells: {shown(example)}. Complete or delete it."
+                    f"A line of {part.file.name} has fewer than {len(cells)} cells: {shown(example)}. "
+                    "Complete or delete it."
                 )
             return part
 

@@ -1,18 +1,19 @@
 """The separator and the header of a delimited file, judged from its first lines."""
 
 import csv
+import gzip
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
 
 from duckdb import DuckDBPyConnection
 
 from nbsql.errors import NbsqlError
 from nbsql.files.decoding import not_encoded_as
 from nbsql.files.options import ReadOptions, shown, spell
-from nbsql.files.paths import File
+from nbsql.files.paths import File, native
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
@@ -25,6 +26,7 @@ class Header:
     names: tuple[str, ...]  # empty for an unnamed column
     delimiter: str
     skip: int
+    first_cell: str | None = field(compare=False)  # of the data, if there is any
 
 
 def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> Header:
@@ -32,8 +34,8 @@ def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> He
     skip = options.get("skip", 0)
     text = _first_lines(con, file, skip)
     delimiters = options.get("delimiter", DELIMITERS)
-    if declared := re.match(r"sep=(.)\n", text):  # Excel's own way to name the separator
-        delimiters, text, skip = options.get("delimiter", declared[1]), text[declared.end() :], skip + 1
+    if not skip and (declared := re.match(r"sep=(.)\n", text)):  # Excel's own way to name the separator
+        delimiters, skip = options.get("delimiter", declared[1]), 1
     splits = {delimiter: _split(text, delimiter, options.get("quote", '"'), skip) for delimiter in delimiters}
     if not all(splits.values()):
         below = f" below the lines left out by {spell('skip', skip)}" if options.get("skip") else ""
@@ -43,37 +45,49 @@ def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> He
     top = min(rows)
     width = _usual_width(rows)
     names = [name.strip() for name in options.get("names", rows[top])]
+    first_cell = next((row[0] for above, row in rows.items() if above > top or "names" in options), None)
 
     if len(names) == 1 and len(delimiters) > 1 and (width == 1 or not _is_table(rows, width)):
-        return Header((names[0],), NO_DELIMITER, skip if "names" in options else top)
+        return Header((names[0],), NO_DELIMITER, skip if "names" in options else top, first_cell)
     if "names" in options:
         if len(names) > width or any(rows[top][len(names) :]):
             raise NbsqlError(
                 f"names (--names) lists {len(names)} columns, but line {top + 1} of {file.name} has {len(rows[top])}: "
-                f"{shown(delimiter.join(rows[top]))}. Name every column, or pass delimiter (--delimiter) or skip (--skip)."
+                f"{shown(delimiter.join(rows[top]))}. Name every column, "
+                "or pass delimiter (--delimiter) or skip (--skip)."
             )
-        return Header(tuple(names), delimiter, skip)
+        return Header(tuple(names), delimiter, skip, first_cell)
     _refuse_title(file, rows, width, delimiter)
     if _looks_like_data(names, [row for above, row in rows.items() if above > top]):
         raise NbsqlError(
             f"{file.name} seems to have no header: line {top + 1} is {shown(delimiter.join(names))}. Pass the "
-            f'{len(names)} column names as names=["a", "b", ...] (--names a,b,...), and any marker of missing values as '
-            f"{spell('missing', '?')}. If that line is the header, pass its names and {spell('skip', top + 1)}."
+            f'{len(names)} column names as names=["a", "b", ...] (--names a,b,...), and any marker of missing '
+            f"values as {spell('missing', '?')}. If that line is the header, pass its names "
+            f"and {spell('skip', top + 1)}."
         )
     while len(names) > width and not names[-1]:
         names.pop()
-    return Header(tuple(names), delimiter, top)
+    return Header(tuple(names), delimiter, top, first_cell)
 
 
 def _first_lines(con: DuckDBPyConnection, file: File, skip: int) -> str:
-    lines = con.execute(
-        f"SELECT coalesce(left(line, 100000), '') FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}}, "
-        f"auto_detect = false, header = false, delim = '{NO_DELIMITER}', quote = '', escape = '', strict_mode = false, "
-        f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT 200 OFFSET {skip}"
-    ).fetchall()
-    if lines and "\0" in lines[0][0]:  # UTF-16 without a byte-order mark passes for UTF-8
-        raise not_encoded_as("utf-8", file)
-    return "".join(line.replace("\0", "") + "\n" for (line,) in lines)
+    count = skip + 200
+    if file.remote:
+        found = con.execute(
+            f"SELECT coalesce(line, '') FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}}, header = false, "
+            f"auto_detect = false, delim = '{NO_DELIMITER}', quote = '', escape = '', strict_mode = false, "
+            f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}"
+        ).fetchall()
+        lines = [line + "\n" for (line,) in found]
+    else:  # not through DuckDB, which miscounts lines whose ends are mixed
+        opener = gzip.open if file.gzipped else open
+        with opener(native(file.location), "rt", encoding="utf-8-sig", errors="surrogateescape") as stream:
+            lines = list(islice(stream, count))
+    for number, line in enumerate(lines, 1):
+        # UTF-16 without a byte-order mark is valid UTF-8, but full of NULs.
+        if re.search("[\udc80-\udcff]", line) or (number == 1 and "\0" in line):
+            raise not_encoded_as("utf-8", file, str(number))
+    return "".join(line[:100_000].replace("\0", "").removesuffix("\n") + "\n" for line in lines)
 
 
 def _split(text: str, delimiter: str, quote: str, skip: int) -> Rows:
@@ -86,8 +100,8 @@ def _split(text: str, delimiter: str, quote: str, skip: int) -> Rows:
     )
     rows: Rows = {}
     try:
-        for above, row in enumerate(reader, skip):
-            if row and (len(row) > 1 or row[0].strip()):
+        for above, row in enumerate(reader):
+            if above >= skip and row and (len(row) > 1 or row[0].strip()):
                 rows[above] = [cell.strip() for cell in row]
     except csv.Error:  # a cell too long for this module: the rows before it will do
         pass
@@ -123,7 +137,8 @@ def _refuse_title(file: File, rows: Rows, width: int, delimiter: str) -> None:
     if not unnamed or (len(rows[top]) >= width and 3 * len(unnamed) < len(filled)):
         return
     full = next((above for above in below if len(rows[above]) == width and all(rows[above][i] for i in filled)), None)
-    start = f"Line {top + 1} of {file.name}, {shown(delimiter.join(rows[top]))}, does not name the {width} columns below it."
+    line = shown(delimiter.join(rows[top]))
+    start = f"Line {top + 1} of {file.name}, {line}, does not name the {width} columns below it."
     if full is not None and not any(map(_is_number, rows[full])):
         remedy = f"If it is a title and line {full + 1} is the header, pass {spell('skip', full)}."
     else:

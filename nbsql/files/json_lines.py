@@ -8,7 +8,7 @@ import duckdb
 from nbsql.errors import NbsqlError
 from nbsql.files.cells import profile, tidied
 from nbsql.files.columns import Column, converted
-from nbsql.files.decoding import not_encoded_as
+from nbsql.files.decoding import not_encoded_as, without_bom
 from nbsql.files.options import ReadOptions, shown
 from nbsql.files.paths import File
 from nbsql.quoting import identifier, literal
@@ -27,7 +27,8 @@ def read_json(
 ) -> str:
     compression = files[0].compression if len({file.gzipped for file in files}) == 1 else "'auto_detect'"
     layout = "auto" if files[0].name.lower().removesuffix(".gz").endswith(".json") else "newline_delimited"
-    arguments = f"[{', '.join(file.sql for file in files)}], format = '{layout}', compression = {compression}, hive_partitioning = false"
+    paths = ", ".join(without_bom(file).sql for file in files)
+    arguments = f"[{paths}], format = '{layout}', compression = {compression}, hive_partitioning = false"
     held = _keys(con, source, files[0], arguments)
     names = [key.strip() or f"column{place}" for place, key in enumerate(held, 1)]
     spellings: dict[str, str] = {}
@@ -98,6 +99,8 @@ def _keys(con: duckdb.DuckDBPyConnection, source: str, first: File, arguments: s
     held = {key: set(kinds) - {"NULL"} for key, kinds in found}
     if None in held:
         raise NbsqlError(f"{source} has a record that is not a JSON object. Write one object on each line.")
+    if "" in held:
+        raise NbsqlError(f"{source} has an empty key. Give it a name.")
     if not held:
         raise NbsqlError(f"{source} is empty.")
     if len(held) > MAX_KEYS:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 
@@ -40,7 +41,7 @@ def read(
             return (read_json if file_format == "JSON" else read_delimited)(cursor, source, files, options, types, used)
     except duckdb.InterruptException:
         raise
-    except (OSError, duckdb.Error) as error:
+    except (OSError, EOFError, zlib.error, duckdb.Error) as error:
         raise NbsqlError(f"Cannot read {path}: {str(error).splitlines()[0]}") from error
 
 
