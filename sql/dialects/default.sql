@@ -1,0 +1,59 @@
+{# The spelling that most engines share. Queries for translation are rendered from this file alone. #}
+
+{% macro default__identifier(name) %}"{{ name | replace('"', '""') }}"{% endmacro %}
+{% macro default__literal(text) %}'{{ text | replace("'", "''") }}'{% endmacro %}
+
+{# An exponent makes the constant a double; without one it would be a decimal. #}
+{% macro default__real(digits) %}{{ digits }}{{ '' if 'e' in digits else 'e0' }}{% endmacro %}
+{% macro default__as_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
+{% macro default__as_real(x) %}CAST({{ x }} AS DOUBLE){% endmacro %}
+{% macro default__type_aliases() %}{{ return({}) }}{% endmacro %}
+{% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
+
+{% macro default__exponential(x) %}exp({{ x }}){% endmacro %}
+{% macro default__stable_moments(x) %}{{ return(none) }}{% endmacro %}
+{% macro default__about_distinct(x) %}approx_count_distinct({{ x }}){% endmacro %}
+{% macro default__utc(x, type) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
+{% macro default__epoch(x) %}epoch({{ x }}){% endmacro %}
+{% macro default__time_text(x) %}{{ nbsql.refuse('A date or time used as a category cannot be translated.') }}{% endmacro %}
+{% macro default__time_part(part, x) -%}
+CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }} FROM {{ x }}) AS INT)
+{%- endmacro %}
+
+{% macro default__nfc(x) %}{{ x }}{% endmacro %}
+{% macro default__lower_case(x) %}lower({{ x }}){% endmacro %}
+{% macro default__bytewise(x) %}{{ x }}{% endmacro %}
+{% macro default__is_ascii(x) %}octet_length({{ x }}) = length({{ x }}){% endmacro %}
+{% macro default__substitute(x, pattern, replacement) -%}
+regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement) }}, 'g')
+{%- endmacro %}
+{% macro default__foreign_syntax() %}{{ return([]) }}{% endmacro %}
+
+{% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}
+{% macro default__text_list(list) %}CAST({{ list }} AS VARCHAR[]){% endmacro %}
+{% macro default__size(list) %}cardinality({{ list }}){% endmacro %}
+{% macro default__chained(lists) %}{{ lists | join(' || ') }}{% endmacro %}
+
+{% macro default__unnest(names, lists) -%}
+{% for name in names %}unnest({{ lists[loop.index0] }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %}
+{%- endmacro %}
+
+{% macro default__stack(names, rows) -%}
+{% for name in names -%}
+unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }}{{ ',\n        ' if not loop.last else '' }}
+{%- endfor %}
+{%- endmacro %}
+
+{% macro default__set_id(columns) %}GROUPING({{ columns | join(', ') }}){% endmacro %}
+{% macro default__row_id(inputs) %}row_number() OVER (){% endmacro %}
+{% macro default__any_row_id() %}{% endmacro %}
+{% macro default__once_per_id(relation) %}{{ relation }}{% endmacro %}
+{% macro default__carry_all(alias) %}{{ alias }}.*{% endmacro %}
+{% macro default__carried_all(alias) %}{{ alias }}.*{% endmacro %}
+
+{% macro default__stored(yes) %}{{ 'MATERIALIZED ' if yes else 'NOT MATERIALIZED ' }}{% endmacro %}
+{% macro default__fence() %}{% endmacro %}
+{% macro default__small(aliases) %}{% endmacro %}
+
+{# Past any of these the general plan is used: joins in one query, features x classes, and cells in the lookups. #}
+{% macro default__compiled_limits() %}{{ return({'joins': 150, 'terms': 4000, 'cells': 30000000}) }}{% endmacro %}

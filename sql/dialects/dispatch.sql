@@ -1,0 +1,59 @@
+{# Everything that differs between engines. default.sql holds the usual spelling; an engine's file, its differences. #}
+
+{# Names, constants and types. #}
+{% macro identifier(name) %}{{ adapter.dispatch('identifier', 'nbsql')(name) }}{% endmacro %}
+{% macro literal(text) %}{{ adapter.dispatch('literal', 'nbsql')(text | string) }}{% endmacro %}
+{% macro real(number) %}{{ adapter.dispatch('real', 'nbsql')(number | float | string) }}{% endmacro %}
+{% macro as_text(x) %}{{ adapter.dispatch('as_text', 'nbsql')(x) }}{% endmacro %}
+{% macro as_real(x) %}{{ adapter.dispatch('as_real', 'nbsql')(x) }}{% endmacro %}
+{% macro type_aliases() %}{{ return(adapter.dispatch('type_aliases', 'nbsql')()) }}{% endmacro %}
+{% macro label_rank(label, type) %}{{ adapter.dispatch('label_rank', 'nbsql')(label, type) }}{% endmacro %}
+
+{# Numbers and times. #}
+{% macro exponential(x) %}{{ adapter.dispatch('exponential', 'nbsql')(x) }}{% endmacro %}
+{% macro stable_moments(x) %}{{ return(adapter.dispatch('stable_moments', 'nbsql')(x)) }}{% endmacro %}
+{% macro about_distinct(x) %}{{ adapter.dispatch('about_distinct', 'nbsql')(x) }}{% endmacro %}
+{% macro utc(x, type) %}{{ adapter.dispatch('utc', 'nbsql')(x, type) }}{% endmacro %}
+{% macro epoch(x) %}{{ adapter.dispatch('epoch', 'nbsql')(x) }}{% endmacro %}
+{% macro from_epoch(x) %}{{ adapter.dispatch('from_epoch', 'nbsql')(x) }}{% endmacro %}
+{% macro time_text(x) %}{{ adapter.dispatch('time_text', 'nbsql')(x) }}{% endmacro %}
+{% macro time_part(part, x) %}{{ adapter.dispatch('time_part', 'nbsql')(part, x) }}{% endmacro %}
+
+{# Text. #}
+{% macro nfc(x) %}{{ adapter.dispatch('nfc', 'nbsql')(x) }}{% endmacro %}
+{% macro lower_case(x) %}{{ adapter.dispatch('lower_case', 'nbsql')(x) }}{% endmacro %}
+{% macro bytewise(x) %}{{ adapter.dispatch('bytewise', 'nbsql')(x) }}{% endmacro %}
+{% macro is_ascii(x) %}{{ adapter.dispatch('is_ascii', 'nbsql')(x) }}{% endmacro %}
+{% macro substitute(x, pattern, replacement) %}{{ adapter.dispatch('substitute', 'nbsql')(x, pattern, replacement) }}{% endmacro %}
+{% macro matches(x, pattern) %}{{ adapter.dispatch('matches', 'nbsql')(x, pattern) }}{% endmacro %}
+{% macro token_regex() %}{{ adapter.dispatch('token_regex', 'nbsql')() }}{% endmacro %}
+{% macro foreign_syntax() %}{{ return(adapter.dispatch('foreign_syntax', 'nbsql')()) }}{% endmacro %}
+
+{# Lists and maps. #}
+{% macro split(x, separator) %}{{ adapter.dispatch('split', 'nbsql')(x, separator) }}{% endmacro %}
+{% macro joined(list) %}{{ adapter.dispatch('joined', 'nbsql')(list) }}{% endmacro %}
+{% macro text_list(list) %}{{ adapter.dispatch('text_list', 'nbsql')(list) }}{% endmacro %}
+{% macro without_blanks(list) %}{{ adapter.dispatch('without_blanks', 'nbsql')(list) }}{% endmacro %}
+{% macro without_repeats(list) %}{{ adapter.dispatch('without_repeats', 'nbsql')(list) }}{% endmacro %}
+{% macro size(list) %}{{ adapter.dispatch('size', 'nbsql')(list) }}{% endmacro %}
+{% macro runs(list, length, separator) %}{{ adapter.dispatch('runs', 'nbsql')(list, length, separator) }}{% endmacro %}
+{% macro chained(lists) %}{{ adapter.dispatch('chained', 'nbsql')(lists) }}{% endmacro %}
+{% macro map_tokens(map) %}{{ adapter.dispatch('map_tokens', 'nbsql')(map) }}{% endmacro %}
+{% macro map_amounts(map) %}{{ adapter.dispatch('map_amounts', 'nbsql')(map) }}{% endmacro %}
+
+{# Rows. unnest and stack go in a select list and turn one row into several. #}
+{% macro unnest(names, lists) %}{{ adapter.dispatch('unnest', 'nbsql')(names, lists) }}{% endmacro %}
+{% macro stack(names, rows) %}{{ adapter.dispatch('stack', 'nbsql')(names, rows) }}{% endmacro %}
+{% macro set_id(columns) %}{{ adapter.dispatch('set_id', 'nbsql')(columns) }}{% endmacro %}
+{% macro row_id(inputs) %}{{ adapter.dispatch('row_id', 'nbsql')(inputs) }}{% endmacro %}
+{% macro any_row_id() %}{{ adapter.dispatch('any_row_id', 'nbsql')() }}{% endmacro %}
+{% macro once_per_id(relation) %}{{ adapter.dispatch('once_per_id', 'nbsql')(relation) }}{% endmacro %}
+{% macro carry_all(alias) %}{{ adapter.dispatch('carry_all', 'nbsql')(alias) }}{% endmacro %}
+{% macro carried_all(alias) %}{{ adapter.dispatch('carried_all', 'nbsql')(alias) }}{% endmacro %}
+
+{# Plans and errors. #}
+{% macro stored(yes) %}{{ adapter.dispatch('stored', 'nbsql')(yes) }}{% endmacro %}
+{% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}
+{% macro small(aliases) %}{{ adapter.dispatch('small', 'nbsql')(aliases) }}{% endmacro %}
+{% macro compiled_limits() %}{{ return(adapter.dispatch('compiled_limits', 'nbsql')()) }}{% endmacro %}
+{% macro fail(message) %}{{ adapter.dispatch('fail', 'nbsql')(message) }}{% endmacro %}

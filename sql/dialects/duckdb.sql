@@ -1,0 +1,45 @@
+{% macro duckdb__literal(text) -%}
+{% if '\x00' in text %}({{ nbsql.default__literal(text) | replace('\x00', "' || chr(0) || '") }})
+{%- else %}{{ nbsql.default__literal(text) }}{% endif %}
+{%- endmacro %}
+
+{# Read from the type's name, since enum_code does not bind on other types and a SQL macro cannot know the type. #}
+{% macro duckdb__label_rank(label, type) -%}
+{% if type in ('enum', 'any') -%}
+CASE WHEN starts_with(typeof({{ label }}), 'ENUM') THEN CAST(len(string_split(left(typeof({{ label }}),
+            instr(typeof({{ label }}), '''' || replace(CAST({{ label }} AS VARCHAR), '''', '''''') || '''')), ''', ''')) AS DOUBLE) END
+{%- else %}CAST(NULL AS DOUBLE){% endif %}
+{%- endmacro %}
+
+{# Kahan's mean and Welford's variance: one pass, and safe beside a large offset. #}
+{% macro duckdb__stable_moments(x) %}{{ return({'mean': 'favg(' ~ x ~ ')', 'variance': 'var_pop(' ~ x ~ ')'}) }}{% endmacro %}
+
+{% macro duckdb__utc(x, type) -%}
+CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}make_timestamp(epoch_us({{ x }})){% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
+{%- endmacro %}
+{% macro duckdb__from_epoch(x) %}make_timestamp(CAST({{ x }} * 1e6 AS BIGINT)){% endmacro %}
+{% macro duckdb__time_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
+
+{% macro duckdb__nfc(x) %}nfc_normalize({{ x }}){% endmacro %}
+{% macro duckdb__is_ascii(x) %}strlen({{ x }}) = length({{ x }}){% endmacro %}
+{% macro duckdb__matches(x, pattern) %}regexp_extract_all({{ x }}, {{ pattern }}){% endmacro %}
+
+{# RE2 cannot subtract one class from another, but it can negate a negation. #}
+{% macro duckdb__token_regex() -%}
+{% set single = '\\p{Han}\\p{Hiragana}\\p{Katakana}\\p{Thai}' -%}
+[{{ single }}]|(?:[^\P{L}{{ single }}]|[^\P{M}{{ single }}]|[^\P{N}{{ single }}])+
+{%- endmacro %}
+
+{% macro duckdb__split(x, separator) %}string_split({{ x }}, '{{ separator }}'){% endmacro %}
+{% macro duckdb__without_blanks(list) %}list_filter({{ list }}, lambda nbsql__t: nbsql__t <> ''){% endmacro %}
+{% macro duckdb__without_repeats(list) %}list_distinct({{ list }}){% endmacro %}
+{% macro duckdb__size(list) %}len({{ list }}){% endmacro %}
+{% macro duckdb__runs(list, length, separator) -%}
+list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: concat_ws('{{ separator }}'
+    {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
+{%- endmacro %}
+{% macro duckdb__map_tokens(map) %}CAST(map_keys({{ map }}) AS VARCHAR[]){% endmacro %}
+{% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
+
+{% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}
+{% macro duckdb__fail(message) %}error('nbsql: ' || {{ message }}){% endmacro %}

@@ -1,0 +1,79 @@
+{# PostgreSQL would cut a longer name short without a word, and two names could become one. #}
+{% macro postgres__identifier(name) -%}
+{% if name.encode('utf-8') | length > 63 -%}
+{{ nbsql.refuse('The name "' ~ name ~ '" is longer than the 63 bytes that PostgreSQL allows.') }}
+{%- endif %}{{ nbsql.default__identifier(name) }}
+{%- endmacro %}
+
+{# An E string means the same whatever standard_conforming_strings is. #}
+{% macro postgres__literal(text) -%}
+{% if '\x00' in text %}{{ nbsql.refuse('PostgreSQL cannot hold text with a NUL character.') }}{% endif -%}
+{{ 'E' if '\\' in text else '' }}{{ nbsql.default__literal(text | replace('\\', '\\\\')) }}
+{%- endmacro %}
+
+{% macro postgres__real(digits) %}CAST({{ digits }} AS FLOAT8){% endmacro %}
+{% macro postgres__as_text(x) %}CAST({{ x }} AS TEXT){% endmacro %}
+{% macro postgres__as_real(x) %}CAST({{ x }} AS FLOAT8){% endmacro %}
+{% macro postgres__type_aliases() %}{{ return({'json': 'map', 'jsonb': 'map'}) }}{% endmacro %}
+{% macro postgres__label_rank(label, type) -%}
+{{ nbsql.as_real('array_position(enum_range(' ~ label ~ '), ' ~ label ~ ')' if type == 'enum' else 'NULL') }}
+{%- endmacro %}
+
+{# exp raises an error where its result would underflow. #}
+{% macro postgres__exponential(x) %}CASE WHEN {{ x }} < -700 THEN 0 ELSE exp({{ x }}) END{% endmacro %}
+{% macro postgres__about_distinct(x) %}count(DISTINCT {{ x }}){% endmacro %}
+{% macro postgres__utc(x, type) -%}
+CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 'UTC'{% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
+{%- endmacro %}
+{% macro postgres__epoch(x) %}CAST(extract(epoch FROM {{ x }}) AS FLOAT8){% endmacro %}
+{% macro postgres__from_epoch(x) %}(to_timestamp({{ x }}) AT TIME ZONE 'UTC'){% endmacro %}
+
+{# A cast would follow the session's DateStyle. #}
+{% macro postgres__time_text(x) %}rtrim(rtrim(to_char({{ x }}, 'YYYY-MM-DD HH24:MI:SS.US'), '0'), '.'){% endmacro %}
+
+{% macro postgres__nfc(x) %}normalize({{ x }}, NFC){% endmacro %}
+
+{# ICU makes the result independent of the database's locale. It maps the two capitals by context; DuckDB does not. #}
+{% macro postgres__lower_case(x) -%}
+(lower(translate({{ x }}, 'İΣ', 'iσ') COLLATE "und-x-icu") COLLATE "default")
+{%- endmacro %}
+{% macro postgres__bytewise(x) %}{{ x }} COLLATE "C"{% endmacro %}
+
+{# Under "C", \w and \d are ASCII, as in the other engines. #}
+{% macro postgres__matches(x, pattern) -%}
+CASE WHEN {{ x }} IS NOT NULL THEN ARRAY(SELECT nbsql__m[1] COLLATE "default"
+            FROM regexp_matches({{ x }} COLLATE "C", '(' || {{ pattern }} || ')', 'g') AS nbsql__m) END
+{%- endmacro %}
+{% macro postgres__token_regex() %}[{{ nbsql.single_characters() }}]|[{{ nbsql.word_characters() }}]+{% endmacro %}
+
+{# Here an alternation takes its longest branch, laziness spreads to the whole pattern, and \b is a backspace. #}
+{% macro postgres__foreign_syntax() %}{{ return(['|', '*?', '+?', '??', '}?', '\\b', '\\B', '\\p', '\\P', '\\x', '\\1', '.', '(?=', '(?!', '(?<', '(?i', '(?s', '(?m']) }}{% endmacro %}
+
+{% macro postgres__split(x, separator) %}string_to_array({{ x }}, {{ "'" ~ separator ~ "'" if separator else 'NULL' }}){% endmacro %}
+{% macro postgres__text_list(list) %}CAST({{ list }} AS TEXT[]){% endmacro %}
+{% macro postgres__without_blanks(list) %}array_remove(array_remove({{ list }}, ''), NULL){% endmacro %}
+{% macro postgres__without_repeats(list) %}ARRAY(SELECT DISTINCT unnest({{ list }})){% endmacro %}
+
+{# Shifted slices side by side: reaching element i of a text array takes i steps. #}
+{% macro postgres__runs(list, length, separator) -%}
+ARRAY(SELECT concat_ws('{{ separator }}'{% for i in range(length) %}, t{{ i }}{% endfor %})
+            FROM unnest({% for i in range(length) %}{{ ', ' if i else '' }}{{ list }}[{{ i + 1 }}:]{% endfor %})
+            AS nbsql_run({% for i in range(length) %}{{ ', ' if i else '' }}t{{ i }}{% endfor %}) WHERE t{{ length - 1 }} IS NOT NULL)
+{%- endmacro %}
+{% macro postgres__map_tokens(map) %}ARRAY(SELECT key FROM jsonb_each_text(CAST({{ map }} AS JSONB))){% endmacro %}
+{% macro postgres__map_amounts(map) -%}
+ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map }} AS JSONB)) AS nbsql_entry)
+{%- endmacro %}
+
+{# There is no SELECT * EXCEPT, so the input row travels as one value. #}
+{% macro postgres__carry_all(alias) %}{{ alias }} AS nbsql__source{% endmacro %}
+{% macro postgres__carried_all(alias) %}({{ alias }}.nbsql__source).*{% endmacro %}
+
+{# Without this the planner pastes a step's expressions into each place that uses them. #}
+{% macro postgres__fence() %} OFFSET 0{% endmacro %}
+
+{# A query has at most 1,664 columns, and the table of constants takes up to three for a term. #}
+{% macro postgres__compiled_limits() %}{{ return({'joins': 60, 'terms': 300, 'cells': 2000000}) }}{% endmacro %}
+
+{# Plain SQL cannot raise an error, but a failed cast quotes its input. random() keeps the planner from folding it. #}
+{% macro postgres__fail(message) %}CAST('nbsql: ' || {{ message }} || left(CAST(random() AS TEXT), 0) AS FLOAT8){% endmacro %}

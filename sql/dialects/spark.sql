@@ -1,0 +1,89 @@
+{# Spark replaces ${...} anywhere in a query's text, and a name has no escape that hides it. #}
+{% macro spark__identifier(name) -%}
+{% if '${' in name %}{{ nbsql.refuse('Spark cannot read a name that holds "${": rename "' ~ name ~ '".') }}{% endif -%}
+`{{ name | replace('`', '``') }}`
+{%- endmacro %}
+
+{% macro spark__literal(text) -%}
+'{{ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('${', '$\\u007b') }}'
+{%- endmacro %}
+
+{% macro spark__as_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
+{% macro spark__type_aliases() %}{{ return({'timestamp': 'instant'}) }}{% endmacro %}
+
+{% macro spark__utc(x, type) -%}
+{% if type == 'instant' %}timestampadd(MICROSECOND, unix_micros({{ x }}), TIMESTAMP_NTZ '1970-01-01')
+{%- else %}CAST({{ x }} AS TIMESTAMP_NTZ){% endif %}
+{%- endmacro %}
+{% macro spark__epoch(x) %}timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', {{ x }}) / 1e6{% endmacro %}
+{% macro spark__from_epoch(x) %}timestampadd(MICROSECOND, CAST({{ x }} * 1e6 AS BIGINT), TIMESTAMP_NTZ '1970-01-01'){% endmacro %}
+{% macro spark__time_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
+{% macro spark__time_part(part, x) %}extract({{ {'month': 'month', 'weekday': 'dow_iso', 'hour': 'hour'}[part] }} FROM {{ x }}){% endmacro %}
+
+{# Spark SQL has no normalising function, but it ships ICU and can call a static method. Select lists only. #}
+{% macro spark__nfc(x) -%}
+CASE WHEN NOT {{ nbsql.is_ascii(x) }} THEN java_method('com.ibm.icu.text.Normalizer', 'compose', {{ x }}, false) ELSE {{ x }} END
+{%- endmacro %}
+
+{# Java maps these two capitals by context; DuckDB does not. #}
+{% macro spark__lower_case(x) %}lower(replace(replace({{ x }}, 'İ', 'i'), 'Σ', 'σ')){% endmacro %}
+{% macro spark__substitute(x, pattern, replacement) -%}
+regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement | replace('\\', '$')) }})
+{%- endmacro %}
+{% macro spark__matches(x, pattern) %}regexp_extract_all({{ x }}, {{ pattern }}, 0){% endmacro %}
+
+{# Java's Unicode tables are as old as the JVM, so whatever it holds unassigned is looked up in ours. #}
+{% macro spark__token_regex() -%}
+{% set single = '\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}[\\p{Cn}&&[' ~ nbsql.single_characters(java=true) ~ ']]' -%}
+[{{ single }}]|[\p{L}\p{M}\p{N}[\p{Cn}&&[{{ nbsql.word_characters(java=true) }}]]&&[^{{ single }}]]+
+{%- endmacro %}
+{% macro spark__foreign_syntax() %}{{ return(['\\b', '\\B', '[:', '&&', '\\1', '.', '(?=', '(?!', '(?<', '(?i']) }}{% endmacro %}
+
+{% macro spark__split(x, separator) -%}
+{% if separator %}split({{ x }}, '{{ separator }}'){% else %}regexp_extract_all({{ x }}, '(?s).', 0){% endif %}
+{%- endmacro %}
+{% macro spark__joined(list) %}array_join({{ list }}, ' '){% endmacro %}
+{% macro spark__text_list(list) %}CAST({{ list }} AS ARRAY<STRING>){% endmacro %}
+{% macro spark__without_blanks(list) %}array_remove(array_compact({{ list }}), ''){% endmacro %}
+{% macro spark__without_repeats(list) %}array_distinct({{ list }}){% endmacro %}
+{% macro spark__runs(list, length, separator) -%}
+transform(slice({{ list }}, 1, greatest(size({{ list }}) - {{ length - 1 }}, 0)), (nbsql__t, nbsql__i) -> concat_ws('{{ separator }}'
+    {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
+{%- endmacro %}
+{% macro spark__map_tokens(map) %}CAST(map_keys({{ map }}) AS ARRAY<STRING>){% endmacro %}
+{% macro spark__map_amounts(map) %}CAST(map_values({{ map }}) AS ARRAY<DOUBLE>){% endmacro %}
+
+{% macro spark__unnest(names, lists) -%}
+{% if names | length == 1 %}explode({{ lists[0] }}) AS {{ names[0] }}
+{%- else %}inline(arrays_zip({{ lists | join(', ') }})) AS ({{ names | join(', ') }}){% endif %}
+{%- endmacro %}
+
+{% macro spark__stack(names, rows) -%}
+inline(array({% for row in rows %}
+            named_struct({% for name in names %}'{{ name }}', {{ row[loop.index0] }}{{ ', ' if not loop.last else '' }}{% endfor %}){{ ',' if not loop.last else '' }}
+        {%- endfor %})) AS ({{ names | join(', ') }})
+{%- endmacro %}
+
+{% macro spark__set_id(columns) -%}
+{% for column in columns %}{{ 2 ** loop.revindex0 }} * CAST(grouping({{ column }}) AS INT){{ ' + ' if not loop.last else '' }}{% endfor %}
+{%- endmacro %}
+
+{# Spark reads a CTE anew for each use, and could number the rows differently each time. So a row's id is a digest of
+   the values that decide its score; rows that share one are scored once. #}
+{% macro spark__row_id(inputs) -%}
+unhex(sha2(to_json(struct({% for input in inputs %}{{ input }} AS c{{ loop.index }}, {% endfor %}0 AS c0),
+            map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')), 256))
+{%- endmacro %}
+{% macro spark__once_per_id(relation) -%}
+(SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY nbsql__row ORDER BY nbsql__row) AS nbsql__copy FROM {{ relation }})
+        WHERE nbsql__copy = 1)
+{%- endmacro %}
+
+{# For queries that only count rows apart, and never join on the id. #}
+{% macro spark__any_row_id() %}monotonically_increasing_id(){% endmacro %}
+{% macro spark__carry_all(alias) %}struct({{ alias }}.*) AS nbsql__source{% endmacro %}
+{% macro spark__carried_all(alias) %}{{ alias }}.nbsql__source.*{% endmacro %}
+
+{% macro spark__stored(yes) %}{% endmacro %}
+{% macro spark__small(aliases) %}{% if aliases %}/*+ BROADCAST({{ aliases | join(', ') }}) */ {% endif %}{% endmacro %}
+{% macro spark__fail(message) %}raise_error('nbsql: ' || {{ message }}){% endmacro %}

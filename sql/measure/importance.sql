@@ -1,0 +1,73 @@
+{# Features by their mutual information with the class, then each class's `top` most telling values.
+   Follows nbsql.smooth with every kind. #}
+{% macro importance_select(top) -%}
+{% set slices = [] -%}
+{% for i in range(-32, 32) %}{% do slices.append('(' ~ i ~ ')') %}{% endfor -%}
+{{ nbsql.bin_descriptions() }},
+nbsql_slices AS (
+    {#- A Gaussian is spread over 64 slices of an eighth of its overall deviation; the outer two take the tails. #}
+    SELECT g.group_key, g.feature, s.slice, g.k, m.n,
+        (o.mean + s.slice * sqrt(o.m2 / o.n) / 8 - g.mean) / sqrt(g.variance) AS low, sqrt(o.m2 / o.n) / 8 / sqrt(g.variance) AS width
+    FROM nbsql_normals AS g
+    JOIN nbsql_moments AS m ON m.group_key = g.group_key AND m.feature = g.feature AND m.k = g.k
+    JOIN nbsql_overall AS o ON o.group_key = g.group_key AND o.feature = g.feature
+    CROSS JOIN (VALUES {{ slices | join(', ') }}) AS s(slice)
+),
+nbsql_joint AS (
+    SELECT *, sum(n) OVER (PARTITION BY group_key, feature) AS total, sum(n) OVER (PARTITION BY group_key, feature, value) AS value_total,
+        sum(n) OVER (PARTITION BY group_key, feature, k) AS class_total
+    FROM (
+        SELECT group_key, feature, value, k, n FROM nbsql_cells
+        UNION ALL
+        SELECT group_key, feature, {{ nbsql.as_text('slice') }}, k,
+            n * (CASE WHEN slice = 31 THEN 1 ELSE {{ nbsql.normal_cdf('(low + width)') }} END - CASE WHEN slice = -32 THEN 0 ELSE {{ nbsql.normal_cdf('low') }} END)
+        FROM nbsql_slices
+    ) AS nbsql_both
+    WHERE n > 1e-12
+),
+nbsql_information AS (
+    SELECT g.group_key, f.feature, f.kind, f.weight, greatest(coalesce(sum(j.n / j.total * ln(j.n * j.total / (j.value_total * j.class_total))), 0), 0) AS information
+    FROM nbsql_features AS f CROSS JOIN (SELECT DISTINCT group_key FROM nbsql_classes) AS g
+    LEFT JOIN nbsql_joint AS j ON j.group_key = g.group_key AND j.feature = f.feature
+    WHERE f.scored
+    GROUP BY g.group_key, f.feature, f.kind, f.weight
+),
+nbsql_telling AS (
+    {#- Add-one smoothing whatever the model's alpha, so that a value seen in one class only ranks by how often. #}
+    SELECT *, row_number() OVER (PARTITION BY group_key, k ORDER BY round(log_ratio * 1e9) DESC, feature, value) AS place
+    FROM (
+        SELECT j.group_key, j.feature, j.value, j.k, j.n,
+            ln((j.n + 1) / (j.class_total + t.vocabulary)) - ln((j.value_total - j.n + 1) / (j.total - j.class_total + t.vocabulary)) AS log_ratio
+        FROM nbsql_joint AS j
+        JOIN nbsql_totals AS t ON t.group_key = j.group_key AND t.feature = j.feature AND t.k = j.k
+        JOIN nbsql_features AS f ON f.feature = j.feature
+        WHERE f.scored AND j.n / j.class_total > j.value_total / j.total
+    ) AS nbsql_ratios
+),
+nbsql_listed AS (
+    SELECT group_key, feature, 0 AS k, {{ nbsql.as_text('NULL') }} AS value, {{ nbsql.as_real('NULL') }} AS log_ratio, {{ nbsql.as_real('NULL') }} AS n, 0 AS place
+    FROM nbsql_information
+    UNION ALL
+    SELECT t.group_key, t.feature, t.k, {{ nbsql.description('t') }}, t.log_ratio, t.n, t.place
+    FROM nbsql_telling AS t
+    {{ nbsql.description_joins('t') }}
+    WHERE t.place <= {{ top }}
+)
+SELECT i.feature, i.kind, i.information, i.weight, l.class_label, r.value, r.log_ratio, r.n, i.group_key
+FROM nbsql_listed AS r
+JOIN nbsql_information AS i ON i.group_key = r.group_key AND i.feature = r.feature
+LEFT JOIN nbsql_labels AS l ON l.k = r.k
+ORDER BY i.group_key, r.k, r.place, i.information DESC, i.feature
+{%- endmacro %}
+
+{# A logistic curve within 0.0002 of the normal distribution function, which no engine has built in. #}
+{% macro normal_cdf(z) -%}
+{% set clipped = 'least(greatest(' ~ z ~ ', -8), 8)' -%}
+1 / (1 + exp(-{{ clipped }} * (1.5976e0 + 7.0566e-2 * power({{ clipped }}, 2))))
+{%- endmacro %}
+
+{# `what` is tables or importance. #}
+{% macro inspect_query(model, what, top=10) -%}
+WITH {{ nbsql.smooth(model) }},
+{{ nbsql.tables_select() if what == 'tables' else nbsql.importance_select(top) }}
+{%- endmacro %}

@@ -1,0 +1,146 @@
+{# A model table is untrusted input. These queries say whether it is sound, and what rendering needs to know of it. #}
+
+{# Each setting's part: the range that its n must lie in, or none for a text setting. #}
+{% macro setting_ranges() %}
+    {% set any, positive, ngrams = [-1.0e+100, 1.0e+100], [0, 1.0e+100], [1, nbsql.limits().ngrams] %}
+    {{ return({
+        'format': [1, nbsql.format_version()], 'label': none, 'weight_column': none, 'by': positive, 'type': none,
+        'alpha': positive, 'prior_alpha': positive, 'var_smoothing': positive, 'priors': none, 'prior': [0, 1], 'bias': any,
+        'kind': none, 'column': none, 'token_pattern': none, 'reading': none, 'amount': none, 'member': [1, 3],
+        'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
+        'missing': [0, 1], 'focus': [0, 1],
+    }) }}
+{% endmacro %}
+
+{# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.read_model. #}
+{% macro problems(model, may_be_empty=false) -%}
+{% set counts = nbsql.literals(nbsql.count_parts()) -%}
+{% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
+{% set own = nbsql.literals(nbsql.feature_texts() | list + nbsql.feature_numbers() | list + ['edge', 'member']) -%}
+nbsql_copies AS (
+    {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
+    SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
+        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'member') THEN value END,
+            CASE WHEN part = 'edge' THEN n END) AS versions
+    FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
+),
+nbsql_tallies AS (
+    SELECT part, feature, class_label, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce(n > 0 AND n < 1e300, false)
+        OR part = 'moments' AND NOT coalesce(m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
+    FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
+),
+nbsql_faults AS (
+    SELECT 1 AS place, {{ nbsql.as_text("'This table is not an nbsql model: it has no format row.'") }} AS message
+    FROM (SELECT count(*) AS found FROM nbsql_settings WHERE part = 'format') AS nbsql_format WHERE found = 0
+    UNION ALL
+    SELECT 2, 'This model has format ' || {{ nbsql.short_number('n') }} || ', newer than this nbsql reads ({{ nbsql.format_version() }}). Upgrade nbsql.'
+    FROM nbsql_settings WHERE part = 'format' AND n > {{ nbsql.format_version() }}
+    UNION ALL
+    SELECT CASE WHEN part = 'kind' THEN 3 WHEN part IN ('type', 'column') THEN 5 ELSE 4 END,
+        'Models with unequal settings cannot be combined: ' || CASE WHEN part = 'edge' THEN 'the bin edges' || {{ of_feature }} || ' differ'
+            ELSE part || {{ of_feature }} || CASE WHEN min(shown) = max(shown) THEN ' is ' || min(shown) || ' in only some of them'
+                ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
+    FROM (
+        SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown
+        FROM nbsql_copies WHERE copies <> models OR versions > 1
+    ) AS nbsql_unequal GROUP BY part, feature
+    UNION ALL
+    SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'
+    FROM nbsql_settings
+    WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE part
+        {%- for part, range in nbsql.setting_ranges().items() %}
+        WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else 'n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
+        {%- endfor %} END, false)
+        OR part IN ({{ own }}) AND feature NOT IN (SELECT feature FROM nbsql_features)
+        OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})
+        OR part IN ('label', 'weight_column', 'by', 'column') AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
+        OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_features WHERE kind IN ('categorical', 'binned'))
+    UNION ALL
+    SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
+    FROM nbsql_features
+    WHERE NOT coalesce(CASE WHEN kind = 'interaction' THEN member1 <> member2 AND column_name IS NULL AND focus = 0
+        WHEN coalesce(member1, member2, member3) IS NOT NULL OR focus <> 0 AND kind NOT IN ('multinomial', 'presence') THEN false
+        WHEN kind IN ({{ nbsql.literals(nbsql.token_kinds()) }}) THEN column_name IS NOT NULL AND shortest <= ngrams
+            AND coalesce(reading, 'characters') = 'characters' AND coalesce(amount, 'count') IN ('count', 'presence', 'unit')
+        WHEN kind IN ({{ nbsql.literals(nbsql.kinds()) }}) THEN column_name IS NOT NULL
+            AND (reading IS NULL OR kind = 'categorical' AND reading IN ('month', 'weekday', 'hour')) END, false)
+    UNION ALL
+    SELECT 8, 'This model is damaged: some of its settings are missing.'
+    FROM nbsql_options
+    WHERE alpha + prior_alpha + var_smoothing IS NULL OR (SELECT count(DISTINCT part) FROM nbsql_settings WHERE part IN ('label', 'kind')) < 2
+    UNION ALL
+    SELECT 9, 'This model is damaged: it has negative, zero or missing counts' || coalesce({{ of_feature }}, '') || '.'
+    FROM nbsql_tallies WHERE bad > 0 OR part IS NULL OR feature IS NULL OR class_label IS NULL
+    UNION ALL
+    SELECT 10, 'This model is damaged: it has counts for a feature or class that it does not define.'
+    FROM nbsql_tallies AS t
+    LEFT JOIN nbsql_features AS f ON f.feature = t.feature
+    LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
+    WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.kind = 'gaussian'))
+    UNION ALL
+    SELECT 11, CASE WHEN classes = 0 THEN 'The model holds no rows.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END
+    FROM (SELECT count(*) AS classes FROM nbsql_tallies WHERE part = 'class') AS nbsql_class_count
+    WHERE {{ '' if may_be_empty else 'classes = 0 OR ' }}classes > {{ nbsql.limits().classes }}
+    UNION ALL
+    SELECT 12, 'priors gives no probability for class "' || value || '".'
+    FROM {{ model }}
+    WHERE part = 'class' AND value NOT IN (SELECT value FROM nbsql_settings WHERE part = 'prior')
+        AND (SELECT count(*) FROM nbsql_settings WHERE part = 'prior') > 0
+),
+nbsql_problems AS (SELECT message FROM nbsql_faults ORDER BY place, message LIMIT 1)
+{%- endmacro %}
+
+{# nbsql_words (part, column_name, word): how the model spells true and false in each text column that has them. #}
+{% macro boolean_words(model) -%}
+nbsql_words AS (
+    SELECT CASE WHEN lower(m.value) IN ({{ nbsql.true_words() }}) THEN 'true' ELSE 'false' END AS part,
+        coalesce(f.column_name, l.value) AS column_name, max(m.value) AS word
+    FROM {{ model }} AS m
+    LEFT JOIN nbsql_features AS f ON f.feature = m.feature AND m.part = 'count' AND f.kind = 'categorical' AND f.reading IS NULL
+    CROSS JOIN (SELECT max(value) AS value FROM nbsql_settings WHERE part = 'label') AS l
+    WHERE length(m.value) <= 5 AND lower(m.value) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) AND (f.feature IS NOT NULL OR m.part = 'class')
+    GROUP BY 1, 2
+)
+{%- endmacro %}
+
+{# The rows that nbsql.read_settings turns into a spec. `size` is the number of rows that the lookups will have. #}
+{% macro outline(model, may_be_empty=false) -%}
+WITH {{ nbsql.read_model(model) }},
+{{ nbsql.labels(model) }},
+{{ nbsql.problems(model, may_be_empty) }},
+{{ nbsql.boolean_words(model) }}
+SELECT part, feature, value, n FROM nbsql_settings
+UNION ALL SELECT 'class', '', class_key, k FROM nbsql_labels
+UNION ALL SELECT part, column_name, word, NULL FROM nbsql_words
+UNION ALL SELECT 'size', '', '', count(*) FROM (SELECT DISTINCT group_key, feature, value FROM {{ model }} WHERE part = 'count') AS nbsql_entries
+UNION ALL SELECT 'problem', '', message, NULL FROM nbsql_problems
+{%- endmacro %}
+
+{# What may be wrong with freshly counted data, as warnings. #}
+{% macro suspicions(model) -%}
+WITH {{ nbsql.read_model(model) }},
+nbsql_values AS (
+    SELECT m.part, coalesce(f.column_name, l.value) AS name, m.value, count(*) AS cells, sum(m.n) AS n, f.family
+    FROM {{ model }} AS m
+    LEFT JOIN nbsql_features AS f ON f.feature = m.feature AND m.part = 'count' AND f.kind = 'categorical' AND f.feature = f.column_name
+    CROSS JOIN (SELECT max(value) AS value FROM nbsql_settings WHERE part = 'label') AS l
+    WHERE f.feature IS NOT NULL OR m.part = 'class'
+    GROUP BY 1, 2, 3, 6
+),
+nbsql_columns AS (
+    SELECT part, name, family, count(*) AS different, greatest(sum(n), sum(cells)) AS n, min(value) AS example FROM nbsql_values GROUP BY 1, 2, 3
+)
+SELECT 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '
+    || 'if it is free text, give it a token kind such as multinomial in kinds (--kind).'
+FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND different >= 10 AND different > 0.8 * n
+UNION ALL
+SELECT CASE WHEN different = 1 THEN 'The label "' || name || '" has only one class, "' || example || '", so every prediction will be that class.'
+    ELSE 'The label "' || name || '" has ' || different || ' classes, most with a single row. If it is a continuous number, cut it into ranges first.' END
+FROM nbsql_columns WHERE part = 'class' AND (different = 1 OR different >= 20 AND different > 0.7 * n)
+UNION ALL
+SELECT 'Column "' || name || '" has values that differ only in case or spacing, such as ' || min(example)
+    || '. They are counted apart; if they are the same, use lower(trim(...)) on the column first.'
+FROM (
+    SELECT name, '"' || min(value) || '" and "' || max(value) || '"' AS example FROM nbsql_values GROUP BY name, lower(trim(value)) HAVING count(*) > 1
+) AS nbsql_variants GROUP BY name
+{%- endmacro %}

@@ -1,0 +1,84 @@
+{# How a text, a list or a map becomes rows of (value, amount). #}
+
+{# A token column, ready to tokenise: NULL when missing. #}
+{% macro document(column) -%}
+{% if column.type == 'list' %}{{ nbsql.text_list(column.sql) }}
+{%- elif column.type == 'map' %}{{ column.sql }}
+{%- elif column.type == 'number' %}{{ nbsql.key(column) }}
+{%- else %}{{ column.sql if column.type == 'text' else nbsql.as_text(column.sql) }}{% endif %}
+{%- endmacro %}
+
+{% macro folded(text) %}{{ nbsql.lower_case(nbsql.nfc(text)) }}{% endmacro %}
+
+{# The words of a folded text, possibly with blanks among them. In ASCII it is twice as fast to blank out the
+   punctuation and split on spaces as to match each word. #}
+{% macro words(text) -%}
+CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, '[^a-z0-9 ]+', ' '), ' ') }}
+        ELSE {{ nbsql.matches(text, nbsql.literal(nbsql.token_regex())) }} END
+{%- endmacro %}
+
+{# The characters of the words, with one space between words and at each end. #}
+{% macro characters(words) %}{{ nbsql.split("' ' || nullif(" ~ nbsql.joined(words) ~ ", '') || ' '", '') }}{% endmacro %}
+
+{# What one token adds. `count` is its number in a map, else 1; `distinct` is the document's number of distinct tokens. #}
+{% macro token_amount(amount, count, distinct) -%}
+{{ {'count': count, 'presence': '1', 'unit': '1 / sqrt(' ~ nbsql.as_real(distinct) ~ ')'}[amount] }}
+{%- endmacro %}
+
+{% macro checked_count(count) -%}
+CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count.'") }} ELSE {{ nbsql.finite(count) }} END
+{%- endmacro %}
+
+{% macro check_pattern(pattern) %}
+    {% set bare = pattern | replace('\\\\', '') | replace('\\.', '') | replace('\\|', '') %}
+    {# Inside brackets, a dot and a bar are plain characters. #}
+    {% set outside = [] %}
+    {% for piece in bare.split('[') %}{% do outside.append(piece if loop.first else piece.partition(']')[2]) %}{% endfor %}
+    {% for syntax in nbsql.foreign_syntax() if syntax in (outside | join if syntax in '.|' else bare) %}
+        {{ nbsql.refuse('token_pattern holds "' ~ syntax ~ '", which this engine reads differently from the others. Spell it another way, or pass lists of tokens.') }}
+    {% endfor %}
+{% endmacro %}
+
+{# CTEs that end in nbsql_tokens_<i>: the columns `keep` of `relation`, with value and amount. Each step names its
+   result so that the next can use it twice without computing it twice. #}
+{% macro token_rows(relation, keep, feature, type) -%}
+{% set name, keep, steps = 'nbsql_tokens_' ~ feature.i, keep | join(', '), [] -%}
+{% set plain = feature.amount == 'count' and feature.ngrams == 1 and not feature.reading -%}
+{% if type not in ('list', 'map') -%}
+    {% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
+    {% do steps.append(['folded', nbsql.folded('doc')]) -%}
+    {% do steps.append(['words', nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(feature.token_pattern))]) -%}
+{% endif -%}
+{% if type != 'map' and not plain -%}
+    {% do steps.append(['filled', nbsql.without_blanks('doc')]) -%}
+    {% if feature.reading %}{% do steps.append(['characters', nbsql.characters('doc')]) %}{% endif -%}
+    {% if feature.ngrams > 1 -%}
+        {% set runs = [] -%}
+        {% for length in range(feature.shortest, feature.ngrams + 1) -%}
+            {% do runs.append('doc' if length == 1 else nbsql.runs('doc', length, '' if feature.reading else ' ')) -%}
+        {% endfor -%}
+        {% do steps.append(['ngrams', nbsql.chained(runs)]) -%}
+    {% endif -%}
+    {% if feature.amount != 'count' %}{% do steps.append(['distinct', nbsql.without_repeats('doc')]) %}{% endif -%}
+{% endif -%}
+{{ name }}_given AS (SELECT {{ keep }}, {{ feature.input }} AS doc FROM {{ relation }} AS nbsql_documents WHERE {{ feature.input }} IS NOT NULL),
+{% for step, expression in steps -%}
+{{ name }}_{{ step }} AS (
+    SELECT {{ keep }}, {{ expression }} AS doc
+    FROM {{ name }}_{{ 'given' if loop.first else loop.previtem[0] }}{{ nbsql.fence() }}
+),
+{% endfor -%}
+{{ name }}_each AS (
+{%- if type == 'map' %}
+    SELECT {{ keep }}, {{ nbsql.size(nbsql.map_tokens('doc')) }} AS tokens, {{ nbsql.unnest(['value', 'times'], [nbsql.map_tokens('doc'), nbsql.map_amounts('doc')]) }}
+{%- else %}
+    SELECT {{ keep }}, {% if feature.amount == 'unit' %}{{ nbsql.size('doc') }} AS tokens, {% endif %}{{ nbsql.unnest(['value'], ['doc']) }}
+{%- endif %}
+    FROM {{ name }}_{{ steps[-1][0] if steps else 'given' }}
+),
+{{ name }} AS (
+    SELECT {{ keep }}, value, {{ nbsql.token_amount(feature.amount, nbsql.finite('times') if type == 'map' else '1', 'tokens') }} AS amount
+    FROM {{ name }}_each
+    WHERE value <> ''{% if type == 'map' %} AND {{ nbsql.checked_count('times') }} > 0{% endif %}
+)
+{%- endmacro %}

@@ -1,0 +1,100 @@
+{# How a cell becomes a number or a category. Each macro takes a column: {sql, type, wanted, words}. #}
+
+{% macro true_words() %}'true', 't', 'yes', 'y', '1'{% endmacro %}
+{% macro false_words() %}'false', 'f', 'no', 'n', '0'{% endmacro %}
+
+{# NaN and infinity are missing (every engine ranks NaN above infinity). The cap keeps squares from overflowing. #}
+{% macro finite(x) -%}
+CASE WHEN abs({{ x }}) <= 1e100 THEN {{ x }} WHEN abs({{ x }}) <= 1.7976931348623157e308 THEN sign({{ x }}) * 1e100 END
+{%- endmacro %}
+
+{% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}
+
+{# A date or time, as a UTC timestamp without a zone. #}
+{% macro moment(column) -%}
+{% if column.type in ('time', 'instant') %}{{ nbsql.utc(column.sql, column.type) }}
+{%- elif column.type in ('integer', 'number') %}{{ nbsql.from_epoch(nbsql.finite(nbsql.as_real(column.sql))) }}
+{%- else %}{{ nbsql.utc(nbsql.default__utc(nbsql.filled(column.sql), 'time'), 'time') }}{% endif %}
+{%- endmacro %}
+
+{% macro number(column) -%}
+{% if column.type == 'integer' %}{{ nbsql.as_real(column.sql) }}
+{%- elif column.type == 'number' %}{{ nbsql.finite(nbsql.as_real(column.sql)) }}
+{%- elif column.type == 'boolean' %}{{ nbsql.as_real('CAST(' ~ column.sql ~ ' AS INT)') }}
+{%- elif column.wanted == 'time' %}{{ nbsql.epoch(nbsql.moment(column)) }}
+{%- elif column.wanted == 'boolean' %}{{ nbsql.as_real('CAST(CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN) AS INT)') }}
+{%- else %}{{ nbsql.finite(nbsql.as_real(nbsql.filled(column.sql))) }}{% endif %}
+{%- endmacro %}
+
+{# 1, 1.0 and 1.00 are one key. Going through text keeps a FLOAT's 0.1 at 0.1, and the decimal evens out the
+   engines' notations. Outside its range, the exponent form is evened out instead. #}
+{% macro number_key(text, x) -%}
+CASE WHEN {{ x }} = 0 THEN '0'
+            WHEN abs({{ x }}) >= 1e-6 AND abs({{ x }}) < 1e20
+                THEN {{ nbsql.substitute(nbsql.as_text('CAST(' ~ text ~ ' AS DECIMAL(38, 18))'), '[.]?0*$', '') }}
+            WHEN abs({{ x }}) <= 1.7976931348623157e308
+                THEN {{ nbsql.substitute(nbsql.substitute('lower(' ~ nbsql.as_text(x) ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }} END
+{%- endmacro %}
+
+{% macro time_key(moment) %}replace({{ nbsql.time_text(moment) }} || '|', ' 00:00:00|', '|'){% endmacro %}
+
+{# The text under which a category or class is counted: the same on every engine. NULL when missing. #}
+{% macro key(column) -%}
+{% set text = nbsql.as_text(column.sql) -%}
+{% if column.type in ('list', 'map') %}{{ nbsql.refuse('Column "' ~ column.name ~ '" holds several values a row, but the model learnt it as a category.') }}
+{%- elif column.wanted == 'time' or column.type in ('time', 'instant') %}replace({{ nbsql.time_key(nbsql.moment(column)) }}, '|', '')
+{%- elif column.type == 'boolean' -%}
+    {#- A CSV reader may have turned the model's Yes and No into booleans. -#}
+    CASE WHEN {{ column.sql }} THEN {{ nbsql.literal(column.words.get('true', 'true')) }} WHEN NOT {{ column.sql }} THEN {{ nbsql.literal(column.words.get('false', 'false')) }} END
+{%- elif column.wanted == 'boolean' %}{{ nbsql.boolean_key(nbsql.key(dict(column, wanted='text'))) }}
+{%- elif column.type == 'integer' %}{{ text }}
+{%- elif column.type == 'number' %}{{ nbsql.number_key(text, nbsql.as_real(column.sql)) }}
+{%- elif column.wanted == 'number' %}{{ nbsql.number_key(nbsql.filled(column.sql), nbsql.as_real(nbsql.filled(column.sql))) }}
+{%- else %}{{ nbsql.nfc(column.sql if column.type == 'text' else text) }}{% endif %}
+{%- endmacro %}
+
+{% macro boolean_key(text) -%}
+CASE WHEN lower({{ text }}) IN ({{ nbsql.true_words() }}) THEN 'true' WHEN lower({{ text }}) IN ({{ nbsql.false_words() }}) THEN 'false' ELSE {{ text }} END
+{%- endmacro %}
+
+{% macro missing_key() %}'(missing)'{% endmacro %}
+
+{# Several keys in one text, joined by |. Inside a key, \ is written \\ and | is written \p; NULL is \N. #}
+{% macro escaped(key) -%}
+replace(replace({{ key }}, {{ nbsql.literal('\\') }}, {{ nbsql.literal('\\\\') }}), '|', {{ nbsql.literal('\\p') }})
+{%- endmacro %}
+
+{% macro group_part(key) %}coalesce({{ nbsql.escaped(key) }}, {{ nbsql.literal('\\N') }}){% endmacro %}
+
+{# An interaction's value: NULL unless every member is present. #}
+{% macro joint_key(keys) %}{% for key in keys %}{{ nbsql.escaped(key) }}{{ " || '|' || " if not loop.last else '' }}{% endfor %}{% endmacro %}
+
+{# One member's key (1, 2 or 3) in an interaction's value. It holds no |, so | can stand in for \ meanwhile. #}
+{% macro member_key(value, position) -%}
+replace(replace(replace(replace(split_part({{ value }}, '|', {{ position }}), {{ nbsql.literal('\\\\') }}, '|b'), {{ nbsql.literal('\\p') }}, '|p'), '|b', {{ nbsql.literal('\\') }}), '|p', '|')
+{%- endmacro %}
+
+{% macro group_key(source, spec) -%}
+{% for name in spec.by -%}
+{{ nbsql.group_part(nbsql.key(nbsql.model_column(source, spec, name, 'the model is grouped by it'))) }}{{ " || '|' || " if not loop.last else '' }}
+{%- else %}{{ nbsql.as_text("''") }}{% endfor %}
+{%- endmacro %}
+
+{# A missing weight equals no row, as any missing value contributes nothing. #}
+{% macro checked_weight(x, name) -%}
+CASE WHEN {{ x }} < 0 THEN {{ nbsql.fail("'The weight column \"' || " ~ name ~ " || '\" holds a negative number.'") }} ELSE {{ x }} END
+{%- endmacro %}
+
+{# What a feature sees in a row: a number (gaussian, binned), a key, or a token column as it is. #}
+{% macro feature_input(source, spec, feature) -%}
+{% set column = nbsql.model_column(source, spec, feature.column) -%}
+{% if feature.tokens %}{{ nbsql.document(column) }}
+{%- elif column.type in ('list', 'map') %}{{ nbsql.key(column) }}
+{%- elif feature.kind in ('gaussian', 'binned') %}{{ nbsql.number(column) }}
+{%- else %}{{ nbsql.category(column, feature) }}{% endif %}
+{%- endmacro %}
+
+{% macro category(column, feature) -%}
+{% set key = nbsql.as_text(nbsql.time_part(feature.reading, nbsql.moment(column))) if feature.reading else nbsql.key(column) -%}
+{{ 'coalesce(' ~ key ~ ', ' ~ nbsql.missing_key() ~ ')' if feature.missing else key }}
+{%- endmacro %}

@@ -1,0 +1,34 @@
+"""Print sql/dialects/unicode.sql: the characters that DuckDB's tokeniser accepts, as ranges for other engines."""
+
+import duckdb
+
+SINGLE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+CONDITIONS = {
+    "single_characters": f"regexp_matches(c, '{SINGLE}')",
+    "word_characters": rf"regexp_matches(c, '[\p{{L}}\p{{M}}\p{{N}}]') AND NOT regexp_matches(c, '{SINGLE}')",
+}
+HEADER = r"""{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} classes, and Java's may be older than DuckDB's. #}
+
+{% macro character_ranges(ranges, java) -%}
+{% for range in ranges.split() %}{% for point in range.split('-') -%}
+{{ '-' if not loop.first else '' }}{{ '\\x{' ~ point ~ '}' if java else '\\U' ~ point.zfill(8) }}
+{%- endfor %}{% endfor %}
+{%- endmacro %}"""
+
+
+def main() -> None:
+    print(HEADER)
+    for name, condition in CONDITIONS.items():
+        found = duckdb.sql(f"""
+            SELECT printf('%x-%x', min(i), max(i)) FROM (
+                SELECT i, i - row_number() OVER (ORDER BY i) AS run
+                FROM (SELECT i, chr(i::INT) AS c FROM range(1, 1114112) t(i) WHERE i NOT BETWEEN 55296 AND 57343)
+                WHERE {condition})
+            GROUP BY run ORDER BY min(i)""").fetchall()
+        ranges = [row[0] for row in found]
+        lines = "\n".join(" ".join(ranges[start : start + 10]) for start in range(0, len(ranges), 10))
+        print(f"\n{{% macro {name}(java=false) %}}{{{{ nbsql.character_ranges('\n{lines}', java) }}}}{{% endmacro %}}")
+
+
+if __name__ == "__main__":
+    main()
