@@ -10,6 +10,8 @@ from pathlib import Path
 class NbsqlError(Exception):
     """Input that nbsql refuses, or a query that failed."""
 
+    sql: str | None = None  # the query, when an engine raised the error
+
 
 class NbsqlWarning(UserWarning):
     """The call worked, but its result may not be what was meant."""

@@ -1,0 +1,56 @@
+"""The functions that make a Model."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from nbsql import counting, storage
+from nbsql.counts import Counts
+from nbsql.engines import Engine, Target, connect
+from nbsql.errors import NbsqlError, warn
+from nbsql.model import Model
+from nbsql.options import TrainOptions, checked
+
+
+def train(source: object, label: str, *, con: Any = None, **options: Unpack[TrainOptions]) -> Model:
+    """Count a source into a textbook Naive Bayes model of the column `label`.
+
+    A source is a path or glob, a table's name, a SELECT, a DuckDB relation or a data frame. `con` is a DuckDB
+    connection (by default DuckDB's own), a SparkSession or a psycopg connection. docs/python.md lists the options.
+    """
+    engine = connect(con, source)
+    given = checked(options, TrainOptions, "label", "con")
+    planned = plan(engine, source, label, given)
+    counts = Counts(planned.run(), engine.local, may_be_empty="settings" in given)
+    for message in counts.suspicions():
+        if "settings" not in given or "differ only" in message:  # a shard may well be small, or of one class
+            warn(message)
+    return Model(engine, counts, planned.source.places)
+
+
+def plan(engine: Engine, source: object, label: str, options: Mapping[str, Any]) -> counting.Counting:
+    base = as_model(options["settings"], engine)._counts.spec if "settings" in options else None
+    engine = engine.near(source)
+    return counting.plan(engine, counting.open_source(engine, source, label, options, base), label, options, base)
+
+
+def load(where: Target, *, con: Any = None) -> Model:
+    """Open a model from a Parquet file or a table. It scores on `con`."""
+    engine = connect(con)
+    counts, _, places = storage.read(engine, where)
+    model = Model(engine, counts)
+    model._stored_in = places
+    return model
+
+
+def merge(*models: Model | Target) -> Model:
+    """The model of all the rows behind these models, whose settings must be equal. It scores where the first does."""
+    if not models:
+        raise NbsqlError("merge needs at least one model.")
+    first = as_model(models[0], connect(None))
+    others = [as_model(model, first._engine) for model in models[1:]]
+    counts = first._counts.plus(*(other._counts.table for other in others))
+    return Model(first._engine, counts, first._trained_on.union(*(other._trained_on for other in others)))
+
+
+def as_model(model: Model | Target, engine: Engine) -> Model:
+    return model if isinstance(model, Model) else load(model, con=engine)

@@ -1,0 +1,80 @@
+"""From a source and options to the query that counts it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nbsql.engines import Engine, Source, Table, Wanted
+from nbsql.errors import NbsqlError, warn
+from nbsql.files import ReadOptions
+from nbsql.options import reading, text
+from nbsql.render import macros
+
+Spec = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Counting:
+    engine: Engine
+    source: Source
+    spec: Spec
+
+    def sql(self, batch: str | None = None) -> str:
+        return str(self.engine.sql.count(self.engine.describe(self.source), self.spec, batch))
+
+    def run(self, batch: str | None = None) -> Table:
+        return self.engine.table(self.sql(batch), self.source.objects)
+
+
+def as_learnt(spec: Spec, options: ReadOptions, with_label: bool) -> Wanted:
+    """Read a file with the types that a model learnt."""
+    unused = () if with_label else (spec["label"], spec["weight_column"])
+    families = {name.lower(): family for name, family in spec["types"].items() if name not in unused}
+    types = {name: family for name, family in families.items() if family not in ("list", "map")}
+    return Wanted(options, types, lambda name: name.lower() in families)
+
+
+def as_asked(label: str, options: Mapping[str, Any]) -> Wanted:
+    """Read a file with the types that the training options imply."""
+    kinds = options.get("kinds")
+    tokens = macros().token_kinds()
+    types = {name.lower(): "text" for name, kind in kinds.items() if kind in tokens} if isinstance(kinds, dict) else {}
+    roles = {name.lower() for name in (label, options.get("weight", ""), *options.get("by", ()))}
+    chosen = {name.lower() for name in options.get("features", ())}
+    excluded = {name.lower() for name in options.get("exclude", ())}
+
+    def used(name: str) -> bool:
+        return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
+
+    return Wanted(reading(options), types, used)
+
+
+def open_source(engine: Engine, source: object, label: str, options: Mapping[str, Any], base: Spec | None) -> Source:
+    text("label", label)
+    if base:
+        return engine.source(source, as_learnt(base, reading(options), True))
+    wanted = as_asked(label, options)
+    try:
+        return engine.source(source, wanted)
+    except NbsqlError:
+        # Categories that are all numbers are read as numbers, so that 1 and 1.0 agree. Others stay as they are spelled.
+        kinds = options["kinds"] if isinstance(options.get("kinds"), dict) else {}
+        categories = {name.lower(): "text" for name, kind in kinds.items() if kind == "categorical"}
+        if not categories:
+            raise
+        return engine.source(source, replace(wanted, types={**wanted.types, **categories}))
+
+
+def plan(engine: Engine, source: Source, label: str, options: Mapping[str, Any], base: Spec | None) -> Counting:
+    """Settle the settings, refuse hopeless input, and find the bin edges. `base` is the spec of a model to reuse."""
+    sql, described = engine.sql, engine.describe(source)
+    settings = sql.define(described, label, options, base and base["settings"])
+    spec = sql.read_settings(settings) | {"words": base["words"] if base else {}}
+    census = engine.rows(sql.census(described, spec), source.objects)[0]
+    if skipped := sql.check_census(spec, *census, may_be_empty=base is not None):
+        warn(skipped)
+    if "binned" in spec["kinds"] and base is None:
+        spec = sql.read_settings(
+            settings + engine.rows(sql.find_edges(described, spec, options.get("bins")), source.objects)
+        )
+    return Counting(engine, source, spec)

@@ -1,0 +1,202 @@
+"""DuckDB: the default engine, and the one that does arithmetic on models for the others."""
+
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import nanoarrow
+
+from nbsql import files
+from nbsql.engines import names_file
+from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
+from nbsql.engines.output import copy_options, file_places, replacing
+from nbsql.errors import NbsqlError
+from nbsql.quoting import identifier, literal
+
+_PARQUET = "SELECT * FROM read_parquet("
+_HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
+
+
+@contextmanager
+def _translating(sql: str) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.Error as error:
+        raise failure(error, sql) from error
+    except RuntimeError as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from error
+        raise
+
+
+class DuckDB(Engine):
+    dialect = "duckdb"
+    keeps_order = True
+
+    def __init__(self, con: Any = None) -> None:
+        if con is not None and not isinstance(con, duckdb.DuckDBPyConnection):
+            raise NbsqlError(f"con must be a DuckDB connection, not {type(con).__name__}.")
+        self._con = con or duckdb.default_connection()
+        self._owner = threading.current_thread() if con else threading.main_thread()
+        self._cursors = threading.local()
+        self._lock = threading.Lock()
+        self._search_path = ""
+        if self._owner is threading.current_thread():
+            self._search_path = self.rows("SELECT current_setting('search_path')", {})[0][0]
+
+    @property
+    def con(self) -> duckdb.DuckDBPyConnection:
+        """A connection holds one result at a time, so other threads each get a cursor of their own."""
+        if threading.current_thread() is self._owner:
+            return self._con
+        if not hasattr(self._cursors, "con"):
+            self._cursors.con = self._con.cursor()
+            if self._search_path:
+                self._cursors.con.execute(f"SET search_path = {literal(self._search_path)}")
+        cursor: duckdb.DuckDBPyConnection = self._cursors.con
+        return cursor
+
+    @property
+    def local(self) -> "DuckDB":
+        return self
+
+    def near(self, source: object) -> "DuckDB":
+        if isinstance(source, duckdb.DuckDBPyRelation):
+            try:
+                self.result("FROM nbsql_rows", {"nbsql_rows": source})
+            except NbsqlError:
+                return _Borrowed(source, self)
+        return self
+
+    def _run(self, sql: str, objects: Objects) -> Any:
+        # DuckDB finds Python objects among its caller's variables. This gives it a caller that has ours and no others.
+        return eval("nbsql_con.sql(nbsql_sql)", {**objects, "nbsql_con": self.con, "nbsql_sql": sql})
+
+    def result(self, sql: str, objects: Objects) -> Any:
+        with _translating(sql):
+            return self._run(sql, objects)
+
+    def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
+        with _translating(sql):
+            rows: list[tuple[Any, ...]] = self._run(sql, objects).fetchall()
+            return rows
+
+    def table(self, sql: str, objects: Objects) -> Table:
+        with _translating(sql):
+            relation = self._run(sql, objects)
+            label_type = dict(zip(relation.columns, map(str, relation.types), strict=True)).get("class_label")
+            if label_type and label_type.startswith(_HELD_AS_TEXT):
+                relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
+            return Table(_fetch(relation), label_type)
+
+    def supply(self, name: str, table: Table) -> tuple[str, Objects]:
+        typed = f" REPLACE (CAST(class_label AS {table.label_type}) AS class_label)" if table.label_type else ""
+        return f"SELECT *{typed} FROM {name}_data", {f"{name}_data": table.arrow}
+
+    def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
+        relation = self.result(f"SELECT * FROM {sql}", objects)
+        return [(name, str(kind)) for name, kind in zip(relation.columns, relation.types, strict=True)]
+
+    def source(self, source: object, wanted: Wanted) -> Source:
+        if isinstance(source, str | os.PathLike) and names_file(source):
+            return self._file(os.fspath(source), wanted)
+        if wanted.options:
+            raise NbsqlError(f"{next(iter(wanted.options))} applies to files only.")
+        if isinstance(source, str):
+            return self._named(source)
+        return self._frame(source)
+
+    def _file(self, path: str, wanted: Wanted) -> Source:
+        with _translating(path):
+            select = files.read(self.con, path, wanted.options, wanted.types, wanted.used)
+        # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
+        sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
+        columns = self.columns(sql, {})
+        numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
+        row_id = "CAST(nbsql_source.file_index AS BIGINT) * 1099511627776 + nbsql_source.file_row_number"
+        return Source(sql, columns, row_id=row_id if numbered else None, places=file_places(path), is_file=True)
+
+    def _named(self, text: str) -> Source:
+        sql, places = self.relation(text)
+        try:
+            columns = self.columns(sql, {})
+        except NbsqlError:
+            if self.con is self._con:
+                raise
+            with self._lock, _translating(sql):  # a temporary table, which only the connection itself can see
+                return self._frame(_fetch(self._con.sql(f"FROM {sql}")))
+        try:
+            self.result(f"SELECT rowid FROM {sql}", {})
+        except NbsqlError:
+            return Source(sql, columns, places=places)
+        return Source(sql, columns, row_id=None if _has(columns, "rowid") else "nbsql_source.rowid", places=places)
+
+    def _frame(self, frame: Any) -> Source:
+        package, kind = type(frame).__module__.partition(".")[0], type(frame).__name__
+        if package == "polars" and kind == "LazyFrame":
+            frame = frame.collect()
+        native = isinstance(frame, duckdb.DuckDBPyRelation) or (package == "pyarrow" and hasattr(frame, "take"))
+        if not (native or (hasattr(frame, "iloc") and hasattr(frame, "columns"))):
+            if not hasattr(frame, "__arrow_c_stream__") or kind == "Series":
+                raise NbsqlError(
+                    f"A source is a path, a table's name, a query, a DuckDB relation or a data frame, not {kind}."
+                )
+            frame = nanoarrow.Array(frame.__arrow_c_stream__())  # a stream can be read only once
+        name = f"nbsql_rows_{secrets.token_hex(4)}"
+        return Source(name, self.columns(name, {name: frame}), {name: frame})
+
+    def write_table(self, sql: str, objects: Objects, name: str) -> None:
+        self.result(f"CREATE OR REPLACE TABLE {name} AS {sql}", objects)
+
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
+        options = copy_options(path, spreadsheet)
+        if spreadsheet:
+            sql = f"SELECT {', '.join(_as_text(*column) for column in self.columns(f'({sql})', objects))} FROM ({sql})"
+        if "://" in path:  # an object store shows an object only once it is whole
+            self.result(f"COPY ({sql}) TO {literal(path)} ({options})", objects)
+            return
+        with replacing(path) as scratch:
+            self.result(f"COPY ({sql}) TO {literal(scratch)} ({options}, USE_TMP_FILE false)", objects)
+
+
+class _Borrowed(DuckDB):
+    """The connection of a relation that the model's own connection cannot read. DuckDB offers no other way to it."""
+
+    def __init__(self, relation: duckdb.DuckDBPyRelation, home: DuckDB) -> None:
+        self._relation, self._home = relation, home
+
+    @property
+    def local(self) -> DuckDB:
+        return self._home
+
+    def _run(self, sql: str, objects: Objects) -> Any:
+        names = {**objects, "nbsql_relation": self._relation, "nbsql_sql": sql}
+        try:
+            return eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", names)
+        finally:
+            self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
+
+
+def _fetch(relation: Any) -> Any:
+    """Runs the query to its end first: inside an Arrow stream, an error loses its type and Ctrl-C goes unheard."""
+    whole = relation.materialize() if hasattr(type(relation), "materialize") else relation.execute()  # DuckDB 1.5
+    return nanoarrow.Array(whole.__arrow_c_stream__())
+
+
+def _has(columns: list[tuple[str, str]], *names: str) -> bool:
+    return any(name.lower() in names for name, _ in columns)
+
+
+def _as_text(name: str, kind: str) -> str:
+    """A column whose cells and header a spreadsheet will not take for formulas."""
+    cell = identifier(name)
+    if kind.startswith(("VARCHAR", "ENUM", "JSON", "BLOB")):
+        cell = f"regexp_replace(CAST({cell} AS VARCHAR), '^(\\s*[-=+@]|[\\t\\r])', '''\\1')"
+    header = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+    return f"{cell} AS {identifier(header)}"

@@ -1,0 +1,77 @@
+"""Runs the Jinja macros in sql/ the way dbt would."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from threading import RLock
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import jinja2
+
+from nbsql.errors import NbsqlError, nearest
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the folder inside the package; a checkout keeps it beside, where dbt looks for it.
+FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
+_LOCK = RLock()
+
+
+class _Return(Exception):
+    """How a dbt macro hands back a value that is not text."""
+
+
+def _return(value: object) -> NoReturn:
+    raise _Return(value)
+
+
+def _refuse(message: str) -> NoReturn:
+    raise NbsqlError(message)
+
+
+@cache
+def _sources() -> dict[str, str]:
+    pattern = re.compile(r"\{% macro (\w+)\(.*?\{%-? endmacro %\}", re.DOTALL)
+    return {m[1]: m[0] for path in FOLDER.rglob("*.sql") for m in pattern.finditer(path.read_text(encoding="utf-8"))}
+
+
+class Macros:
+    """Every macro as a method, for one dialect. Each is compiled on first use, which keeps start-up short."""
+
+    nearest = staticmethod(nearest)
+
+    def __init__(self, dialect: str) -> None:
+        self._dialect = dialect
+        self._globals = {
+            "nbsql": self,
+            "adapter": SimpleNamespace(dispatch=self._dispatch),
+            "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
+            "return": _return,
+        }
+
+    def _dispatch(self, name: str, _package: str) -> Callable[..., Any]:
+        own = f"{self._dialect}__{name}"
+        macro: Callable[..., Any] = getattr(self, own if own in _sources() else f"default__{name}")
+        return macro
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in _sources():
+            raise AttributeError(name)
+        with _LOCK:
+            macro = getattr(_ENVIRONMENT.from_string(_sources()[name], self._globals).module, name)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return macro(*args, **kwargs)
+            except _Return as returned:
+                return returned.args[0]
+
+        setattr(self, name, call)
+        return call
+
+
+@cache
+def macros(dialect: str = "duckdb") -> Macros:
+    return Macros(dialect)

@@ -1,0 +1,128 @@
+"""Puts a model's small tables and a user's source together into a job for the scoring macros."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from nbsql.counting import as_learnt
+from nbsql.counts import Counts
+from nbsql.engines import Engine, Source, Table, deliver
+from nbsql.errors import NbsqlError, nearest, warn
+from nbsql.options import plain, reading
+
+SAMPLE_ROWS = 1000
+
+
+class Scoring:
+    """One call on one source. With `origin`, the SQL that reads the model, it gives query text and runs nothing."""
+
+    def __init__(
+        self, engine: Engine, counts: Counts, source: Source, options: Mapping[str, Any], origin: str | None = None
+    ) -> None:
+        self.engine, self.source, self.options, self.origin = engine, source, options, origin
+        self.priors = engine.sql.prior_settings(options["priors"]) if "priors" in options else None
+        self.counts = self._with_priors(counts) if self.priors else counts
+        self.objects = dict(source.objects)
+        if not counts.spec["classes"]:
+            raise NbsqlError("The model holds no rows.")
+
+    @classmethod
+    def open(
+        cls,
+        engine: Engine,
+        counts: Counts,
+        source: object,
+        options: Mapping[str, Any],
+        labelled: bool,
+        origin: str | None,
+    ) -> "Scoring":
+        engine = engine.near(source)
+        wanted = as_learnt(counts.spec, reading(options), labelled)
+        return cls(engine, counts, engine.source(source, wanted), options, origin)
+
+    def _with_priors(self, counts: Counts) -> Counts:
+        if counts.spec["kinds"] == ["complement"]:
+            warn("priors has no effect: a model whose only kind is complement leaves the prior out.")
+        for part, _, key, _ in self.priors or ():
+            if part == "prior":
+                self.engine.sql.class_position(counts.spec, key, "priors")
+        return counts.with_priors(self.priors or [])
+
+    def _job(self, tables: Mapping[str, Table] | str, source: Source | None = None, **more: Any) -> dict[str, Any]:
+        if not isinstance(tables, str):
+            selects = {}
+            for name, table in tables.items():
+                selects[name], objects = self.engine.supply(name, table)
+                self.objects.update(objects)
+            tables = self.engine.sql.ctes(selects)
+        return {
+            "source": self.engine.describe(source or self.source),
+            "spec": self.counts.spec,
+            "tables": tables,
+            "keep": self.options.get("keep"),
+            "prefix": self.options.get("prefix", ""),
+            "ordered": False,
+            "rule": None,
+        } | more
+
+    def job(self, *, explaining: bool = False, per_row: bool = False, **decision: Any) -> dict[str, Any]:
+        sql, spec = self.engine.sql, self.counts.spec
+        compiled = not explaining and sql.compiles(spec)
+        if self.origin:
+            tables = sql.tables_from(self.origin, spec, compiled, self.priors)
+        else:
+            tables = self.counts.scoring(compiled) | (self.counts.settings() if explaining else {})
+        ordered = per_row and self.options.get("ordered", self.engine.keeps_order)
+        if ordered and self.engine.dialect == "spark":
+            raise NbsqlError("Spark rows have no order to keep. Drop ordered, and sort the result by a column.")
+        rule = sql.decision(spec, **{name: plain(value) for name, value in decision.items()})
+        return self._job(tables, compiled=compiled, ordered=ordered, rule=rule)
+
+    def check_query(self, source: Source | None = None) -> str:
+        sql = self.engine.sql
+        tables = sql.check_tables_from(self.origin) if self.origin else self.counts.reference() | self.counts.settings()
+        return str(sql.check_query(self._job(tables, source)))
+
+    def warn_of_input(self, labelled: bool) -> None:
+        """A misread column still gets an answer, so look at the first rows, and at every row's group."""
+        engine, spec = self.engine, self.counts.spec
+        if spec["by"]:
+            strangers, example = engine.rows(engine.sql.strangers(self._job(self.counts.groups())), self.objects)[0]
+            if strangers:
+                fate = "are left out" if labelled else "get a NULL prediction"
+                warn(
+                    f'{strangers} rows belong to groups that the model does not have, such as "{example}"; they {fate}.'
+                )
+        sample = replace(
+            self.source, sql=f"(SELECT * FROM {self.source.sql} AS nbsql_head LIMIT {SAMPLE_ROWS})", row_id=None
+        )
+        count = engine.rows(f"SELECT count(*) FROM {sample.sql} AS nbsql_sample", self.objects)[0][0]
+        if count <= 1 and not self.source.is_file:  # one row says little, and its caller is usually in a hurry
+            return
+        rows = f"the first {count:,} rows" if count == SAMPLE_ROWS else "the rows"
+        columns = {feature["name"]: feature["column"] for feature in spec["features"]}
+        notes: dict[str, str] = {}
+        for name, _, missing, unseen, _, trained_missing, example, near_miss in engine.rows(
+            self.check_query(sample), self.objects
+        ):
+            if near_miss is not None:
+                notes[columns[name]] = f'holds "{near_miss}", which the model knows only in another case or spacing'
+            elif (unseen or 0) > 0.5:
+                notes[columns[name]] = f'is new to the model in {unseen:.0%} of {rows} (such as "{example}")'
+            elif (missing or 0) > max(0.5, (1 + (trained_missing or 0)) / 2) and (trained_missing or 0) < 0.99:
+                notes[columns[name]] = f"is missing in {missing:.0%} of {rows}"
+        for name, note in notes.items():
+            warn(f'Column "{name}" {note}. Such values contribute nothing; nbsql check gives details.')
+        if labelled:
+            (new,) = engine.rows(engine.sql.new_label(self._job(self.counts.labels(), sample)), self.objects)[0]
+            if new is not None:
+                warn(f'The model has no class "{new}", so those rows count as mistakes.{nearest(new, spec["classes"])}')
+
+    def finish(self, sql: str, protected: frozenset[str], labelled: bool | None = None) -> Any:
+        """Deliver the query's result. `labelled` is None to skip the look at the input."""
+        if self.origin:
+            return sql
+        if labelled is not None:
+            self.warn_of_input(labelled)
+        into, spreadsheet = self.options.get("into"), self.options.get("spreadsheet", False)
+        return deliver(self.engine, sql, self.objects, into, spreadsheet, protected | self.source.places)
