@@ -87,7 +87,7 @@ class Model:
     ) -> Any:
         """One row of metrics on labelled rows, or a row for each class."""
         given = checked(options, ScoreOptions, "per_class", "costs", "threshold", "positive")
-        return self._measure("per_class" if per_class else "evaluate", source, given, positive, costs, threshold)
+        return self._measure("per_class" if per_class else "overall", source, given, positive, costs, threshold)
 
     def confusion_matrix(
         self,
@@ -126,6 +126,12 @@ class Model:
     def tables(self, **options: Unpack[Output]) -> Any:
         """The priors and smoothed conditional probabilities."""
         return self._inspect("tables", checked(options, Output))
+
+    def report(self, source: object, into: Target, *, positive: Any = None, **options: Unpack[ReadOptions]) -> None:
+        """Write one offline HTML page on how the model does on labelled rows. Needs the `report` extra."""
+        from nbsql.report import write
+
+        write(self, source, into, positive=positive, **checked(options, ReadOptions, "positive"))
 
     def update(self, rows: object, **options: Unpack[ReadOptions]) -> "Model":
         """A new model that has also counted these rows."""

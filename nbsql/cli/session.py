@@ -1,0 +1,102 @@
+"""A command's connection, from the --db, --memory-limit and --threads flags."""
+
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from nbsql.errors import NbsqlError
+
+
+def hide_passwords(text: str) -> str:
+    """Also covers what an engine or the argument parser quotes back from the command line."""
+    for argument in sys.argv:
+        for secret in re.findall(r"://[^:/]*:(.+)@", argument) + re.findall(r"password=([^&\s]+)", argument):
+            for piece in sorted({secret, *re.split(r"[@/?#:]", secret)} - {""}, key=len, reverse=True):
+                text = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", "***", text)
+    return text
+
+
+@contextmanager
+def session(options: dict[str, Any], progress: bool = True) -> Iterator[Any]:
+    """Takes the connection's flags out of `options`, and yields the connection."""
+    from nbsql.engines import names_file
+
+    db, out = options.pop("db"), options.get("out")
+    config = {name: value for name in ("memory_limit", "threads") if (value := options.pop(name)) is not None}
+    writes_table = out is not None and not names_file(out)
+    if writes_table and db is None:
+        raise NbsqlError(f'--out "{out}" names a table, which needs --db. For a file, end it in .parquet.')
+    with ExitStack() as stack:
+        if db and "://" in db:
+            if config:
+                raise NbsqlError("--memory-limit and --threads apply to DuckDB only.")
+            yield stack.enter_context(_postgres(db))
+            return
+        if db and not os.path.exists(db) and not writes_table:
+            raise NbsqlError(f'There is no database "{db}".')
+        if db and out and os.path.realpath(db) == os.path.realpath(out):
+            raise NbsqlError(f'"{out}" is also an input, and would be lost. Write somewhere else.')
+        config["temp_directory"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="nbsql-"))
+        con = stack.enter_context(open_duckdb(db, not writes_table, config))
+        con.execute("SET enable_progress_bar_print = false")
+        if progress and sys.stderr.isatty():
+            stack.enter_context(_progress_bar(con))
+        yield con
+
+
+def open_duckdb(path: str | None, read_only: bool, config: dict[str, Any]) -> Any:
+    import duckdb
+
+    try:
+        return duckdb.connect(path or ":memory:", read_only=bool(path) and read_only, config=config)
+    except duckdb.Error as error:
+        raise NbsqlError(f"Cannot open {path or 'DuckDB'}: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def _postgres(url: str) -> Iterator[Any]:
+    """Commits when the command succeeds."""
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise NbsqlError("--db takes a DuckDB file or a postgresql:// URL.")
+    try:
+        import psycopg
+    except ImportError as error:
+        raise NbsqlError('PostgreSQL needs psycopg: install nbsql with its "postgres" extra.') from error
+    try:
+        with psycopg.connect(url) as con:
+            yield con
+    except psycopg.Error as error:
+        raise NbsqlError(f"PostgreSQL: {str(error).strip().splitlines()[0]}") from None
+
+
+@contextmanager
+def _progress_bar(con: Any) -> Iterator[None]:
+    """Shows the running query's progress, once the work has taken a second."""
+    done = threading.Event()
+
+    def watch() -> None:
+        if done.wait(1):
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+        columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        with Progress("Working", *columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("", total=100.5)
+            while not done.wait(0.1):
+                if (percent := con.query_progress()) >= 0:
+                    bar.update(task, completed=percent)
+
+    con.execute("SET enable_progress_bar = true; SET progress_bar_time = 0")
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
