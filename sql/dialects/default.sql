@@ -8,6 +8,7 @@
 {% macro default__as_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
 {% macro default__as_real(x) %}CAST({{ x }} AS DOUBLE){% endmacro %}
 {% macro default__type_aliases() %}{{ return({}) }}{% endmacro %}
+{% macro default__column_listing(relation) %}{{ nbsql.refuse('nbsql runs on DuckDB, PostgreSQL and Spark.') }}{% endmacro %}
 {% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
 
 {% macro default__exponential(x) %}exp({{ x }}){% endmacro %}
@@ -16,6 +17,7 @@
 {% macro default__utc(x, type) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
 {% macro default__epoch(x) %}epoch({{ x }}){% endmacro %}
 {% macro default__time_text(x) %}{{ nbsql.refuse('A date or time used as a category cannot be translated.') }}{% endmacro %}
+{% macro default__from_epoch(x) %}{{ nbsql.refuse('A number read as a time cannot be translated.') }}{% endmacro %}
 {% macro default__time_part(part, x) -%}
 CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }} FROM {{ x }}) AS INT)
 {%- endmacro %}

@@ -7,6 +7,7 @@
 {% macro as_text(x) %}{{ adapter.dispatch('as_text', 'nbsql')(x) }}{% endmacro %}
 {% macro as_real(x) %}{{ adapter.dispatch('as_real', 'nbsql')(x) }}{% endmacro %}
 {% macro type_aliases() %}{{ return(adapter.dispatch('type_aliases', 'nbsql')()) }}{% endmacro %}
+{% macro column_listing(relation) %}{{ adapter.dispatch('column_listing', 'nbsql')(relation) }}{% endmacro %}
 {% macro label_rank(label, type) %}{{ adapter.dispatch('label_rank', 'nbsql')(label, type) }}{% endmacro %}
 
 {# Numbers and times. #}

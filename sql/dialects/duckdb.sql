@@ -3,6 +3,8 @@
 {%- else %}{{ nbsql.default__literal(text) }}{% endif %}
 {%- endmacro %}
 
+{% macro duckdb__column_listing(relation) %}SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM {{ relation }}){% endmacro %}
+
 {# Read from the type's name, since enum_code does not bind on other types and a SQL macro cannot know the type. #}
 {% macro duckdb__label_rank(label, type) -%}
 {% if type in ('enum', 'any') -%}
@@ -35,7 +37,7 @@ CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}make_timestamp(epoch_
 {% macro duckdb__without_repeats(list) %}list_distinct({{ list }}){% endmacro %}
 {% macro duckdb__size(list) %}len({{ list }}){% endmacro %}
 {% macro duckdb__runs(list, length, separator) -%}
-list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: concat_ws('{{ separator }}'
+list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: concat_ws({{ separator }}
     {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
 {%- endmacro %}
 {% macro duckdb__map_tokens(map) %}CAST(map_keys({{ map }}) AS VARCHAR[]){% endmacro %}

@@ -15,6 +15,11 @@
 {% macro postgres__as_text(x) %}CAST({{ x }} AS TEXT){% endmacro %}
 {% macro postgres__as_real(x) %}CAST({{ x }} AS FLOAT8){% endmacro %}
 {% macro postgres__type_aliases() %}{{ return({'json': 'map', 'jsonb': 'map'}) }}{% endmacro %}
+{% macro postgres__column_listing(relation) -%}
+SELECT CAST(a.attname AS TEXT) AS name, CASE WHEN t.typtype = 'e' THEN 'enum' ELSE format_type(coalesce(nullif(t.typbasetype, 0), t.oid), NULL) END AS type
+FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = a.atttypid
+WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else relation.render()) }} AS REGCLASS) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum
+{%- endmacro %}
 {% macro postgres__label_rank(label, type) -%}
 {{ nbsql.as_real('array_position(enum_range(' ~ label ~ '), ' ~ label ~ ')' if type == 'enum' else 'NULL') }}
 {%- endmacro %}
@@ -56,7 +61,7 @@ CASE WHEN {{ x }} IS NOT NULL THEN ARRAY(SELECT nbsql__m[1] COLLATE "default"
 
 {# Shifted slices side by side: reaching element i of a text array takes i steps. #}
 {% macro postgres__runs(list, length, separator) -%}
-ARRAY(SELECT concat_ws('{{ separator }}'{% for i in range(length) %}, t{{ i }}{% endfor %})
+ARRAY(SELECT concat_ws({{ separator }}{% for i in range(length) %}, t{{ i }}{% endfor %})
             FROM unnest({% for i in range(length) %}{{ ', ' if i else '' }}{{ list }}[{{ i + 1 }}:]{% endfor %})
             AS nbsql_run({% for i in range(length) %}{{ ', ' if i else '' }}t{{ i }}{% endfor %}) WHERE t{{ length - 1 }} IS NOT NULL)
 {%- endmacro %}

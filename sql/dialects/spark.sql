@@ -9,6 +9,7 @@
 {%- endmacro %}
 
 {% macro spark__as_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
+{% macro spark__column_listing(relation) %}DESCRIBE QUERY SELECT * FROM {{ relation }}{% endmacro %}
 {% macro spark__type_aliases() %}{{ return({'timestamp': 'instant'}) }}{% endmacro %}
 
 {% macro spark__utc(x, type) -%}
@@ -47,7 +48,7 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro spark__without_blanks(list) %}array_remove(array_compact({{ list }}), ''){% endmacro %}
 {% macro spark__without_repeats(list) %}array_distinct({{ list }}){% endmacro %}
 {% macro spark__runs(list, length, separator) -%}
-transform(slice({{ list }}, 1, greatest(size({{ list }}) - {{ length - 1 }}, 0)), (nbsql__t, nbsql__i) -> concat_ws('{{ separator }}'
+transform(slice({{ list }}, 1, greatest(size({{ list }}) - {{ length - 1 }}, 0)), (nbsql__t, nbsql__i) -> concat_ws({{ separator }}
     {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
 {%- endmacro %}
 {% macro spark__map_tokens(map) %}CAST(map_keys({{ map }}) AS ARRAY<STRING>){% endmacro %}

@@ -140,9 +140,9 @@ SELECT class_label, bin, sum(weight * probability) / sum(weight) AS mean_probabi
 FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {%- endmacro %}
 
-{# `what` is evaluate, per_class, confusion_matrix, roc_curve or calibration_curve. #}
+{# `what` is overall, per_class, confusion_matrix, roc_curve or calibration_curve. #}
 {% macro measure_select(what, positive, bins) -%}
-{% if what == 'evaluate' %}{{ nbsql.metrics_select(positive) }}
+{% if what == 'overall' %}{{ nbsql.metrics_select(positive) }}
 {%- elif what == 'per_class' %}{{ nbsql.per_class_select() }}
 {%- elif what == 'confusion_matrix' %}{{ nbsql.confusion_select() }}
 {%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive) }}

@@ -12,8 +12,9 @@
     }) }}
 {% endmacro %}
 
-{# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.read_model. #}
-{% macro problems(model, may_be_empty=false) -%}
+{# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.read_model.
+   `may_be_empty` is a SQL condition. #}
+{% macro problems(model, may_be_empty) -%}
 {% set counts = nbsql.literals(nbsql.count_parts()) -%}
 {% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
 {% set own = nbsql.literals(nbsql.feature_texts() | list + nbsql.feature_numbers() | list + ['edge', 'member']) -%}
@@ -78,9 +79,9 @@ nbsql_faults AS (
     LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
     WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.kind = 'gaussian'))
     UNION ALL
-    SELECT 11, CASE WHEN classes = 0 THEN 'The model holds no rows.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END
+    SELECT 11, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END
     FROM (SELECT count(*) AS classes FROM nbsql_tallies WHERE part = 'class') AS nbsql_class_count
-    WHERE {{ '' if may_be_empty else 'classes = 0 OR ' }}classes > {{ nbsql.limits().classes }}
+    WHERE classes = 0 AND NOT {{ may_be_empty }} OR classes > {{ nbsql.limits().classes }}
     UNION ALL
     SELECT 12, 'priors gives no probability for class "' || value || '".'
     FROM {{ model }}
@@ -103,16 +104,32 @@ nbsql_words AS (
 )
 {%- endmacro %}
 
+{# A number that changes with whatever a rendered query has written into it: features, bin edges and classes.
+   Needs nbsql_settings and nbsql_labels. #}
+{% macro signature() -%}
+((SELECT sum(length(part) * (1 + length(feature)) * (2 + length(value)) + CASE WHEN part IN ('edge', 'ngrams', 'shortest') THEN abs(n)
+        WHEN part IN ('alpha', 'weight') AND n = 0 THEN 1 ELSE 0 END) FROM nbsql_settings WHERE part NOT IN ('prior', 'priors'))
+    + (SELECT coalesce(sum(1000 + k * ascii(class_key || ' ')), 0) FROM nbsql_labels))
+{%- endmacro %}
+
+{# The terms, or an error if the model is no longer the one that a stored query (a view, say) was rendered for. #}
+{% macro unless_changed(terms, signature) -%}
+SELECT * FROM {{ terms }} WHERE (SELECT CASE WHEN abs(found - {{ signature }}) > 1e-12 * found
+        THEN {{ nbsql.fail("'The model has changed its features or classes since this query was made. Make it again.'") }} ELSE 0 END
+        FROM (SELECT {{ nbsql.signature() }} AS found) AS nbsql_now) = 0
+{%- endmacro %}
+
 {# The rows that nbsql.read_settings turns into a spec. `size` is the number of rows that the lookups will have. #}
 {% macro outline(model, may_be_empty=false) -%}
 WITH {{ nbsql.read_model(model) }},
 {{ nbsql.labels(model) }},
-{{ nbsql.problems(model, may_be_empty) }},
+{{ nbsql.problems(model, 'true' if may_be_empty else 'false') }},
 {{ nbsql.boolean_words(model) }}
 SELECT part, feature, value, n FROM nbsql_settings
 UNION ALL SELECT 'class', '', class_key, k FROM nbsql_labels
 UNION ALL SELECT part, column_name, word, NULL FROM nbsql_words
 UNION ALL SELECT 'size', '', '', count(*) FROM (SELECT DISTINCT group_key, feature, value FROM {{ model }} WHERE part = 'count') AS nbsql_entries
+UNION ALL SELECT 'signature', '', '', {{ nbsql.signature() }}
 UNION ALL SELECT 'problem', '', message, NULL FROM nbsql_problems
 {%- endmacro %}
 

@@ -114,7 +114,7 @@ nbsql_totals AS (
 )
 {%- endmacro %}
 
-{% macro smooth(model, spec=none) -%}
+{% macro smooth(model, spec=none, name='nbsql_terms') -%}
 {% set kinds, focused = [spec.kinds, spec.focused] if spec else [nbsql.kinds() | list + ['interaction'], true] -%}
 {% set branches = [nbsql.categorical_terms()] -%}
 {% if 'bernoulli' in kinds %}{% do branches.append(nbsql.bernoulli_terms()) %}{% endif -%}
@@ -143,7 +143,7 @@ nbsql_textbook AS (
 ),
 {% if focused %}{{ nbsql.focus_factors() }},
 {% endif -%}
-nbsql_terms AS (
+{{ name }} AS (
     {#- A prior of zero outranks any number of vanishing counts. #}
     SELECT p.group_key, {{ nbsql.as_text("'class'") }} AS part, {{ nbsql.as_text("''") }} AS feature, {{ nbsql.as_text("''") }} AS value, p.k,
         CASE WHEN p.prior > 0 AND NOT o.only_complement THEN ln(p.prior) ELSE 0 END + coalesce(b.n, 0) AS log_p,

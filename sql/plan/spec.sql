@@ -9,7 +9,7 @@
 {% macro feature_numbers() %}{{ return({'weight': 1, 'ngrams': 1, 'shortest': 1, 'missing': 0, 'focus': 0}) }}{% endmacro %}
 
 {% macro read_settings(rows) %}
-    {% set spec = {'label': none, 'weight_column': none, 'types': {}, 'words': {}, 'exact': false, 'cells': 0, 'settings': []} %}
+    {% set spec = {'label': none, 'weight_column': none, 'types': {}, 'words': {}, 'exact': false, 'size': 0, 'settings': []} %}
     {% set features, groups, classes = {}, [], [] %}
     {% set texts, numbers, token_kinds = nbsql.feature_texts(), nbsql.feature_numbers(), nbsql.token_kinds() %}
     {% for row in rows if row[0] == 'problem' %}{{ nbsql.refuse(row[2]) }}{% endfor %}
@@ -19,7 +19,7 @@
     {% for row in rows %}
         {% set part, name, value, n = row[0], row[1] or '', row[2] or '', none if row[3] is none else row[3] | float %}
         {% if part == 'class' %}{% do classes.append([n, value]) %}
-        {% elif part == 'size' %}{% do spec.update({'cells': n}) %}
+        {% elif part in ('size', 'signature') %}{% do spec.update({part: n}) %}
         {% elif part in ('true', 'false') %}{% do spec.words.setdefault(name, {}).update({part: value}) %}
         {% else %}
             {% do spec.settings.append([part, name, value, n]) %}
@@ -72,5 +72,5 @@
     {% set limits, scored = nbsql.compiled_limits(), spec.features | selectattr('scored') | list %}
     {% set width = spec.classes | length * (2 if spec.exact else 1) %}
     {{ return(scored | rejectattr('kind', 'eq', 'gaussian') | list | length <= limits.joins
-        and (scored | length + 1) * width <= limits.terms and spec.cells * width <= limits.cells) }}
+        and (scored | length + 1) * width <= limits.terms and spec.size * width <= limits.cells) }}
 {% endmacro %}

@@ -55,7 +55,7 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
     {% if feature.ngrams > 1 -%}
         {% set runs = [] -%}
         {% for length in range(feature.shortest, feature.ngrams + 1) -%}
-            {% do runs.append('doc' if length == 1 else nbsql.runs('doc', length, '' if feature.reading else ' ')) -%}
+            {% do runs.append('doc' if length == 1 else nbsql.runs('doc', length, "''" if feature.reading else "' '")) -%}
         {% endfor -%}
         {% do steps.append(['ngrams', nbsql.chained(runs)]) -%}
     {% endif -%}

@@ -107,28 +107,41 @@ nbsql_sums AS (
 {# Prefix and class number, for every class. #}
 {% macro each_class(prefix, classes, separator) %}{% for k in classes %}{{ prefix }}{{ k }}{{ separator if not loop.last else '' }}{% endfor %}{% endmacro %}
 
+{% macro limit_column(k) %},
+        {{ nbsql.in_the_limit('nbsql__log_p' ~ k, 'nbsql__zeros' ~ k, 'nbsql__fewest') }} AS nbsql__score{{ k }}{% endmacro %}
+{% macro odds_column(score, k) %}, {{ nbsql.odds(score ~ k, 'nbsql__top') }} AS nbsql__odds{{ k }}{% endmacro %}
+{% macro tie_branch(score, k) %} WHEN {{ nbsql.ties(score ~ k, 'nbsql__top') }} THEN {{ k }}{% endmacro %}
+
+{% macro limited(columns, zeros) -%}
+nbsql_limits AS (
+    SELECT *{{ columns }}
+    FROM (SELECT *, least({{ zeros }}) AS nbsql__fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
+)
+{%- endmacro %}
+
+{% macro normalised(relation, scores, odds, ties, total) -%}
+nbsql_peaks AS (SELECT *, greatest({{ scores }}) AS nbsql__top FROM {{ relation }}{{ nbsql.fence() }}),
+nbsql_odds AS (
+    SELECT *{{ odds }},
+        CASE{{ ties }} END AS nbsql__likeliest
+    FROM nbsql_peaks{{ nbsql.fence() }}
+),
+nbsql_shares AS (SELECT *, {{ total }} AS nbsql__total FROM nbsql_odds{{ nbsql.fence() }})
+{%- endmacro %}
+
 {# Ends in nbsql_decided or nbsql_classed (see nbsql.scored). #}
 {% macro compiled_results(spec, long, rule) -%}
 {% set classes = range(1, spec.classes | length + 1) | list -%}
 {#- Spark's greatest and least want two arguments. -#}
 {% set several = classes if classes | length > 1 else [1, 1] -%}
 {% set score = 'nbsql__score' if spec.exact else 'nbsql__log_p' -%}
-{% if spec.exact -%}
-nbsql_limits AS (
-    SELECT *{% for k in classes %},
-        {{ nbsql.in_the_limit('nbsql__log_p' ~ k, 'nbsql__zeros' ~ k, 'nbsql__fewest') }} AS nbsql__score{{ k }}{% endfor %}
-    FROM (SELECT *, least({{ nbsql.each_class('nbsql__zeros', several, ', ') }}) AS nbsql__fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
-),
+{% set limits, odds, ties = [], [], [] -%}
+{% for k in classes -%}
+    {% do limits.append(nbsql.limit_column(k)) %}{% do odds.append(nbsql.odds_column(score, k)) %}{% do ties.append(nbsql.tie_branch(score, k)) -%}
+{% endfor -%}
+{% if spec.exact %}{{ nbsql.limited(limits | join, nbsql.each_class('nbsql__zeros', several, ', ')) }},
 {% endif -%}
-nbsql_peaks AS (
-    SELECT *, greatest({{ nbsql.each_class(score, several, ', ') }}) AS nbsql__top FROM {{ 'nbsql_limits' if spec.exact else 'nbsql_sums' }}{{ nbsql.fence() }}
-),
-nbsql_odds AS (
-    SELECT *{% for k in classes %}, {{ nbsql.odds(score ~ k, 'nbsql__top') }} AS nbsql__odds{{ k }}{% endfor %},
-        CASE{% for k in classes %} WHEN {{ nbsql.ties(score ~ k, 'nbsql__top') }} THEN {{ k }}{% endfor %} END AS nbsql__likeliest
-    FROM nbsql_peaks{{ nbsql.fence() }}
-),
-nbsql_shares AS (SELECT *, {{ nbsql.each_class('nbsql__odds', classes, ' + ') }} AS nbsql__total FROM nbsql_odds{{ nbsql.fence() }}),
+{{ nbsql.normalised('nbsql_limits' if spec.exact else 'nbsql_sums', nbsql.each_class(score, several, ', '), odds | join, ties | join, nbsql.each_class('nbsql__odds', classes, ' + ')) }},
 {% if rule -%}
 nbsql_risks AS (
     SELECT {{ nbsql.small(['c']) }}s.*{% for k in classes %},

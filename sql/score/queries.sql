@@ -106,7 +106,8 @@ FROM nbsql_keys AS s LEFT JOIN nbsql_groups AS g ON g.group_key = s.group_key WH
 {# job.tables for a query that reads the model table itself. `priors` are settings rows that override the model's. #}
 {% macro tables_from(model, spec, compiled, priors=none) -%}
 {% if priors %}{{ nbsql.ctes({'nbsql_new_priors': nbsql.settings_table(priors)}) }}{% endif -%}
-{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, 'nbsql_new_priors') if priors else nbsql.stacked([model])}) }}{{ nbsql.smooth('nbsql_model', spec) }},
+{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, 'nbsql_new_priors') if priors else nbsql.stacked([model])}) }}{{ nbsql.smooth('nbsql_model', spec, 'nbsql_smoothed') }},
+{{ nbsql.ctes({'nbsql_terms': nbsql.unless_changed('nbsql_smoothed', nbsql.real(spec.signature))}) -}}
 {{ nbsql.ctes(nbsql.scoring_tables(spec, compiled)) }}
 {%- endmacro %}
 

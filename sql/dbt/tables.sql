@@ -1,0 +1,3 @@
+{% macro tables(model) -%}
+{{ nbsql.inspected('tables', model) }}
+{%- endmacro %}

@@ -1,0 +1,7 @@
+{# dbt holds a package's macros in a dict, so nbsql.update would be that dict's own method. #}
+{% macro update_model(model, source, where=none) -%}
+{% if nbsql.ready([model, source]) -%}
+{% set spec = nbsql.found_spec([model], may_be_empty=true) -%}
+{{ nbsql.merge_query([nbsql.model_rows(model), '(' ~ nbsql.counting(nbsql.found_source(source, where), spec.label, {}, spec) ~ ')']) }}
+{%- else %}{{ nbsql.placeholder() }}{% endif %}
+{%- endmacro %}

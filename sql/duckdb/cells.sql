@@ -1,0 +1,130 @@
+{# A SQL macro cannot see a table's columns when it is written, so it reads every column with expressions that bind
+   on any type, and chooses among them by typeof, which DuckDB folds away. A scalar cell becomes a text `t` and a
+   number `x`; the macros of sql/read then apply to those.
+
+   Parameters start with nbsql__ because a macro's parameter hides any column of the same name. #}
+
+{% macro type_pattern(types) -%}
+'^({% for type in types %}{{ nbsql.type_names()[type] | join('|') | upper }}{{ '|' if not loop.last else '' }}{% endfor %})\b'
+{%- endmacro %}
+
+{% macro cell_macros() -%}
+{% set t, x = 'nbsql__t', 'nbsql__x' -%}
+CREATE OR REPLACE MACRO nbsql_type(nbsql__declared) AS CASE
+    WHEN regexp_matches(nbsql__declared, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusable'
+    WHEN ends_with(nbsql__declared, ']') THEN 'list'
+    WHEN nbsql__declared = 'TIMESTAMP WITH TIME ZONE' THEN 'instant'
+    {%- for type in nbsql.type_names() %}
+    WHEN regexp_matches(nbsql__declared, {{ nbsql.type_pattern([type]) }}) THEN '{{ type }}'
+    {%- endfor %} ELSE 'other' END;
+
+{# These four are expanded for every column of the source, so each is kept to a test or two. -#}
+CREATE OR REPLACE MACRO nbsql_text(nbsql__c) AS CASE
+    WHEN NOT regexp_matches(typeof(nbsql__c), '^DOUBLE|\]$|' || {{ nbsql.type_pattern(['boolean', 'time', 'map', 'unusable']) }}) THEN CAST(nbsql__c AS VARCHAR) END;
+
+CREATE OR REPLACE MACRO nbsql_real(nbsql__c) AS CASE
+    WHEN ends_with(typeof(nbsql__c), ']') THEN NULL
+    WHEN regexp_matches(typeof(nbsql__c), {{ nbsql.type_pattern(['integer', 'number', 'boolean']) }}) THEN TRY_CAST(nbsql__c AS DOUBLE)
+    WHEN typeof(nbsql__c) = 'TIMESTAMP WITH TIME ZONE' THEN epoch(TRY_CAST(nbsql__c AS TIMESTAMPTZ))
+    WHEN regexp_matches(typeof(nbsql__c), {{ nbsql.type_pattern(['time']) }}) THEN epoch(TRY_CAST(nbsql__c AS TIMESTAMP)) END;
+
+CREATE OR REPLACE MACRO nbsql_list(nbsql__c) AS CASE
+    WHEN ends_with(typeof(nbsql__c), ']') THEN TRY_CAST(nbsql__c AS VARCHAR[])
+    WHEN starts_with(typeof(nbsql__c), 'MAP') THEN map_keys(TRY_CAST(nbsql__c AS MAP(VARCHAR, DOUBLE))) END;
+
+CREATE OR REPLACE MACRO nbsql_amounts(nbsql__c) AS CASE
+    WHEN starts_with(typeof(nbsql__c), 'MAP') THEN map_values(TRY_CAST(nbsql__c AS MAP(VARCHAR, DOUBLE))) END;
+
+CREATE OR REPLACE MACRO nbsql_number(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted) AS CASE
+    WHEN nbsql__type NOT IN ('text', 'enum', 'other') THEN {{ nbsql.finite(x) }}
+    {%- for wanted in ['time', 'boolean'] %}
+    WHEN nbsql__wanted = '{{ wanted }}' THEN {{ nbsql.number({'sql': t, 'type': 'text', 'wanted': wanted}) }}
+    {%- endfor %}
+    ELSE {{ nbsql.number({'sql': t, 'type': 'text', 'wanted': 'number'}) }} END;
+
+CREATE OR REPLACE MACRO nbsql_key(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted, nbsql__true, nbsql__false) AS CASE
+    WHEN nbsql__type = 'text' AND nbsql__wanted = 'text' THEN {{ nbsql.nfc(t) }}
+    WHEN nbsql__wanted = 'time' AND nbsql__x IS NULL THEN {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'time'}) }}
+    WHEN nbsql__wanted = 'time' OR nbsql__type IN ('time', 'instant') THEN {{ nbsql.key({'sql': x, 'type': 'number', 'wanted': 'time'}) }}
+    WHEN nbsql__type = 'boolean' THEN CASE nbsql__x WHEN 1 THEN nbsql__true WHEN 0 THEN nbsql__false END
+    WHEN nbsql__wanted = 'boolean' THEN {{ nbsql.boolean_key("coalesce(nbsql__t, replace(CAST(" ~ nbsql.finite(x) ~ " AS VARCHAR), '.0', ''))") }}
+    WHEN nbsql__type = 'integer' THEN nbsql__t
+    WHEN nbsql__type = 'number' THEN {{ nbsql.number_key('coalesce(nbsql__t, CAST(nbsql__x AS VARCHAR))', x) }}
+    WHEN nbsql__wanted = 'number' THEN {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'number'}) }}
+    ELSE {{ nbsql.nfc(t) }} END;
+
+CREATE OR REPLACE MACRO nbsql_time_part(nbsql__part, nbsql__x) AS CAST(CASE nbsql__part
+    {%- for part in ['month', 'weekday', 'hour'] %}
+    WHEN '{{ part }}' THEN {{ nbsql.time_part(part, nbsql.from_epoch(x)) }}
+    {%- endfor %} END AS VARCHAR);
+
+CREATE OR REPLACE MACRO nbsql_names(nbsql__names) AS
+    CASE WHEN typeof(nbsql__names) = 'VARCHAR' THEN [CAST(nbsql__names AS VARCHAR)] ELSE TRY_CAST(nbsql__names AS VARCHAR[]) END;
+CREATE OR REPLACE MACRO nbsql_identifier(nbsql__name) AS '"' || replace(nbsql__name, '"', '""') || '"';
+CREATE OR REPLACE MACRO nbsql_literal(nbsql__text) AS
+    coalesce('(''' || replace(replace(nbsql__text, '''', ''''''), chr(0), ''' || chr(0) || ''') || ''')', 'CAST(NULL AS VARCHAR)');
+CREATE OR REPLACE MACRO nbsql_nearest(nbsql__name, nbsql__names) AS coalesce(' Did you mean "' || list_max(list_filter(
+    list_transform(nbsql__names, lambda nbsql__n: {'score': jaro_winkler_similarity(lower(nbsql__n), lower(nbsql__name)), 'name': nbsql__n}),
+    lambda nbsql__s: nbsql__s.score > 0.7)).name || '"?', '');
+
+CREATE OR REPLACE MACRO nbsql_columns(nbsql__source) AS TABLE
+SELECT name, place, nbsql_type(declared) AS type, declared,
+    CASE type{% for type, family in nbsql.families().items() %} WHEN '{{ type }}' THEN '{{ family }}'{% endfor %} END AS family
+FROM (
+    SELECT unnest(names) AS name, generate_subscripts(names, 1) AS place, unnest(declared) AS declared
+    FROM (
+        SELECT list_value(UNPACK(alias(COLUMNS(*)))) AS names, list_value(UNPACK(typeof(COLUMNS(*)))) AS declared
+        FROM (SELECT first(COLUMNS(*)) FROM (FROM query_table(nbsql__source) LIMIT 0))
+    )
+);
+{%- endmacro %}
+
+{# A row's cells, as four lists in the order of its columns. #}
+{% macro cell_lists() -%}
+{% for name, reader in {'texts': 'text', 'reals': 'real', 'lists': 'list', 'amounts': 'amounts'}.items() -%}
+list_value(UNPACK(nbsql_{{ reader }}({{ nbsql.carried_all('') }}))) AS nbsql__{{ name }}{{ ',\n        ' if not loop.last else '' }}
+{%- endfor %}
+{%- endmacro %}
+
+{# `reader` is a struct from nbsql_readers, which says where a column is and how to read it. #}
+{% macro cell(reader) %}nbsql__texts[{{ reader }}.place], nbsql__reals[{{ reader }}.place]{% endmacro %}
+{% macro cell_number(reader, cell=none) %}nbsql_number({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.wanted){% endmacro %}
+{% macro cell_key(reader, cell=none) -%}
+nbsql_key({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.wanted, {{ reader }}.yes, {{ reader }}.no)
+{%- endmacro %}
+
+{# nbsql.token_rows for settings that are only known when the query runs: `s` holds a SQL expression for each of type,
+   token_pattern, reading, shortest, ngrams and amount. `documents` has the columns `keep`, text, list and amounts. #}
+{% macro any_token_rows(name, documents, keep, s) -%}
+{% set is_map = s.type ~ " = 'map'" -%}
+{% set runs = [] -%}
+{% for length in range(1, nbsql.limits().ngrams + 1) -%}
+    {% do runs.append('CASE WHEN ' ~ length ~ ' BETWEEN ' ~ s.shortest ~ ' AND ' ~ s.ngrams ~ ' THEN '
+        ~ ('doc' if length == 1 else nbsql.runs('doc', length, 'if(' ~ s.reading ~ " IS NULL, ' ', '')")) ~ ' END') -%}
+{% endfor -%}
+{% set steps = [
+    ['filled', s.amount ~ " = 'count' AND " ~ s.ngrams ~ ' = 1 AND ' ~ s.reading ~ ' IS NULL', nbsql.without_blanks('doc')],
+    ['characters', s.reading ~ ' IS NULL', nbsql.characters('doc')],
+    ['ngrams', s.ngrams ~ ' = 1', 'list_concat(' ~ runs | join(',\n        ') ~ ')'],
+    ['distinct', s.amount ~ " = 'count'", nbsql.without_repeats('doc')],
+] -%}
+{{ name }}_words AS (
+    SELECT {{ keep }}, amounts, CASE WHEN {{ s.type }} IN ('list', 'map') THEN list WHEN {{ s.token_pattern }} IS NULL THEN {{ nbsql.words('folded') }}
+        ELSE {{ nbsql.matches('folded', s.token_pattern) }} END AS doc
+    FROM (SELECT *, {{ nbsql.folded('text') }} AS folded FROM {{ documents }})
+),
+{% for step, skipped, expression in steps -%}
+{{ name }}_{{ step }} AS (
+    SELECT * REPLACE (CASE WHEN {{ is_map }} OR {{ skipped }} THEN doc ELSE {{ expression }} END AS doc)
+    FROM {{ name }}_{{ 'words' if loop.first else loop.previtem[0] }}
+),
+{% endfor -%}
+{{ name }} AS (
+    SELECT {{ keep }}, value, CASE {{ s.amount }}
+        {%- for amount in ['count', 'presence', 'unit'] %}
+        WHEN '{{ amount }}' THEN {{ nbsql.token_amount(amount, 'if(' ~ is_map ~ ', ' ~ nbsql.finite('times') ~ ', 1)', 'tokens') }}
+        {%- endfor %} END AS amount
+    FROM (SELECT {{ keep }}, len(doc) AS tokens, unnest(doc) AS value, unnest(amounts) AS times FROM {{ name }}_distinct)
+    WHERE value <> '' AND CASE WHEN {{ is_map }} THEN {{ nbsql.checked_count('times') }} > 0 ELSE true END
+)
+{%- endmacro %}

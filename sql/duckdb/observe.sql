@@ -1,0 +1,143 @@
+{# Matches a model's features to a source's columns, and turns rows into observations, all at run time. #}
+
+{# A CTE of one row, which raises the first message of the query `mistakes` (place, message) if there is one. #}
+{% macro raising(name, mistakes) -%}
+{{ name }} AS MATERIALIZED (
+    SELECT CASE WHEN count(*) > 0 THEN {{ nbsql.fail('first(message ORDER BY place, message)') }} ELSE true END AS sound FROM (
+    {{ mistakes }}
+    ) AS nbsql_found(place, message)
+)
+{%- endmacro %}
+
+{% macro no_column(name, role) -%}
+'There is no column "' || {{ name }} || '" (' || {{ role }} || ').' || nbsql_nearest({{ name }}, nbsql_all.names)
+{%- endmacro %}
+
+{% macro source_columns(source) -%}
+nbsql_found_columns AS MATERIALIZED (FROM nbsql_columns({{ source }})),
+nbsql_all AS (SELECT list(name) AS names FROM nbsql_found_columns)
+{%- endmacro %}
+
+{# nbsql_readers (a row for each column that the model names), nbsql_roles (one row) and nbsql_plan (a row for each
+   kind of observation). `needs` is a list of the parts whose columns must exist, `outputs` a SQL list of the names that
+   must not. Follows nbsql.read_model. #}
+{% macro any_plan(model, source, needs, outputs='CAST([] AS VARCHAR[])') -%}
+{% set mistakes %}SELECT 1, {{ nbsql.no_column('s.value', "CASE WHEN s.part = 'label' THEN 'the label' ELSE 'the model needs it' END") }}
+    FROM nbsql_needed AS s, nbsql_all WHERE lower(s.value) NOT IN (SELECT lower(name) FROM nbsql_found_columns)
+    UNION ALL
+    SELECT 2, 'Column "' || c.name || '" is ' || c.declared || ', but the model learnt it as ' || t.value || '. Cast it.'
+    FROM nbsql_needed AS s
+    JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value
+    JOIN nbsql_found_columns AS c ON lower(c.name) = lower(s.value)
+    LEFT JOIN nbsql_features AS f ON f.feature = s.feature
+    WHERE NOT CASE t.value{% for wanted, families in nbsql.readable_as().items() %} WHEN '{{ wanted }}' THEN c.family IN ({{ nbsql.literals(families) }}){% endfor %} END
+        OR c.family IN ('list', 'map') AND coalesce(f.kind, '') NOT IN ({{ nbsql.literals(nbsql.token_kinds()) }})
+    UNION ALL
+    SELECT 3, {{ nbsql.clash_message('name') }} FROM nbsql_found_columns WHERE list_contains({{ outputs }}, lower(name))
+    UNION ALL
+    SELECT 4, 'Column names that start with nbsql__ are reserved. Rename "' || name || '".' FROM nbsql_found_columns WHERE starts_with(lower(name), 'nbsql__')
+{%- endset -%}
+{{ nbsql.source_columns(source) }},
+{{ nbsql.boolean_words(model) }},
+nbsql_needed AS (SELECT * FROM nbsql_settings WHERE part IN ({{ nbsql.literals(needs + ['by', 'column']) }})),
+{{ nbsql.raising('nbsql_matching', mistakes) }},
+nbsql_readers AS (
+    SELECT t.feature AS column_name, c.name, {'place': c.place, 'type': c.type, 'wanted': t.value,
+        'yes': coalesce(y.word, 'true'), 'no': coalesce(n.word, 'false')} AS reader
+    FROM nbsql_settings AS t
+    JOIN nbsql_found_columns AS c ON lower(c.name) = lower(t.feature)
+    LEFT JOIN nbsql_words AS y ON y.part = 'true' AND y.column_name = t.feature
+    LEFT JOIN nbsql_words AS n ON n.part = 'false' AND n.column_name = t.feature
+    WHERE t.part = 'type'
+),
+nbsql_roles AS MATERIALIZED (
+    SELECT first(r.reader) FILTER (s.part = 'label') AS nbsql__labels, first(r.reader) FILTER (s.part = 'weight_column') AS nbsql__weights,
+        first(r.name) FILTER (s.part = 'weight_column') AS nbsql__weight_name, list(r.reader ORDER BY s.n) FILTER (s.part = 'by') AS nbsql__groups
+    FROM nbsql_settings AS s JOIN nbsql_readers AS r ON r.column_name = s.value
+    HAVING (FROM nbsql_matching)
+),
+nbsql_members AS (
+    SELECT f.feature, r.name, struct_insert(r.reader, kind := f.kind, reading := f.reading, missing := f.missing <> 0,
+        "numeric" := f.kind IN ('gaussian', 'binned') OR f.kind = 'categorical' AND f.reading IS NOT NULL, edges := coalesce(e.edges, [])) AS m
+    FROM nbsql_features AS f
+    JOIN nbsql_readers AS r ON r.column_name = f.column_name
+    LEFT JOIN (SELECT feature, list(n ORDER BY n) AS edges FROM nbsql_settings WHERE part = 'edge' GROUP BY feature) AS e ON e.feature = f.feature
+),
+nbsql_plan AS MATERIALIZED (
+    SELECT f.feature, f.kind, f.scored, f.token_pattern, f.reading, CAST(f.shortest AS INT) AS shortest, CAST(f.ngrams AS INT) AS ngrams,
+        coalesce(f.amount, if(f.kind IN ('presence', 'bernoulli'), 'presence', 'count')) AS counted_as,
+        f.kind IN ({{ nbsql.literals(nbsql.token_kinds()) }}) AS has_tokens, m1.m AS m1, m2.m AS m2, m3.m AS m3,
+        CASE WHEN f.kind = 'gaussian' THEN 'moments' WHEN f.kind = 'bernoulli' THEN 'rows' WHEN NOT has_tokens THEN 'count' END AS part
+    FROM nbsql_features AS f
+    LEFT JOIN nbsql_members AS m1 ON m1.feature = coalesce(f.member1, f.feature)
+    LEFT JOIN nbsql_members AS m2 ON m2.feature = f.member2
+    LEFT JOIN nbsql_members AS m3 ON m3.feature = f.member3
+    WHERE (FROM nbsql_matching)
+    UNION ALL BY NAME
+    SELECT '' AS feature, 'class' AS part, true AS scored, false AS has_tokens
+)
+{%- endmacro %}
+
+{# Columns for a row of cells joined to nbsql_roles. #}
+{% macro any_group() -%}
+coalesce(array_to_string(list_transform(nbsql__groups, lambda nbsql__g: {{ nbsql.group_part(nbsql.cell_key('nbsql__g')) }}), '|'), '')
+{%- endmacro %}
+{% macro any_weight() -%}
+CASE WHEN nbsql__weights.place IS NULL THEN 1e0 ELSE {{ nbsql.checked_weight(nbsql.cell_number('nbsql__weights'), 'nbsql__weight_name') }} END
+{%- endmacro %}
+
+{# A class from its key, in the type of `sample`. #}
+{% macro any_label(key, sample) -%}
+cast_to_type(CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00' ELSE {{ key }} END, {{ sample }})
+{%- endmacro %}
+
+{# A discrete feature's key, from its member struct, its cell (t, x) and the cell as a number. #}
+{% macro member_value(m, cell, number) -%}
+coalesce(CASE WHEN {{ m }}.kind = 'binned'
+                THEN CASE WHEN {{ number }} IS NOT NULL THEN CAST(len(list_filter({{ m }}.edges, lambda nbsql__e: nbsql__e < {{ number }})) AS VARCHAR) END
+            WHEN {{ m }}.reading IS NOT NULL THEN nbsql_time_part({{ m }}.reading, {{ number }})
+            WHEN {{ m }}.kind = 'categorical' THEN {{ nbsql.cell_key(m, cell) }} END,
+            CASE WHEN {{ m }}.missing THEN if({{ m }}.kind = 'binned', '-1', {{ nbsql.missing_key() }}) END)
+{%- endmacro %}
+
+{% macro any_text(reader) -%}
+coalesce(nbsql__texts[{{ reader }}.place], CAST({{ nbsql.finite('nbsql__reals[' ~ reader ~ '.place]') }} AS VARCHAR))
+{%- endmacro %}
+
+{# nbsql_observations, as nbsql.observations makes it, from `cells` (the columns `keep`, and nbsql.cell_lists) and the
+   rows of nbsql_plan that meet `wanted`. A cross join hands each feature the same chunk of rows without copying it. #}
+{% macro any_observations(cells, keep, wanted) -%}
+{% set settings = 'feature, type, token_pattern, reading, shortest, ngrams, counted_as' -%}
+nbsql_documents AS NOT MATERIALIZED (
+    SELECT {{ keep }}, feature, m1.type AS type, token_pattern, reading, shortest, ngrams, counted_as,
+        {{ nbsql.any_text('m1') }} AS text, nbsql__lists[m1.place] AS list, nbsql__amounts[m1.place] AS amounts
+    FROM {{ cells }} CROSS JOIN (FROM nbsql_plan WHERE has_tokens AND {{ wanted }})
+),
+{{ nbsql.any_token_rows('nbsql_tokens', 'nbsql_documents', keep ~ ', ' ~ settings,
+    {'type': 'type', 'token_pattern': 'token_pattern', 'reading': 'reading', 'shortest': 'shortest', 'ngrams': 'ngrams', 'amount': 'counted_as'}) }},
+nbsql_picked AS NOT MATERIALIZED (
+    SELECT {{ keep }}, part, feature, kind, m1, m2, m3, CASE WHEN part = 'rows' THEN nbsql__lists[m1.place] IS NOT NULL END AS listed
+    {%- for i in [1, 2, 3] %}, nbsql__texts[m{{ i }}.place] AS t{{ i }}, nbsql__reals[m{{ i }}.place] AS x{{ i }}{% endfor %}
+    FROM {{ cells }} CROSS JOIN (FROM nbsql_plan WHERE part IS NOT NULL AND {{ wanted }})
+),
+nbsql_valued AS NOT MATERIALIZED (
+    SELECT *{% for i in [1, 2, 3] %},
+        {{ nbsql.member_value('m' ~ i, 't' ~ i ~ ', x' ~ i, 'number' ~ i) }} AS key{{ i }}{% endfor %}
+    FROM (
+        SELECT *{% for i in [1, 2, 3] %},
+            CASE WHEN m{{ i }}.numeric THEN {{ nbsql.cell_number('m' ~ i, 't' ~ i ~ ', x' ~ i) }} END AS number{{ i }}{% endfor %}
+        FROM nbsql_picked
+    )
+),
+nbsql_observations AS NOT MATERIALIZED (
+    SELECT {{ keep }}, part, feature,
+        CASE WHEN part = 'count' THEN CASE WHEN kind <> 'interaction' THEN key1
+                WHEN m3.place IS NULL THEN {{ nbsql.joint_key(['key1', 'key2']) }}
+                ELSE {{ nbsql.joint_key(['key1', 'key2', 'key3']) }} END
+            WHEN part = 'class' OR number1 IS NOT NULL OR part = 'rows' AND (listed OR t1 IS NOT NULL OR isfinite(x1)) THEN '' END AS value,
+        1e0 AS amount, CASE WHEN part = 'moments' THEN number1 END AS x
+    FROM nbsql_valued
+    UNION ALL
+    SELECT {{ keep }}, 'count', feature, value, amount, NULL FROM nbsql_tokens
+)
+{%- endmacro %}
