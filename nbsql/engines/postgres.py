@@ -1,0 +1,135 @@
+"""PostgreSQL, through psycopg 3. It never commits or rolls back the caller's transaction."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import duckdb
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+
+from nbsql.engines import names_file
+from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
+from nbsql.engines.duck import DuckDB
+from nbsql.errors import NbsqlError
+from nbsql.quoting import identifier, literal
+
+# The types that the two engines spell alike or nearly so. Any other crosses as text.
+_TO_DUCKDB = {
+    "boolean": "BOOLEAN",
+    "smallint": "SMALLINT",
+    "integer": "INTEGER",
+    "bigint": "BIGINT",
+    "real": "FLOAT",
+    "double precision": "DOUBLE",
+    "numeric": "DOUBLE",
+    "date": "DATE",
+    "timestamp without time zone": "TIMESTAMP",
+    "timestamp with time zone": "TIMESTAMP WITH TIME ZONE",
+    "uuid": "UUID",
+}
+_FROM_DUCKDB = {duck: own for own, duck in _TO_DUCKDB.items()} | {"DOUBLE": "double precision", "TINYINT": "smallint"}
+
+
+class Postgres(Engine):
+    dialect = "postgres"
+
+    def __init__(self, con: Any) -> None:
+        if not isinstance(con, psycopg.Connection):
+            raise NbsqlError(f"con must be a psycopg Connection, not {type(con).__name__}.")
+        self._con = con
+
+    @cached_property
+    def local(self) -> DuckDB:
+        return DuckDB(duckdb.connect())
+
+    @contextmanager
+    def _step(self, sql: str) -> Iterator[None]:
+        """A savepoint, so that a failure leaves the caller's transaction usable."""
+        try:
+            if not self._con.autocommit and self._con.info.transaction_status == TransactionStatus.IDLE:
+                self._con.execute("SELECT 1")  # opens the caller's transaction; psycopg would commit one of its own
+            with self._con.transaction():
+                yield
+        except psycopg.Error as error:
+            raise failure(error, sql) from error
+
+    def result(self, sql: str, objects: Objects) -> Any:
+        with self._step(sql):
+            return self._con.cursor().execute(sql, prepare=False)
+
+    def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
+        with self._step(sql), psycopg.Cursor(self._con, row_factory=tuple_row) as cursor:
+            return list(cursor.execute(sql, prepare=False).fetchall())
+
+    def _types(self, sql: str) -> list[tuple[str, str, bool]]:
+        """Each column's name and type, and whether that is an enum."""
+        described = self.result(f"SELECT * FROM {sql} AS nbsql_source LIMIT 0", {}).description
+        oids = ", ".join(str(column.type_code) for column in described)
+        found = self.rows(f"SELECT oid, format_type(oid, NULL), typtype = 'e' FROM pg_type WHERE oid IN ({oids})", {})
+        types = {oid: (name, enum) for oid, name, enum in found}
+        return [(column.name, *types[column.type_code]) for column in described]
+
+    def source(self, source: object, wanted: Wanted) -> Source:
+        if not isinstance(source, str) or names_file(source) or wanted.options:
+            raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
+        sql, places = self.relation(source)
+        return Source(sql, [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)], places=places)
+
+    def supply(self, name: str, table: Table) -> tuple[str, Objects]:
+        """The rows travel in the query, as an array for each column. So a read-only connection can score."""
+        select, objects = self.local.supply(name, table)
+        columns = self.local.columns(f"({select})", objects)
+        escaped = r"""'"' || regexp_replace(CAST({} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"'"""
+        cells = [f"string_agg(coalesce({escaped.format(identifier(column))}, 'NULL'), ',' ORDER BY nbsql__i)" for column, _ in columns]
+        arrays = self.local.rows(f"SELECT {', '.join(cells)} FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({select}))", objects)[0]
+        lists = []
+        for (column, kind), array in zip(columns, arrays, strict=True):
+            own = (table.native_type if column == "class_label" else None) or _own_type(kind)
+            lists.append(f"unnest(CAST({self.sql.literal('{' + (array or '') + '}')} AS {own}[])) AS {identifier(column)}")
+        return f"SELECT {', '.join(lists)}", {}
+
+    @contextmanager
+    def _copied(self, sql: str) -> Iterator[tuple[str, dict[str, str]]]:
+        """The query's rows in a scratch file: a DuckDB SELECT that reads them, and their own types."""
+        types = {name: kind for name, kind, _ in self._types(f"({sql})")}
+        # JSON spells dates in ISO form, whatever the session's DateStyle.
+        cells = [
+            f"to_json({identifier(name)}) #>> '{{}}'" if kind.startswith(("date", "timestamp")) else identifier(name)
+            for name, kind in types.items()
+        ]
+        with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
+            path = os.path.join(folder, "rows.csv")
+            copying = f"COPY (SELECT {', '.join(cells)} FROM ({sql}) AS nbsql_copied) TO STDOUT (FORMAT csv, HEADER, ENCODING 'UTF8')"
+            with self._step(sql), open(path, "wb") as file, self._con.cursor().copy(copying) as copy:
+                file.writelines(copy)
+            columns = ", ".join(f"{literal(name)}: '{_TO_DUCKDB.get(kind, 'VARCHAR')}'" for name, kind in types.items())
+            options = "header = true, auto_detect = false, allow_quoted_nulls = false, quote = '\"', escape = '\"', new_line = '\\n'"
+            yield f"FROM read_csv({literal(path)}, {options}, max_line_size = 100000000, columns = {{{columns}}})", types
+
+    def table(self, sql: str, objects: Objects) -> Table:
+        with self._copied(sql) as (select, types):
+            native = types.get("class_label")
+            return replace(self.local.table(select, {}), native_type="text" if native == "character" else native)
+
+    def write_table(self, sql: str, objects: Objects, name: str) -> None:
+        with self._step(sql):
+            self._con.execute(f"DROP TABLE IF EXISTS {name}", prepare=False)
+            self._con.execute(f"CREATE TABLE {name} AS {sql}", prepare=False)
+
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
+        with self._copied(sql) as (select, _):
+            self.local.write_file(select, {}, path, spreadsheet)
+
+
+def _own_type(kind: str) -> str:
+    if kind in _FROM_DUCKDB:
+        return _FROM_DUCKDB[kind]
+    if kind.startswith("TIMESTAMP"):
+        return "timestamp"
+    return "numeric" if kind.startswith("DECIMAL") or kind.endswith(("INT", "INTEGER")) else "text"

@@ -1,0 +1,120 @@
+"""Spark. Everything runs as Spark SQL; only the model's rows come to the driver."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import duckdb
+import pyarrow
+from pyspark.errors import PySparkException
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from nbsql.engines import names_file
+from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
+from nbsql.engines.duck import DuckDB
+from nbsql.engines.output import file_places
+from nbsql.errors import NbsqlError
+
+# Label types that Spark lacks.
+_NEAREST = {"UTINYINT": "SMALLINT", "USMALLINT": "INTEGER", "UINTEGER": "BIGINT", "UBIGINT": "DECIMAL(20, 0)"}
+_NEAREST |= dict.fromkeys(["HUGEINT", "UHUGEINT"], "DECIMAL(38, 0)")
+_NEAREST |= dict.fromkeys(["TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"], "TIMESTAMP")
+
+
+class Spark(Engine):
+    dialect = "spark"
+
+    def __init__(self, session: Any) -> None:
+        if not hasattr(session, "createDataFrame"):
+            raise NbsqlError(f"con must be a SparkSession, not {type(session).__name__}.")
+        self._session = session
+
+    @cached_property
+    def local(self) -> DuckDB:
+        return DuckDB(duckdb.connect())
+
+    @contextmanager
+    def _frame(self, sql: str, objects: Objects) -> Iterator[Any]:
+        """The query as a DataFrame. Spark resolves a view at once, so ours can go before any job runs."""
+        views = {name: frame for name, frame in objects.items() if name in sql}
+        try:
+            try:
+                for name, frame in views.items():
+                    frame.createOrReplaceTempView(name)
+                resolved = self._session.sql(sql)
+            finally:
+                for name in views:
+                    self._session.catalog.dropTempView(name)
+            yield resolved
+        except PySparkException as error:
+            raise failure(error, sql) from error
+        except Exception as error:  # Py4J wraps what a task raised
+            if type(error).__module__.startswith("py4j"):
+                raise failure(error, sql) from error
+            raise
+
+    def result(self, sql: str, objects: Objects) -> Any:
+        with self._frame(sql, objects) as frame:
+            return frame
+
+    def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
+        with self._frame(sql, objects) as frame:
+            return [tuple(row) for row in frame.collect()]
+
+    def table(self, sql: str, objects: Objects) -> Table:
+        with self._frame(sql, objects) as frame:
+            return self.local.table("FROM nbsql_collected", {"nbsql_collected": frame.toArrow()})
+
+    def source(self, source: Any, wanted: Wanted) -> Source:
+        places: frozenset[str] = frozenset()
+        if wanted.options:
+            raise NbsqlError("Options for reading files apply on DuckDB only. Pass a DataFrame from spark.read.")
+        if names_file(source):
+            path = os.fspath(source)
+            if ".parquet" not in path.lower():
+                raise NbsqlError("On Spark, only Parquet is read by path. Pass a DataFrame from spark.read.")
+            source, places = self.result(f"SELECT * FROM parquet.{self.sql.identifier(path)}", {}), file_places(path)
+        if isinstance(source, str):
+            sql, places = self.relation(source)
+            objects = {}
+        elif hasattr(source, "sparkSession"):
+            sql = _unique("nbsql_rows")
+            objects = {sql: source.where("true")}  # dropping a view of the frame itself would uncache it
+        else:
+            raise NbsqlError(f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}.")
+        return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, places=places)
+
+    def supply(self, name: str, table: Table) -> tuple[str, Objects]:
+        kind = table.label_type
+        if kind:
+            kind = "VARCHAR" if kind.startswith(("ENUM", "UUID")) or kind == "TIME" else _NEAREST.get(kind, kind)
+        arrow = pyarrow.table(self.local.result(*self.local.supply(name, Table(table.arrow, kind))))
+        schema = from_arrow_schema(arrow.schema, prefer_timestamp_ntz=True)
+        view = _unique(name)
+        return f"SELECT * FROM {view}", {view: self._session.createDataFrame(arrow, schema)}
+
+    def write_table(self, sql: str, objects: Objects, name: str) -> None:
+        """Spark's own overwrite drops the old table first, so the new one is built beside it."""
+        scratch = f"{name[:-1]}_{_unique('nbsql')}`"
+        try:
+            with self._frame(sql, objects) as frame:
+                frame.write.saveAsTable(scratch)
+            self.result(f"DROP TABLE IF EXISTS {name}", {})
+        except BaseException:
+            self.result(f"DROP TABLE IF EXISTS {scratch}", {})
+            raise
+        self.result(f"ALTER TABLE {scratch} RENAME TO {name}", {})
+
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
+        """A folder of Parquet files. Spark's overwrite deletes before it writes, so an existing one is an error."""
+        if not path.lower().endswith(".parquet"):
+            raise NbsqlError("On Spark, into names a table or a new .parquet folder. For other formats, use .write.")
+        with self._frame(sql, objects) as frame:
+            frame.write.parquet(path)
+
+
+def _unique(name: str) -> str:
+    return f"{name}_{secrets.token_hex(6)}"

@@ -1,0 +1,115 @@
+"""One standalone scoring query, with the model written into it."""
+
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+
+from nbsql.counts import Counts
+from nbsql.engines import Engine, Table, Wanted, is_query, names, names_file
+from nbsql.errors import NbsqlError, nearest
+from nbsql.quoting import identifier
+from nbsql.render import Macros, macros
+
+RUN = ("duckdb", "postgres", "spark")
+TRANSLATED = ("snowflake", "bigquery", "trino")
+_NUMBERS = ("DOUBLE", "FLOAT")
+
+
+def to_sql(engine: Engine, counts: Counts, source: str, dialect: str, options: Mapping[str, Any]) -> str:
+    dialect = {"postgresql": "postgres"}.get(str(dialect).lower(), str(dialect).lower())
+    if dialect not in RUN + TRANSLATED:
+        raise NbsqlError(f'There is no dialect "{dialect}".{nearest(dialect, RUN + TRANSLATED)} Use {", ".join(RUN + TRANSLATED)}.')
+    if not isinstance(source, str) or (names_file(source) and dialect != "duckdb"):
+        raise NbsqlError("to_sql takes the name of a table or view, or a SELECT.")
+    translated = dialect in TRANSLATED
+    sql, spec = macros("default" if translated else dialect), counts.spec
+    compiled = sql.compiles(spec)
+    if translated and (not compiled or any(feature["tokens"] for feature in spec["features"])):
+        raise NbsqlError(
+            f"This model cannot be translated to {dialect}: token features and very wide models need "
+            "functions that differ too much between engines. Use duckdb, postgres or spark."
+        )
+    tables = {name: _values(counts, table, sql, dialect) for name, table in counts.scoring(compiled).items()}
+    job = {
+        "source": _source(engine, source, sql, dialect),
+        "spec": spec,
+        "tables": sql.ctes(tables),
+        "compiled": compiled,
+        "keep": options.get("keep"),
+        "prefix": options.get("prefix", ""),
+        "ordered": False,
+        "rule": None,
+    }
+    return _translate(job, source, dialect) if translated else str(sql.predict_query(job))
+
+
+def _source(engine: Engine, source: str, sql: Macros, dialect: str) -> Any:
+    """The table's real columns where the model's connection has it; otherwise the model's types stand in."""
+    name = "nbsql_translated_source" if dialect in TRANSLATED else None
+    try:
+        found = engine.source(source, Wanted())
+    except NbsqlError:
+        if names_file(source):
+            raise
+        return sql.describe(name or names.relation(source, dialect)[0], None)
+    described = engine.describe(found)
+    for column in described["columns"].values():
+        column["sql"] = f"nbsql_source.{sql.identifier(column['name'])}"
+    own = found.sql if dialect == engine.dialect else None
+    return described | {"sql": name or own or names.relation(source, dialect)[0], "row_id": None}
+
+
+def _values(counts: Counts, table: Table, sql: Macros, dialect: str) -> str:
+    select, objects = counts.duck.supply("nbsql_table", table)
+    columns = counts.duck.columns(f"({select})", objects)
+    listed = ", ".join(f"CAST({identifier(name)} AS VARCHAR)" for name, _ in columns)
+    rows = counts.duck.rows(f"SELECT {listed} FROM ({select}) ORDER BY ALL", objects)
+    if dialect in TRANSLATED and not table.label_type:
+        # Not every target can normalise Unicode, so a category is listed in both forms.
+        rows = list(dict.fromkeys(rows + [tuple(c and unicodedata.normalize("NFD", c) for c in row) for row in rows]))
+    lines = [
+        f"({', '.join(_constant(cell, kind, sql, dialect) for cell, (_, kind) in zip(row, columns, strict=True))})"
+        for row in rows or [["" if kind == "VARCHAR" else "0" for _, kind in columns]]
+    ]
+    body = ",\n        ".join(lines)
+    empty = "" if rows else " WHERE 1 = 0"
+    return f"SELECT * FROM (VALUES\n        {body}\n    ) AS nbsql_values({', '.join(name for name, _ in columns)}){empty}"
+
+
+def _constant(cell: str, kind: str, sql: Macros, dialect: str) -> str:
+    if kind in _NUMBERS:
+        return str(sql.real(cell))
+    if kind == "BOOLEAN" or kind.endswith(("INT", "INTEGER")) or kind.startswith("DECIMAL"):
+        return cell
+    if kind == "DATE" or kind.startswith("TIMESTAMP"):
+        zoned, plain = ("TIMESTAMP", "TIMESTAMP_NTZ") if dialect == "spark" else ("TIMESTAMPTZ", "TIMESTAMP")
+        return f"CAST({sql.literal(cell)} AS {kind if kind == 'DATE' else zoned if 'ZONE' in kind else plain})"
+    return str(sql.literal(cell))
+
+
+def _translate(job: dict[str, Any], source: str, dialect: str) -> str:
+    if dialect == "trino" and job["keep"] is None and not job["source"]["known"]:
+        raise NbsqlError(f'Trino needs the columns of "{source}" by name, and they cannot be looked up. Pass keep (--keep).')
+    tree = sqlglot.parse_one(macros("default").predict_query(job), dialect="duckdb")
+    if job["keep"] is None and not job["source"]["known"]:
+        # The input's columns are all those that the query did not add.
+        added = {a.alias for cte in tree.find_all(exp.CTE) for a in cte.find_all(exp.Alias) if a.alias.startswith("nbsql__")}
+        left_out = sqlglot.parse_one(f"SELECT r.* EXCLUDE ({', '.join(sorted(added))})", dialect="duckdb")
+        tree.expressions[0].replace(left_out.expressions[0])
+    if unknown := tree.find(exp.Anonymous):
+        raise NbsqlError(f"This model cannot be translated to {dialect}: it needs the function {unknown.name}.")
+    try:
+        target = sqlglot.parse_one(source, dialect=dialect).subquery() if is_query(source) else exp.to_table(source, dialect=dialect)  # type: ignore[attr-defined]
+        for table in list(tree.find_all(exp.Table)):
+            if table.name == "nbsql_translated_source":
+                table.replace(exp.alias_(target, "nbsql_source", table=True))
+        if dialect == "snowflake":  # which upper-cases the names that were created without quotes
+            for name in tree.find_all(exp.Identifier):
+                if name.quoted and name.name.isidentifier() and name.name.isascii() and not name.find_ancestor(exp.Table):
+                    name.set("this", name.name.upper())
+        return tree.sql(dialect=dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    except sqlglot.errors.SqlglotError as error:
+        raise NbsqlError(f"Cannot translate to {dialect}: {str(error).splitlines()[0]}") from error
