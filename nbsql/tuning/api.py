@@ -1,0 +1,116 @@
+"""The steps of `tune`, in order."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Unpack
+
+from nbsql import api
+from nbsql.counting import Counting
+from nbsql.counts import Counts
+from nbsql.engines import connect
+from nbsql.errors import NbsqlError, warn
+from nbsql.model import Model
+from nbsql.options import TrainOptions, checked, plain
+from nbsql.render import macros
+from nbsql.tuning import recount
+from nbsql.tuning.account import account, untuned
+from nbsql.tuning.candidates import propose
+from nbsql.tuning.columns import Column, study
+from nbsql.tuning.features import Catalogue, Choice
+from nbsql.tuning.progress import Display
+from nbsql.tuning.sample import Budget, budget, draw
+from nbsql.tuning.search import Search
+
+_FEWEST_ROWS = 10
+
+
+def tune(
+    source: object,
+    label: str,
+    *,
+    con: Any = None,
+    seed: int = 0,
+    progress: bool | None = None,
+    **options: Unpack[TrainOptions],
+) -> Model:
+    """Search for a model that is more accurate than `train`'s, and whose probabilities are calibrated.
+
+    It takes `train`'s options and keeps to any that are given. `seed` draws the sample and the folds. `progress`
+    shows the steps and the result on standard error: by default, only in a terminal or a notebook.
+    """
+    engine = connect(con, source)
+    given = checked(options, TrainOptions, "label", "con", "seed", "progress")
+    macros().check_number("seed", plain(seed), 0, 2**63 - 1, whole=True)
+    if "settings" in given:
+        raise NbsqlError("tune chooses the settings itself. To recount a tuned model, pass settings to train.")
+    if given.get("alpha") == 0:
+        raise NbsqlError("tune needs an alpha above 0, because no weight can soften a probability of zero.")
+    display = Display(progress)
+    with display.steps() as say:
+        say("Reading the source")
+        planned = api.plan(engine, source, label, given)
+        counts, story = _tuned(planned, given, int(seed), say)
+    for message in counts.suspicions():
+        warn(message)
+    model = Model(engine, counts, planned.source.places)
+    model._account = story
+    display.print(story)
+    return model
+
+
+def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callable[[str], None]) -> tuple[Counts, str]:
+    room, catalogue = budget(planned), Catalogue(planned.spec)
+    if reason := _hopeless(room):
+        return Counts(planned.run(), planned.engine.local), untuned(reason)
+    sample = draw(planned, catalogue, room, seed)
+    kinds, named = ({name.lower() for name in options.get(option, ())} for option in ("kinds", "features"))
+    columns = study(planned, sample, len(sample) == room.total, kinds, named)
+    useful = [column for column in columns if not column.dropped]
+    textbook = _complete(Choice.unweighted(c.textbook for c in useful if not c.unique), catalogue, columns, False)
+    candidates = propose(sample, useful, options, room.lean)
+    with_prior = planned.spec["kinds"] != ["complement"]
+    search = Search(sample, candidates, with_prior, say)
+    for column in useful:
+        if column.prose or column.textbook.tokens:
+            say(f"Reading the tokens of {column.name}")
+            search.read(column, options)
+    outcome = search.run(textbook)
+
+    say("Counting every row")
+    counted = None
+    if room.total > 2 * len(sample):
+        found = [*(outcome.choice.weights if outcome.choice else ()), *(f for f, w in textbook.weights.items() if w)]
+        features = list(dict.fromkeys([*found, *(f for f in candidates.singles if f.kind == "categorical")]))
+        contenders = _complete(Choice.unweighted(features), catalogue, columns, with_prior)
+        counted = recount.count(planned, sample, Choice({**textbook.weights, **contenders.weights}))
+        outcome = recount.reweigh(sample, counted, features, textbook)
+    choice = _complete(outcome.choice, catalogue, columns, with_prior) if outcome.choice else textbook
+    spec = catalogue.spec_of(choice, priors=True)
+    if counted and {f["name"] for f in spec["features"]} <= {f["name"] for f in counted.spec["features"]}:
+        table = counted.derive(macros().resettled("nbsql_model", spec["settings"]))
+    else:
+        table = replace(planned, spec=spec).run()
+    return Counts(table, sample.duck), account(outcome, choice, columns, len(sample), room.total)
+
+
+def _hopeless(room: Budget) -> str | None:
+    if room.total < _FEWEST_ROWS:
+        return f"there are fewer than {_FEWEST_ROWS} rows to validate on"
+    if len(room.sizes) < 2:
+        return "there is only one class"
+    if room.rows < min(room.total, 200):
+        return "there are too many classes and columns to search in memory"
+    return None
+
+
+def _complete(choice: Choice, catalogue: Catalogue, columns: list[Column], with_prior: bool) -> Choice:
+    """A model needs a feature, and one that is not a complement if it is to use its prior. Adds one of weight 0."""
+    if choice.weights and not (with_prior and all(feature.kind == "complement" for feature in choice.weights)):
+        return choice
+    needed = {feature.column for feature in choice.weights}
+    column = min(columns, key=lambda c: (c.name not in needed, c.dropped == "ID", c.unique, c.distinct))
+    spare = column.textbook
+    if column.family == "text" and (column.unique or column.prose):
+        # A pattern that matches nothing, so that the model does not hold every ID.
+        spare = catalogue.view(column.name, "unused", "multinomial", ("token_pattern", "a^", None))
+    return replace(choice, weights={**choice.weights, spare: 0.0})

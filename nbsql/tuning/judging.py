@@ -1,0 +1,53 @@
+"""Scores on rows that a model has not seen, and the rule that chooses between models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbsql.tuning.arrays import Array
+from nbsql.tuning.features import Choice
+from nbsql.tuning.fitting import softmax
+from nbsql.tuning.sample import Sample
+
+_WORST_LOSS = -np.log(1e-15)  # as in Model.evaluate
+_CLEARLY = 1.5  # standard errors
+
+
+@dataclass(frozen=True)
+class Verdict:
+    right: Array
+    shares: Array  # of the rows' total weight
+    log_loss: float
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.shares @ self.right)
+
+    def beats(self, other: "Verdict") -> bool:
+        """A lower log loss, without a clearly lower accuracy."""
+        error = np.linalg.norm(self.shares * (self.right != other.right))
+        return bool(self.log_loss < other.log_loss and self.accuracy >= other.accuracy - _CLEARLY * error - 1e-12)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`choice` is None where the textbook model stood."""
+
+    choice: Choice | None
+    before: Verdict
+    after: Verdict
+
+
+def judge(sample: Sample, rows: Array, scores: Array) -> Verdict:
+    """`scores` are those of `rows`, under the sample's priors. Rare classes are put back in their true proportion."""
+    k, scores = sample.k[rows], scores + np.log(sample.stands_for)[:, None]
+    shares = sample.weight[rows] * sample.stands_for[k]
+    shares /= shares.sum()
+    return Verdict(scores.argmax(0) == k, shares, float(shares @ np.minimum(softmax(scores, k)[1], _WORST_LOSS)))
+
+
+def best(verdicts: Sequence[Verdict], textbook: Verdict) -> int | None:
+    """The position of the best verdict that beats the textbook's. Of near equals, the first."""
+    better = [i for i, verdict in enumerate(verdicts) if verdict.beats(textbook)]
+    return min(better, key=lambda i: round(verdicts[i].log_loss, 5), default=None)

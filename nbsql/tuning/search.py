@@ -1,0 +1,137 @@
+"""The search: weigh the views of single columns, then add interactions in rounds, and let unseen rows pick a round."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nbsql.render import macros
+from nbsql.tuning import models, terms, texts
+from nbsql.tuning.arrays import Array
+from nbsql.tuning.candidates import Candidates
+from nbsql.tuning.columns import Column
+from nbsql.tuning.features import Choice, Feature
+from nbsql.tuning.fitting import Fit
+from nbsql.tuning.interactions import Shortlist
+from nbsql.tuning.judging import Outcome, Verdict, best, judge
+from nbsql.tuning.sample import FOLDS, MOST_TERMS, Sample
+
+SMALL = 2500  # up to this many rows, every fold takes a turn as the judge
+SMALL_ROUNDS, LARGE_ROUNDS = (3.0, 2.0, 1.5), (2.0, 2.0, 2.0)  # the promise that an interaction needs in each round
+SHORTLISTED, ADDED = 60, 20
+TEXT_FEATURES = 4
+_AT_ONCE = 300  # features in a fit, whose cost goes as their square
+
+
+class Search:
+    """Runs the same steps on several parts of the sample side by side, so that they share each query."""
+
+    def __init__(self, sample: Sample, candidates: Candidates, with_prior: bool, say: Callable[[str], None]) -> None:
+        self.sample, self.candidates, self.with_prior, self.say = sample, candidates, with_prior, say
+        self.texts: dict[Feature, Array] = {}
+        size = (len(candidates.singles) + 3 * ADDED) * len(sample.classes) * len(sample)
+        self.small = len(sample) <= SMALL and FOLDS * size <= MOST_TERMS
+        self.folds = list(range(FOLDS if self.small else 1))
+        self.everything = np.ones(len(sample), bool)
+
+    def read(self, column: Column, options: Mapping[str, Any]) -> None:
+        """Keeps the few features of a token column that work best together."""
+        scored = dict(texts.score(self.sample, column, options))
+        (fit,) = self._fits([self.everything])
+        fit.add(list(scored), list(scored.values()))
+        fit.solve()
+        fit.shrink(TEXT_FEATURES, fit.features)
+        # Text that says nothing alone is left out, rather than tried again beside the other columns.
+        self.texts |= {feature: scored[feature].copy() for feature in fit.choice(self.sample.classes).weights}
+
+    def run(self, textbook: Choice) -> Outcome:
+        self.say("Validating the textbook model")
+        held = np.flatnonzero(np.isin(self.sample.fold, self.folds))
+        before = judge(self.sample, held, models.out_of_fold(self.sample, textbook, self.folds))
+
+        self.say("Weighing features")
+        parts = [self.sample.fold != fold for fold in self.folds] + [self.everything] * self.small
+        fits = self._weighed(parts, [*self.candidates.singles, *self.texts])
+        verdicts, choices = [self._judged(fits, held)], [fits[-1].choice(self.sample.classes)]
+        shortlists = [Shortlist(self.candidates, fit, self.sample.group) for fit in fits]
+        for number, needed in enumerate(SMALL_ROUNDS if self.small else LARGE_ROUNDS, 1):
+            self.say(f"Trying interactions, round {number}")
+            self._extend(fits, parts, shortlists, needed)
+            verdicts.append(self._judged(fits, held))
+            choices.append(fits[-1].choice(self.sample.classes))
+            if number > 1 and min(v.log_loss for v in verdicts[-2:]) > verdicts[-3].log_loss:
+                break
+
+        winner = best(verdicts, before)
+        if winner is None:
+            return Outcome(None, before, before)
+        choice = choices[winner]
+        if not self.small:
+            self.say("Weighing the chosen features")
+            del fits, shortlists
+            choice = self._weighed([self.everything], list(choice.weights))[0].choice(self.sample.classes)
+        return Outcome(choice, before, verdicts[winner])
+
+    def _fits(self, parts: Sequence[Array]) -> list[Fit]:
+        sample = self.sample
+        priors = terms.priors(sample, parts)
+        if not self.with_prior:  # the model will not add the prior, which would have made up for the way we drew
+            flat = -np.log(sample.stands_for, dtype="f4")[:, None]
+            priors = [np.where(prior > terms.ABSENT / 2, flat, prior) for prior in priors]
+        return [Fit(prior, sample.k, sample.weight * part) for prior, part in zip(priors, parts, strict=True)]
+
+    def _weighed(self, parts: Sequence[Array], features: Sequence[Feature]) -> list[Fit]:
+        counted = [feature for feature in features if feature not in self.texts]
+        pools = [{feature: self.texts[feature] for feature in features if feature in self.texts} for _ in parts]
+        requests = [(feature, part) for part in parts for feature in counted]
+        for i, scored in terms.score(self.sample, self.candidates, requests):
+            pools[i // len(counted)][requests[i][0]] = scored
+        fits = self._fits(parts)
+        for fit in fits:
+            weigh(fit, pools.pop(0))
+        return fits
+
+    def _extend(self, fits: list[Fit], parts: list[Array], shortlists: list[Shortlist], needed: float) -> None:
+        make, smoothing = self.sample.catalogue.interaction, self.candidates.smoothing
+        wanted = [(i, make(members, *smoothing)) for i, s in enumerate(shortlists) for members in s.next(SHORTLISTED)]
+        found: list[list[tuple[float, Feature, Array]]] = [[] for _ in fits]
+        for position, scored in terms.score(self.sample, self.candidates, [(f, parts[i]) for i, f in wanted]):
+            i, feature = wanted[position]
+            if (promise := fits[i].promise(scored)) > needed:
+                found[i] = sorted([*found[i], (promise, feature, scored)], key=lambda entry: -entry[0])[:ADDED]
+        for fit, new in zip(fits, found, strict=True):
+            if new:
+                fit.keep((fit.weights > 0) | np.array([not feature.members for feature in fit.features], bool))
+                fit.add([feature for _, feature, _ in new], [scored for _, _, scored in new])
+                fit.solve()
+                _keep_compilable(fit)
+
+    def _judged(self, fits: Sequence[Fit], held: Array) -> Verdict:
+        scores = np.empty_like(fits[0].prior)
+        for fold, fit in zip(self.folds, fits, strict=False):
+            scores[:, self.sample.fold == fold] = fit.scores()[:, self.sample.fold == fold]
+        return judge(self.sample, held, scores[:, held])
+
+
+def weigh(fit: Fit, pool: dict[Feature, Array]) -> None:
+    """Fits all of the pool, or if it is too large, its most promising features a batch at a time. Empties the pool."""
+    for _ in range(3):
+        features = list(pool)
+        if len(fit.features) + len(features) > _AT_ONCE:
+            fit.keep(fit.weights > 0)
+            features = sorted(features, key=lambda feature: -fit.promise(pool[feature]))[: _AT_ONCE // 2]
+        fit.add(features, [pool.pop(feature) for feature in features])
+        fit.solve()
+        if not pool:
+            break
+    pool.clear()
+    _keep_compilable(fit)
+
+
+def _keep_compilable(fit: Fit) -> None:
+    """Stays within the limits of the compiled plan, unless the classes are so many that too little would be left."""
+    limits = macros().compiled_limits()
+    fit.shrink(limits["joins"], [feature for feature in fit.features if feature.kind != "gaussian"])
+    most = limits["terms"] // len(fit.prior) - 1
+    if most >= 50:
+        fit.shrink(most, fit.features)

@@ -1,0 +1,108 @@
+"""Has SQL count and score candidates on the sample, and lays its answers out as arrays of [class, row].
+
+A request is a feature and the rows to count it on. Those rows are each scored without themselves, and the others by
+all the counted rows.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from nbsql.tuning.arrays import Array, batches, fetch, numbered, stacked
+from nbsql.tuning.candidates import Candidates
+from nbsql.tuning.features import Feature
+from nbsql.tuning.sample import Sample
+
+Request = tuple[Feature, Array]
+
+ABSENT = -1e6  # the prior of a class that a model lacks, and the floor under every term
+_ROWS_PER_QUERY = 2_000_000
+
+
+def levelled(terms: Array) -> Array:
+    """Terms measured from the best class, which changes no probability and suits single precision."""
+    terms -= terms.max(-2, keepdims=True)
+    np.maximum(terms, ABSENT, out=terms)
+    return terms
+
+
+def priors(sample: Sample, counted: Sequence[Array]) -> list[Array]:
+    """The prior of each row's group, for each set of counted rows."""
+    groups = sample.groups
+    seen = [
+        {"slot": sample.group[rows] + i * groups, "k": sample.k[rows], "weight": sample.weight[rows]}
+        for i, rows in enumerate(counted)
+    ]
+    sql = sample.duck.sql.prior_terms(sample.catalogue.option("prior_alpha"))
+    slot, k, log_p, _ = fetch(sample.duck, sql, nbsql_seen=stacked(seen))
+    table = np.full((len(sample.classes), len(counted) * groups), ABSENT, "f4")
+    table[k, slot] = log_p
+    return [levelled(table[:, sample.group + i * groups]) for i in range(len(counted))]
+
+
+def score(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[tuple[int, Array]]:
+    """Each request's position and terms, a few at a time and in no particular order."""
+    classes = len(sample.classes)
+    for kinds, method, size in (
+        (("categorical", "binned"), _discrete, len(sample) * max(1, classes / 8)),
+        (("interaction",), _discrete, len(sample) * max(1, classes / 8)),
+        (("gaussian",), _gaussian, len(sample) * classes),
+    ):
+        positions = [i for i, (feature, _) in enumerate(requests) if feature.kind in kinds]
+        for batch in batches(positions, _ROWS_PER_QUERY / size):
+            yield from zip(batch, map(levelled, method(sample, candidates, [requests[i] for i in batch])), strict=True)
+
+
+def _discrete(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[Array]:
+    classes, alpha = len(sample.classes), sample.catalogue.option("alpha")
+    keys, seen, cells, first = [], [], [], 0
+    for i, (feature, counted) in enumerate(requests):
+        members = feature.members or (feature,)
+        shape = (sample.groups, *map(candidates.levels, members), 1, 1)[:4]
+        codes = (sample.group, *(candidates.values[member] for member in members), 0, 0)[:4]
+        distinct, cell = numbered(np.asarray(np.ravel_multi_index(codes, shape)))
+        group, *parts = (part.astype("i4") for part in np.unravel_index(distinct, shape))
+        keys.append(
+            {"cell": np.arange(first, first + len(group), dtype="i4"), "slot": group + i * sample.groups}
+            | {"alpha": np.full(len(group), float(feature.number("alpha", alpha)))}
+            | {f"key{j}": part for j, part in enumerate(parts, 1)}
+        )
+        cells.append(cell + first)
+        seen.append({"cell": cells[-1][counted], "k": sample.k[counted], "weight": sample.weight[counted]})
+        first += len(group)
+    all_keys, all_seen = stacked(keys), stacked(seen)
+    sql = sample.duck.sql.discrete_terms(bool(requests[0][0].members), classes)
+    cell, k, term, left_out = fetch(sample.duck, sql, nbsql_seen=all_seen, nbsql_keys=all_keys)
+
+    met = cell >= 0
+    floors = np.zeros((classes, len(requests) * sample.groups), "f4")
+    floors[k[~met], -1 - cell[~met]] = term[~met]
+    table = floors.take(all_keys["slot"], 1)
+    without = np.zeros_like(table)
+    table[k[met], cell[met]], without[k[met], cell[met]] = term[met], left_out[met]
+    times = np.bincount(all_seen["cell"], minlength=first)
+    for own, (_, counted) in zip(cells, requests, strict=True):
+        terms, rows = table.take(own, 1), np.flatnonzero(counted)
+        terms[sample.k[rows], rows] = without[sample.k[rows], own[rows]]
+        terms[:, times[own] == counted] = 0  # no other row has the value, so it is unseen
+        yield terms
+
+
+def _gaussian(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[Array]:
+    seen, default = [], sample.catalogue.option("var_smoothing")
+    for i, (feature, counted) in enumerate(requests):
+        x = candidates.values[feature]
+        rows = np.flatnonzero(~np.isnan(x)).astype("i4")
+        seen.append(
+            {"place": rows + i * len(sample), "feature": np.full(len(rows), i, "i4"), "group_key": sample.group[rows]}
+            | {"x": x[rows], "k": sample.k[rows], "weight": (sample.weight * counted)[rows]}
+        )
+    features = {
+        "feature": np.arange(len(requests), dtype="i4"),
+        "var_smoothing": np.array([feature.number("var_smoothing", default) for feature, _ in requests], float),
+    }
+    sql = sample.duck.sql.normal_terms(len(sample.classes))
+    place, k, term = fetch(sample.duck, sql, nbsql_seen=stacked(seen), nbsql_features=features)
+    table = np.zeros((len(sample.classes), len(requests) * len(sample)), "f4")
+    table[k, place] = term
+    return (part.copy() for part in np.split(table, len(requests), 1))
