@@ -96,7 +96,7 @@ def _translate(job: dict[str, Any], source: str, dialect: str) -> str:
     tree = sqlglot.parse_one(macros("default").predict_query(job), dialect="duckdb")
     if job["keep"] is None and not job["source"]["known"]:
         # The input's columns are all those that the query did not add.
-        added = {a.alias for cte in tree.find_all(exp.CTE) for a in cte.find_all(exp.Alias) if a.alias.startswith("nbsql__")}
+        added = {a.alias for a in tree.find_all(exp.Alias) if a.alias.startswith("nbsql__")}
         left_out = sqlglot.parse_one(f"SELECT r.* EXCLUDE ({', '.join(sorted(added))})", dialect="duckdb")
         tree.expressions[0].replace(left_out.expressions[0])
     if unknown := tree.find(exp.Anonymous):

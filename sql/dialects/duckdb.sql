@@ -17,7 +17,7 @@ CASE WHEN starts_with(typeof({{ label }}), 'ENUM') THEN CAST(len(string_split(le
 {% macro duckdb__stable_moments(x) %}{{ return({'mean': 'favg(' ~ x ~ ')', 'variance': 'var_pop(' ~ x ~ ')'}) }}{% endmacro %}
 
 {% macro duckdb__utc(x, type) -%}
-CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}make_timestamp(epoch_us({{ x }})){% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
+CASE WHEN isfinite({{ x }}) THEN {% if type != 'time' %}make_timestamp(epoch_us({{ x }})){% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
 {%- endmacro %}
 {% macro duckdb__from_epoch(x) %}make_timestamp(CAST({{ x }} * 1e6 AS BIGINT)){% endmacro %}
 {% macro duckdb__time_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}

@@ -28,7 +28,8 @@ WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else rel
 {% macro postgres__exponential(x) %}CASE WHEN {{ x }} < -700 THEN 0 ELSE exp({{ x }}) END{% endmacro %}
 {% macro postgres__about_distinct(x) %}count(DISTINCT {{ x }}){% endmacro %}
 {% macro postgres__utc(x, type) -%}
-CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 'UTC'{% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
+CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 'UTC'
+    {%- elif type == 'either_time' %}{{ nbsql.from_epoch(nbsql.epoch(x)) }}{% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
 {%- endmacro %}
 {% macro postgres__epoch(x) %}CAST(extract(epoch FROM {{ x }}) AS FLOAT8){% endmacro %}
 {% macro postgres__from_epoch(x) %}(to_timestamp({{ x }}) AT TIME ZONE 'UTC'){% endmacro %}

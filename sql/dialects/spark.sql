@@ -14,6 +14,8 @@
 
 {% macro spark__utc(x, type) -%}
 {% if type == 'instant' %}timestampadd(MICROSECOND, unix_micros({{ x }}), TIMESTAMP_NTZ '1970-01-01')
+{%- elif type == 'either_time' -%}
+CASE WHEN typeof({{ x }}) = 'timestamp' THEN {{ nbsql.utc('CAST(' ~ x ~ ' AS TIMESTAMP)', 'instant') }} ELSE {{ nbsql.utc(x, 'time') }} END
 {%- else %}CAST({{ x }} AS TIMESTAMP_NTZ){% endif %}
 {%- endmacro %}
 {% macro spark__epoch(x) %}timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', {{ x }}) / 1e6{% endmacro %}

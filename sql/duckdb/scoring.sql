@@ -88,8 +88,8 @@ WITH {{ nbsql.any_inputs([], nbsql.output_names([label, 'probability'])) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching){{ '' if long else ' AND (FROM nbsql_decidable)' }}),
 {{ nbsql.any_scores() }},
 {{ nbsql.general_results(long, none if long else by_cost) }},
-nbsql_results AS ({{ nbsql.labelled_results('r.*, ', 'nbsql_classed' if long else 'nbsql_decided', 'nbsql__label', 'nbsql__share') }})
-{{ nbsql.any_output('nbsql_results', {label: 'nbsql__label', 'probability': 'nbsql__share'}, 'nbsql__row, nbsql__k' if long else 'nbsql__row') }};
+nbsql_results AS ({{ nbsql.with_labels('nbsql_classed' if long else 'nbsql_decided') }})
+{{ nbsql.any_output('nbsql_results', {label: 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row, nbsql__k' if long else 'nbsql__row') }};
 {% endfor %}
 {% set outputs = {} -%}
 {% for name in nbsql.explain_columns() %}{% do outputs.update({name: 'nbsql__' ~ name}) %}{% endfor -%}

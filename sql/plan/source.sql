@@ -17,10 +17,11 @@
     'unusable': ['struct', 'union', 'blob', 'bytea', 'binary', 'variant', 'geometry'],
 }) }}{% endmacro %}
 
-{# What a model remembers of a column's type: enough to read a later file the same way. #}
+{# What a model remembers of a column's type: enough to read a later file the same way.
+   either_time is a date or timestamp that may or may not have a zone. #}
 {% macro families() %}{{ return({
     'text': 'text', 'enum': 'text', 'other': 'text', 'boolean': 'boolean', 'integer': 'number', 'number': 'number',
-    'time': 'time', 'instant': 'time', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
+    'time': 'time', 'instant': 'time', 'either_time': 'time', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
 }) }}{% endmacro %}
 
 {# columns: [name, the engine's type name] pairs, or none when they are unknown (an exported query).
@@ -55,7 +56,7 @@
 {% macro model_column(source, spec, name, role='the model needs it') %}
     {% set wanted = spec.types[name] %}
     {% set found = nbsql.column(source, name, role) if source.known else
-        {'name': name, 'sql': 'nbsql_source.' ~ nbsql.identifier(name), 'type': wanted, 'declared': wanted} %}
+        {'name': name, 'sql': 'nbsql_source.' ~ nbsql.identifier(name), 'type': {'time': 'either_time', 'text': 'other'}.get(wanted, wanted), 'declared': wanted} %}
     {% set family = nbsql.families()[found.type] %}
     {% if family not in nbsql.readable_as()[wanted] %}
         {{ nbsql.refuse('Column "' ~ found.name ~ '" is ' ~ found.declared | upper ~ ', but the model learnt it as ' ~ wanted ~ '. Cast it.') }}

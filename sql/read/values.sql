@@ -12,7 +12,7 @@ CASE WHEN abs({{ x }}) <= 1e100 THEN {{ x }} WHEN abs({{ x }}) <= 1.797693134862
 
 {# A date or time, as a UTC timestamp without a zone. #}
 {% macro moment(column) -%}
-{% if column.type in ('time', 'instant') %}{{ nbsql.utc(column.sql, column.type) }}
+{% if nbsql.families()[column.type] == 'time' %}{{ nbsql.utc(column.sql, column.type) }}
 {%- elif column.type in ('integer', 'number') %}{{ nbsql.from_epoch(nbsql.finite(nbsql.as_real(column.sql))) }}
 {%- else %}{{ nbsql.utc(nbsql.default__utc(nbsql.filled(column.sql), 'time'), 'time') }}{% endif %}
 {%- endmacro %}

@@ -81,9 +81,13 @@ nbsql_inputs AS {{ stored }}(
 {%- endif %}
 {%- endmacro %}
 
+{% macro with_labels(relation) -%}
+SELECT {{ nbsql.small(['l']) }}d.*, l.class_label AS nbsql__label FROM {{ relation }} AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k
+{%- endmacro %}
+
 {% macro labelled_results(columns, relation, label, probability) -%}
-SELECT {{ nbsql.small(['nbsql_labels']) }}{{ columns }}nbsql_labels.class_label AS {{ label }}, r.nbsql__probability AS {{ probability }}
-FROM {{ relation }} AS r LEFT JOIN nbsql_labels ON nbsql_labels.k = r.nbsql__k
+SELECT {{ columns }}r.nbsql__label AS {{ label }}, r.nbsql__probability AS {{ probability }}
+FROM ({{ nbsql.with_labels(relation) }}) AS r
 {%- endmacro %}
 
 {% macro predict_query(job, long=false) -%}

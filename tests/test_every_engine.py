@@ -1,0 +1,145 @@
+"""One body of tests for DuckDB, PostgreSQL and Spark."""
+
+import math
+
+import pytest
+from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_general_plan, probabilities, train
+from scenarios import BY_NAME, SCENARIOS, TEST
+
+import nbsql
+
+each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=BY_NAME)
+MODELS = {}
+
+
+def trained(con, name):
+    if (id(con), name) not in MODELS:
+        MODELS[id(con), name] = train(con, BY_NAME[name])
+    return MODELS[id(con), name]
+
+
+def scores(model):
+    return dicts(model.predict_proba(SCORING, keep="id")), dicts(model.predict(SCORING, keep="id"))
+
+
+def run(con, sql):
+    return dicts(con.sql(sql) if hasattr(con, "sql") else con.execute(sql))
+
+
+@each_scenario
+def test_scores_equal_the_reference(engine, scenario):
+    assert_scores(scenario, *scores(trained(engine, scenario.name)))
+
+
+@each_scenario
+def test_the_general_plan_agrees(engine, scenario, monkeypatch):
+    force_general_plan(monkeypatch)
+    proba = dicts(trained(engine, scenario.name).predict_proba(SCORING, keep="id"))
+    assert probabilities(proba) == pytest.approx(scenario.expected, abs=1e-9)
+
+
+@each_scenario
+def test_every_engine_writes_the_same_model_table(remote, duck, scenario, tmp_path):
+    def stored(con, name):
+        trained(con, scenario.name).save(tmp_path / name)
+        return dicts(duck.read_parquet(str(tmp_path / name)))
+
+    assert_same(stored(remote, "own.parquet"), stored(duck, "duck.parquet"))
+
+
+@pytest.mark.parametrize("name", ["categorical", "binned", "awkward"])
+def test_models_move_between_engines(remote, duck, name, tmp_path):
+    trained(duck, name).save(tmp_path / "model.parquet")
+    nbsql.load(tmp_path / "model.parquet", con=remote).save(f"moved_{name}")
+    assert_scores(BY_NAME[name], *scores(nbsql.load(f"moved_{name}", con=remote)))
+
+
+@pytest.mark.parametrize("name", ["weighted", "tuned"])
+def test_update_forget_and_merge(engine, name):
+    scenario, whole = BY_NAME[name], trained(engine, name)
+    early, late = (f"SELECT * FROM {TRAINING} WHERE id {side} 40" for side in ("<", ">="))
+    shard = nbsql.train(early, scenario.label, con=engine, settings=whole)
+    for model in (shard.update(late), nbsql.merge(whole.forget(early), shard)):
+        assert probabilities(dicts(model.predict_proba(SCORING, keep="id"))) == pytest.approx(scenario.expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "unsmoothed"])
+def test_contributions_sum_to_the_log_odds(engine, name):
+    expected, sums = BY_NAME[name].expected, {}
+    for row in dicts(trained(engine, name).explain(SCORING, keep="id")):
+        key = row["id"], row["prediction"], row["versus"]
+        sums[key] = sums.get(key, 0) + (row["contribution"] or 0)
+    assert len(sums) == len(TEST)
+    for (i, prediction, versus), total in sums.items():
+        if versus is not None:
+            ranked = sorted((p for (j, _), p in expected.items() if j == i), reverse=True)
+            assert [expected[i, prediction], expected[i, versus]] == pytest.approx(ranked[:2])
+            assert math.exp(-total) == pytest.approx(ranked[1] / ranked[0], rel=1e-8, abs=1e-200)
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("evaluate", {}),
+        ("evaluate", {"per_class": True, "costs": {"a": {"b": 9}}}),
+        ("confusion_matrix", {"priors": "uniform"}),
+        ("roc_curve", {}),
+        ("calibration_curve", {}),
+        ("check", {}),
+        ("explain", {"top": 2, "keep": "id"}),
+    ],
+)
+def test_measures_agree(remote, duck, verb, options):
+    own, expected = (dicts(getattr(trained(con, "weighted"), verb)(SCORING, **options)) for con in (remote, duck))
+    assert_same(own, expected, 1e-7)
+
+
+def test_listings_and_validation_agree(remote, duck):
+    def listings(con):
+        model = trained(con, "defaults")
+        folds = nbsql.cross_validate(f"SELECT *, id % 3 AS part FROM {TRAINING}", "label", con=con, folds="part", features=["size", "tags"])
+        return dicts(model.tables()), dicts(model.importance()), dicts(folds)
+
+    for own, expected in zip(listings(remote), listings(duck), strict=True):
+        assert_same(own, expected)
+
+
+@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "awkward", "categorical", "unsmoothed"])
+def test_exported_queries_run(engine, name, tmp_path):
+    """Exported from a connection that cannot see the table, so from the model's types alone."""
+    model = trained(engine, name)
+    model.save(tmp_path / "model.parquet")
+    query = nbsql.load(tmp_path / "model.parquet").to_sql(SCORING, dialect=model._engine.dialect)
+    rows = run(engine, query)
+    assert list(rows[0]) == [*TEST[0], "prediction", "probability"]
+    assert_same([{k: row[k] for k in ("id", "prediction", "probability")} for row in rows], scores(model)[1])
+
+
+def test_into_replaces_a_table_only_on_success(engine):
+    model = trained(engine, "awkward")
+    for _ in range(2):
+        assert model.predict(SCORING, keep="id", into="scored") is None
+    failing = f"SELECT *, CAST(colour AS INT) AS broken FROM {SCORING}"
+    with pytest.raises(nbsql.NbsqlError):
+        model.predict(failing, keep="broken", into="scored")
+    assert len(run(engine, "SELECT * FROM scored")) == len(TEST)
+    with pytest.raises(nbsql.NbsqlError, match="also an input"):
+        model.predict(SCORING, into=SCORING)
+
+
+def test_mistakes_are_errors(engine):
+    with pytest.raises(nbsql.NbsqlError, match=r'^The weight column "minus" holds a negative number\.$'):
+        nbsql.train(f"SELECT label, colour, -w AS minus FROM {TRAINING}", "label", weight="minus", con=engine)
+    with pytest.raises(nbsql.NbsqlError, match="not an nbsql model"):
+        nbsql.load(TRAINING, con=engine)
+    with pytest.raises(nbsql.NbsqlError, match="no_such_table"):
+        nbsql.train("no_such_table", "label", con=engine)
+
+
+def test_extremes_neither_overflow_nor_underflow(engine):
+    rows = "SELECT * FROM (VALUES ('a', 1000000001), ('a', 1000000003), ('b', 1000000005), ('b', 1000000009)) AS t(y, x)"
+    model = nbsql.train(rows, "y", con=engine)
+    far = "SELECT * FROM (VALUES (1, 1e300), (2, 1000000002e0), (3, 0e0)) AS t(id, x)"
+    found = {row["id"]: (row["prediction"], row["probability"]) for row in dicts(model.predict(far))}
+    near = 1 / (1 + math.exp(-25 / 8) / 2)
+    assert found == {1: ("b", 1), 2: ("a", pytest.approx(near)), 3: ("b", 1)}
