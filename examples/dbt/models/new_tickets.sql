@@ -1,0 +1,2 @@
+{{ config(materialized='view') }}
+SELECT * FROM {{ ref('tickets') }} WHERE id > 80

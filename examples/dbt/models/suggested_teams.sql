@@ -1,0 +1,1 @@
+{{ nbsql.predict(ref('team_model_incremental'), ref('new_tickets')) }}

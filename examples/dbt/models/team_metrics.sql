@@ -1,0 +1,1 @@
+{{ nbsql.evaluate(ref('team_model'), ref('new_tickets')) }}

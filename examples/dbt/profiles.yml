@@ -1,0 +1,6 @@
+ticket_routing:
+  target: duckdb
+  outputs:
+    duckdb:
+      type: duckdb
+      path: warehouse.duckdb

@@ -1,0 +1,164 @@
+"""The dbt package, through real dbt builds."""
+
+import re
+import shutil
+import subprocess
+
+import duckdb
+import jinja2
+import jinja2.meta
+import pytest
+import yaml
+from dbt_runs import ROOT, copy_package, dbt, macro, project, table
+from fronts import SCORING, TRAINING, assert_same, assert_scores, call, dicts, duckdb_with_inputs, train
+from scenarios import BY_NAME, SCENARIOS
+
+import nbsql
+
+pytestmark = pytest.mark.xdist_group("dbt")
+VERBS = {
+    "explain": {"top": 3, "keep": ["id"]},
+    "evaluate": {"costs": {"a": {"b": 4}}},
+    "confusion_matrix": {"priors": {"a": 0.0, "b": 0.5, "Z": 0.5}},
+    "roc_curve": {},
+    "calibration_curve": {"bins": 4},
+    "check": {},
+}
+
+
+def models(scenarios):
+    made = {}
+    for s in scenarios:
+        settings = [f"settings={table('settings_' + s.name)}"] if s.custom else []
+        made[f"model_{s.name}"] = macro("train", table(TRAINING), repr(s.label), *settings, **s.options)
+        made[f"proba_{s.name}"] = macro("predict_proba", f"ref('model_{s.name}')", table(SCORING), keep=["id"])
+        made[f"predict_{s.name}"] = macro("predict", table(f"python_{s.name}"), table(SCORING), keep=["id"])
+    whole = "ref('model_weighted')"
+    made |= {f"verb_{verb}": macro(verb, whole, table(SCORING), **options) for verb, options in VERBS.items()}
+    made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance")}
+    made["early"] = macro("train", table(TRAINING), "'label'", f"settings={whole}", where="id < 40")
+    made["late"] = macro("forget", whole, table(TRAINING), where="id < 40")
+    made["updated"] = macro("update_model", "ref('early')", table(TRAINING), where="id >= 40")
+    made["merged"] = macro("merge", "ref('early')", "ref('late')")
+    return made
+
+
+@pytest.fixture(
+    scope="module",
+    params=["duckdb", pytest.param("postgres", marks=pytest.mark.engines), pytest.param("spark", marks=pytest.mark.engines)],
+)
+def built(request, tmp_path_factory):
+    """A connection to a warehouse after `dbt build`, and the scenarios that were built."""
+    folder, scenarios = tmp_path_factory.mktemp("dbt"), SCENARIOS
+    if request.param == "duckdb":
+        output = {"type": "duckdb", "path": str(folder / "warehouse.duckdb"), "threads": 1}
+        con = duckdb_with_inputs(output["path"])
+    elif request.param == "postgres":
+        con, host = request.getfixturevalue("postgres"), request.getfixturevalue("postgres_socket")
+        output = {"type": "postgres", "host": host, "port": 5432, "user": "analyst", "password": "", "dbname": "analyst", "schema": "public"}
+    else:
+        con, output = request.getfixturevalue("spark"), {"type": "spark", "method": "session", "host": "NA", "schema": "default"}
+        scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]  # each takes Spark many seconds
+    for scenario in scenarios:
+        train(con, scenario).save(f"python_{scenario.name}")
+    if request.param == "duckdb":
+        con.close()
+    home = project(folder, output, {k: v for k, v in models(scenarios).items()})
+    dbt(home, "build", in_process=request.param == "spark")
+    return duckdb.connect(output["path"]) if request.param == "duckdb" else con, scenarios
+
+
+def rows(con, name):
+    return dicts(con.table(name) if hasattr(con, "table") else con.execute(f"SELECT * FROM {name}"))
+
+
+def test_scenarios(built):
+    con, scenarios = built
+    for scenario in scenarios:
+        assert_same(rows(con, f"model_{scenario.name}"), rows(con, f"python_{scenario.name}"))
+        assert_scores(scenario, rows(con, f"proba_{scenario.name}"), rows(con, f"predict_{scenario.name}"))
+
+
+def test_verbs_equal_pythons(built):
+    con, _ = built
+    model = nbsql.load("model_weighted", con=con)
+    for verb, options in VERBS.items():
+        assert_same(rows(con, f"verb_{verb}"), dicts(getattr(model, verb)(SCORING, **options)), 1e-7)
+    assert_same(rows(con, "verb_tables"), dicts(model.tables()))
+    assert_same(rows(con, "verb_importance"), dicts(model.importance()))
+
+
+def test_update_forget_and_merge(built):
+    con, _ = built
+    for name in ("updated", "merged"):
+        assert_same(rows(con, name), rows(con, "model_weighted"))
+
+
+def test_incremental_training_equals_a_retrain(tmp_path):
+    database = str(tmp_path / "warehouse.duckdb")
+    options = {"features": ["colour", "size", "text"], "kinds": {"text": "bernoulli"}, "weight": "w"}
+    incremental = "{{ config(materialized='incremental', unique_key='batch', incremental_strategy='delete+insert') }}"
+    incremental += macro("train", table("arrived"), "'label'", "settings=this if is_incremental() else none", batch="load", **options)
+    home = project(tmp_path, {"type": "duckdb", "path": database}, {"model": incremental})
+    with duckdb_with_inputs(database) as con:
+        con.execute(f"CREATE TABLE loads AS SELECT *, if(label = 'a', 2, id % 2) AS load FROM {TRAINING}")
+    for loads in ("(0)", "(1, 2)", "(1)"):  # the second brings a new class and category; the third comes twice
+        with duckdb.connect(database) as con:
+            con.execute(f"CREATE OR REPLACE VIEW arrived AS FROM loads WHERE load IN {loads}")
+        dbt(home, "run")
+    with duckdb.connect(database) as con:
+        expected = dicts(nbsql.train(TRAINING, "label", con=con, **options).predict_proba(SCORING, keep="id"))
+        assert_same(dicts(nbsql.load("model", con=con).predict_proba(SCORING, keep="id")), expected)
+        nbsql.install(con)
+        assert_same(dicts(con.execute(call("predict_proba", "model", SCORING, keep="id"))), expected)
+
+
+def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
+    database = str(tmp_path / "warehouse.duckdb")
+    duckdb_with_inputs(database).close()
+    made = {
+        "column": macro("train", table(TRAINING), "'lable'"),
+        "option": macro("train", table(TRAINING), "'label'", alhpa=1),
+        "foreign": macro("predict", table(TRAINING), table(SCORING)),
+        "model": macro("train", table(TRAINING), "'label'", features=["colour"]),
+        "shifted": "SELECT 'mauve' AS colour",
+    }
+    home = project(tmp_path, {"type": "duckdb", "path": database}, made)
+    tests = [{"nbsql.check": {"arguments": {"against": "ref('model')"}}}]
+    (home / "models" / "schema.yml").write_text(yaml.dump({"models": [{"name": "shifted", "data_tests": tests}]}))
+    output = dbt(home, "build", succeeds=False)
+    for message in ('Did you mean "label"?', 'Did you mean "alpha"?', "is not an nbsql model", "Got 1 result"):
+        assert message in output
+
+
+def test_the_example_project_from_a_git_url(tmp_path):
+    package, home = tmp_path / "package", tmp_path / "examples" / "dbt"
+    copy_package(package)
+    for command in (["init", "-b", "main"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "."]):
+        subprocess.run(["git", *command], cwd=package, check=True, capture_output=True)
+    shutil.copytree(ROOT / "examples" / "dbt", home, ignore=shutil.ignore_patterns("dbt_packages", "target", "*.duckdb", "package-lock.yml"))
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    (home / "packages.yml").write_text(yaml.dump({"packages": [{"git": package.as_uri(), "revision": "main"}]}))
+    dbt(home, "deps")
+    dbt(home, "compile")  # parses too, and the warehouse is still empty
+    dbt(home, "build")
+    assert "ERROR=0" in dbt(home, "build", "--vars", "{last_week: 4}")
+    with duckdb.connect(str(home / "warehouse.duckdb")) as con:
+        assert con.execute("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(80,)]
+
+
+def test_shared_macros_use_only_what_dbt_and_python_both_provide():
+    environment = jinja2.Environment(extensions=["jinja2.ext.do"])
+    names = []
+    for path in (ROOT / "sql").rglob("*.sql"):
+        text = path.read_text(encoding="utf-8")
+        own = re.findall(r"\{% macro (\w+)", text)
+        names += own
+        if path.parent.name != "dbt":
+            tree = environment.parse(text)
+            assert all(isinstance(node, jinja2.nodes.Macro | jinja2.nodes.Output) for node in tree.body), path
+            for found in tree.find_all(jinja2.nodes.Macro):
+                alone = jinja2.nodes.Template([found]).set_environment(environment)
+                assert jinja2.meta.find_undeclared_variables(alone) <= {"nbsql", "adapter", "exceptions", "return"}, found.name
+    assert len(names) == len(set(names))
+    assert not [name for name in names if name.startswith("_") or hasattr(dict, name)]
