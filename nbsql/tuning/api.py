@@ -12,12 +12,12 @@ from nbsql.errors import NbsqlError, warn
 from nbsql.model import Model
 from nbsql.options import TrainOptions, checked, plain
 from nbsql.render import macros
-from nbsql.tuning import recount
 from nbsql.tuning.account import account, untuned
 from nbsql.tuning.candidates import propose
 from nbsql.tuning.columns import Column, study
 from nbsql.tuning.features import Catalogue, Choice
 from nbsql.tuning.progress import Display
+from nbsql.tuning.recount import reweigh
 from nbsql.tuning.sample import Budget, budget, draw
 from nbsql.tuning.search import Search
 
@@ -63,8 +63,7 @@ def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callab
     if reason := _hopeless(room):
         return Counts(planned.run(), planned.engine.local), untuned(reason)
     sample = draw(planned, catalogue, room, seed)
-    kinds, named = ({name.lower() for name in options.get(option, ())} for option in ("kinds", "features"))
-    columns = study(planned, sample, len(sample) == room.total, kinds, named)
+    columns = study(planned, sample, options)
     useful = [column for column in columns if not column.dropped]
     textbook = _complete(Choice.unweighted(c.textbook for c in useful if not c.unique), catalogue, columns, False)
     candidates = propose(sample, useful, options, room.lean)
@@ -79,11 +78,11 @@ def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callab
     say("Counting every row")
     counted = None
     if room.total > 2 * len(sample):
-        found = [*(outcome.choice.weights if outcome.choice else ()), *(f for f, w in textbook.weights.items() if w)]
-        features = list(dict.fromkeys([*found, *(f for f in candidates.singles if f.kind == "categorical")]))
-        contenders = _complete(Choice.unweighted(features), catalogue, columns, with_prior)
-        counted = recount.count(planned, sample, Choice({**textbook.weights, **contenders.weights}))
-        outcome = recount.reweigh(sample, counted, features, textbook)
+        found = [*(outcome.choice.weights if outcome.choice else ())]
+        found += [feature for feature in candidates.singles if feature.kind == "categorical"]
+        contenders = _complete(Choice({**textbook.weights, **dict.fromkeys(found, 1)}), catalogue, columns, with_prior)
+        counted = Counts(replace(planned, spec=catalogue.spec_of(contenders)).run(), sample.duck)
+        outcome = reweigh(sample, counted, contenders, textbook)
     choice = _complete(outcome.choice, catalogue, columns, with_prior) if outcome.choice else textbook
     spec = catalogue.spec_of(choice, priors=True)
     if counted and {f["name"] for f in spec["features"]} <= {f["name"] for f in counted.spec["features"]}:

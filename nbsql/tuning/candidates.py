@@ -90,10 +90,10 @@ def _add_bins(
     if "bins" in options:
         alone, joined = [int(options["bins"])], [int(options["bins"])] * 2
     sizes = sorted({*alone, *joined})
-    for batch in batches(columns, 1_000_000 / len(sample)):
-        given = [
-            {"number": np.full(len(sample), i, "i4"), "x": np.asarray(column.values)} for i, column in enumerate(batch)
-        ]
+    stride = max(1, len(sample) // max(2000, 400_000 // max(len(columns), 1)))  # a few thousand rows place edges well
+    for batch in batches(columns, 500_000 * stride / len(sample)):
+        numbers = [np.asarray(column.values)[::stride] for column in batch]
+        given = [{"number": np.full(len(x), i, "i4"), "x": x} for i, x in enumerate(numbers)]
         number, bins, edge = fetch(sample.duck, sample.duck.sql.candidate_edges(sizes), nbsql_numbers=stacked(given))
         for i, column in enumerate(batch):
             views = {}

@@ -1,7 +1,8 @@
 """What each column is: a number, a category, free text, or nothing to learn from."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,10 +46,8 @@ class Column:
         return "ID" if self.unique and not self.prose else None
 
 
-def study(
-    planned: Counting, sample: Sample, whole: bool, kinds: Collection[str], named: Collection[str]
-) -> list[Column]:
-    """`kinds` and `named` are the columns in those options, in lower case. `whole` says that the sample is every row."""
+def study(planned: Counting, sample: Sample, options: Mapping[str, Any]) -> list[Column]:
+    kinds, named = ({name.lower() for name in options.get(option, ())} for option in ("kinds", "features"))
     spec, textbook = planned.spec, sample.catalogue.textbook
     columns = [Column(f, spec["types"][f.column], f.column.lower() in kinds) for f in textbook]
     as_numbers = {
@@ -73,6 +72,7 @@ def study(
             column.unique = column.distinct == len(seen) >= 50
         if column.name.lower() in named and not column.prose:
             column.unique = False
+    whole = len(sample) == sample.total
     _confirm([c for c in columns if c.unique and not c.prose and (c.family == "number" or not whole)], planned)
     return columns
 

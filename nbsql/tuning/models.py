@@ -1,62 +1,86 @@
-"""Scores rows of the sample with real models, through the same SQL that predicts."""
+"""Scores rows of the sample with real models, through the same SQL that predicts.
 
-from collections.abc import Sequence
+Terms add up, so features are scored a batch at a time, which bounds the width and the size of each query.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from nbsql import validation
-from nbsql.counting import Counting
+from nbsql.counting import Counting, Spec
 from nbsql.counts import Counts
 from nbsql.engines import Source
-from nbsql.tuning.arrays import Array, fetch
+from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Choice, Feature
-from nbsql.tuning.sample import Sample
+from nbsql.tuning.sample import FOLDS, Sample
 from nbsql.tuning.terms import ABSENT, levelled
+
+_FOLD = {"sql": "nbsql_source.nbsql__fold", "type": "integer", "wanted": "number"}
+_TERMS_PER_QUERY = 5_000_000
 
 
 def out_of_fold(sample: Sample, choice: Choice, folds: Sequence[int]) -> Array:
     """The scores of the rows in these folds, each by the model of every other fold."""
-    sql, spec = sample.duck.sql, sample.catalogue.spec_of(choice)
-    fold = {"sql": "nbsql_source.nbsql__fold", "type": "integer", "wanted": "number"}
-    if len(folds) == 1:
-        others = sample.in_folds([other for other in np.unique(sample.fold) if other not in folds])
-        counts, group = Counts(Counting(sample.duck, others, spec).run(), sample.duck), None
-    else:
-        counts = validation.held_out(Counting(sample.duck, sample.source, spec), fold)
-        group = sql.fold_group(sql.key(fold), sql.group_key(sample.described, spec))
-    places = {feature.name: 1 for feature in choice.weights}
-    scores: Array = _terms(sample, counts, sample.in_folds(folds), places, group).sum(0)
-    return scores[:, np.isin(sample.fold, folds)]
+    duck, parts = sample.duck, list[Array]()
+    for batch, spec in _batches(sample, choice, folds):
+        if len(folds) == 1:
+            others = sample.rows(spec, [fold for fold in range(FOLDS) if fold not in folds])
+            counts, group = Counts(Counting(duck, others, spec).run(), duck), None
+        else:
+            counts = validation.held_out(Counting(duck, sample.rows(spec), spec), _FOLD)
+            group = duck.sql.fold_group(duck.sql.key(_FOLD), duck.sql.group_key(sample.described, spec))
+        prior, total = _terms(sample, counts, sample.rows(spec, folds), folds, dict.fromkeys(batch, 1), group)
+        parts = [sum(parts, total) if parts else prior + total]
+    return parts[0]
 
 
-def feature_terms(sample: Sample, counts: Counts, features: Sequence[Feature], folds: Sequence[int]) -> Array:
-    """The prior and then each feature's terms, for the rows in these folds."""
-    places = {feature.name: i for i, feature in enumerate(features, 1)}
-    terms = np.zeros((len(features) + 1, len(sample.classes), len(sample)), "f4")
-    for fold in folds:  # one at a time, since the query holds several times as much as its answer
-        rows = sample.fold == fold
-        terms[:, :, rows] = _terms(sample, counts, sample.in_folds([fold]), places, None)[:, :, rows]
-    return terms.compress(np.isin(sample.fold, folds), 2)
+def subtracted(
+    sample: Sample, whole: Counts, choice: Choice, folds: Sequence[int]
+) -> tuple[Array, dict[Feature, Array]]:
+    """The prior and each feature's terms for the rows in these folds, by the counts of all the source's other rows."""
+    duck, priors, terms = sample.duck, list[Array](), dict[Feature, Array]()
+    # The priors keep these rows, among which rare classes have more than their share.
+    forget = duck.sql.forget_query("nbsql_kept", "(SELECT * FROM nbsql_held WHERE part <> 'class')")
+    for batch, spec in _batches(sample, choice, folds):
+        rows, kept = sample.rows(spec, folds), whole.derive(duck.sql.resettled("nbsql_model", spec["settings"]))
+        rest = whole.derive(forget, nbsql_kept=kept, nbsql_held=Counting(duck, rows, spec).run())
+        places = {feature: i for i, feature in enumerate(batch, 1)}
+        prior, *scored = _terms(sample, Counts(rest, duck), rows, folds, places, None)
+        priors = priors or [prior.copy()]
+        terms.update(zip(batch, scored, strict=True))
+    return priors[0], terms
 
 
-def _terms(sample: Sample, counts: Counts, source: Source, places: dict[str, int], group: str | None) -> Array:
+def _batches(sample: Sample, choice: Choice, folds: Sequence[int]) -> Iterator[tuple[Sequence[Feature], Spec]]:
+    """Complements go last, so that the first batch has a prior if the model does."""
+    features = sorted(choice.weights, key=lambda feature: feature.kind == "complement")
+    size = _TERMS_PER_QUERY / (len(sample.classes) * len(sample) * len(folds) / FOLDS)
+    for batch in batches(features, min(size, 100)):
+        yield batch, sample.catalogue.spec_of(Choice({feature: choice.weights[feature] for feature in batch}))
+
+
+def _terms(
+    sample: Sample, counts: Counts, source: Source, folds: Sequence[int], places: dict[Feature, int], group: str | None
+) -> Array:
+    """The prior, and then the sum of the features in each place."""
     duck, objects, selects = sample.duck, dict(source.objects), {}
     for name, table in counts.scoring(compiled=False).items():
         selects[name], named = duck.supply(name, table)
         objects.update(named)
-    places = {"": 0} | places
     job = {"source": duck.describe(source), "spec": counts.spec, "tables": duck.sql.ctes(selects), "group": group}
+    names, classes = ["", *(feature.name for feature in places)], len(sample.classes)
     place, row, k, term = fetch(
         duck,
         duck.sql.feature_terms(job),
         objects,
-        nbsql_places={"feature": np.array(list(places), object), "place": np.array(list(places.values()), "i4")},
-        nbsql_columns={"class_key": np.array(sample.classes, object)}
-        | {"column_k": np.arange(len(sample.classes), dtype="i4")},
+        nbsql_places={"feature": np.array(names, object), "place": np.array([0, *places.values()], "i4")},
+        nbsql_columns={"class_key": np.array(sample.classes, object), "column_k": np.arange(classes, dtype="i4")},
     )
-    terms = np.zeros((max(1, *places.values()) + 1, len(sample.classes), len(sample)), "f4")
+    positions = np.cumsum(np.isin(sample.fold, folds)) - 1
+    terms = np.zeros((max(places.values()) + 1, classes, positions[-1] + 1), "f4")
     terms[0] = ABSENT
-    terms[place, k, row] = term
+    terms[place, k, positions[row]] = term
     # A class that the row's group lacks has no terms, and must not look like the best.
     terms[1:] += np.where(terms[0] == ABSENT, terms[1:].min(1, keepdims=True), 0)
     return levelled(terms)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from nbsql.counting import Counting
+from nbsql.counting import Counting, Spec
 from nbsql.engines import Source, Table
 from nbsql.engines.duck import DuckDB
+from nbsql.quoting import identifier
 from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Catalogue, Feature
 
@@ -61,6 +62,7 @@ class Sample:
     duck: DuckDB
     source: Source
     catalogue: Catalogue
+    total: int  # rows in the source
     classes: list[str]
     k: Array
     group: Array
@@ -79,17 +81,20 @@ class Sample:
     def described(self) -> dict[str, Any]:
         return self.duck.describe(self.source)
 
-    def in_folds(self, folds: Sequence[int]) -> Source:
-        listed = ", ".join(map(str, folds))
-        return replace(self.source, sql=f"(SELECT * FROM {self.source.sql} WHERE nbsql__fold IN ({listed}))")
+    def rows(self, spec: Spec, folds: Sequence[int] = range(FOLDS)) -> Source:
+        """A spec's columns in some folds. They are copied, since DuckDB would carry every column through each step."""
+        names = ", ".join([*map(identifier, spec["types"]), "nbsql__position", "nbsql__fold"])
+        sql = f"SELECT {names} FROM {self.source.sql} WHERE nbsql__fold IN ({', '.join(map(str, folds))})"
+        return replace(_as_source(self.duck, self.duck.table(sql, self.source.objects)), row_id=self.source.row_id)
 
     def values(self, features: Sequence[Feature]) -> dict[Feature, Array]:
         """What each feature sees in each row, as nbsql.sample_values gives it."""
         found: dict[Feature, Array] = {}
-        described = self.described
-        for batch in batches(sorted(features, key=lambda feature: feature.name), 250):
-            sql = self.duck.sql.sample_values(described, self.catalogue.spec_of(batch))
-            found.update(zip(batch, fetch(self.duck, sql, self.source.objects), strict=True))
+        for batch in batches(sorted(features, key=lambda feature: feature.name), 100):
+            spec = self.catalogue.spec_of(batch)
+            source = self.rows(spec)
+            sql = self.duck.sql.sample_values(self.duck.describe(source), spec)
+            found.update(zip(batch, fetch(self.duck, sql, source.objects), strict=True))
         return found
 
 
@@ -104,7 +109,9 @@ def draw(planned: Counting, catalogue: Catalogue, room: Budget, seed: int) -> Sa
     keys = duck.rows(f"SELECT DISTINCT nbsql__class_key FROM {source.sql} ORDER BY 1", source.objects)
     classes = [key for (key,) in keys]
     stands_for = np.array([share / shares.get(key, share) for key in classes])
-    return Sample(duck, source, catalogue, classes, k.astype("i4"), group.astype("i4"), fold, weight, stands_for)
+    return Sample(
+        duck, source, catalogue, room.total, classes, k.astype("i4"), group.astype("i4"), fold, weight, stands_for
+    )
 
 
 def _shares(room: Budget) -> tuple[float, dict[str, float]]:

@@ -19,7 +19,6 @@ from nbsql.tuning.sample import FOLDS, MOST_TERMS, Sample
 SMALL = 2500  # up to this many rows, every fold takes a turn as the judge
 SMALL_ROUNDS, LARGE_ROUNDS = (3.0, 2.0, 1.5), (2.0, 2.0, 2.0)  # the promise that an interaction needs in each round
 SHORTLISTED, ADDED = 60, 20
-TEXT_FEATURES = 4
 _AT_ONCE = 300  # features in a fit, whose cost goes as their square
 
 
@@ -36,11 +35,11 @@ class Search:
 
     def read(self, column: Column, options: Mapping[str, Any]) -> None:
         """Keeps the few features of a token column that work best together."""
-        scored = dict(texts.score(self.sample, column, options))
+        scored, room = texts.score(self.sample, column, options)
         (fit,) = self._fits([self.everything])
         fit.add(list(scored), list(scored.values()))
         fit.solve()
-        fit.shrink(TEXT_FEATURES, fit.features)
+        fit.shrink(room, fit.features)
         # Text that says nothing alone is left out, rather than tried again beside the other columns.
         self.texts |= {feature: scored[feature].copy() for feature in fit.choice(self.sample.classes).weights}
 

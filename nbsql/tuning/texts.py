@@ -1,6 +1,6 @@
 """Candidates for a column of tokens: each way to read it, under each way to smooth it, scored out of fold."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,9 @@ from nbsql.tuning.columns import Column
 from nbsql.tuning.features import Feature, Setting
 from nbsql.tuning.sample import FOLDS, Sample
 from nbsql.tuning.terms import levelled
+
+MOST_FEATURES = 4
+_MOST_CELLS = 6_000_000  # rows of the model table, for one column
 
 # Kind, alpha in units of a token's mean amount, and focus.
 Estimator = tuple[str, float, bool]
@@ -24,11 +27,18 @@ _ESTIMATORS: list[Estimator] = [
 _UNIT: Setting = ("amount", "unit", None)
 
 
-def score(sample: Sample, column: Column, options: Mapping[str, Any]) -> Iterator[tuple[Feature, Array]]:
+def score(sample: Sample, column: Column, options: Mapping[str, Any]) -> tuple[dict[Feature, Array], int]:
+    """Each candidate's terms, and how many of them a model of the whole source has room for."""
+    scored: dict[Feature, Array] = {}
+    room = MOST_FEATURES
     view, estimators = sample.catalogue.view, _estimators(column)
     for reading, settings in _readings(column, options).items():
         spec = sample.catalogue.spec_of([Feature("tokens", estimators[0][0], column.name, settings)])
         tokens = _Tokens(sample, sample.duck.sql.sample_tokens(sample.described, spec))
+        fitting = int(_MOST_CELLS / tokens.expected_cells())
+        if scored and fitting < 2:  # pairs of words, above all, never stop being new
+            continue
+        room = max(1, min(room, fitting))
         features: dict[Feature, Estimator] = {}
         for kind, share, focus in estimators if tokens.amounts.nnz else ():
             alpha = options.get("alpha", float(f"{share * tokens.mean_amount:.2g}"))
@@ -37,7 +47,8 @@ def score(sample: Sample, column: Column, options: Mapping[str, Any]) -> Iterato
             own += [("focus", "", 1)] if focus else []
             features[view(column.name, ", ".join(notes), kind, *settings, *own)] = kind, alpha, focus
         if features:
-            yield from zip(features, tokens.out_of_fold(list(features.values())), strict=True)
+            scored.update(zip(features, tokens.out_of_fold(list(features.values())), strict=True))
+    return scored, room
 
 
 def _estimators(column: Column) -> list[Estimator]:
@@ -77,6 +88,14 @@ class _Tokens:
             distinct, token = numbered(token.astype("i8") * sample.groups + sample.group[row])
         self.amounts = sparse.csr_matrix((amount, (row, token)), shape=(len(sample), len(distinct)))
         self.mean_amount = float((amount * sample.weight[row]).mean()) if len(row) else 0
+
+    def expected_cells(self) -> float:
+        """The pairs of token and class in the whole source, by Heaps' law: they grow as a power of the rows."""
+        sample, seen = self.sample, self.amounts.tocoo()
+        cells = seen.col.astype("i8") * len(sample.classes) + sample.k[seen.row]
+        most, every = (len(numbered(part)[0]) + 1 for part in (cells[sample.fold[seen.row] > 0], cells))
+        power = np.log(every / most) / np.log(FOLDS / (FOLDS - 1))
+        return float(every * (sample.total / len(sample)) ** min(power, 1))
 
     def out_of_fold(self, estimators: list[Estimator]) -> Array:
         sample, sql = self.sample, self.sample.duck.sql.token_terms(estimators)
