@@ -91,14 +91,12 @@ def _constant(cell: str, kind: str, sql: Macros, dialect: str) -> str:
 
 
 def _translate(job: dict[str, Any], source: str, dialect: str) -> str:
-    if dialect == "trino" and job["keep"] is None and not job["source"]["known"]:
-        raise NbsqlError(f'Trino needs the columns of "{source}" by name, and they cannot be looked up. Pass keep (--keep).')
     tree = sqlglot.parse_one(macros("default").predict_query(job), dialect="duckdb")
-    if job["keep"] is None and not job["source"]["known"]:
-        # The input's columns are all those that the query did not add.
-        added = {a.alias for a in tree.find_all(exp.Alias) if a.alias.startswith("nbsql__")}
-        left_out = sqlglot.parse_one(f"SELECT r.* EXCLUDE ({', '.join(sorted(added))})", dialect="duckdb")
-        tree.expressions[0].replace(left_out.expressions[0])
+    # Where the input's columns are unknown, they are all those that the query did not add.
+    starred = job["keep"] is None and not job["source"]["known"]
+    added = ", ".join(sorted({a.alias for a in tree.find_all(exp.Alias) if a.alias.startswith("nbsql__")}))
+    if starred and dialect != "trino":
+        tree.expressions[0].replace(sqlglot.parse_one(f"SELECT r.* EXCLUDE ({added})", dialect="duckdb").expressions[0])
     if unknown := tree.find(exp.Anonymous):
         raise NbsqlError(f"This model cannot be translated to {dialect}: it needs the function {unknown.name}.")
     try:
@@ -110,6 +108,10 @@ def _translate(job: dict[str, Any], source: str, dialect: str) -> str:
             for name in tree.find_all(exp.Identifier):
                 if name.quoted and name.name.isidentifier() and name.name.isascii() and not name.find_ancestor(exp.Table):
                     name.set("this", name.name.upper())
-        return tree.sql(dialect=dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE)
+        query = tree.sql(dialect=dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE)
     except sqlglot.errors.SqlglotError as error:
         raise NbsqlError(f"Cannot translate to {dialect}: {str(error).splitlines()[0]}") from error
+    if starred and dialect == "trino":  # which has no SELECT * EXCEPT
+        excluding = f"exclude_columns(input => TABLE(nbsql_scored), columns => DESCRIPTOR({added}))"
+        return f"WITH nbsql_scored AS (\n{query}\n)\nSELECT * FROM TABLE({excluding})"
+    return query

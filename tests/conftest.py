@@ -80,6 +80,8 @@ def spark(tmp_path_factory):
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "2",
+        "spark.sql.adaptive.enabled": "false",  # on tables this small, replanning takes most of the time
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.sql.session.timeZone": "Asia/Tokyo",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }

@@ -63,7 +63,7 @@ def built(request, tmp_path_factory):
         train(con, scenario).save(f"python_{scenario.name}")
     if request.param == "duckdb":
         con.close()
-    home = project(folder, output, {k: v for k, v in models(scenarios).items()})
+    home = project(folder, output, models(scenarios))
     dbt(home, "build", in_process=request.param == "spark")
     return duckdb.connect(output["path"]) if request.param == "duckdb" else con, scenarios
 
@@ -118,7 +118,7 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     duckdb_with_inputs(database).close()
     made = {
         "column": macro("train", table(TRAINING), "'lable'"),
-        "option": macro("train", table(TRAINING), "'label'", alhpa=1),
+        "option": macro("predict", "ref('model')", table(SCORING), prefx="p"),
         "foreign": macro("predict", table(TRAINING), table(SCORING)),
         "model": macro("train", table(TRAINING), "'label'", features=["colour"]),
         "shifted": "SELECT 'mauve' AS colour",
@@ -127,7 +127,7 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     tests = [{"nbsql.check": {"arguments": {"against": "ref('model')"}}}]
     (home / "models" / "schema.yml").write_text(yaml.dump({"models": [{"name": "shifted", "data_tests": tests}]}))
     output = dbt(home, "build", succeeds=False)
-    for message in ('Did you mean "label"?', 'Did you mean "alpha"?', "is not an nbsql model", "Got 1 result"):
+    for message in ('Did you mean "label"?', 'Did you mean "prefix"?', "is not an nbsql model", "Got 1 result"):
         assert message in output
 
 

@@ -78,7 +78,7 @@ def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callab
     say("Counting every row")
     counted = None
     if room.total > 2 * len(sample):
-        found = [*(outcome.choice.weights if outcome.choice else ())]
+        found = [feature for feature, weight in (outcome.choice or textbook).weights.items() if weight]
         found += [feature for feature in candidates.singles if feature.kind == "categorical"]
         contenders = _complete(Choice({**textbook.weights, **dict.fromkeys(found, 1)}), catalogue, columns, with_prior)
         counted = Counts(replace(planned, spec=catalogue.spec_of(contenders)).run(), sample.duck)

@@ -39,7 +39,7 @@ class Fit:
         self.probabilities = softmax(prior, k)[0]
         self._curvature: Array = np.zeros((0, 0))
         # With only a few rows to a class, a free bias would learn which classes the sample happened to draw.
-        self._bias_penalty = 0.1 + 20 * (len(prior) / max(np.count_nonzero(weight), 1)) ** 2
+        self._bias_penalty = 0.1 + 20 * (len(prior) / max(int(np.count_nonzero(weight)), 1)) ** 2
 
     def scores(self) -> Array:
         return self._scores(self.weights, self.biases)

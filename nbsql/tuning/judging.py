@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.features import Choice
 from nbsql.tuning.fitting import softmax
 from nbsql.tuning.sample import Sample
 
-_WORST_LOSS = -np.log(1e-15)  # as in Model.evaluate
+_WORST_LOSS = -np.log(np.finfo(float).eps)  # as in Model.evaluate
 _CLEARLY = 1.5  # standard errors
 
 
@@ -47,7 +48,22 @@ def judge(sample: Sample, rows: Array, scores: Array) -> Verdict:
     return Verdict(scores.argmax(0) == k, shares, float(shares @ np.minimum(softmax(scores, k)[1], _WORST_LOSS)))
 
 
-def best(verdicts: Sequence[Verdict], textbook: Verdict) -> int | None:
-    """The position of the best verdict that beats the textbook's. Of near equals, the first."""
-    better = [i for i, verdict in enumerate(verdicts) if verdict.beats(textbook)]
+def judge_textbook(sample: Sample, rows: Array, textbook: Choice, prior: Array, total: Array) -> Outcome:
+    """The textbook model, whose terms add up to `total`, or the same with one weight on them all if that is better.
+
+    That cures its overconfidence even where there are too many weak features to weigh one by one.
+    """
+    before = judge(sample, rows, prior + total)
+    found = minimize_scalar(lambda x: judge(sample, rows, prior + np.exp(x) * total).log_loss, bounds=(-10, 0))
+    weight = float(f"{np.exp(found.x):.2g}")
+    after = judge(sample, rows, prior + weight * total)
+    # The weight was fitted to the rows that judge it, so it must gain more than chance would give it.
+    if not after.beats(before) or (before.log_loss - after.log_loss) * len(rows) < 2:
+        return Outcome(None, before, before)
+    return Outcome(Choice({feature: own * weight for feature, own in textbook.weights.items()}), before, after)
+
+
+def best(verdicts: Sequence[Verdict], standing: Outcome) -> int | None:
+    """The position of the best verdict that beats the textbook's and the standing one. Of near equals, the first."""
+    better = [i for i, v in enumerate(verdicts) if v.beats(standing.before) and v.log_loss < standing.after.log_loss]
     return min(better, key=lambda i: round(verdicts[i].log_loss, 5), default=None)

@@ -20,9 +20,9 @@ _FOLD = {"sql": "nbsql_source.nbsql__fold", "type": "integer", "wanted": "number
 _TERMS_PER_QUERY = 5_000_000
 
 
-def out_of_fold(sample: Sample, choice: Choice, folds: Sequence[int]) -> Array:
-    """The scores of the rows in these folds, each by the model of every other fold."""
-    duck, parts = sample.duck, list[Array]()
+def out_of_fold(sample: Sample, choice: Choice, folds: Sequence[int]) -> tuple[Array, Array]:
+    """The prior and the summed terms of the rows in these folds, each by the model of every other fold."""
+    duck, sums = sample.duck, list[Array]()
     for batch, spec in _batches(sample, choice, folds):
         if len(folds) == 1:
             others = sample.rows(spec, [fold for fold in range(FOLDS) if fold not in folds])
@@ -31,8 +31,8 @@ def out_of_fold(sample: Sample, choice: Choice, folds: Sequence[int]) -> Array:
             counts = validation.held_out(Counting(duck, sample.rows(spec), spec), _FOLD)
             group = duck.sql.fold_group(duck.sql.key(_FOLD), duck.sql.group_key(sample.described, spec))
         prior, total = _terms(sample, counts, sample.rows(spec, folds), folds, dict.fromkeys(batch, 1), group)
-        parts = [sum(parts, total) if parts else prior + total]
-    return parts[0]
+        sums = [sums[0], sums[1] + total] if sums else [prior, total]
+    return sums[0], sums[1]
 
 
 def subtracted(

@@ -10,7 +10,7 @@ from nbsql.counts import Counts
 from nbsql.tuning import models
 from nbsql.tuning.features import Choice
 from nbsql.tuning.fitting import Fit
-from nbsql.tuning.judging import Outcome, judge
+from nbsql.tuning.judging import Outcome, best, judge, judge_textbook
 from nbsql.tuning.sample import Sample
 from nbsql.tuning.search import weigh
 
@@ -24,14 +24,14 @@ def reweigh(sample: Sample, whole: Counts, contenders: Choice, textbook: Choice)
     del terms
     rows = np.flatnonzero(np.isin(sample.fold, _FOLDS))
     held = sample.fold[rows] == _FOLDS[0]
-    plain = sum((pool[feature] for feature, weight in textbook.weights.items() if weight), prior)
-    before = judge(sample, rows[held], plain[:, held])
+    total = sum((pool[feature] for feature, weight in textbook.weights.items() if weight), np.zeros_like(prior))
+    standing = judge_textbook(sample, rows[held], textbook, prior[:, held], total[:, held])
 
     fit = Fit(prior, sample.k[rows], sample.weight[rows] * ~held)
     weigh(fit, dict(pool))
     after = judge(sample, rows[held], fit.scores()[:, held])
-    if not after.beats(before):
-        return Outcome(None, before, before)
+    if best([after], standing) is None:
+        return standing
     fit = Fit(prior, sample.k[rows], sample.weight[rows])
     weigh(fit, pool)
-    return Outcome(fit.choice(sample.classes), before, after)
+    return Outcome(fit.choice(sample.classes), standing.before, after)

@@ -13,7 +13,7 @@ from nbsql.tuning.columns import Column
 from nbsql.tuning.features import Choice, Feature
 from nbsql.tuning.fitting import Fit
 from nbsql.tuning.interactions import Shortlist
-from nbsql.tuning.judging import Outcome, Verdict, best, judge
+from nbsql.tuning.judging import Outcome, Verdict, best, judge, judge_textbook
 from nbsql.tuning.sample import FOLDS, MOST_TERMS, Sample
 
 SMALL = 2500  # up to this many rows, every fold takes a turn as the judge
@@ -46,7 +46,7 @@ class Search:
     def run(self, textbook: Choice) -> Outcome:
         self.say("Validating the textbook model")
         held = np.flatnonzero(np.isin(self.sample.fold, self.folds))
-        before = judge(self.sample, held, models.out_of_fold(self.sample, textbook, self.folds))
+        standing = judge_textbook(self.sample, held, textbook, *models.out_of_fold(self.sample, textbook, self.folds))
 
         self.say("Weighing features")
         parts = [self.sample.fold != fold for fold in self.folds] + [self.everything] * self.small
@@ -61,15 +61,15 @@ class Search:
             if number > 1 and min(v.log_loss for v in verdicts[-2:]) > verdicts[-3].log_loss:
                 break
 
-        winner = best(verdicts, before)
+        winner = best(verdicts, standing)
         if winner is None:
-            return Outcome(None, before, before)
+            return standing
         choice = choices[winner]
         if not self.small:
             self.say("Weighing the chosen features")
             del fits, shortlists
             choice = self._weighed([self.everything], list(choice.weights))[0].choice(self.sample.classes)
-        return Outcome(choice, before, verdicts[winner])
+        return Outcome(choice, standing.before, verdicts[winner])
 
     def _fits(self, parts: Sequence[Array]) -> list[Fit]:
         sample = self.sample

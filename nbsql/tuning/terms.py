@@ -59,8 +59,8 @@ def _discrete(sample: Sample, candidates: Candidates, requests: Sequence[Request
     for i, (feature, counted) in enumerate(requests):
         members = feature.members or (feature,)
         shape = (sample.groups, *map(candidates.levels, members), 1, 1)[:4]
-        codes = (sample.group, *(candidates.values[member] for member in members), 0, 0)[:4]
-        distinct, cell = numbered(np.asarray(np.ravel_multi_index(codes, shape)))
+        codes = [sample.group, *(candidates.values[member] for member in members)]
+        distinct, cell = numbered(np.asarray(np.ravel_multi_index(codes, shape[: len(codes)])))
         group, *parts = (part.astype("i4") for part in np.unravel_index(distinct, shape))
         keys.append(
             {"cell": np.arange(first, first + len(group), dtype="i4"), "slot": group + i * sample.groups}

@@ -63,7 +63,7 @@ o.amount * e.factor * ({{ nbsql.gaussian_score('coalesce(o.x, 0)', floor ~ '.log
 {# nbsql_scores (nbsql__row, k, score). `exact` is a SQL condition under which zeros can occur, or none if they cannot. #}
 {% macro general_scores(exact) -%}
 nbsql_sums AS (
-    SELECT o.nbsql__row, f.k, sum({{ nbsql.term('f', 'l') }}) AS score,
+    SELECT {{ nbsql.small(['e', 'f', 'l']) }}o.nbsql__row, f.k, sum({{ nbsql.term('f', 'l') }}) AS score,
         {{ 'sum(' ~ nbsql.term_zeros('f', 'l') ~ ')' if exact else '0' }} AS zeros
     FROM nbsql_observations AS o
     JOIN {{ nbsql.entry_join() }}

@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest -q
+OLD_DUCKDB := 1.5.6
+
+.PHONY: demo test test-old-duckdb test-engines lint bench bench-scale bench-spark
+
+demo: .venv/has-base
+	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
+	$(BIN)/nbsql predict .venv/penguins.model.parquet "FROM read_csv('data/penguins.csv') USING SAMPLE 10 (reservoir, 1)" --keep species,island,bill_length_mm
+
+test: .venv/has-test
+	$(PYTEST) --numprocesses 2 --dist loadgroup
+
+# dbt brings its own DuckDB adapter and the shell is a separate program, so those tests are left out here.
+test-old-duckdb: .venv/has-test .venv/duckdb-$(OLD_DUCKDB)
+	PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB) $(PYTEST) --numprocesses 2 \
+		--ignore tests/test_dbt.py --ignore tests/test_docs.py --ignore tests/test_packaging.py
+
+# Needs Java 17 and PostgreSQL's server programs.
+test-engines: .venv/has-test-engines
+	$(PYTEST) -m engines
+
+lint: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/has-test
+	$(BIN)/python benchmarks/speed.py
+
+bench-scale: .venv/has-test
+	$(BIN)/python benchmarks/scale.py
+
+bench-spark: .venv/has-test-engines
+	$(BIN)/python benchmarks/spark.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable ".[$*]"
+	touch $@
+
+.venv/duckdb-%: | $(BIN)/pip
+	$(BIN)/pip install --quiet --target $@ duckdb==$*

@@ -1,0 +1,41 @@
+"""One offline HTML page on how well a model does on labelled rows."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Unpack
+
+from nbsql.engines import Target, check_not_input
+from nbsql.engines.output import replacing
+from nbsql.errors import NbsqlError
+from nbsql.files import ReadOptions
+from nbsql.model import Model
+from nbsql.options import checked
+from nbsql.report.findings import gather
+from nbsql.report.rows import Rows
+
+__all__ = ["write"]
+
+
+def write(model: Model, source: object, out: Target, *, positive: Any = None, **reading: Unpack[ReadOptions]) -> None:
+    """Measure the model on a labelled source, and write the page to `out`.
+
+    `positive` is the class that the curves describe and, with two classes, precision and recall too.
+    """
+    if model._engine.dialect != "duckdb":
+        raise NbsqlError("The report runs on DuckDB only. Save the model and the test rows as Parquet, and use those.")
+    if not (find_spec("altair") and find_spec("vl_convert")):
+        raise NbsqlError('The report needs Altair and vl-convert. In the nbsql folder, run: pip install ".[report]"')
+    if not isinstance(out, str | os.PathLike) or not os.fspath(out):
+        raise NbsqlError("The report needs the path of a file to write, such as report.html.")
+    from nbsql.report.page import render
+
+    path = os.fspath(out)
+    rows = Rows(model, source, checked(reading, ReadOptions, "positive"))
+    inputs = rows.opened.places | model._stored_in | model._trained_on
+    check_not_input(os.path.realpath(os.path.expanduser(path)), path, inputs)
+    # A query or a relation may hide the files that it reads, so the ending guards those.
+    if not path.lower().endswith((".html", ".htm")):
+        raise NbsqlError(f'The report is a web page. End "{path}" in .html.')
+    with replacing(path) as scratch:
+        Path(scratch).write_text(render(gather(rows, positive)), encoding="utf-8")

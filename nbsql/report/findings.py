@@ -1,0 +1,152 @@
+"""What a report says. The model's verbs measure, and the queries here cut their results down to a page's worth.
+
+Classes are fetched as text, which is how the page shows them.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from nbsql.errors import NbsqlWarning, warn
+from nbsql.options import plain
+from nbsql.render import macros
+from nbsql.report.evidence import Evidence, evidence
+from nbsql.report.mistakes import Mistake, confident_mistakes
+from nbsql.report.rows import Record, Rows, among
+
+DRAWN_CLASSES = 24
+LISTED_CLASSES = 100
+MIX_UPS = 12
+
+
+@dataclass(frozen=True)
+class Findings:
+    label: str
+    file_name: str | None
+    classes: list[str]  # the model's
+    positive: str | None
+    kinds: dict[str, str]
+    by: list[str]
+    weight: str | None
+    cautions: list[str]
+    metrics: Record
+    per_class: list[Record]  # the classes that occur or are predicted, up to LISTED_CLASSES of them
+    seen_classes: int
+    drawn: list[str]  # the classes that the charts show
+    confusion: list[Record]  # a prediction of None stands for all the classes that are not drawn
+    mix_ups: list[Record]
+    roc: list[Record]
+    calibration: list[Record]
+    evidence: Evidence
+    mistakes: list[Mistake]
+
+
+def gather(rows: Rows, positive: Any) -> Findings:
+    # Every verb looks at its input and warns of the same things, so only the first is heard.
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always", NbsqlWarning)
+        [metrics] = rows.fetch("FROM nbsql_result", rows.apply(rows.model.evaluate, positive=positive))
+    cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
+    if rows.opened.is_file and rows.opened.places & rows.model._trained_on:
+        cautions.append("The model was trained on rows of this file, so it will probably do worse on new rows.")
+    for message in cautions:
+        warn(message)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NbsqlWarning)
+        return _findings(rows, positive, metrics, cautions)
+
+
+def _findings(rows: Rows, positive: Any, metrics: Record, cautions: list[str]) -> Findings:
+    model, spec = rows.model, rows.spec
+    listing = "SELECT CAST(class_label AS VARCHAR) FROM nbsql_labels ORDER BY k"
+    classes = [name for (name,) in model._counts.rows(listing, **model._counts.labels())]
+    if positive is not None:
+        focus = classes[macros().class_position(spec, plain(positive), "positive") - 1]
+    else:
+        focus = classes[1] if len(classes) == 2 else None
+    per_class = rows.fetch(
+        "SELECT * REPLACE (CAST(class_label AS VARCHAR) AS class_label) FROM nbsql_result",
+        rows.apply(model.evaluate, per_class=True),
+    )
+    drawn = [row["class_label"] for row in _most_missed(per_class, DRAWN_CLASSES)]
+    confusion, mix_ups = _confusion(rows, drawn)
+    return Findings(
+        label=model.label,
+        file_name=rows.file_name,
+        classes=classes,
+        positive=focus,
+        kinds=model.features,
+        by=spec["by"],
+        weight=_weight(rows),
+        cautions=cautions,
+        metrics=metrics,
+        per_class=_most_missed(per_class, LISTED_CLASSES),
+        seen_classes=len(per_class),
+        drawn=drawn,
+        confusion=confusion,
+        mix_ups=mix_ups,
+        roc=_roc(rows, positive, drawn if focus is None else [focus]),
+        calibration=_calibration(rows, positive),
+        evidence=evidence(rows, classes if len(classes) <= DRAWN_CLASSES else drawn),
+        mistakes=confident_mistakes(rows),
+    )
+
+
+def _weight(rows: Rows) -> str | None:
+    """Rows count by the model's weight column if the source has it."""
+    wanted = rows.spec["weight_column"]
+    return next((name for name, _ in rows.opened.columns if wanted and name.lower() == wanted.lower()), None)
+
+
+def _most_missed(per_class: list[Record], limit: int) -> list[Record]:
+    """The classes with the most rows predicted wrongly, in their own order."""
+    ranked = sorted(range(len(per_class)), key=lambda i: -round(per_class[i]["n"] * (1 - per_class[i]["recall"]), 6))
+    return [per_class[i] for i in sorted(ranked[:limit])]
+
+
+def _confusion(rows: Rows, drawn: list[str]) -> tuple[list[Record], list[Record]]:
+    """The cells to draw, and the largest cells off the diagonal."""
+    cells = rows.fetch(
+        f"""
+        WITH nbsql_cells AS MATERIALIZED (
+            SELECT CAST(actual AS VARCHAR) AS actual, CAST(prediction AS VARCHAR) AS prediction, n,
+                n / nullif(sum(n) OVER (PARTITION BY actual), 0) AS share
+            FROM nbsql_result
+        )
+        SELECT true AS drawn, actual, CASE WHEN {among("prediction", drawn)} THEN prediction END AS prediction,
+            sum(n) AS n, coalesce(sum(share), 0) AS share
+        FROM nbsql_cells WHERE {among("actual", drawn)} GROUP BY ALL
+        UNION ALL (
+            SELECT false, * FROM nbsql_cells WHERE actual <> prediction AND n > 0
+            ORDER BY n DESC, actual, prediction LIMIT {min(len(drawn) + 1, MIX_UPS)}
+        )
+        ORDER BY n DESC, actual, prediction
+        """,
+        rows.apply(rows.model.confusion_matrix),
+    )
+    return [cell for cell in cells if cell["drawn"]], [cell for cell in cells if not cell["drawn"]]
+
+
+def _roc(rows: Rows, positive: Any, classes: list[str]) -> list[Record]:
+    """One point for each square of a grid that a curve crosses. Both rates only rise, so their maxima are a point."""
+    grid = 300 if len(classes) <= 3 else 100
+    return rows.fetch(
+        f"""
+        SELECT CAST(class_label AS VARCHAR) AS class_label, max(false_positive_rate) AS x, max(true_positive_rate) AS y
+        FROM nbsql_result WHERE {among("class_label", classes)}
+        GROUP BY 1, ceil(false_positive_rate * {grid}), ceil(true_positive_rate * {grid})
+        ORDER BY ALL
+        """,
+        rows.apply(rows.model.roc_curve, positive=positive),
+    )
+
+
+def _calibration(rows: Rows, positive: Any) -> list[Record]:
+    """The positive class's curve, or else all the classes' bins pooled."""
+    return rows.fetch(
+        """
+        SELECT sum(n * mean_probability) / sum(n) AS x, sum(n * observed_rate) / sum(n) AS y, sum(n) AS n
+        FROM nbsql_result GROUP BY bin ORDER BY bin
+        """,
+        rows.apply(rows.model.calibration_curve, positive=positive),
+    )

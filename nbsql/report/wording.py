@@ -1,0 +1,64 @@
+"""Numbers and names as a reader sees them."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from nbsql.render import macros
+from nbsql.report.rows import Record
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+
+
+def shown(text: str | None, longest: int = 80) -> str:
+    """On one line, and cut to length. Escaping is left to the template and to Vega."""
+    if text is None:
+        return "(missing)"
+    text = " ".join(_UNPRINTABLE.sub(" ", text).split()) or "(blank)"
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to all or to none, which would claim too much."""
+    if share is None:
+        return "–"
+    if 0.9995 <= share < 1 - 1e-12:
+        return ">99.9%"
+    return "<0.1%" if 1e-12 < share < 0.0005 else f"{share:.1%}"
+
+
+def confidence(probability: float) -> str:
+    return "over 99.9%" if probability >= 0.9995 else f"{probability:.1%}"
+
+
+def score(value: float | None) -> str:
+    return "–" if value is None else f"{abs(value):.3f}"
+
+
+def amount(value: float) -> str:
+    """A count, a sum of weights or a mean: whole when large, and otherwise to three digits."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def compact(n: float) -> str:
+    """A count that fits a small cell."""
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if n >= 0.9995 * size:
+            return f"{n / size:.{1 if n < 9.95 * size else 0}f}{suffix}"
+    return amount(n) if n >= 1 else f"{n:.1g}"
+
+
+def times(log_ratio: float) -> str:
+    ratio = math.exp(min(log_ratio, 700))
+    return f"{ratio:.1f}×" if ratio < 10 else f"{ratio:,.0f}×"
+
+
+def term(row: Record, kinds: Mapping[str, str]) -> str:
+    """A row of `explain` or `importance`. A token needs its column's name only where there are several columns."""
+    feature, value = row["feature"], row["value"]
+    if feature not in kinds:
+        return "Base rate" if feature == "(prior)" else "Everything else"
+    if kinds[feature] in macros().token_kinds():
+        token = "absent words" if value == "(absent tokens)" else f"“{shown(value, 30)}”"
+        return token if len(kinds) == 1 else f"{shown(feature, 24)}: {token}"
+    return f"{shown(feature, 36)}: {shown(value, 40)}"

@@ -1,0 +1,99 @@
+"""What only PostgreSQL or only Spark must do."""
+
+import subprocess
+import sys
+
+import pytest
+from fronts import SCORING, TRAINING, dicts, train
+from scenarios import BY_NAME, TEST
+
+import nbsql
+
+pytestmark = pytest.mark.engines
+
+
+@pytest.fixture
+def in_transaction(postgres, postgres_socket):
+    import psycopg
+
+    with psycopg.connect(host=postgres_socket, user="analyst", row_factory=psycopg.rows.dict_row) as con:
+        yield con
+        con.rollback()
+
+
+def test_postgres_leaves_the_transaction_to_the_caller(in_transaction):
+    con = in_transaction
+    model = train(con, BY_NAME["awkward"])
+    model.save("uncommitted")
+    with pytest.raises(nbsql.NbsqlError):
+        model.predict("no_such_table")
+    assert con.execute("SELECT to_regclass('uncommitted') AS found").fetchone()["found"]
+    con.rollback()
+    assert con.execute("SELECT to_regclass('uncommitted') AS found").fetchone()["found"] is None
+
+
+def test_postgres_scores_in_a_read_only_transaction(in_transaction):
+    in_transaction.read_only = True
+    rows = train(in_transaction, BY_NAME["defaults"]).predict(SCORING, ordered=True).fetchall()
+    assert [row["id"] for row in rows] == [row["id"] for row in TEST]
+
+
+def test_postgres_keeps_an_enums_type_and_order(in_transaction):
+    con = in_transaction
+    con.execute("CREATE TYPE grade AS ENUM ('low', 'high'); CREATE TABLE graded AS SELECT unnest('{high,low}'::grade[]) AS y, 1 AS x")
+    nbsql.train("graded", "y", con=con).predict("graded", into="regraded")
+    assert con.execute("SELECT DISTINCT prediction, pg_typeof(prediction)::text AS type FROM regraded").fetchall() == [
+        {"prediction": "low", "type": "grade"}
+    ]
+
+
+def test_postgres_limits_on_names_and_columns(postgres):
+    columns = ", ".join(f"(i % 2) * 5 + i / 9.0 AS x{j}, 'v' || i % 2 AS c{j}" for j in range(600))
+    postgres.execute(f"CREATE TEMP VIEW wide AS SELECT i % 2 AS y, {columns} FROM generate_series(1, 6) AS i")
+    model = nbsql.train("wide", "y", con=postgres)
+    assert [row["prediction"] for row in dicts(model.predict("wide", ordered=True))] == [1, 0] * 3
+    with pytest.raises(nbsql.NbsqlError, match="63 bytes"):
+        model.predict("wide", prefix="é" * 30)
+
+
+def test_postgres_on_the_command_line(postgres, postgres_socket, tmp_path):
+    def run(*args, database="analyst"):
+        url = f"postgresql://analyst:s3cr3t-word@/{database}?host={postgres_socket}"
+        done = subprocess.run([sys.executable, "-m", "nbsql", *args, "--db", url], capture_output=True, text=True, cwd=tmp_path)
+        assert "s3cr3t" not in done.stdout + done.stderr and "Traceback" not in done.stderr
+        return done
+
+    assert run("train", TRAINING, "--label", "label", "--features", "size,tags", "--out", "from_cli").returncode == 0
+    assert len(run("predict", "from_cli", SCORING, "--keep", "id,at").stdout.splitlines()) == len(TEST) + 1
+    assert "does not exist" in run("show", "from_cli", database="absent").stderr
+    assert run("show", "from_cli", database="%zz").returncode == 1
+
+
+def test_patterns_that_an_engine_reads_differently_are_refused(remote):
+    with pytest.raises(nbsql.NbsqlError, match="reads differently"):
+        nbsql.train(TRAINING, "label", con=remote, features="text", kinds={"text": "presence"}, token_pattern=r"\b\w+\b")
+
+
+def test_tune_recounts_on_the_engine(remote):
+    model = nbsql.tune(f"SELECT label, colour, size, count FROM {TRAINING}", "label", con=remote)
+    (found,) = dicts(model.evaluate(TRAINING))
+    assert found["accuracy"] > found["majority_accuracy"] + 0.1
+
+
+def test_spark_shuffles_no_rows_and_runs_no_python(spark):
+    frame = spark.table(TRAINING).cache()
+    model = nbsql.train(frame, "label", features=["colour", "size", "count"], kinds={"count": "binned"}, by="flag")
+    plan = model.predict(frame)._jdf.queryExecution().executedPlan().toString()
+    assert "BroadcastHashJoin" in plan
+    assert "Exchange hashpartitioning" not in plan and "Exchange SinglePartition" not in plan and "Python" not in plan
+    assert frame.storageLevel.useMemory
+    assert [table.name for table in spark.catalog.listTables() if table.isTemporary] == []
+    frame.unpersist()
+
+
+def test_spark_keeps_duplicate_rows_after_a_shuffle(spark):
+    twice = spark.table(SCORING).union(spark.table(SCORING)).repartition(3)
+    scenario = BY_NAME["multinomial"]
+    rows = dicts(train(spark, scenario).predict_proba(twice, keep="id"))
+    assert len(rows) == 2 * len(scenario.expected)
+    assert [row["probability"] for row in rows] == pytest.approx([scenario.expected[row["id"], row["class_label"]] for row in rows])

@@ -1,0 +1,351 @@
+"""tune finds what the textbook model misses, keeps to its options, and returns an ordinary model."""
+
+import itertools
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+import nbsql
+from nbsql import api
+from nbsql.counting import Counting
+from nbsql.counts import Counts
+from nbsql.engines import connect
+from nbsql.render import macros
+from nbsql.tuning import candidates, columns, features, models, sample, terms, texts
+
+
+def shop(rows, seed=0):
+    """The label is an XOR of two columns, pushed by a number that is there twice, a word and the weekday."""
+    rng = np.random.default_rng(seed)
+    a, b, happy = rng.integers(0, 2, (3, rows))
+    x = rng.normal(size=rows)
+    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
+    odds = 4 * (a ^ b) + 1.5 * x + 2.5 * happy + 2.5 * (day.day_of_week >= 5) - 4
+    filler = rng.choice([p + q for p in ("ba", "ko", "mi", "su", "te") for q in "lmnprs"], (rows, 3))
+    return pd.DataFrame(
+        {
+            "id": np.arange(rows),
+            "code": [f"C-{n:x}" for n in rng.integers(0, 2**40, rows)],
+            "a": np.array(["left", "right"])[a],
+            "b": b == 1,
+            "x": x,
+            "twin": np.where(rng.random(rows) < 0.1, np.nan, 2 * x),
+            "day": day,
+            "note": [" ".join([*words, "great" if h else "awful"]) for words, h in zip(filler, happy, strict=True)],
+            "same": "always",
+            "label": np.where(rng.random(rows) < 1 / (1 + np.exp(-odds)), "yes", "no"),
+        }
+    )
+
+
+def simple(rows, seed=0):
+    """Three classes, and two columns that say the same thing."""
+    rng = np.random.default_rng(seed)
+    label = rng.integers(0, 3, rows)
+    x = label + rng.normal(size=rows)
+    colour = np.array(["red", "green", "blue"])[np.where(rng.random(rows) < 0.4, label, rng.integers(0, 3, rows))]
+    return pd.DataFrame({"x": x, "y": x + rng.normal(size=rows) / 10, "colour": colour, "label": label})
+
+
+def measure(model, rows):
+    return model.evaluate(rows).df().iloc[0]
+
+
+def probabilities(model, rows):
+    return model.predict_proba(rows, keep=[]).df()["probability"].to_numpy()
+
+
+def settings(model, part):
+    return {(name, value): n for own, name, value, n in model._counts.spec["settings"] if own == part}
+
+
+def used(model):
+    return {column for _, column in settings(model, "column")}
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return shop(3000)
+
+
+@pytest.fixture(scope="module")
+def fresh():
+    return shop(3000, seed=1)
+
+
+@pytest.fixture(scope="module")
+def tuned(rows):
+    return nbsql.tune(rows, "label", con=duckdb.connect())
+
+
+class TestWhatItLearns:
+    def test_it_beats_the_textbook_model(self, tuned, rows, fresh):
+        ours, textbook = measure(tuned, fresh), measure(nbsql.train(rows, "label"), fresh)
+        assert ours.accuracy > max(0.83, textbook.accuracy + 0.1)
+        assert ours.log_loss < textbook.log_loss - 0.2
+
+    def test_it_finds_the_xor_the_text_and_the_weekday(self, tuned):
+        assert tuned.features["a & b"] == "interaction"
+        assert any("day (weekday)" in name for name in tuned.features)
+        assert any(name.startswith("note (") for name in tuned.features)
+
+    def test_ids_and_constants_are_dropped_and_not_needed_to_score(self, tuned, fresh):
+        assert not used(tuned) & {"id", "code", "same"}
+        assert len(tuned.predict(fresh.drop(columns=["id", "code", "same"])).fetchall()) == len(fresh)
+        for line in ("code (ID), id (ID), same (constant)", "as text     note", "log loss"):
+            assert line in repr(tuned)
+
+    def test_probabilities_are_calibrated(self, tuned, fresh):
+        scored = tuned.predict(fresh).df()
+        by_confidence = scored.assign(right=scored.prediction == scored.label).groupby(pd.qcut(scored.probability, 4))
+        assert by_confidence.right.mean().to_numpy() == pytest.approx(by_confidence.probability.mean(), abs=0.05)
+
+    def test_noise_is_not_mistaken_for_signal(self):
+        rng = np.random.default_rng(0)
+        train, test = (
+            pd.DataFrame(rng.normal(size=(n, 8))).add_prefix("x").assign(label=rng.integers(0, 2, n))
+            for n in (400, 2000)
+        )
+        assert measure(nbsql.tune(train, "label"), test).log_loss < math.log(2) + 0.03
+
+    def test_one_weight_calibrates_more_weak_features_than_can_be_weighed(self, monkeypatch):
+        monkeypatch.setattr("nbsql.tuning.search._AT_ONCE", 2)
+        rng = np.random.default_rng(0)
+        label = rng.integers(0, 2, 2600)
+        weak = rng.normal(size=(2600, 10)) + 0.4 * label[:, None]
+        rows = pd.DataFrame(np.hstack([weak, weak])).add_prefix("x").assign(label=label)
+        weights = list(settings(nbsql.tune(rows, "label"), "weight").values())
+        assert weights == pytest.approx([0.5] * 20, abs=0.1)
+
+    def test_the_textbook_model_stands_when_nothing_beats_it(self):
+        rng = np.random.default_rng(0)
+        label = np.arange(60) % 2
+        apart = pd.DataFrame({"x": 50 * label + rng.normal(size=60), "label": label})
+        model = nbsql.tune(apart, "label")
+        assert model.features == {"x": "gaussian"}
+        assert "nothing beat it" in repr(model) and not settings(model, "bias")
+
+
+class TestAnOrdinaryModel:
+    def test_settings_recounts_it(self, tuned, rows, fresh):
+        again = nbsql.train(rows, "label", settings=tuned)
+        assert probabilities(again, fresh[:50]) == pytest.approx(probabilities(tuned, fresh[:50]))
+
+    def test_update_merge_and_forget(self, tuned, fresh):
+        batch, probe = fresh[:300], fresh[-50:]
+        updated, merged = tuned.update(batch), nbsql.merge(tuned, nbsql.train(batch, "label", settings=tuned))
+        assert probabilities(updated, probe) == pytest.approx(probabilities(merged, probe))
+        assert probabilities(updated, probe) != pytest.approx(probabilities(tuned, probe))
+        assert probabilities(updated.forget(batch), probe) == pytest.approx(probabilities(tuned, probe))
+
+    def test_both_plans_agree_after_saving(self, tuned, fresh, tmp_path, monkeypatch):
+        assert macros().compiles(tuned._counts.spec)
+        compiled = probabilities(tuned, fresh[:50])
+        tuned.save(tmp_path / "model.parquet")
+        monkeypatch.setattr(macros(), "compiles", lambda spec: False)
+        assert probabilities(nbsql.load(tmp_path / "model.parquet"), fresh[:50]) == pytest.approx(compiled)
+
+    def test_explanations_add_up(self, tuned, fresh):
+        p = tuned.predict(fresh[:20]).df().probability
+        total = tuned.explain(fresh[:20]).df().groupby("id").contribution.sum()
+        assert total.to_numpy() == pytest.approx(np.log(p / (1 - p)))
+
+
+class TestTheSearchScoresAsAModelWould:
+    """The terms that it fits weights to are those of real models that lack the row, or the row's fold."""
+
+    @pytest.fixture
+    def drawn(self):
+        rows = shop(600)[["a", "b", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
+        planned = api.plan(connect(duckdb.connect()), rows, "label", {"by": ["group"], "weight": "w"})
+        drawn = sample.draw(planned, features.Catalogue(planned.spec), sample.budget(planned), 0)
+        return drawn, columns.study(planned, drawn, {})
+
+    def test_leaving_one_row_out(self, drawn):
+        drawn, studied = drawn
+        found = candidates.propose(drawn, studied, {}, lean=False)
+        a, b, bins = found.members[0]
+        chosen = [a, bins, drawn.catalogue.interaction((a, bins)), drawn.catalogue.interaction((a, b, bins))]
+        chosen += [feature for feature in found.singles if feature.kind == "gaussian"][:1]
+        scored = dict(terms.score(drawn, found, [(feature, drawn.fold > 0) for feature in chosen]))
+        spec = drawn.catalogue.spec_of(chosen)
+        for row in (0, 1, 2):  # the first is in fold 0, and so is not counted
+            others = drawn.rows(spec, range(1, 5))
+            others = replace(others, sql=f"(FROM {others.sql} WHERE nbsql__position <> {row})")
+            counts = Counts(Counting(drawn.duck, others, spec).run(), drawn.duck)
+            places = {feature: i for i, feature in enumerate(chosen, 1)}
+            real = models._terms(drawn, counts, drawn.rows(spec), range(5), places, None)[1:, :, row]
+            assert np.array([scored[i][:, row] for i in range(len(chosen))]) == pytest.approx(real, abs=1e-3)
+
+    @pytest.mark.parametrize("kind", [None, "bernoulli"])
+    def test_tokens_out_of_fold(self, drawn, kind):
+        drawn, _ = drawn
+        note = columns.Column(features.Feature("note", kind or "categorical", "note"), "text", fixed=bool(kind))
+        scored, _ = texts.score(drawn, note, {"ngrams": 2})
+        expected = terms.priors(drawn, [drawn.fold > 0])[0] + sum(scored.values())
+        real = sum(models.out_of_fold(drawn, features.Choice.unweighted(scored), [0]))
+        assert terms.levelled(real) == pytest.approx(terms.levelled(expected[:, drawn.fold == 0]), abs=1e-3)
+
+
+class TestLargeSources:
+    @pytest.fixture(autouse=True)
+    def small_sample(self, monkeypatch):
+        monkeypatch.setattr(sample, "MOST_ROWS", 3000)
+
+    def test_the_seed_alone_decides_and_the_connection_is_left_alone(self, tmp_path):
+        simple(20_000).to_parquet(tmp_path / "rows.parquet", row_group_size=2000)
+        found = []
+        for threads, seed in ((1, 0), (4, 0), (4, 1)):
+            with duckdb.connect(config={"threads": threads}) as con:
+                state = "SELECT name, value FROM duckdb_settings() UNION ALL SELECT name, '' FROM (SHOW ALL TABLES)"
+                before = con.sql(state).fetchall()
+                model = nbsql.tune(tmp_path / "rows.parquet", "label", con=con, seed=seed)
+                assert "out of 20,000" in repr(model) and "from 20,000 rows" in repr(model)
+                found.append(settings(model, "weight") | settings(model, "bias"))
+                assert con.sql(state).fetchall() == before
+        assert found[0] == pytest.approx(found[1], abs=1e-3)
+        assert found[0] != pytest.approx(found[2], abs=1e-3)
+
+    def test_a_rare_class_and_a_column_too_fine_for_the_sample(self):
+        def make(rows, seed):
+            rng = np.random.default_rng(seed)
+            shop, rare = rng.integers(0, 20_000, rows), rng.random(rows) < 0.003
+            x = rng.normal(size=rows) + 2.5 * rare
+            label = np.where(rare, "rare", np.where((shop % 2 == 0) ^ (rng.random(rows) < 0.1), "even", "odd"))
+            return pd.DataFrame({"shop": [f"s{n}" for n in shop], "x": x, "y": x, "z": x, "label": label})
+
+        model, test = nbsql.tune(make(150_000, 0), "label"), make(50_000, 1)
+        assert measure(model, test).accuracy > 0.85
+        expected = model.predict_proba(test).filter("class_label = 'rare'").df().probability.mean()
+        assert expected == pytest.approx(0.003, rel=0.3)
+
+    @pytest.mark.engines
+    def test_other_engines(self, remote):
+        rows = "SELECT i AS id, i % 2 AS a, i % 7 AS b, (i % 2 + i % 7) % 2 AS label FROM "
+        spark = hasattr(remote, "createDataFrame")
+        rows += "range(10000) AS t(i)" if spark else "generate_series(0, 9999) AS t(i)"
+        model = nbsql.tune(rows, "label", con=remote)
+        assert "interaction" in model.features.values() and "id" not in used(model)
+        result = model.evaluate(rows)
+        assert (
+            result.first().accuracy
+            if spark
+            else result.fetchone()[[c.name for c in result.description].index("accuracy")]
+        ) == 1
+
+
+class TestOptions:
+    def test_fixed_options_are_kept(self):
+        fixed = {
+            "alpha": 0.5,
+            "prior_alpha": 2,
+            "var_smoothing": 0.1,
+            "bins": 3,
+            "ngrams": 2,
+            "token_pattern": "[a-z]+",
+        }
+        kinds = {"x": "gaussian", "twin": "binned", "note": "bernoulli"}
+        priors = {"yes": 0.25, "no": 0.75}
+        model = nbsql.tune(shop(600), "label", exclude="day", kinds=kinds, priors=priors, **fixed)
+        assert "interaction" in model.features.values() and "day" not in used(model)
+        for name in ("alpha", "prior_alpha", "var_smoothing"):
+            assert settings(model, name) == {("", ""): fixed[name]}
+        assert settings(model, "prior") == {("", key): p for key, p in priors.items()}
+        for feature in model._counts.spec["features"]:
+            assert feature["kind"] == kinds.get(feature["column"], feature["kind"])
+            assert len(feature["edges"]) <= 2
+            assert not feature["tokens"] or (feature["ngrams"], feature["token_pattern"]) == (2, "[a-z]+")
+
+    def test_groups_share_settings_and_keep_their_own_counts(self):
+        def make(seed):
+            rows = simple(900, seed).assign(region=["north", "south", None] * 300)
+            rows.loc[rows.region == "south", "label"] = 2 - rows.label
+            return rows[rows.region.notna() | (rows.label != 1)]
+
+        model = nbsql.tune(make(0), "label", by="region")
+        assert settings(model, "bias")
+        assert measure(model, make(1)).log_loss < measure(nbsql.train(make(0), "label", by="region"), make(1)).log_loss
+
+    def test_weights_count_and_zero_equals_no_row(self):
+        rows = simple(400).assign(w=lambda rows: np.where(rows.label == 0, 50.0, 10.0))
+        model = nbsql.tune(pd.concat([rows, rows.assign(label=7, w=0)]), "label", weight="w")
+        test = simple(3000, 1)
+        shares = model.predict_proba(test).df().merge(rows.groupby("label", as_index=False).w.first(), on="label")
+        zero = shares[shares.class_label == 0]
+        assert model.classes == [0, 1, 2]
+        assert np.average(zero.probability, weights=zero.w) == pytest.approx(5 / 7, abs=0.04)
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [
+            ({"settings": "model.parquet"}, "pass settings to train"),
+            ({"alpha": 0}, "alpha above 0"),
+            ({"seed": -1}, "seed must be"),
+            ({"sede": 1}, 'Did you mean "seed"'),
+            ({"features": ["nope"]}, 'no column "nope"'),
+        ],
+    )
+    def test_refusals(self, options, message):
+        with pytest.raises(nbsql.NbsqlError, match=message):
+            nbsql.tune(simple(20), "label", **options)
+
+    def test_progress_goes_to_standard_error_only_when_wanted(self, capsys):
+        nbsql.tune(simple(5), "label")
+        assert capsys.readouterr() == ("", "")
+        nbsql.tune(simple(40)[["colour", "label"]], "label", progress=True)
+        out, err = capsys.readouterr()
+        assert not out and "Weighing features" in err and "log loss" in err
+
+
+class TestAwkwardData:
+    @pytest.mark.parametrize(
+        ("rows", "reason"), [(simple(6), "fewer than 10"), (simple(50).assign(label=1), "one class")]
+    )
+    def test_too_little_to_tune(self, rows, reason):
+        model = nbsql.tune(rows, "label")
+        assert reason in repr(model) and model.features == nbsql.train(rows, "label").features
+
+    def test_nothing_but_an_id_gives_the_prior(self, con):
+        rows = "SELECT md5(i::VARCHAR) AS id, i % 4 = 0 AS label FROM range(100) t(i)"
+        model = nbsql.tune(rows, "label", con=con)
+        assert model.predict(rows).df().probability.to_numpy() == pytest.approx(0.75, abs=0.01)
+        assert len(model._counts.table.arrow) < 20
+
+    def test_odd_names_and_types(self, con):
+        rows = """SELECT i % 2 AS "it's ""a"" b", ['p|q', 'r\\', NULL][i // 2 % 3 + 1] AS "x; DROP", NULL::INT AS nothing,
+                NULL::VARCHAR AS blank, []::VARCHAR[] AS empty, 1e9 + i % 7 AS "class_label (4 bins)", (i % 5)::DECIMAL(4, 1) AS class_label,
+                ['t' || i % 5, 't' || i % 11] AS tags, MAP {'k' || i % 3: i % 4} AS counted, md5(i::VARCHAR)::UUID AS key,
+                if(i = 3, 'inf'::DOUBLE, i % 9) AS k, (TIMESTAMP '2024-01-01' + to_hours(i))::TIMESTAMPTZ AS "group",
+                (CASE WHEN i = 0 THEN 'lone' WHEN i % 5 = 0 THEN 'tag' WHEN (i % 2 = 0) = (i // 2 % 3 = 0) THEN 'z' ELSE 'a' END)
+                    ::ENUM('z', 'tag', 'lone', 'a') AS "the label"
+            FROM range(300) t(i)"""
+        model = nbsql.tune(rows, "THE LABEL", con=con)
+        assert model.classes == ["z", "tag", "lone", "a"]
+        assert measure(model, rows).accuracy > 0.97
+        assert not used(model) & {"nothing", "blank", "empty", "key"}
+
+    def test_many_candidates_stay_within_the_compiled_plan(self, monkeypatch):
+        monkeypatch.setattr("nbsql.tuning.search._AT_ONCE", 10)
+        monkeypatch.setattr(macros(), "compiled_limits", lambda: {"joins": 6, "terms": 4000, "cells": 1e7})
+        rng = np.random.default_rng(0)
+        label = rng.integers(0, 2, 2600)
+        signals = [label ^ (rng.random(2600) < 0.3) == 1 for _ in range(4)]
+        rows = pd.DataFrame({f"c{i}_{j}": signals[i] for i, j in itertools.product(range(4), range(4))})
+        model = nbsql.tune(rows.assign(label=label), "label")
+        assert settings(model, "bias") and macros().compiles(model._counts.spec)
+
+
+def test_scipy_is_imported_for_tuning_only_and_pandas_never():
+    script = """import sys, nbsql
+rows = "SELECT i % 3 AS x, i % 3 = 0 AS label FROM range(30) t(i)"
+nbsql.train(rows, "label")
+assert "scipy" not in sys.modules
+sys.modules.update(pandas=None, pyarrow=None, sklearn=None)
+nbsql.tune(rows, "label")"""
+    subprocess.run([sys.executable, "-c", script], check=True)
