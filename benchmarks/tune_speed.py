@@ -4,21 +4,14 @@ python benchmarks/tune_speed.py [--rows 10000000] [--classes 2]
 """
 
 import argparse
-import multiprocessing
-import resource
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
 import workloads
+from measure import alone, peak_gigabytes
 
 TEST_ROWS = 200_000
-
-
-def peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 
 def run_nbsql(verb: str, train: Path, test: str) -> tuple[float, ...]:
@@ -51,11 +44,6 @@ def run_trees(train: Path, test: str) -> tuple[float, ...]:
     end, peak = time.perf_counter(), peak_gigabytes()
     x, y = read(f"({test})")
     return end - start, end - loaded, peak, model.score(x, y), log_loss(y, model.predict_proba(x))
-
-
-def alone(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def main() -> None:

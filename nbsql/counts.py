@@ -96,7 +96,7 @@ class Counts:
 
 def over(duck: DuckDB, sql: str, **tables: Table) -> tuple[str, dict[str, Any]]:
     """A query that can name the given tables, and the objects to run it with."""
-    ctes, objects = [], {}
+    ctes, objects = [], dict[str, Any]()
     for name, table in tables.items():
         select, named = duck.supply(name, table)
         ctes.append(f"{name} AS NOT MATERIALIZED ({select})")

@@ -21,7 +21,9 @@ _NUMBERS = ("DOUBLE", "FLOAT")
 def to_sql(engine: Engine, counts: Counts, source: str, dialect: str, options: Mapping[str, Any]) -> str:
     dialect = {"postgresql": "postgres"}.get(str(dialect).lower(), str(dialect).lower())
     if dialect not in RUN + TRANSLATED:
-        raise NbsqlError(f'There is no dialect "{dialect}".{nearest(dialect, RUN + TRANSLATED)} Use {", ".join(RUN + TRANSLATED)}.')
+        raise NbsqlError(
+            f'There is no dialect "{dialect}".{nearest(dialect, RUN + TRANSLATED)} Use {", ".join(RUN + TRANSLATED)}.'
+        )
     if not isinstance(source, str) or (names_file(source) and dialect != "duckdb"):
         raise NbsqlError("to_sql takes the name of a table or view, or a SELECT.")
     translated = dialect in TRANSLATED
@@ -72,11 +74,13 @@ def _values(counts: Counts, table: Table, sql: Macros, dialect: str) -> str:
         rows = list(dict.fromkeys(rows + [tuple(c and unicodedata.normalize("NFD", c) for c in row) for row in rows]))
     lines = [
         f"({', '.join(_constant(cell, kind, sql, dialect) for cell, (_, kind) in zip(row, columns, strict=True))})"
-        for row in rows or [["" if kind == "VARCHAR" else "0" for _, kind in columns]]
+        for row in rows or [tuple("" if kind == "VARCHAR" else "0" for _, kind in columns)]
     ]
     body = ",\n        ".join(lines)
     empty = "" if rows else " WHERE 1 = 0"
-    return f"SELECT * FROM (VALUES\n        {body}\n    ) AS nbsql_values({', '.join(name for name, _ in columns)}){empty}"
+    return (
+        f"SELECT * FROM (VALUES\n        {body}\n    ) AS nbsql_values({', '.join(name for name, _ in columns)}){empty}"
+    )
 
 
 def _constant(cell: str, kind: str, sql: Macros, dialect: str) -> str:
@@ -100,13 +104,19 @@ def _translate(job: dict[str, Any], source: str, dialect: str) -> str:
     if unknown := tree.find(exp.Anonymous):
         raise NbsqlError(f"This model cannot be translated to {dialect}: it needs the function {unknown.name}.")
     try:
-        target = sqlglot.parse_one(source, dialect=dialect).subquery() if is_query(source) else exp.to_table(source, dialect=dialect)  # type: ignore[attr-defined]
+        inner = exp.Subquery(this=sqlglot.parse_one(source, dialect=dialect)) if is_query(source) else None
+        query_or_table = inner or exp.to_table(source, dialect=dialect)
         for table in list(tree.find_all(exp.Table)):
             if table.name == "nbsql_translated_source":
-                table.replace(exp.alias_(target, "nbsql_source", table=True))
+                table.replace(exp.alias_(query_or_table, "nbsql_source", table=True))
         if dialect == "snowflake":  # which upper-cases the names that were created without quotes
             for name in tree.find_all(exp.Identifier):
-                if name.quoted and name.name.isidentifier() and name.name.isascii() and not name.find_ancestor(exp.Table):
+                if (
+                    name.quoted
+                    and name.name.isidentifier()
+                    and name.name.isascii()
+                    and not name.find_ancestor(exp.Table)
+                ):
                     name.set("this", name.name.upper())
         query = tree.sql(dialect=dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE)
     except sqlglot.errors.SqlglotError as error:

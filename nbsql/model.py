@@ -1,7 +1,11 @@
 """The Model: an immutable table of counts, and the verbs that use it."""
 
+import io
 from collections.abc import Mapping
 from typing import Any, Unpack
+
+import nanoarrow
+from nanoarrow import ipc
 
 from nbsql import counting, storage
 from nbsql.counts import Counts, over
@@ -167,7 +171,10 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Connections cannot be pickled, so a copy lives on DuckDB's default one."""
-        return _unpickle, (self._counts.table.arrow.serialize(), self._counts.table.label_type)
+        data = io.BytesIO()
+        with ipc.StreamWriter.from_writable(data) as writer:
+            writer.write_stream(self._counts.table.arrow)
+        return _unpickle, (data.getvalue(), self._counts.table.label_type)
 
     def _open(self, source: object, options: Mapping[str, Any], labelled: bool = False) -> Scoring:
         return Scoring.open(self._engine, self._counts, source, options, labelled, self._origin)
@@ -207,8 +214,6 @@ class Model:
 
 
 def _unpickle(data: bytes, label_type: str) -> Model:
-    import nanoarrow
-
     engine = connect(None)
     arrow = nanoarrow.Array(nanoarrow.ArrayStream.from_readable(data))
     return Model(engine, Counts(Table(arrow, label_type), engine.local, may_be_empty=True))

@@ -28,7 +28,9 @@ def train(con: Any, source: str, label: str, options: Mapping[str, Any]) -> str:
 def recount(con: Any, verb: str, where: str, rows: str, options: Mapping[str, Any]) -> str:
     opened = model(con, where)
     sql, batch = opened._engine.sql, f"({opened._batch(rows, options).sql()})"
-    return str(sql.merge_query([opened._origin, batch]) if verb == "update" else sql.forget_query(opened._origin, batch))
+    return str(
+        sql.merge_query([opened._origin, batch]) if verb == "update" else sql.forget_query(opened._origin, batch)
+    )
 
 
 def merge(con: Any, places: Sequence[str]) -> str:

@@ -103,7 +103,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         check_is_fitted(self, "model_")
         predictions = self.model_.predict(self._frame(X), keep=[]).fetchnumpy()["prediction"]
         positions, distinct = pd.factorize(np.asarray(predictions))
-        return np.take(self.classes_, self._columns_of(distinct)[positions])
+        return np.asarray(self.classes_[self._columns_of(distinct)[positions]])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`. A class that has no rows, or only rows of weight 0, has probability 0."""

@@ -45,7 +45,13 @@ def postgres_socket():
             shutil.chown(folder, owner)
 
         def run(program, *args):
-            subprocess.run([Path(found[-1]).resolve().parent / program, *args], user=owner, cwd=folder, check=True, capture_output=True)
+            subprocess.run(
+                [Path(found[-1]).resolve().parent / program, *args],
+                user=owner,
+                cwd=folder,
+                check=True,
+                capture_output=True,
+            )
 
         run("initdb", "-D", "data", "-U", "boss", "-E", "UTF8", "--locale=C", "--auth=trust", "--no-sync")
         run("pg_ctl", "-D", "data", "-l", "log", "-w", "-o", f"-k {folder} -h '' -F", "start")
@@ -95,14 +101,20 @@ def spark(tmp_path_factory):
 
 @pytest.fixture(
     scope="session",
-    params=["duck", pytest.param("postgres", marks=pytest.mark.engines), pytest.param("spark", marks=pytest.mark.engines)],
+    params=[
+        "duck",
+        pytest.param("postgres", marks=pytest.mark.engines),
+        pytest.param("spark", marks=pytest.mark.engines),
+    ],
 )
 def engine(request):
     """A connection to each engine, with the scenarios' tables."""
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(scope="session", params=[pytest.param(name, marks=pytest.mark.engines) for name in ("postgres", "spark")])
+@pytest.fixture(
+    scope="session", params=[pytest.param(name, marks=pytest.mark.engines) for name in ("postgres", "spark")]
+)
 def remote(request):
     """The engines that are compared with DuckDB."""
     return request.getfixturevalue(request.param)

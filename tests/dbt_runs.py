@@ -35,7 +35,15 @@ def project(folder, output, models):
 
 def dbt(home, *args, succeeds=True, in_process=False):
     """dbt's output. In this process, dbt-spark's session method finds the tests' SparkSession."""
-    args = [*args, "--project-dir", str(home), "--profiles-dir", str(home), "--no-send-anonymous-usage-stats", "--no-use-colors"]
+    args = [
+        *args,
+        "--project-dir",
+        str(home),
+        "--profiles-dir",
+        str(home),
+        "--no-send-anonymous-usage-stats",
+        "--no-use-colors",
+    ]
     if in_process:
         from dbt.cli.main import dbtRunner
 
@@ -43,7 +51,9 @@ def dbt(home, *args, succeeds=True, in_process=False):
         assert done.success, done.exception or [result.message for result in done.result if result.status != "success"]
         return ""
     program = shutil.which("dbt", path=Path(sys.executable).parent)
-    done = subprocess.run([program, *args], cwd=home, capture_output=True, text=True, env=os.environ | {"DO_NOT_TRACK": "1"})
+    done = subprocess.run(
+        [program, *args], cwd=home, capture_output=True, text=True, env=os.environ | {"DO_NOT_TRACK": "1"}
+    )
     assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr
     return done.stdout
 

@@ -55,7 +55,9 @@ def assert_same(actual, expected, tolerance=1e-9):
 
     assert len(actual) == len(expected) > 0
     for got, wanted in zip(sorted(actual, key=key), sorted(expected, key=key), strict=True):
-        assert got == {k: pytest.approx(v, abs=tolerance, rel=tolerance) if isinstance(v, float) else v for k, v in wanted.items()}
+        assert got == {
+            k: pytest.approx(v, abs=tolerance, rel=tolerance) if isinstance(v, float) else v for k, v in wanted.items()
+        }
 
 
 def duckdb_with_inputs(path=":memory:"):
@@ -92,8 +94,17 @@ def load_postgres(con, name, table):
     def own_type(kind):
         if pa.types.is_timestamp(kind):
             return "timestamptz" if kind.tz else "timestamp"
-        names = {"int64": "bigint", "double": "float8", "string": "text", "bool": "boolean", "date32": "date", "list": "text[]"}
-        return (names | {"decimal128": "numeric(8, 2)", "map": "jsonb"})[str(kind).split("<")[0].split("[")[0].split("(")[0]]
+        names = {
+            "int64": "bigint",
+            "double": "float8",
+            "string": "text",
+            "bool": "boolean",
+            "date32": "date",
+            "list": "text[]",
+        }
+        return (names | {"decimal128": "numeric(8, 2)", "map": "jsonb"})[
+            str(kind).split("<")[0].split("[")[0].split("(")[0]
+        ]
 
     con.execute(f"CREATE TABLE {name} ({', '.join(f'{identifier(f.name)} {own_type(f.type)}' for f in table.schema)})")
     with con.cursor().copy(f"COPY {name} FROM STDIN") as copy:

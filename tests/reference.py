@@ -112,7 +112,9 @@ class Reference:
 
     def feature(self, name):
         kind = self.options.get("kinds", {}).get(name) or default_kind(row[name] for row, _ in self.rows)
-        made = {"column": name, "kind": kind} | {k: self.options[k] for k in ("ngrams", "token_pattern") if k in self.options}
+        made = {"column": name, "kind": kind} | {
+            k: self.options[k] for k in ("ngrams", "token_pattern") if k in self.options
+        }
         if kind == "binned":
             present = [(row[name], w) for row, w in self.rows if not missing(row[name])]
             made["edges"] = quantile_edges(present, self.options.get("bins"))

@@ -10,11 +10,24 @@ from functools import cached_property
 import pyarrow as pa
 from reference import Reference
 
-WORDS = (
-    "Red green BLUE a x9 naïve cafe\u0301 café ΟΔΟΣ οδος İstanbul straße 猫好き 犬だ カタカナー ภาษาไทย हिन्दी भाषा "
-    "don't back\\slash under_score 3.14 ²½ 🙂 \U0001e4d0\U0001e4d1 \U00031350 한국어 ${x} 100%"
-).split()
-AWKWARD = ["it's", 'say "hi"', "a\\b", "a|b", "x'); DROP TABLE t; --", "{{ 7 * 7 }}", "${y}", "%s", "", " ", "NULL", "«é»\n"]
+WORDS = ["Red", "green", "BLUE", "a", "x9", "naïve", "café", "café", "ΟΔΟΣ", "οδος"]
+WORDS += ["İstanbul", "straße", "猫好き", "犬だ"]
+WORDS += ["カタカナー", "ภาษาไทย", "हिन्दी", "भाषा", "don't", "back\\slash", "under_score", "3.14"]
+WORDS += ["²½", "🙂", "𞓐𞓑", "𱍐", "한국어", "${x}", "100%"]
+AWKWARD = [
+    "it's",
+    'say "hi"',
+    "a\\b",
+    "a|b",
+    "x'); DROP TABLE t; --",
+    "{{ 7 * 7 }}",
+    "${y}",
+    "%s",
+    "",
+    " ",
+    "NULL",
+    "«é»\n",
+]
 TYPES = {
     "tags": pa.list_(pa.string()),
     "bag": pa.map_(pa.string(), pa.float64()),
@@ -31,7 +44,10 @@ def rows(count, seed):
         y = pick.choice([0, 0, 1, 1, 2])
 
         def some(choices, most, y=y):
-            return [choices[(pick.randrange(len(choices) // 2) + 5 * y) % len(choices)] for _ in range(pick.randint(0, most))]
+            return [
+                choices[(pick.randrange(len(choices) // 2) + 5 * y) % len(choices)]
+                for _ in range(pick.randint(0, most))
+            ]
 
         at = datetime.datetime(2024, 1, 1) + datetime.timedelta(hours=pick.randrange(3000) + 900 * y)
         row = {
@@ -100,7 +116,13 @@ class Scenario:
         columns = dict(zip(["part", "feature", "value", "n"], map(list, zip(*made, strict=True)), strict=True))
         nothing = pa.nulls(len(made), pa.float64())
         return pa.table(
-            columns | {"group_key": [""] * len(made), "class_label": pa.nulls(len(made), pa.string()), "mean": nothing, "m2": nothing}
+            columns
+            | {
+                "group_key": [""] * len(made),
+                "class_label": pa.nulls(len(made), pa.string()),
+                "mean": nothing,
+                "m2": nothing,
+            }
         )
 
 
@@ -123,19 +145,41 @@ TUNED = [
     {"name": "pair", "kind": "interaction", "members": [COARSE, COLOUR], "weight": 0.6},
     {"name": "triple", "kind": "interaction", "members": [ODD, COARSE, COLOUR], "weight": 0.9},
     {"name": "words", "kind": "multinomial", "column": "text", "amount": "unit", "focus": 1, "alpha": 0.1, "ngrams": 2},
-    {"name": "letters", "kind": "complement", "column": "text", "reading": "characters", "shortest": 3, "ngrams": 4, "amount": "unit"},
+    {
+        "name": "letters",
+        "kind": "complement",
+        "column": "text",
+        "reading": "characters",
+        "shortest": 3,
+        "ngrams": 4,
+        "amount": "unit",
+    },
 ]
 MIXED = ["colour", "flag", "size", "count", "price", "day", "instant", "tags", "bag", "text"]
 SCENARIOS = [
     Scenario("defaults", {"features": MIXED[:-1]}),
-    Scenario("categorical", of_kind("categorical", "count", "code", "price", "at", "day", "instant", alpha=0.5, prior_alpha=2), "number"),
+    Scenario(
+        "categorical",
+        of_kind("categorical", "count", "code", "price", "at", "day", "instant", alpha=0.5, prior_alpha=2),
+        "number",
+    ),
     Scenario("binned", of_kind("binned", "size", "count", "at", bins=12, priors="uniform"), "verdict"),
     Scenario("multinomial", of_kind("multinomial", "text", "plain", "tags", ngrams=2)),
     Scenario("presence", of_kind("presence", "text", "tags", "bag", priors={"a": 0.5, "b": 0.5, "Z": 0})),
     Scenario("bernoulli", of_kind("bernoulli", "text", "plain", "bag", weight="w")),
     Scenario("complement", of_kind("complement", "text", "bag", token_pattern="[a-zé]{2,}")),
-    Scenario("unsmoothed", {"features": ["colour", "size", "plain", "tags", "bag"], "alpha": 0, "kinds": {"plain": "bernoulli", "tags": "complement"}}),
-    Scenario("weighted", {"features": MIXED, "kinds": {"text": "multinomial", "count": "binned"}, "weight": "w", "var_smoothing": 0.01}),
+    Scenario(
+        "unsmoothed",
+        {
+            "features": ["colour", "size", "plain", "tags", "bag"],
+            "alpha": 0,
+            "kinds": {"plain": "bernoulli", "tags": "complement"},
+        },
+    ),
+    Scenario(
+        "weighted",
+        {"features": MIXED, "kinds": {"text": "multinomial", "count": "binned"}, "weight": "w", "var_smoothing": 0.01},
+    ),
     Scenario("grouped", {"features": ["colour", "size", "tags"], "by": ["shop", "flag"], "var_smoothing": 0.01}),
     Scenario("awkward", {"features": ['odd "name"; --', "it's a.b", "select"]}, "odd label"),
     Scenario("tuned", {}, custom=TUNED),

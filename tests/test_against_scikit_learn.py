@@ -20,7 +20,9 @@ def matrix(model, rows, **options):
 def categories(count, classes, seed):
     random = np.random.default_rng(seed)
     y = random.integers(classes, size=count)
-    return pd.DataFrame({f"x{j}": (random.integers(3, size=count) + y * (random.random(count) < 0.4)) % 4 for j in range(3)} | {"y": y})
+    return pd.DataFrame(
+        {f"x{j}": (random.integers(3, size=count) + y * (random.random(count) < 0.4)) % 4 for j in range(3)} | {"y": y}
+    )
 
 
 def categorical(con, rows, **options):
@@ -30,13 +32,17 @@ def categorical(con, rows, **options):
 def test_gaussian_on_iris(con):
     train, test = train_test_split(load_iris(as_frame=True).frame, test_size=0.3, random_state=42)
     peer = naive_bayes.GaussianNB().fit(train.iloc[:, :4], train.target)
-    assert matrix(nbsql.train(train, "target", con=con), test) == pytest.approx(peer.predict_proba(test.iloc[:, :4]), abs=1e-6)
+    assert matrix(nbsql.train(train, "target", con=con), test) == pytest.approx(
+        peer.predict_proba(test.iloc[:, :4]), abs=1e-6
+    )
 
 
 def test_categorical_with_weights(con):
     rows = categories(200, 3, 0).assign(w=np.linspace(0.1, 3, 200))
     peer = naive_bayes.CategoricalNB(alpha=0.3).fit(rows.iloc[:, :3], rows.y, rows.w)
-    assert matrix(categorical(con, rows, alpha=0.3, weight="w"), rows) == pytest.approx(peer.predict_proba(rows.iloc[:, :3]), abs=1e-6)
+    assert matrix(categorical(con, rows, alpha=0.3, weight="w"), rows) == pytest.approx(
+        peer.predict_proba(rows.iloc[:, :3]), abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +57,9 @@ def test_categorical_with_weights(con):
 def test_token_kinds(con, kind, peer, binary):
     random = np.random.default_rng(1)
     y = random.choice(3, size=120, p=[0.5, 0.3, 0.2])
-    rows = pd.DataFrame({"y": y, "t": [" ".join(f"W{w + c}" for w in random.integers(12, size=random.integers(9))) for c in y]})
+    rows = pd.DataFrame(
+        {"y": y, "t": [" ".join(f"W{w + c}" for w in random.integers(12, size=random.integers(9))) for c in y]}
+    )
     train, test = rows[:80], rows[80:]
     vectors = CountVectorizer(ngram_range=(1, 2), binary=binary).fit(train.t)
     expected = peer(alpha=0.5).fit(vectors.transform(train.t), train.y).predict_proba(vectors.transform(test.t))
@@ -72,7 +80,9 @@ def test_metrics(scored):
     model, test, proba, predicted = scored
     classes = range(proba.shape[1])
     two = len(classes) == 2
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(test.y, predicted, average="binary" if two else "macro", zero_division=0)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        test.y, predicted, average="binary" if two else "macro", zero_division=0
+    )
     areas = [metrics.roc_auc_score(test.y == c, proba[:, c]) for c in ([1] if two else test.y.unique())]
     assert dicts(model.evaluate(test)) == [
         pytest.approx(
@@ -90,16 +100,22 @@ def test_metrics(scored):
         )
     ]
     table = model.evaluate(test, per_class=True).df()[["precision", "recall", "f1", "n"]]
-    assert table.to_numpy().T == pytest.approx(np.array(metrics.precision_recall_fscore_support(test.y, predicted, zero_division=0)))
+    assert (
+        pytest.approx(np.array(metrics.precision_recall_fscore_support(test.y, predicted, zero_division=0)))
+        == table.to_numpy().T
+    )
     assert model.confusion_matrix(test).df().n.tolist() == metrics.confusion_matrix(test.y, predicted).ravel().tolist()
 
 
 def test_curves(scored):
     model, test, proba, _ = scored
     roc = model.roc_curve(test, positive=1).df()[["false_positive_rate", "true_positive_rate", "threshold"]]
-    assert roc.to_numpy().T == pytest.approx(np.array(metrics.roc_curve(test.y == 1, proba[:, 1], drop_intermediate=False)))
+    assert (
+        pytest.approx(np.array(metrics.roc_curve(test.y == 1, proba[:, 1], drop_intermediate=False)))
+        == roc.to_numpy().T
+    )
     calibration = model.calibration_curve(test, positive=1, bins=7).df()[["observed_rate", "mean_probability"]]
-    assert calibration.to_numpy().T == pytest.approx(np.array(calibration_curve(test.y == 1, proba[:, 1], n_bins=7)))
+    assert pytest.approx(np.array(calibration_curve(test.y == 1, proba[:, 1], n_bins=7))) == calibration.to_numpy().T
 
 
 def test_a_class_new_to_the_model_is_a_mistake(con):
@@ -117,7 +133,9 @@ def test_importance_is_mutual_information(con):
     found = categorical(con, rows).importance(top=1).df()
     ranked = found[found.class_label.isna()]
     assert ranked.feature.iloc[0] == "x2"
-    assert ranked.information.tolist() == pytest.approx([metrics.mutual_info_score(rows.y, rows[f]) for f in ranked.feature])
+    assert ranked.information.tolist() == pytest.approx(
+        [metrics.mutual_info_score(rows.y, rows[f]) for f in ranked.feature]
+    )
     assert found[found.class_label == 2][["feature", "value"]].to_numpy().tolist() == [["x2", "9"]]
 
 
@@ -125,7 +143,10 @@ def test_tables_are_the_fitted_parameters(con):
     rows = categories(100, 2, 5).assign(t=lambda rows: [f"a{a} b{b}" for a, b in zip(rows.x0, rows.x1, strict=True)])
     kinds = {"x0": "categorical", "t": "bernoulli"}
     found = nbsql.train(rows, "y", con=con, features=["x0", "x1", "t"], kinds=kinds).tables().df().set_index("feature")
-    for name, peer in [("x0", naive_bayes.CategoricalNB().fit(rows[["x0"]], rows.y)), ("t", naive_bayes.BernoulliNB().fit(CountVectorizer().fit_transform(rows.t), rows.y))]:
+    for name, peer in [
+        ("x0", naive_bayes.CategoricalNB().fit(rows[["x0"]], rows.y)),
+        ("t", naive_bayes.BernoulliNB().fit(CountVectorizer().fit_transform(rows.t), rows.y)),
+    ]:
         assert found.probability[name].tolist() == pytest.approx(np.exp(np.squeeze(peer.feature_log_prob_)).T.ravel())
     assert found.probability["(prior)"].tolist() == pytest.approx(np.exp(peer.class_log_prior_))
     assert found["std"]["x1"].tolist() == pytest.approx(rows.groupby("y").x1.std(ddof=0).tolist())
@@ -153,4 +174,6 @@ def test_costs_and_thresholds(con, general, monkeypatch):
 def test_priors_can_change_when_scoring(con):
     rows = categories(100, 2, 8)
     peer = naive_bayes.CategoricalNB(class_prior=[0.9, 0.1]).fit(rows.iloc[:, :3], rows.y)
-    assert matrix(categorical(con, rows), rows, priors={0: 0.9, 1: 0.1}) == pytest.approx(peer.predict_proba(rows.iloc[:, :3]))
+    assert matrix(categorical(con, rows), rows, priors={0: 0.9, 1: 0.1}) == pytest.approx(
+        peer.predict_proba(rows.iloc[:, :3])
+    )

@@ -29,7 +29,11 @@ def in_sql(con, case, rows):
     for verb in ("train", "update", "forget"):
         if verb in case:
             con.register("case_batch", frame(case["columns"], case[verb]))
-            query = call("train", "case_batch", "label", **case["options"]) if verb == "train" else call(verb, "case_model", "case_batch")
+            query = (
+                call("train", "case_batch", "label", **case["options"])
+                if verb == "train"
+                else call(verb, "case_model", "case_batch")
+            )
             con.execute(f"CREATE OR REPLACE TABLE case_model AS {query}")
     return [dicts(con.execute(call(verb, "case_model", "case_rows"))) for verb in ("predict", "predict_proba")]
 

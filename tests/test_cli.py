@@ -41,9 +41,16 @@ def test_train_and_predict(run):
     rows = table(run("predict m.parquet p.csv"))
     assert [row["species"] for row in rows] == [row["species"] for row in table(Path("p.csv").read_text())]
     accuracy = sum(row["species"] == row["prediction"] for row in rows) / 344
-    assert float(table(run("evaluate m.parquet p.csv"))[0]["accuracy"]) == pytest.approx(accuracy) == pytest.approx(0.98, abs=0.015)
+    assert (
+        float(table(run("evaluate m.parquet p.csv"))[0]["accuracy"])
+        == pytest.approx(accuracy)
+        == pytest.approx(0.98, abs=0.015)
+    )
     forced = table(run("predict m.parquet p.csv --keep sex,year --prefix nb_ --priors Adelie=0,Gentoo=1,Chinstrap=0"))
-    assert (list(forced[0]), {row["nb_prediction"] for row in forced}) == (["sex", "year", "nb_prediction", "nb_probability"], {"Gentoo"})
+    assert (list(forced[0]), {row["nb_prediction"] for row in forced}) == (
+        ["sex", "year", "nb_prediction", "nb_probability"],
+        {"Gentoo"},
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +78,11 @@ def test_keeping_a_model_current(run, con):
     assert "from 688 rows" in run("update m.parquet p.csv --out m2.parquet")
     assert "from 1,032 rows" in run("merge m.parquet m2.parquet --out m2.parquet")
     assert "from 688 rows" in run("forget m2.parquet p.csv --out m2.parquet")
-    for line, rows in [("train p.csv --label species", 344), ("update m2.parquet p.csv", 1032), ("forget m2.parquet p.csv", 344)]:
+    for line, rows in [
+        ("train p.csv --label species", 344),
+        ("update m2.parquet p.csv", 1032),
+        ("forget m2.parquet p.csv", 344),
+    ]:
         assert con.sql(run(f"{line} --sql")).filter("part = 'class'").sum("n").fetchall() == [(rows,)]
     assert len(table(run("cross-validate p.csv --label species --folds 3"))) == 3
 
@@ -85,7 +96,9 @@ def test_a_database_file(run):
     exported = run("export model birds --db w.duckdb")
     with duckdb.connect("w.duckdb") as con:
         for other in ("FROM nb_predict('model', 'birds')", exported):
-            differing = f"SELECT * EXCLUDE (probability) FROM ({other}) EXCEPT ALL SELECT * EXCLUDE (probability) FROM scored"
+            differing = (
+                f"SELECT * EXCLUDE (probability) FROM ({other}) EXCEPT ALL SELECT * EXCLUDE (probability) FROM scored"
+            )
             assert con.sql(other).shape == (344, 10) and con.sql(differing).fetchall() == []
 
 
@@ -99,7 +112,9 @@ def test_a_terminal_gets_a_table_without_control_characters(run, monkeypatch):
 def test_spreadsheet_cells_stay_text(run):
     source = "SELECT unnest(['=1+1', '+a', '-b', '@c', 'fine']) AS \"=note\", -1 AS n, * FROM (FROM 'p.csv' LIMIT 1)"
     rows = table(run("predict m.parquet", source, "--spreadsheet"))
-    assert [(row["'=note"], row["n"]) for row in rows] == [(note, "-1") for note in ("'=1+1", "'+a", "'-b", "'@c", "fine")]
+    assert [(row["'=note"], row["n"]) for row in rows] == [
+        (note, "-1") for note in ("'=1+1", "'+a", "'-b", "'@c", "fine")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,11 @@ def models(scenarios):
 
 @pytest.fixture(
     scope="module",
-    params=["duckdb", pytest.param("postgres", marks=pytest.mark.engines), pytest.param("spark", marks=pytest.mark.engines)],
+    params=[
+        "duckdb",
+        pytest.param("postgres", marks=pytest.mark.engines),
+        pytest.param("spark", marks=pytest.mark.engines),
+    ],
 )
 def built(request, tmp_path_factory):
     """A connection to a warehouse after `dbt build`, and the scenarios that were built."""
@@ -55,9 +59,20 @@ def built(request, tmp_path_factory):
         con = duckdb_with_inputs(output["path"])
     elif request.param == "postgres":
         con, host = request.getfixturevalue("postgres"), request.getfixturevalue("postgres_socket")
-        output = {"type": "postgres", "host": host, "port": 5432, "user": "analyst", "password": "", "dbname": "analyst", "schema": "public"}
+        output = {
+            "type": "postgres",
+            "host": host,
+            "port": 5432,
+            "user": "analyst",
+            "password": "",
+            "dbname": "analyst",
+            "schema": "public",
+        }
     else:
-        con, output = request.getfixturevalue("spark"), {"type": "spark", "method": "session", "host": "NA", "schema": "default"}
+        con, output = (
+            request.getfixturevalue("spark"),
+            {"type": "spark", "method": "session", "host": "NA", "schema": "default"},
+        )
         scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]  # each takes Spark many seconds
     for scenario in scenarios:
         train(con, scenario).save(f"python_{scenario.name}")
@@ -98,7 +113,9 @@ def test_incremental_training_equals_a_retrain(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     options = {"features": ["colour", "size", "text"], "kinds": {"text": "bernoulli"}, "weight": "w"}
     incremental = "{{ config(materialized='incremental', unique_key='batch', incremental_strategy='delete+insert') }}"
-    incremental += macro("train", table("arrived"), "'label'", "settings=this if is_incremental() else none", batch="load", **options)
+    incremental += macro(
+        "train", table("arrived"), "'label'", "settings=this if is_incremental() else none", batch="load", **options
+    )
     home = project(tmp_path, {"type": "duckdb", "path": database}, {"model": incremental})
     with duckdb_with_inputs(database) as con:
         con.execute(f"CREATE TABLE loads AS SELECT *, if(label = 'a', 2, id % 2) AS load FROM {TRAINING}")
@@ -134,9 +151,17 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
 def test_the_example_project_from_a_git_url(tmp_path):
     package, home = tmp_path / "package", tmp_path / "examples" / "dbt"
     copy_package(package)
-    for command in (["init", "-b", "main"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "."]):
+    for command in (
+        ["init", "-b", "main"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "."],
+    ):
         subprocess.run(["git", *command], cwd=package, check=True, capture_output=True)
-    shutil.copytree(ROOT / "examples" / "dbt", home, ignore=shutil.ignore_patterns("dbt_packages", "target", "*.duckdb", "package-lock.yml"))
+    shutil.copytree(
+        ROOT / "examples" / "dbt",
+        home,
+        ignore=shutil.ignore_patterns("dbt_packages", "target", "*.duckdb", "package-lock.yml"),
+    )
     shutil.copytree(ROOT / "data", tmp_path / "data")
     (home / "packages.yml").write_text(yaml.dump({"packages": [{"git": package.as_uri(), "revision": "main"}]}))
     dbt(home, "deps")
@@ -159,6 +184,8 @@ def test_shared_macros_use_only_what_dbt_and_python_both_provide():
             assert all(isinstance(node, jinja2.nodes.Macro | jinja2.nodes.Output) for node in tree.body), path
             for found in tree.find_all(jinja2.nodes.Macro):
                 alone = jinja2.nodes.Template([found]).set_environment(environment)
-                assert jinja2.meta.find_undeclared_variables(alone) <= {"nbsql", "adapter", "exceptions", "return"}, found.name
+                assert jinja2.meta.find_undeclared_variables(alone) <= {"nbsql", "adapter", "exceptions", "return"}, (
+                    found.name
+                )
     assert len(names) == len(set(names))
     assert not [name for name in names if name.startswith("_") or hasattr(dict, name)]

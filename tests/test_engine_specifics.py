@@ -40,7 +40,8 @@ def test_postgres_scores_in_a_read_only_transaction(in_transaction):
 
 def test_postgres_keeps_an_enums_type_and_order(in_transaction):
     con = in_transaction
-    con.execute("CREATE TYPE grade AS ENUM ('low', 'high'); CREATE TABLE graded AS SELECT unnest('{high,low}'::grade[]) AS y, 1 AS x")
+    con.execute("CREATE TYPE grade AS ENUM ('low', 'high')")
+    con.execute("CREATE TABLE graded AS SELECT unnest('{high,low}'::grade[]) AS y, 1 AS x")
     nbsql.train("graded", "y", con=con).predict("graded", into="regraded")
     assert con.execute("SELECT DISTINCT prediction, pg_typeof(prediction)::text AS type FROM regraded").fetchall() == [
         {"prediction": "low", "type": "grade"}
@@ -59,7 +60,9 @@ def test_postgres_limits_on_names_and_columns(postgres):
 def test_postgres_on_the_command_line(postgres, postgres_socket, tmp_path):
     def run(*args, database="analyst"):
         url = f"postgresql://analyst:s3cr3t-word@/{database}?host={postgres_socket}"
-        done = subprocess.run([sys.executable, "-m", "nbsql", *args, "--db", url], capture_output=True, text=True, cwd=tmp_path)
+        done = subprocess.run(
+            [sys.executable, "-m", "nbsql", *args, "--db", url], capture_output=True, text=True, cwd=tmp_path
+        )
         assert "s3cr3t" not in done.stdout + done.stderr and "Traceback" not in done.stderr
         return done
 
@@ -71,7 +74,9 @@ def test_postgres_on_the_command_line(postgres, postgres_socket, tmp_path):
 
 def test_patterns_that_an_engine_reads_differently_are_refused(remote):
     with pytest.raises(nbsql.NbsqlError, match="reads differently"):
-        nbsql.train(TRAINING, "label", con=remote, features="text", kinds={"text": "presence"}, token_pattern=r"\b\w+\b")
+        nbsql.train(
+            TRAINING, "label", con=remote, features="text", kinds={"text": "presence"}, token_pattern=r"\b\w+\b"
+        )
 
 
 def test_tune_recounts_on_the_engine(remote):
@@ -96,4 +101,6 @@ def test_spark_keeps_duplicate_rows_after_a_shuffle(spark):
     scenario = BY_NAME["multinomial"]
     rows = dicts(train(spark, scenario).predict_proba(twice, keep="id"))
     assert len(rows) == 2 * len(scenario.expected)
-    assert [row["probability"] for row in rows] == pytest.approx([scenario.expected[row["id"], row["class_label"]] for row in rows])
+    assert [row["probability"] for row in rows] == pytest.approx(
+        [scenario.expected[row["id"], row["class_label"]] for row in rows]
+    )

@@ -60,7 +60,9 @@ def test_update_forget_and_merge(engine, name):
     early, late = (f"SELECT * FROM {TRAINING} WHERE id {side} 40" for side in ("<", ">="))
     shard = nbsql.train(early, scenario.label, con=engine, settings=whole)
     for model in (shard.update(late), nbsql.merge(whole.forget(early), shard)):
-        assert probabilities(dicts(model.predict_proba(SCORING, keep="id"))) == pytest.approx(scenario.expected, abs=1e-9)
+        assert probabilities(dicts(model.predict_proba(SCORING, keep="id"))) == pytest.approx(
+            scenario.expected, abs=1e-9
+        )
 
 
 @pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "unsmoothed"])
@@ -97,7 +99,9 @@ def test_measures_agree(remote, duck, verb, options):
 def test_listings_and_validation_agree(remote, duck):
     def listings(con):
         model = trained(con, "defaults")
-        folds = nbsql.cross_validate(f"SELECT *, id % 3 AS part FROM {TRAINING}", "label", con=con, folds="part", features=["size", "tags"])
+        folds = nbsql.cross_validate(
+            f"SELECT *, id % 3 AS part FROM {TRAINING}", "label", con=con, folds="part", features=["size", "tags"]
+        )
         return dicts(model.tables()), dicts(model.importance()), dicts(folds)
 
     for own, expected in zip(listings(remote), listings(duck), strict=True):
@@ -137,7 +141,9 @@ def test_mistakes_are_errors(engine):
 
 
 def test_extremes_neither_overflow_nor_underflow(engine):
-    rows = "SELECT * FROM (VALUES ('a', 1000000001), ('a', 1000000003), ('b', 1000000005), ('b', 1000000009)) AS t(y, x)"
+    rows = (
+        "SELECT * FROM (VALUES ('a', 1000000001), ('a', 1000000003), ('b', 1000000005), ('b', 1000000009)) AS t(y, x)"
+    )
     model = nbsql.train(rows, "y", con=engine)
     far = "SELECT * FROM (VALUES (1, 1e300), (2, 1000000002e0), (3, 0e0)) AS t(id, x)"
     found = {row["id"]: (row["prediction"], row["probability"]) for row in dicts(model.predict(far))}

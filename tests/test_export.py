@@ -21,7 +21,9 @@ def test_translations_parse_and_mean_the_same(duck, dialect):
 @pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "trino"])
 def test_a_table_that_cannot_be_looked_up(duck, dialect):
     query = nbsql.train(TRAINING, "label", con=duck, **OPTIONS).to_sql("sales.customers", dialect=dialect)
-    assert ("sales", "customers") in {(t.db, t.name) for t in sqlglot.parse_one(query, dialect=dialect).find_all(sqlglot.exp.Table)}
+    assert ("sales", "customers") in {
+        (t.db, t.name) for t in sqlglot.parse_one(query, dialect=dialect).find_all(sqlglot.exp.Table)
+    }
 
 
 def test_what_cannot_be_translated_is_refused(duck):

@@ -24,9 +24,14 @@ def folder(tmp_path, con):
     return tmp_path
 
 
-def start(folder, *args, **more):
-    command = [sys.executable, "-m", "nbsql", *args]
-    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **more)
+def hear_ctrl_c():
+    """A test run started in the background ignores it, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def start(folder, *args, preexec_fn=hear_ctrl_c):
+    command, pipe = [sys.executable, "-m", "nbsql", *args], subprocess.PIPE
+    return subprocess.Popen(command, cwd=folder, stdout=pipe, stderr=pipe, text=True, preexec_fn=preexec_fn)
 
 
 def one_line(process, status):
@@ -64,7 +69,8 @@ try:
     nbsql.train("SELECT x AS y, x FROM ({ENDLESS})", "y")
 except KeyboardInterrupt:
     print(duckdb.sql("SELECT 42").fetchall())"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout == "[(42,)]\n"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120, preexec_fn=hear_ctrl_c)
+    assert done.stdout == b"[(42,)]\n"
 
 
 def test_no_room_to_write(folder):
@@ -116,10 +122,16 @@ def test_threads_share_a_model(con, folder, given):
         ("SELECT * REPLACE (if(part = 'count', -n, n) AS n) FROM m", 'negative.*"c"'),
         ("SELECT * REPLACE (if(part = 'class', 'nan'::DOUBLE, n) AS n) FROM m", "negative, zero or missing"),
         ("SELECT * REPLACE (-m2 - 1 AS m2) FROM m", "negative"),
-        ("SELECT * REPLACE (if(part = 'kind', 'x); DROP TABLE t', value) AS value) FROM m", "do not describe a feature"),
+        (
+            "SELECT * REPLACE (if(part = 'kind', 'x); DROP TABLE t', value) AS value) FROM m",
+            "do not describe a feature",
+        ),
         ("SELECT * REPLACE (if(part = 'type', '{{ 1/0 }}', value) AS value) FROM m", "unknown or out of range"),
         ("SELECT * REPLACE (if(part = 'ngrams', 1e9, n) AS n) FROM m", "out of range"),
-        ("FROM m UNION ALL SELECT * REPLACE ('reading' AS part, 'x FROM y)' AS value) FROM m WHERE part = 'kind'", "do not describe"),
+        (
+            "FROM m UNION ALL SELECT * REPLACE ('reading' AS part, 'x FROM y)' AS value) FROM m WHERE part = 'kind'",
+            "do not describe",
+        ),
         ("FROM m UNION ALL SELECT * REPLACE ('surprise' AS part) FROM m WHERE part = 'format'", '"surprise"'),
         ("FROM m WHERE part <> 'alpha'", "settings are missing"),
         ("FROM m WHERE NOT (part = 'class' AND value = 'a')", "does not define"),

@@ -5,7 +5,11 @@ from fronts import dicts
 
 import nbsql
 
-CHURN = "zip,paperless,total,churn\n" + "01234,Yes,10.5,Yes\n" * 3 + "A1B,No, ,No\n99999,No,30,No\n01234,No,12,Yes\n99999,Yes,33,No\n"
+CHURN = (
+    "zip,paperless,total,churn\n"
+    + "01234,Yes,10.5,Yes\n" * 3
+    + "A1B,No, ,No\n99999,No,30,No\n01234,No,12,Yes\n99999,Yes,33,No\n"
+)
 
 
 def written(tmp_path, name, text):
@@ -15,14 +19,22 @@ def written(tmp_path, name, text):
 
 def test_a_csv_and_its_parquet_copies_score_alike(con, tmp_path):
     csv = written(tmp_path, "churn.csv", CHURN)
-    typed = f"SELECT * REPLACE (TRY_CAST(total AS DOUBLE) AS total) FROM read_csv('{csv}', all_varchar = {{}})"
-    con.sql(typed.format("true")).write_parquet(str(tmp_path / "text.parquet"))
-    con.sql(typed.format("false")).write_parquet(str(tmp_path / "sniffed.parquet"))
+    typed = f"SELECT * REPLACE (TRY_CAST(total AS DOUBLE) AS total) FROM read_csv('{csv}', {{}})"
+    con.sql(typed.format("all_varchar = true")).write_parquet(str(tmp_path / "text.parquet"))
+    con.sql(typed.format("types = {'total': 'VARCHAR'}")).write_parquet(str(tmp_path / "sniffed.parquet"))
     assert "BOOLEAN" in map(str, con.read_parquet(str(tmp_path / "sniffed.parquet")).types)
     copies = [csv, tmp_path / "text.parquet", tmp_path / "sniffed.parquet"]
     models = [nbsql.train(copy, "churn", con=con) for copy in copies]
     assert models[0].features["total"] == "gaussian"
-    assert [row["prediction"] for row in dicts(models[0].predict(csv))] == ["Yes", "Yes", "Yes", "No", "No", "Yes", "No"]
+    assert [row["prediction"] for row in dicts(models[0].predict(csv))] == [
+        "Yes",
+        "Yes",
+        "Yes",
+        "No",
+        "No",
+        "Yes",
+        "No",
+    ]
     expected = dicts(models[0].evaluate(csv))[0]
     for model in models:
         for copy in copies:
@@ -37,7 +49,9 @@ def test_a_postcode_stays_a_category_where_it_looks_like_a_number(con, tmp_path)
 
 
 def test_numeric_categories_agree_across_spellings(con, tmp_path):
-    model = nbsql.train(written(tmp_path, "t.csv", "x,y\n1,a\n1.0,a\n2.50,b\n"), "y", con=con, kinds={"x": "categorical"})
+    model = nbsql.train(
+        written(tmp_path, "t.csv", "x,y\n1,a\n1.0,a\n2.50,b\n"), "y", con=con, kinds={"x": "categorical"}
+    )
     assert {row["value"] for row in dicts(model.tables())} == {None, "1", "2.5"}
 
 

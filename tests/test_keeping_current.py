@@ -7,7 +7,11 @@ from scenarios import TRAIN, arrow
 
 import nbsql
 
-OPTIONS = {"features": ["colour", "size", "count", "text"], "kinds": {"text": "bernoulli", "count": "binned"}, "weight": "w"}
+OPTIONS = {
+    "features": ["colour", "size", "count", "text"],
+    "kinds": {"text": "bernoulli", "count": "binned"},
+    "weight": "w",
+}
 
 
 def stored(con, model):
@@ -39,7 +43,9 @@ def test_forgetting_down_to_a_constant(con):
 
 @pytest.mark.parametrize("row", ["'a', 'q', 1", "'c', 'p', 1", "'a', 'p', 1000", "'b', NULL, NULL"])
 def test_forgetting_what_was_never_counted_is_an_error(con, row):
-    model = nbsql.train("FROM (VALUES ('a', 'p', 1), ('a', 'p', 2), ('a', 'p', 3), ('b', 'q', 3)) t(y, c, x)", "y", con=con)
+    model = nbsql.train(
+        "FROM (VALUES ('a', 'p', 1), ('a', 'p', 2), ('a', 'p', 3), ('b', 'q', 3)) t(y, c, x)", "y", con=con
+    )
     with pytest.raises(nbsql.NbsqlError, match="below zero"):
         model.forget(f"FROM (VALUES ({row})) t(y, c, x)")
 
@@ -88,8 +94,10 @@ def test_cross_validation_equals_retraining(duck, by):
 
 
 def test_folds_are_even_seeded_and_repeatable(duck):
-    rows = f"SELECT label, colour, size FROM {TRAINING} WHERE label IS NOT NULL LIMIT 80"
-    first, again, other = (dicts(nbsql.cross_validate(rows, "label", con=duck, folds=4, seed=seed)) for seed in (1, 1, 2))
-    assert [(row["fold"], row["n"]) for row in first] == [(1, 20), (2, 20), (3, 20), (4, 20)]
+    rows = f"SELECT label, colour, size FROM {TRAINING} WHERE label IS NOT NULL LIMIT 72"
+    first, again, other = (
+        dicts(nbsql.cross_validate(rows, "label", con=duck, folds=4, seed=seed)) for seed in (1, 1, 2)
+    )
+    assert [(row["fold"], row["n"]) for row in first] == [(1, 18), (2, 18), (3, 18), (4, 18)]
     assert_same(first, again)
     assert first[0]["log_loss"] != pytest.approx(other[0]["log_loss"])

@@ -36,10 +36,14 @@ def model(con):
 def test_every_row_comes_back_in_order(con, tmp_path, monkeypatch, kind, general):
     if general:
         force_general_plan(monkeypatch)
-    con.execute("CREATE TABLE t AS SELECT i, i % 2 AS y, CASE WHEN i % 7 > 0 THEN 'v' || hash(i) % 9 END AS x FROM range(260000) r(i)")
+    con.execute(
+        "CREATE TABLE t AS SELECT i, i % 2 AS y, if(i % 7 > 0, 'v' || hash(i) % 9, NULL) AS x FROM range(260000) r(i)"
+    )
     model = nbsql.train("FROM t WHERE x IS DISTINCT FROM 'v3'", "y", con=con, features="x", kinds={"x": kind})
     for part in (0, 1):
-        con.sql(f"FROM t WHERE i // 130000 = {part}").write_parquet(str(tmp_path / f"{part}.parquet"), row_group_size=20000)
+        con.sql(f"FROM t WHERE i // 130000 = {part}").write_parquet(
+            str(tmp_path / f"{part}.parquet"), row_group_size=20000
+        )
     for source in ("t", str(tmp_path / "*.parquet"), con.sql("FROM t WHERE true")):
         assert model.predict(source).fetchnumpy()["i"].tolist() == list(range(260000))
 
@@ -49,7 +53,9 @@ def test_every_kind_of_source(con, model, tmp_path):
     frame.to_parquet(tmp_path / "t.parquet")
     frame.to_csv(tmp_path / "t.tsv", sep="\t", index=False)
     frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True)
-    con.execute('CREATE SCHEMA s; CREATE TABLE s."my.table" AS FROM frame; CREATE VIEW "two words" AS FROM s."my.table"')
+    con.execute(
+        'CREATE SCHEMA s; CREATE TABLE s."my.table" AS FROM frame; CREATE VIEW "two words" AS FROM s."my.table"'
+    )
     elsewhere = duckdb.connect()
     elsewhere.execute("CREATE TABLE private AS FROM frame")
     makers = [
@@ -63,7 +69,9 @@ def test_every_kind_of_source(con, model, tmp_path):
     ]
     expected = dicts(model.predict(frame, keep=[]))
     for make in makers:
-        assert dicts(nbsql.train(make(), "y", con=con).predict(make(), keep=[])) == [pytest.approx(row) for row in expected]
+        assert dicts(nbsql.train(make(), "y", con=con).predict(make(), keep=[])) == [
+            pytest.approx(row) for row in expected
+        ]
     assert elsewhere.execute("SHOW TABLES").fetchall() == [("private",)]
 
 
@@ -119,7 +127,8 @@ def test_tokens(con):
     text = "Don't STOP_me, x 3.14 Cafe\u0301 猫好きabc ไทย हिन्दी"
     model = nbsql.train(pa.table({"y": [1], "t": [text]}), "y", con=con, kinds={"t": "multinomial"})
     found = {row["value"] for row in dicts(model.tables())} - {None}
-    assert found == set("don t stop me x 3 14 café 猫 好 き abc ไ ท ย हिन्दी".split()) == set(words(text))
+    assert found == {"don", "t", "stop", "me", "x", "3", "14", "café", *"猫好き", "abc", *"ไทย", "हिन्दी"}
+    assert found == set(words(text))
 
 
 def test_no_smoothing_is_a_limit_that_no_evidence_outweighs(con):
@@ -137,7 +146,7 @@ def test_a_constant_that_binary_cannot_spell_contributes_nothing(con):
 
 def test_nothing_is_left_behind_and_nothing_changes(con):
     con.execute("CREATE TABLE t AS SELECT i % 2 AS y, i % 2 * 9 + i / 100 AS x FROM range(20) r(i)")
-    state = "SELECT (SELECT list(name ORDER BY name) FROM (SHOW ALL TABLES)), (SELECT list(value ORDER BY name) FROM duckdb_settings())"
+    state = "SELECT name, '' FROM (SHOW ALL TABLES) UNION ALL SELECT name, value FROM duckdb_settings() ORDER BY ALL"
     before = con.execute(state).fetchall()
     model = nbsql.train("t", "y", con=con)
     result = model.predict("t")
@@ -145,7 +154,7 @@ def test_nothing_is_left_behind_and_nothing_changes(con):
     con.execute("UPDATE t SET y = 1 - y, x = 0")
     del model
     gc.collect()
-    assert {row["prediction"] for row in dicts(con.sql("FROM result"))} == {0}
+    assert {row["prediction"] for row in dicts(result)} == {0}
     assert con.execute(state).fetchall() == before
 
 
@@ -201,7 +210,11 @@ def test_mistakes_in_scoring(model, source, options, message):
 
 
 def test_prefix_resolves_a_clash(model):
-    assert model.predict(model.predict(pa.table(ROWS)), prefix="new_").columns[-3:] == ["probability", "new_prediction", "new_probability"]
+    assert model.predict(model.predict(pa.table(ROWS)), prefix="new_").columns[-3:] == [
+        "probability",
+        "new_prediction",
+        "new_probability",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -258,13 +271,17 @@ def test_clean_input_gives_no_warning(con):
 def test_check_measures_missing_unseen_and_drift(model):
     same = {row["feature"]: row for row in dicts(model.check(pa.table(ROWS)))}
     assert [row["drift"] for row in same.values()] == pytest.approx([0, 0], abs=1e-7)
-    colour, size = dicts(model.check(pa.table({"colour": ["red", "green", "green", None], "size": [101, 102, 108, 109]})))
+    colour, size = dicts(
+        model.check(pa.table({"colour": ["red", "green", "green", None], "size": [101, 102, 108, 109]}))
+    )
     assert (colour["missing"], colour["unseen"], colour["unseen_example"]) == (0.25, 0.5, "green")
     assert (colour["drift"], size["drift"]) == pytest.approx(((1 - (3 / 4 / 3) ** 0.5) ** 0.5, 1))
 
 
 def test_top_folds_the_smallest_terms(model):
     row = pa.table({"colour": ["blue"], "size": [5.2]})
-    every, folded = ([(r["feature"], r["contribution"]) for r in dicts(model.explain(row, top=top))] for top in (None, 1))
+    every, folded = (
+        [(r["feature"], r["contribution"]) for r in dicts(model.explain(row, top=top))] for top in (None, 1)
+    )
     assert [name for name, _ in every] == ["size", "colour", "(prior)"]
     assert folded == [every[0], ("(other)", pytest.approx(every[1][1] + every[2][1]))]

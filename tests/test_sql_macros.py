@@ -35,9 +35,15 @@ def test_every_scenario(duck, scenario):
     _, table = stored(duck, scenario.name)
     duck.execute(f"CREATE OR REPLACE TABLE in_sql AS {call('train', TRAINING, scenario.label, **options_of(scenario))}")
     assert_same(dicts(duck.table("in_sql")), dicts(duck.table(table)))
-    assert_scores(scenario, macro(duck, "predict_proba", table, SCORING, keep="id"), macro(duck, "predict", table, SCORING, keep="id"))
-    assert_scores(scenario, compiled(duck, table, SCORING, proba=True, keep="id"), compiled(duck, table, SCORING, keep="id"))
-    assert "nbsql_constants" in duck.execute("SELECT getvariable('q')").fetchone()[0]
+    assert_scores(
+        scenario,
+        macro(duck, "predict_proba", table, SCORING, keep="id"),
+        macro(duck, "predict", table, SCORING, keep="id"),
+    )
+    assert_scores(
+        scenario, compiled(duck, table, SCORING, proba=True, keep="id"), compiled(duck, table, SCORING, keep="id")
+    )
+    assert "nbsql_constants" in duck.execute("SELECT getvariable('q')").fetchall()[0][0]
     loaded = nbsql.load("in_sql", con=duck)
     assert_scores(scenario, dicts(loaded.predict_proba(SCORING, keep="id")), dicts(loaded.predict(SCORING, keep="id")))
 
@@ -46,7 +52,11 @@ def test_every_scenario(duck, scenario):
     ("name", "verb", "options"),
     [
         ("weighted", "evaluate", {}),
-        ("weighted", "evaluate", {"per_class": True, "costs": {"a": {"b": 9}}, "priors": {"a": 0.2, "b": 0.3, "Z": 0.5}}),
+        (
+            "weighted",
+            "evaluate",
+            {"per_class": True, "costs": {"a": {"b": 9}}, "priors": {"a": 0.2, "b": 0.3, "Z": 0.5}},
+        ),
         ("binned", "evaluate", {"threshold": 0.3, "positive": False}),
         ("categorical", "confusion_matrix", {"costs": {10: {2: 0.1}}}),
         ("binned", "roc_curve", {}),
@@ -79,7 +89,9 @@ def test_update_forget_and_merge(duck):
         CREATE OR REPLACE TABLE rest AS {call("forget", whole, "early")}""")
     for result in (call("update", "shard", "late"), call("merge", ["shard", "rest"]), call("merge", "rest", "shard")):
         assert_same(dicts(duck.execute(result)), dicts(duck.table(whole)))
-    stacked = f"WITH both_models AS (FROM shard UNION ALL FROM rest) {call('predict', 'both_models', SCORING, keep='id')}"
+    stacked = (
+        f"WITH both_models AS (FROM shard UNION ALL FROM rest) {call('predict', 'both_models', SCORING, keep='id')}"
+    )
     assert_same(dicts(duck.execute(stacked)), macro(duck, "predict", whole, SCORING, keep="id"))
 
 
@@ -91,12 +103,15 @@ def test_all_columns_come_back_in_order_from_paths_and_ctes(duck, tmp_path):
     assert list(rows[0]) == [*TEST[0], "prediction", "probability"]
     assert [row["id"] for row in rows] == [row["id"] for row in TEST]
     assert list(compiled(duck, "python_awkward", SCORING)[0]) == list(rows[0])
-    query = "WITH source(label, model) AS (VALUES (1, 'x'), (2, 'y')), m AS (FROM nb_train('source', 'LABEL')) SELECT prediction FROM nb_predict('m', 'source')"
+    query = """WITH source(label, model) AS (VALUES (1, 'x'), (2, 'y')), m AS (FROM nb_train('source', 'LABEL'))
+        SELECT prediction FROM nb_predict('m', 'source')"""
     assert duck.execute(query).fetchall() == [(1,), (2,)]
 
 
 def test_a_sniffed_boolean_still_matches_yes_and_no(duck):
-    duck.execute("CREATE OR REPLACE TABLE yes_no AS WITH t(y, x) AS (VALUES (1, 'Yes'), (2, 'No')) FROM nb_train('t', 'y')")
+    duck.execute(
+        "CREATE OR REPLACE TABLE yes_no AS WITH t(y, x) AS (VALUES (1, 'Yes'), (2, 'No')) FROM nb_train('t', 'y')"
+    )
     query = "WITH t(x) AS (VALUES (false), (true)) SELECT prediction FROM nb_predict('yes_no', 't')"
     assert duck.execute(query).fetchall() == [(2,), (1,)]
 
@@ -109,7 +124,9 @@ def test_enum_labels_keep_their_order(duck):
 
 def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
     duck.execute("CREATE OR REPLACE TABLE many AS SELECT i AS y, 'v' || i AS x FROM range(2500) t(i)")
-    duck.execute("CREATE OR REPLACE TABLE few AS FROM many LIMIT 3; CREATE OR REPLACE TABLE m AS FROM nb_train('many', 'y')")
+    duck.execute(
+        "CREATE OR REPLACE TABLE few AS FROM many LIMIT 3; CREATE OR REPLACE TABLE m AS FROM nb_train('many', 'y')"
+    )
     assert [row["prediction"] for row in compiled(duck, "m", "few", keep=["x"], ordered=True)] == [0, 1, 2]
     duck.execute("CREATE OR REPLACE TABLE m AS FROM nb_train('few', 'y')")
     assert len(compiled(duck, "m", "few")) == 3
@@ -139,7 +156,10 @@ def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
         ("FROM nb_predict('small', 't', threshold := 0.5)", "go together"),
         ("FROM nb_predict('small', 't', costs := MAP {'c': MAP {'a': 1}})", "not a class"),
         (", e AS (FROM t UNION ALL FROM t) FROM nb_forget('small', 'e')", "below zero"),
-        (", m AS (FROM small UNION ALL FROM nb_train('t', 'y', alpha := 2)) FROM nb_predict('m', 't')", "alpha is 1 in one and 2"),
+        (
+            ", m AS (FROM small UNION ALL FROM nb_train('t', 'y', alpha := 2)) FROM nb_predict('m', 't')",
+            "alpha is 1 in one and 2",
+        ),
         (", m AS (SELECT * REPLACE (if(part = 'count', -n, n) AS n) FROM small) FROM nb_predict('m', 't')", "negative"),
     ],
 )
@@ -155,6 +175,7 @@ def test_the_stock_shell_needs_only_the_script(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     for _ in range(2):
         subprocess.run([shell, "-bail", database], input=script(), encoding="utf-8", check=True)
-    query = "WITH t(y, x) AS (VALUES ('a', 'p'), ('b', 'q')), m AS (FROM nb_train('t', 'y')) SELECT prediction FROM nb_predict('m', 't')"
+    query = """WITH t(y, x) AS (VALUES ('a', 'p'), ('b', 'q')), m AS (FROM nb_train('t', 'y'))
+        SELECT prediction FROM nb_predict('m', 't')"""
     done = subprocess.run([shell, "-csv", "-readonly", database, query], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["prediction", "a", "b"]

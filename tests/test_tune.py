@@ -1,6 +1,5 @@
 """tune finds what the textbook model misses, keeps to its options, and returns an ordinary model."""
 
-import itertools
 import math
 import subprocess
 import sys
@@ -318,12 +317,15 @@ class TestAwkwardData:
         assert len(model._counts.table.arrow) < 20
 
     def test_odd_names_and_types(self, con):
-        rows = """SELECT i % 2 AS "it's ""a"" b", ['p|q', 'r\\', NULL][i // 2 % 3 + 1] AS "x; DROP", NULL::INT AS nothing,
-                NULL::VARCHAR AS blank, []::VARCHAR[] AS empty, 1e9 + i % 7 AS "class_label (4 bins)", (i % 5)::DECIMAL(4, 1) AS class_label,
-                ['t' || i % 5, 't' || i % 11] AS tags, MAP {'k' || i % 3: i % 4} AS counted, md5(i::VARCHAR)::UUID AS key,
+        rows = """SELECT i % 2 AS "it's ""a"" b", ['p|q', 'r\\', NULL][i // 2 % 3 + 1] AS "x; DROP",
+                NULL::INT AS nothing, NULL::VARCHAR AS blank, []::VARCHAR[] AS empty,
+                1e9 + i % 7 AS "class_label (4 bins)", (i % 5)::DECIMAL(4, 1) AS class_label,
+                ['t' || i % 5, 't' || i % 11] AS tags, MAP {'k' || i % 3: i % 4} AS counted,
+                md5(i::VARCHAR)::UUID AS key,
                 if(i = 3, 'inf'::DOUBLE, i % 9) AS k, (TIMESTAMP '2024-01-01' + to_hours(i))::TIMESTAMPTZ AS "group",
-                (CASE WHEN i = 0 THEN 'lone' WHEN i % 5 = 0 THEN 'tag' WHEN (i % 2 = 0) = (i // 2 % 3 = 0) THEN 'z' ELSE 'a' END)
-                    ::ENUM('z', 'tag', 'lone', 'a') AS "the label"
+                (CASE WHEN i = 0 THEN 'lone' WHEN i % 5 = 0 THEN 'tag'
+                    WHEN (i % 2 = 0) = (i // 2 % 3 = 0) THEN 'z' ELSE 'a'
+                END)::ENUM('z', 'tag', 'lone', 'a') AS "the label"
             FROM range(300) t(i)"""
         model = nbsql.tune(rows, "THE LABEL", con=con)
         assert model.classes == ["z", "tag", "lone", "a"]
@@ -336,7 +338,7 @@ class TestAwkwardData:
         rng = np.random.default_rng(0)
         label = rng.integers(0, 2, 2600)
         signals = [label ^ (rng.random(2600) < 0.3) == 1 for _ in range(4)]
-        rows = pd.DataFrame({f"c{i}_{j}": signals[i] for i, j in itertools.product(range(4), range(4))})
+        rows = pd.DataFrame({f"c{j}": signals[min(j, 3)] for j in range(16)})  # no one weight suits them all
         model = nbsql.tune(rows.assign(label=label), "label")
         assert settings(model, "bias") and macros().compiles(model._counts.spec)
 

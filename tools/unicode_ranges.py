@@ -7,7 +7,7 @@ CONDITIONS = {
     "single_characters": f"regexp_matches(c, '{SINGLE}')",
     "word_characters": rf"regexp_matches(c, '[\p{{L}}\p{{M}}\p{{N}}]') AND NOT regexp_matches(c, '{SINGLE}')",
 }
-HEADER = r"""{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} classes, and Java's may be older than DuckDB's. #}
+HEADER = r"""{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} classes, and Java's may be old. #}
 
 {% macro character_ranges(ranges, java) -%}
 {% for range in ranges.split() %}{% for point in range.split('-') -%}

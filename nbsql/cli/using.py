@@ -91,7 +91,13 @@ def export(model: str, table: str, **options: Any) -> None:
 
 
 COMMANDS: list[Any] = [
-    _verb("predict", "Add a prediction and its probability to each row.", "new.csv --out scored.parquet", flags.ROWS, flags.DECISION),
+    _verb(
+        "predict",
+        "Add a prediction and its probability to each row.",
+        "new.csv --out scored.parquet",
+        flags.ROWS,
+        flags.DECISION,
+    ),
     _verb("predict_proba", "Give each row's probability of each class.", "new.csv --keep id", flags.ROWS),
     _verb(
         "explain",

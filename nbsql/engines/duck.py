@@ -30,7 +30,7 @@ def _translating(sql: str) -> Iterator[None]:
     except duckdb.Error as error:
         raise failure(error, sql) from error
     except RuntimeError as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
             raise KeyboardInterrupt from error
         raise
 

@@ -86,12 +86,19 @@ class Postgres(Engine):
         select, objects = self.local.supply(name, table)
         columns = self.local.columns(f"({select})", objects)
         escaped = r"""'"' || regexp_replace(CAST({} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"'"""
-        cells = [f"string_agg(coalesce({escaped.format(identifier(column))}, 'NULL'), ',' ORDER BY nbsql__i)" for column, _ in columns]
-        arrays = self.local.rows(f"SELECT {', '.join(cells)} FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({select}))", objects)[0]
+        cells = [
+            f"string_agg(coalesce({escaped.format(identifier(column))}, 'NULL'), ',' ORDER BY nbsql__i)"
+            for column, _ in columns
+        ]
+        arrays = self.local.rows(
+            f"SELECT {', '.join(cells)} FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({select}))", objects
+        )[0]
         lists = []
         for (column, kind), array in zip(columns, arrays, strict=True):
             own = (table.native_type if column == "class_label" else None) or _own_type(kind)
-            lists.append(f"unnest(CAST({self.sql.literal('{' + (array or '') + '}')} AS {own}[])) AS {identifier(column)}")
+            lists.append(
+                f"unnest(CAST({self.sql.literal('{' + (array or '') + '}')} AS {own}[])) AS {identifier(column)}"
+            )
         return f"SELECT {', '.join(lists)}", {}
 
     @contextmanager
@@ -105,12 +112,17 @@ class Postgres(Engine):
         ]
         with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
             path = os.path.join(folder, "rows.csv")
-            copying = f"COPY (SELECT {', '.join(cells)} FROM ({sql}) AS nbsql_copied) TO STDOUT (FORMAT csv, HEADER, ENCODING 'UTF8')"
+            copying = f"COPY (SELECT {', '.join(cells)} FROM ({sql}) AS nbsql_copied) TO STDOUT"
+            copying += " (FORMAT csv, HEADER, ENCODING 'UTF8')"
             with self._step(sql), open(path, "wb") as file, self._con.cursor().copy(copying) as copy:
                 file.writelines(copy)
             columns = ", ".join(f"{literal(name)}: '{_TO_DUCKDB.get(kind, 'VARCHAR')}'" for name, kind in types.items())
-            options = "header = true, auto_detect = false, allow_quoted_nulls = false, quote = '\"', escape = '\"', new_line = '\\n'"
-            yield f"FROM read_csv({literal(path)}, {options}, max_line_size = 100000000, columns = {{{columns}}})", types
+            options = "header = true, auto_detect = false, allow_quoted_nulls = false, "
+            options += "quote = '\"', escape = '\"', new_line = '\\n'"
+            yield (
+                f"FROM read_csv({literal(path)}, {options}, max_line_size = 100000000, columns = {{{columns}}})",
+                types,
+            )
 
     def table(self, sql: str, objects: Objects) -> Table:
         with self._copied(sql) as (select, types):

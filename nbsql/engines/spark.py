@@ -84,7 +84,9 @@ class Spark(Engine):
             sql = _unique("nbsql_rows")
             objects = {sql: source.where("true")}  # dropping a view of the frame itself would uncache it
         else:
-            raise NbsqlError(f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}.")
+            raise NbsqlError(
+                f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}."
+            )
         return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, places=places)
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:

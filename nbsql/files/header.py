@@ -150,7 +150,8 @@ def _refuse_title(file: File, rows: Rows, width: int, delimiter: str) -> None:
 
 def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
     columns = [[row[i] for row in body if i < len(row) and row[i]] for i in range(len(names))]
-    numeric = [name for name, cells in zip(names, columns) if name and 2 * sum(map(_is_number, cells)) > len(cells)]
+    named = zip(names, columns, strict=False)
+    numeric = [name for name, cells in named if name and 2 * sum(map(_is_number, cells)) > len(cells)]
     if numeric:
         return all(map(_is_number, numeric)) and not _are_numbered(numeric)
     repeated = [row for row in body if row != names]

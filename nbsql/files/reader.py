@@ -46,10 +46,7 @@ def read(
 
 
 def _read_parquet(path: str, files: Sequence[File]) -> str:
-    if files[0].remote:
-        several = glob.has_magic(files[0].name)
-    else:
-        several = not os.path.isfile(os.path.expanduser(native(path)))
+    several = glob.has_magic(files[0].name) if files[0].remote else not os.path.isfile(os.path.expanduser(native(path)))
     if not several:  # a folder above it named like year=2024 is no column of the file
         return f"SELECT * FROM read_parquet({files[0].sql}, hive_partitioning = false)"
     # Without union_by_name, later files are silently cast to the first one's types: 1.5 becomes 2.

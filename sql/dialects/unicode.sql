@@ -1,4 +1,4 @@
-{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} classes, and Java's may be older than DuckDB's. #}
+{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} classes, and Java's may be old. #}
 
 {% macro character_ranges(ranges, java) -%}
 {% for range in ranges.split() %}{% for point in range.split('-') -%}

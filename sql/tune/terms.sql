@@ -50,8 +50,8 @@ FROM nbsql_totals
 
 {% macro discrete_term(joint, n, gone) -%}
 {% set rest, total = 'greatest(' ~ n ~ ' - ' ~ gone ~ ', 0)', 'greatest(class_total - ' ~ gone ~ ', 0)' -%}
+{% set shares = [] -%}
 {% if joint -%}
-    {% set shares = [] -%}
     {% for i in [1, 2, 3] %}{% do shares.append(nbsql.member_share('greatest(n' ~ i ~ ' - ' ~ gone ~ ', 0)', total, 'values' ~ i)) %}{% endfor -%}
 {{ nbsql.interaction_floor(total) }} + {{ nbsql.interaction_lift(rest, shares | join(' * ')) }}
 {%- else %}{{ nbsql.log_fraction(over=[[rest, '1']], under=[[total, 'vocabulary']]).split(' AS log_p')[0] }}{% endif %}

@@ -1,0 +1,71 @@
+"""nbsql's side of the benchmarks, through its public interface. Each job returns the work to time."""
+
+import warnings
+from pathlib import Path
+
+import duckdb
+
+import nbsql
+from nbsql.quoting import literal
+
+warnings.simplefilter("ignore", nbsql.NbsqlWarning)
+
+
+def _connect(path: Path, memory: str | None = None):
+    """Also imports what nbsql would import on first use, as the peer has done before its clock starts."""
+    assert nbsql.train and nbsql.load
+    config = {"temp_directory": str(path.parent / "spill")} | ({"memory_limit": memory} if memory else {})
+    con = duckdb.connect(config=config)
+    con.execute("SET enable_progress_bar = false")
+    return con
+
+
+def _kinds(con, path: Path) -> dict[str, str]:
+    return {"text": "multinomial"} if "text" in con.read_parquet(str(path)).columns else {}
+
+
+def floor(path: Path):
+    con = _connect(path)
+    return con.sql(f"SELECT bit_xor(hash(COLUMNS(* EXCLUDE (id)))) FROM {literal(str(path))}").fetchall
+
+
+def train(path: Path, model: Path, memory: str | None = None, ngrams: int = 1):
+    con = _connect(path, memory)
+    options = {"kinds": _kinds(con, path), "ngrams": ngrams} if _kinds(con, path) else {}
+    return lambda: nbsql.train(path, "label", exclude="id", con=con, **options).save(model)
+
+
+def tune(path: Path, model: Path):
+    con = _connect(path)
+    return lambda: nbsql.tune(path, "label", con=con, progress=False).save(model)
+
+
+def score(path: Path, model: Path, out: Path, verb: str = "predict", memory: str | None = None):
+    con = _connect(path, memory)
+    return lambda: getattr(nbsql.load(model, con=con), verb)(path, keep="id", into=out)
+
+
+def _with_macros(path: Path):
+    con = _connect(path)
+    nbsql.install(con)
+    return con
+
+
+def sql_train(path: Path, model: Path):
+    con = _with_macros(path)
+    kinds = ", kinds := MAP {'text': 'multinomial'}" if _kinds(con, path) else ""
+    call = f"nb_train({literal(str(path))}, 'label', exclude := ['id']{kinds})"
+    return lambda: con.execute(f"COPY (FROM {call}) TO {literal(str(model))}").fetchall()
+
+
+def sql_score(path: Path, model: Path, out: Path, compiled: bool):
+    con = _with_macros(path)
+    arguments = f"{literal(str(model))}, {literal(str(path))}, keep := ['id'], ordered := true"
+
+    def work():
+        if compiled:
+            con.execute(f"SET VARIABLE q = (FROM nb_compile({arguments}))")
+        query = "query(getvariable('q'))" if compiled else f"nb_predict({arguments})"
+        con.execute(f"COPY (FROM {query}) TO {literal(str(out))}").fetchall()
+
+    return work
