@@ -38,6 +38,7 @@ def _made(name: str, rows: int, label: str, columns: dict[str, str]) -> Path:
         listed = ", ".join(f"{sql} AS {column}" for column, sql in columns.items())
         query = f"SELECT i AS id, {listed}, 'k' || y AS label FROM (SELECT i, {label} AS y FROM range({rows}) t(i))"
         with duckdb.connect() as con:
+            con.execute("SET enable_progress_bar = false")
             con.sql(query).write_parquet(f"{path}.partial")
         os.replace(f"{path}.partial", path)
     return path

@@ -20,7 +20,7 @@ def train(source: object, label: str, *, con: Any = None, **options: Unpack[Trai
     engine = connect(con, source)
     given = checked(options, TrainOptions, "label", "con")
     planned = plan(engine, source, label, given)
-    counts = Counts(planned.run(), engine.local, may_be_empty="settings" in given)
+    counts = Counts(planned.run(), engine.local, may_be_empty="settings" in given, fresh=True)
     for message in counts.suspicions():
         if "settings" not in given or "differ only" in message:  # a shard may well be small, or of one class
             warn(message)

@@ -12,15 +12,28 @@ from nbsql.render import macros
 
 Spec = dict[str, Any]
 
+_MANY_ROWS = 1_000_000
+_MOST_SCANS = 64
+
 
 @dataclass(frozen=True)
 class Counting:
     engine: Engine
     source: Source
     spec: Spec
+    rows: int = 0
 
     def sql(self, batch: str | None = None) -> str:
-        return str(self.engine.sql.count(self.engine.describe(self.source), self.spec, batch))
+        source = self.engine.describe(self.source)
+        return str(self.engine.sql.count(source, self.spec, batch, self._sizes(source)))
+
+    def _sizes(self, source: dict[str, Any]) -> dict[str, int]:
+        """For nbsql.bundles, which pays on many rows of a Parquet file or a table: the sources with row ids."""
+        features = [feature for feature in self.spec["features"] if macros().counted_raw(feature)]
+        if not (source["row_id"] and self.rows >= _MANY_ROWS and 0 < len(features) <= _MOST_SCANS):
+            return {}
+        sizes = self.engine.rows(macros().sampled_sizes(source, self.spec, features), self.source.objects)[0]
+        return {feature["name"]: size or _MANY_ROWS for feature, size in zip(features, sizes, strict=True)}
 
     def run(self, batch: str | None = None) -> Table:
         return self.engine.table(self.sql(batch), self.source.objects)
@@ -77,4 +90,4 @@ def plan(engine: Engine, source: Source, label: str, options: Mapping[str, Any],
         spec = sql.read_settings(
             settings + engine.rows(sql.find_edges(described, spec, options.get("bins")), source.objects)
         )
-    return Counting(engine, source, spec)
+    return Counting(engine, source, spec, census[0])

@@ -13,10 +13,11 @@ from nbsql.render import macros
 class Counts:
     """Immutable, so the tables derived from it are made once and shared between threads."""
 
-    def __init__(self, table: Table, duck: DuckDB, may_be_empty: bool = False) -> None:
+    def __init__(self, table: Table, duck: DuckDB, may_be_empty: bool = False, fresh: bool = False) -> None:
+        """`fresh` says that nbsql has just counted the table, which spares most of the checks."""
         self.table = table
         self.duck = duck
-        outline = self.rows(macros().outline("nbsql_model", may_be_empty))
+        outline = self.rows(macros().outline("nbsql_model", may_be_empty, fresh))
         self.spec: dict[str, Any] = macros().read_settings(outline)
         self._derived: dict[object, dict[str, Table]] = {}
 
@@ -51,12 +52,10 @@ class Counts:
         """The small tables that one of the two plans joins."""
 
         def make() -> dict[str, Table]:
-            terms = self.derive(f"WITH {macros().smooth('nbsql_model', self.spec)} FROM nbsql_terms")
-            made: dict[str, Table] = {}
+            made = {"nbsql_terms": self.derive(f"WITH {macros().smooth('nbsql_model', self.spec)} FROM nbsql_terms")}
             for name, select in macros().scoring_tables(self.spec, compiled).items():
-                earlier = {} if compiled else made
-                made[name] = self.duck.table(*over(self.duck, select, nbsql_terms=terms, **earlier))
-            return made | self.labels()
+                made[name] = self.duck.table(*over(self.duck, select, **{n: t for n, t in made.items() if n in select}))
+            return {name: made[name] for name in made if name not in ("nbsql_terms", "nbsql_lookups")} | self.labels()
 
         return self._once(("scoring", compiled), make)
 

@@ -64,20 +64,20 @@ class Model:
         is at least `threshold`.
         """
         scoring = self._open(source, checked(options, RowOptions, "costs", "threshold", "positive"))
-        job = scoring.job(per_row=True, costs=costs, threshold=threshold, positive=positive)
-        return scoring.finish(scoring.engine.sql.predict_query(job), self._stored_in, labelled=False)
+        job = scoring.job(per_row=True, labelled=False, costs=costs, threshold=threshold, positive=positive)
+        return scoring.finish(scoring.engine.sql.predict_query(job), self._stored_in)
 
     def predict_proba(self, source: object, **options: Unpack[RowOptions]) -> Any:
         """A row for each input row and class, with `class_label` and `probability`."""
         scoring = self._open(source, checked(options, RowOptions))
-        query = scoring.engine.sql.predict_query(scoring.job(per_row=True), long=True)
-        return scoring.finish(query, self._stored_in, labelled=False)
+        query = scoring.engine.sql.predict_query(scoring.job(per_row=True, labelled=False), long=True)
+        return scoring.finish(query, self._stored_in)
 
     def explain(self, source: object, *, top: int | None = None, **options: Unpack[RowOptions]) -> Any:
         """A row for each input row and term. Contributions sum to the log odds of `prediction` against `versus`."""
         scoring = self._open(source, checked(options, RowOptions, "top"))
-        query = scoring.engine.sql.explain_query(scoring.job(explaining=True, per_row=True), plain(top))
-        return scoring.finish(query, self._stored_in, labelled=False)
+        query = scoring.engine.sql.explain_query(scoring.job(explaining=True, per_row=True, labelled=False), plain(top))
+        return scoring.finish(query, self._stored_in)
 
     def evaluate(
         self,
@@ -190,9 +190,11 @@ class Model:
         bins: int = 10,
     ) -> Any:
         scoring = self._open(source, options, labelled=True)
-        job = scoring.job(costs=costs, threshold=threshold, positive=None if threshold is None else positive)
+        job = scoring.job(
+            labelled=True, costs=costs, threshold=threshold, positive=None if threshold is None else positive
+        )
         query = scoring.engine.sql.measure_query(job, what, plain(positive), plain(bins))
-        return scoring.finish(query, self._stored_in, labelled=True)
+        return scoring.finish(query, self._stored_in)
 
     def _inspect(self, what: str, options: Mapping[str, Any], top: int = 0) -> Any:
         if self._origin:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from threading import RLock
@@ -15,7 +16,6 @@ from nbsql.errors import NbsqlError, nearest
 _PACKAGE = Path(__file__).parent
 # A wheel carries the folder inside the package; a checkout keeps it beside, where dbt looks for it.
 FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
-_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
 _LOCK = RLock()
 
 
@@ -35,6 +35,25 @@ def _refuse(message: str) -> NoReturn:
 def _sources() -> dict[str, str]:
     pattern = re.compile(r"\{% macro (\w+)\(.*?\{%-? endmacro %\}", re.DOTALL)
     return {m[1]: m[0] for path in FOLDER.rglob("*.sql") for m in pattern.finditer(path.read_text(encoding="utf-8"))}
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    """Compiling macros takes longer than most jobs, so their bytecode is kept where Python keeps the package's own."""
+    return jinja2.Environment(
+        loader=jinja2.DictLoader(_sources()),
+        bytecode_cache=_Bytecode(str(_PACKAGE / "__pycache__"), "%s.jinja"),
+        undefined=jinja2.StrictUndefined,
+        extensions=["jinja2.ext.do"],
+        optimized=False,
+    )
+
+
+class _Bytecode(jinja2.FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):  # the package may be installed read-only
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 class Macros:
@@ -60,7 +79,7 @@ class Macros:
         if name not in _sources():
             raise AttributeError(name)
         with _LOCK:
-            macro = getattr(_ENVIRONMENT.from_string(_sources()[name], self._globals).module, name)
+            macro = getattr(_environment().get_template(name).make_module(self._globals), name)
 
         def call(*args: Any, **kwargs: Any) -> Any:
             try:

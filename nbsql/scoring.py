@@ -1,7 +1,9 @@
 """Puts a model's small tables and a user's source together into a job for the scoring macros."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from nbsql.counting import as_learnt
@@ -11,6 +13,7 @@ from nbsql.errors import NbsqlError, nearest, warn
 from nbsql.options import plain, reading
 
 SAMPLE_ROWS = 1000
+MANY_ROWS = 100_000
 
 
 class Scoring:
@@ -65,18 +68,34 @@ class Scoring:
             "rule": None,
         } | more
 
-    def job(self, *, explaining: bool = False, per_row: bool = False, **decision: Any) -> dict[str, Any]:
+    def _head(self, rows: int) -> Source:
+        return replace(self.source, sql=f"(SELECT * FROM {self.source.sql} AS nbsql_head LIMIT {rows})", row_id=None)
+
+    @cached_property
+    def _rows(self) -> int:
+        """How many the source has, up to MANY_ROWS."""
+        sql = f"SELECT count(*) FROM {self._head(MANY_ROWS).sql} AS nbsql_sample"
+        return int(self.engine.rows(sql, self.source.objects)[0][0])
+
+    def job(
+        self, *, explaining: bool = False, per_row: bool = False, labelled: bool | None = None, **decision: Any
+    ) -> dict[str, Any]:
+        """`labelled` says whether the rows' labels will be read. It is None to skip the look at the input."""
         sql, spec = self.engine.sql, self.counts.spec
-        compiled = not explaining and sql.compiles(spec)
-        if self.origin:
-            tables = sql.tables_from(self.origin, spec, compiled, self.priors)
-        else:
-            tables = self.counts.scoring(compiled) | (self.counts.settings() if explaining else {})
         ordered = per_row and self.options.get("ordered", self.engine.keeps_order)
         if ordered and self.engine.dialect == "spark":
             raise NbsqlError("Spark rows have no order to keep. Drop ordered, and sort the result by a column.")
         rule = sql.decision(spec, **{name: plain(value) for name, value in decision.items()})
-        return self._job(tables, compiled=compiled, ordered=ordered, rule=rule)
+        compiled = not explaining and sql.compiles(spec)
+        if self.origin:
+            tables = sql.tables_from(self.origin, spec, compiled, self.priors)
+            return self._job(tables, compiled=compiled, ordered=ordered, rule=rule)
+        with ThreadPoolExecutor(1) as pool:  # both are chains of small queries, which keep only one core busy
+            smoothed = pool.submit(self.counts.scoring, compiled)
+            if labelled is not None:
+                self.warn_of_input(labelled)
+        tables = smoothed.result() | (self.counts.settings() if explaining else {})
+        return self._job(tables, compiled=compiled, ordered=ordered, rule=rule, few=self._rows < MANY_ROWS)
 
     def check_query(self, source: Source | None = None) -> str:
         sql = self.engine.sql
@@ -93,10 +112,7 @@ class Scoring:
                 warn(
                     f'{strangers} rows belong to groups that the model does not have, such as "{example}"; they {fate}.'
                 )
-        sample = replace(
-            self.source, sql=f"(SELECT * FROM {self.source.sql} AS nbsql_head LIMIT {SAMPLE_ROWS})", row_id=None
-        )
-        count = engine.rows(f"SELECT count(*) FROM {sample.sql} AS nbsql_sample", self.objects)[0][0]
+        sample, count = self._head(SAMPLE_ROWS), min(self._rows, SAMPLE_ROWS)
         if count <= 1 and not self.source.is_file:  # one row says little, and its caller is usually in a hurry
             return
         rows = f"the first {count:,} rows" if count == SAMPLE_ROWS else "the rows"
@@ -118,11 +134,9 @@ class Scoring:
             if new is not None:
                 warn(f'The model has no class "{new}", so those rows count as mistakes.{nearest(new, spec["classes"])}')
 
-    def finish(self, sql: str, protected: frozenset[str], labelled: bool | None = None) -> Any:
-        """Deliver the query's result. `labelled` is None to skip the look at the input."""
+    def finish(self, sql: str, protected: frozenset[str]) -> Any:
+        """Deliver the query's result."""
         if self.origin:
             return sql
-        if labelled is not None:
-            self.warn_of_input(labelled)
         into, spreadsheet = self.options.get("into"), self.options.get("spreadsheet", False)
         return deliver(self.engine, sql, self.objects, into, spreadsheet, protected | self.source.places)

@@ -8,6 +8,7 @@ from nbsql.errors import NbsqlError
 
 _TEXT = ("part", "group_key", "feature", "value")
 _NUMBERS = ("n", "mean", "m2")
+_READABLE = 100_000  # rows up to which a model is worth sorting for people to read
 
 
 def read(engine: Engine, where: Target) -> tuple[Counts, str, frozenset[str]]:
@@ -38,7 +39,8 @@ def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str])
         if not os.fspath(where).lower().endswith((".parquet", ".pq")):
             raise NbsqlError(f'A model is saved as Parquet, so end "{os.fspath(where)}" in .parquet.')
         engine = engine.local
-    ordered = counts.derive(
-        "FROM nbsql_model ORDER BY class_label IS NOT NULL, group_key, feature, part, value, class_label, n"
-    )
-    deliver(engine, *engine.supply("nbsql_model", ordered), where, False, inputs)
+    table = counts.table
+    if len(table.arrow) <= _READABLE:
+        order = "class_label IS NOT NULL, group_key, feature, part, value, class_label, n"
+        table = counts.derive(f"FROM nbsql_model ORDER BY {order}")
+    deliver(engine, *engine.supply("nbsql_model", table), where, False, inputs)

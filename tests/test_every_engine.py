@@ -7,6 +7,7 @@ from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_g
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
+from nbsql import printed
 
 each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=BY_NAME)
 MODELS = {}
@@ -36,6 +37,21 @@ def test_the_general_plan_agrees(engine, scenario, monkeypatch):
     force_general_plan(monkeypatch)
     proba = dicts(trained(engine, scenario.name).predict_proba(SCORING, keep="id"))
     assert probabilities(proba) == pytest.approx(scenario.expected, abs=1e-9)
+
+
+@each_scenario
+def test_the_sums_for_many_rows_agree(duck, scenario, monkeypatch):
+    monkeypatch.setattr("nbsql.scoring.Scoring._rows", 10**9)
+    assert_scores(scenario, *scores(trained(duck, scenario.name)))
+
+
+def test_counting_columns_in_bundles_agrees(con):
+    columns = ", ".join(f"nullif('v' || hash(i, {size}) % {size}, 'v1') AS c{size}" for size in (2, 3, 7, 40, 3000))
+    con.execute(f"CREATE TABLE t AS SELECT {columns}, i % 3 AS y, i % 2 AS g, i % 5 AS w FROM range(1000000) r(i)")
+    for source, name in (("t", "bundled"), ("FROM t", "plain")):
+        nbsql.train(source, "y", con=con, by="g", weight="w").save(name)
+    assert "nbsql_bundle_2" in printed.train(con, "t", "y", {})
+    assert_same(dicts(con.table("bundled")), dicts(con.table("plain")))
 
 
 @each_scenario

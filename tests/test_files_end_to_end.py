@@ -19,7 +19,7 @@ def written(tmp_path, name, text):
 
 def test_a_csv_and_its_parquet_copies_score_alike(con, tmp_path):
     csv = written(tmp_path, "churn.csv", CHURN)
-    typed = f"SELECT * REPLACE (TRY_CAST(total AS DOUBLE) AS total) FROM read_csv('{csv}', {{}})"
+    typed = f"SELECT * REPLACE (TRY_CAST(trim(total) AS DOUBLE) AS total) FROM read_csv('{csv}', {{}})"
     con.sql(typed.format("all_varchar = true")).write_parquet(str(tmp_path / "text.parquet"))
     con.sql(typed.format("types = {'total': 'VARCHAR'}")).write_parquet(str(tmp_path / "sniffed.parquet"))
     assert "BOOLEAN" in map(str, con.read_parquet(str(tmp_path / "sniffed.parquet")).types)

@@ -54,6 +54,7 @@ unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }
 {% macro default__carried_all(alias) %}{{ alias }}.*{% endmacro %}
 
 {% macro default__stored(yes) %}{{ 'MATERIALIZED ' if yes else 'NOT MATERIALIZED ' }}{% endmacro %}
+{% macro default__vectorised() %}{{ return(false) }}{% endmacro %}
 {% macro default__fence() %}{% endmacro %}
 {% macro default__small(aliases) %}{% endmacro %}
 

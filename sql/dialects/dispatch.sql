@@ -54,6 +54,7 @@
 
 {# Plans and errors. #}
 {% macro stored(yes) %}{{ adapter.dispatch('stored', 'nbsql')(yes) }}{% endmacro %}
+{% macro vectorised() %}{{ return(adapter.dispatch('vectorised', 'nbsql')()) }}{% endmacro %}
 {% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}
 {% macro small(aliases) %}{{ adapter.dispatch('small', 'nbsql')(aliases) }}{% endmacro %}
 {% macro compiled_limits() %}{{ return(adapter.dispatch('compiled_limits', 'nbsql')()) }}{% endmacro %}

@@ -44,4 +44,5 @@ list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: co
 {% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
 
 {% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}
+{% macro duckdb__vectorised() %}{{ return(true) }}{% endmacro %}
 {% macro duckdb__fail(message) %}error('nbsql: ' || {{ message }}){% endmacro %}

@@ -12,6 +12,11 @@ concat({% for piece in text.split('«') %}{% set hole, _, rest = piece.rpartitio
 coalesce((SELECT string_agg({{ nbsql.spliced(text) }}, {{ nbsql.literal(separator) }} ORDER BY place) FROM {{ rows }}), '')
 {%- endmacro %}
 
+{# An aggregate that gives `text` once for each feature that meets `condition`, joined; NULL if none does. #}
+{% macro chain(text, separator, condition) -%}
+string_agg({{ nbsql.spliced(text) }}, '{{ separator }}' ORDER BY i) FILTER ({{ condition }})
+{%- endmacro %}
+
 {% macro compile_macro() -%}
 {% set limits = nbsql.compiled_limits() -%}
 {% set arguments = '«column_text», «column_real», «nbsql_literal(m.type)», «nbsql_literal(m.wanted)»' -%}
@@ -23,6 +28,9 @@ coalesce((SELECT string_agg({{ nbsql.spliced(text) }}, {{ nbsql.literal(separato
 nbsql_terms AS MATERIALIZED ({{ nbsql.unless_changed("nbsql_smoothed('nbsql_model')", '«signature»') }}),
 nbsql_constants AS (
     {{ nbsql.constants('«constants»') }}
+),
+nbsql_lookups AS MATERIALIZED (
+    {{ nbsql.lookups('«pivots»', '«sums»') }}
 ),
 «lookups»nbsql_inputs AS «stored»(
     SELECT *«bins» FROM (
@@ -87,8 +95,7 @@ nbsql_keys AS (
 ),
 nbsql_used AS MATERIALIZED (
     SELECT p.*, i, i AS place, nbsql_literal(feature) AS name, keys, matches, grouped,
-        {{ nbsql.repeated(', ' ~ nbsql.pivoted('«channel»', '«k»'), 'nbsql_channels WHERE k > 1') }} AS pivots,
-        {{ nbsql.repeated(', ' ~ nbsql.floored('«channel»', '«k»'), 'nbsql_channels WHERE k > 1') }} AS sums,
+        {{ nbsql.repeated(', «channel»«k»', 'nbsql_channels WHERE k > 1') }} AS looked_up,
         {{ nbsql.repeated(', ' ~ nbsql.token_sum('«channel»', '«k»'), 'nbsql_channels WHERE k > 1') }} AS token_sums
     FROM nbsql_plan AS p JOIN nbsql_numbers USING (feature) JOIN nbsql_keys USING (i), nbsql_shape WHERE scored AND kind IS NOT NULL
 ),
@@ -100,10 +107,13 @@ nbsql_constant_list AS (
     WHERE part = 'moments' AND channel <> 'zeros' OR part = 'rows' AND channel IN ('log_p', 'zeros')
 ),
 nbsql_class_sums AS (
-    SELECT channel, k, c.place, string_agg(concat(
-        CASE WHEN kind = 'gaussian' THEN CASE WHEN channel = 'log_p' THEN {{ nbsql.spliced(' + ' ~ nbsql.bell('«i»', '«k»')) }} END
-            WHEN k > 1 THEN {{ nbsql.spliced(' + ' ~ nbsql.looked_up('«i»', '«channel»', '«k»')) }} END,
-        CASE WHEN kind = 'bernoulli' THEN {{ nbsql.spliced(' + ' ~ nbsql.if_present('«i»', '«channel»', '«k»')) }} END), '' ORDER BY i) AS terms
+    {%- set normal, joined = "kind = 'gaussian' AND channel = 'log_p'", "kind <> 'gaussian' AND k > 1" %}
+    SELECT channel, k, c.place,
+        concat(' + ' || {{ nbsql.chain(nbsql.if_present('«i»', '«channel»', '«k»'), ' + ', "kind = 'bernoulli'") }},
+            ' + coalesce(' || {{ nbsql.chain(nbsql.peak('«i»', '«k»'), ' + ', normal) }} || ' - ' || {{ nbsql.chain(nbsql.drop('«i»', '«k»'), ' - ', normal) }} || ', '
+                || {{ nbsql.chain(nbsql.bell('«i»', '«k»'), ' + ', normal) }} || ')',
+            ' + coalesce(' || {{ nbsql.chain('l«i».«channel»«k»', ' + ', joined) }} || ', '
+                || {{ nbsql.chain(nbsql.looked_up('«i»', '«channel»', '«k»'), ' + ', joined) }} || ')') AS terms
     FROM nbsql_channels AS c LEFT JOIN nbsql_used ON true GROUP BY channel, k, c.place
 ),
 nbsql_pieces AS (
@@ -112,7 +122,9 @@ nbsql_pieces AS (
         if(shared, 'MATERIALIZED ', '') AS stored, if(shared OR nbsql__ordered, 'row_number() OVER () AS nbsql__row, ', '') AS row_id,
         if(grouped, {{ nbsql.repeated(nbsql.group_part(key), 'nbsql_grouping', " || '|' || ") }}, '''''') AS group_key,
         {{ nbsql.repeated(', ' ~ nbsql.constant('«part»', '«name»', '«channel»', '«k»', '«place»', '«otherwise»'), 'nbsql_constant_list') }} AS constants,
-        {{ nbsql.repeated(nbsql.ctes({'nbsql_lookup_«i»': nbsql.lookup('«name»', '«keys»', '«pivots»', '«sums»')}), "nbsql_used WHERE kind <> 'gaussian'") }} AS lookups,
+        {{ nbsql.repeated(nbsql.ctes({'nbsql_lookup_«i»': nbsql.lookup('«name»', '«keys»', '«looked_up»')}), "nbsql_used WHERE kind <> 'gaussian'") }} AS lookups,
+        {{ nbsql.repeated(', ' ~ nbsql.pivoted('«channel»', '«k»'), 'nbsql_channels WHERE k > 1') }} AS pivots,
+        {{ nbsql.repeated(', ' ~ nbsql.floored('«channel»', '«k»'), 'nbsql_channels WHERE k > 1') }} AS sums,
         concat(
             {{ nbsql.repeated(', ' ~ number ~ ' AS nbsql__v«i»', "nbsql_read WHERE m.kind = 'gaussian'") }},
             {{ nbsql.repeated(', ' ~ number ~ ' AS nbsql__x«i»', "nbsql_read WHERE m.kind = 'binned'") }},

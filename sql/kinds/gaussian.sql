@@ -1,6 +1,7 @@
 {# ln P(x | class) = -ln(2 pi variance) / 2 - (x - mean)^2 / (2 variance) #}
 
-{% macro gaussian_score(x, log_p, mean, curve) %}{{ log_p }} - {{ curve }} * ({{ x }} - {{ mean }}) * ({{ x }} - {{ mean }}){% endmacro %}
+{% macro gaussian_drop(x, mean, curve) %}{{ curve }} * ({{ x }} - {{ mean }}) * ({{ x }} - {{ mean }}){% endmacro %}
+{% macro gaussian_score(x, log_p, mean, curve) %}{{ log_p }} - {{ nbsql.gaussian_drop(x, mean, curve) }}{% endmacro %}
 
 {# A class with no values takes the pooled mean and variance. A feature whose spread is within rounding of zero is
    constant, and has no rows here. The floor keeps var_smoothing = 0 from dividing by zero. #}

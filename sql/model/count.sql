@@ -50,8 +50,9 @@ nbsql_labelled AS {{ nbsql.stored(false) }}(
 {%- else %}{{ nbsql.as_text(feature.input) }}{% endif %}
 {%- endmacro %}
 
-{# The model table. `batch` is an expression to count separately by; it comes back as a first column, named batch. #}
-{% macro count(source, spec, batch=none) -%}
+{# The model table. `batch` is an expression to count separately by; it comes back as a first column, named batch.
+   `sizes` are for nbsql.bundles. #}
+{% macro count(source, spec, batch=none, sizes={}) -%}
 {% set keys = ['nbsql__label'] + (['nbsql__group'] if spec.by else []) + (['nbsql__batch'] if batch else []) -%}
 {% set by = keys | join(', ') -%}
 {% set rows = nbsql.as_real('count(*)' if spec.weight_column is none else 'sum(nbsql__weight)') -%}
@@ -59,8 +60,13 @@ nbsql_labelled AS {{ nbsql.stored(false) }}(
 {% set label = dict(nbsql.label_column(source, spec), sql='nbsql__label') -%}
 {% set branches = ['SELECT ' ~ by ~ ", 'class' AS part, '' AS feature, '' AS value, " ~ rows ~ ' AS n, ' ~ nothing ~ ' FROM nbsql_labelled GROUP BY ' ~ by] -%}
 WITH {{ nbsql.labelled_rows(source, spec, spec.features | selectattr('column', 'string') | list, batch) }},
+{%- for features in nbsql.bundles(spec.features, sizes) %}
+{%- set name = 'nbsql_bundle_' ~ loop.index %}
+{{ nbsql.count_bundle(name, source, spec, features, by, rows) }},
+{%- do branches.append('SELECT ' ~ by ~ ", 'count', feature, value, n, " ~ nothing ~ ' FROM ' ~ name ~ ' WHERE value IS NOT NULL') %}
+{%- endfor %}
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. #}
-{%- for features in spec.features | selectattr('discrete') | batch(10 if 'interaction' in spec.kinds else 30) %}
+{%- for features in spec.features | selectattr('discrete') | rejectattr('name', 'in', sizes) | batch(10 if 'interaction' in spec.kinds else 30) %}
 {%- set name = 'nbsql_values_' ~ loop.index %}
 {{ nbsql.count_values(name, source, spec, features, by, rows) }},
 {%- do branches.append('SELECT ' ~ by ~ ", 'count', feature, value, n, " ~ nothing ~ ' FROM ' ~ name ~ ' WHERE value IS NOT NULL') %}
@@ -72,9 +78,16 @@ WITH {{ nbsql.labelled_rows(source, spec, spec.features | selectattr('column', '
 {%- do branches.append('SELECT ' ~ by ~ ", 'moments', feature, '', n, mean, m2 FROM " ~ name ~ ' WHERE n > 0') %}
 {%- endfor %}
 {%- for feature in spec.features if feature.tokens %}
-{{ nbsql.token_rows('nbsql_labelled', keys + ['nbsql__weight'], feature, nbsql.model_column(source, spec, feature.column).type) }},
-{%- set amount = nbsql.as_real('sum(nbsql__weight * amount)') if feature.amount == 'unit' or nbsql.model_column(source, spec, feature.column).type == 'map' else rows %}
-{%- do branches.append('SELECT ' ~ by ~ ", 'count', " ~ nbsql.literal(feature.name) ~ ', value, ' ~ amount ~ ', ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i ~ ' GROUP BY ' ~ by ~ ', value') %}
+{%- set type, head = nbsql.model_column(source, spec, feature.column).type, 'SELECT ' ~ by ~ ", 'count', " ~ nbsql.literal(feature.name) ~ ', value, ' %}
+{%- if type not in ('list', 'map') and feature.token_pattern is none and nbsql.plain_tokens(feature) %}
+{{ nbsql.count_chunks('nbsql_chunks_' ~ feature.i, feature, by, rows) }},
+{{ nbsql.token_rows('nbsql_chunks_' ~ feature.i, keys + ['n'], feature, type) }},
+{%- do branches.append(head ~ 'n, ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i) %}
+{%- else %}
+{{ nbsql.token_rows('nbsql_labelled', keys + ['nbsql__weight'], feature, type) }},
+{%- set amount = nbsql.as_real('sum(nbsql__weight * amount)') if feature.amount == 'unit' or type == 'map' else rows %}
+{%- do branches.append(head ~ amount ~ ', ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i ~ ' GROUP BY ' ~ by ~ ', value') %}
+{%- endif %}
 {%- if feature.kind == 'bernoulli' %}
 {%- do branches.append('SELECT ' ~ by ~ ", 'rows', " ~ nbsql.literal(feature.name) ~ ", '', " ~ rows ~ ', ' ~ nothing ~ ' FROM nbsql_labelled WHERE ' ~ feature.input ~ ' IS NOT NULL GROUP BY ' ~ by) %}
 {%- endif %}
@@ -101,80 +114,4 @@ UNION ALL
 SELECT b.batch, s.part, '', s.feature, s.value, NULL, s.n, NULL, NULL
 FROM nbsql_given AS s CROSS JOIN (SELECT DISTINCT batch FROM nbsql_added) AS b
 {%- else %}{{ nbsql.setting_rows('nbsql_given') }}{% endif %}
-{%- endmacro %}
-
-{# Several discrete features in one scan. Each grouping set has its own bit pattern, which tells its rows apart. #}
-{% macro count_values(name, source, spec, features, by, rows) -%}
-{% set columns, sets = {}, [] -%}
-{% for feature in features %}{% for member in feature.members or [feature] %}{% do columns.update({member.input: member}) %}{% endfor %}{% endfor -%}
-{% for feature in features -%}
-    {% set own, bits = (feature.members or [feature]) | map(attribute='input') | list, [] -%}
-    {% for column in columns %}{% do bits.append('0' if column in own else '1') %}{% endfor -%}
-    {% do sets.append({'feature': feature, 'columns': own, 'id': bits | join | int(base=2)}) -%}
-{% endfor -%}
-{{ name }}_sets AS (
-    SELECT {{ by }}, {{ columns | join(', ') }}, {{ nbsql.set_id(columns | list) }} AS set_id, {{ rows }} AS n
-    FROM (
-        SELECT {{ by }}, nbsql__weight
-        {%- for column, feature in columns.items() %}, {{ nbsql.bin_of(column, feature) ~ ' AS ' if feature.kind == 'binned' else '' }}{{ column }}{% endfor %}
-        FROM nbsql_labelled
-    ) AS nbsql_discrete
-    GROUP BY GROUPING SETS ({% for set in sets %}({{ by }}, {{ set.columns | join(', ') }}){{ ', ' if not loop.last else '' }}{% endfor %})
-),
-{{ name }} AS (
-    SELECT {{ by }}, n,
-        CASE set_id{% for set in sets %} WHEN {{ set.id }} THEN {{ nbsql.literal(set.feature.name) }}{% endfor %} END AS feature,
-        CASE set_id{% for set in sets %}
-            WHEN {{ set.id }} THEN {{ nbsql.grouped_key(source, spec, set.feature) }}{% endfor %} END AS value
-    FROM {{ name }}_sets
-)
-{%- endmacro %}
-
-{% macro count_moments(name, features, keys, weighted) -%}
-{% set by, rows = keys | join(', '), [] -%}
-{% set quick = not weighted and nbsql.quick_moments('x') -%}
-{{ name }}_wide AS (
-    SELECT {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
-    {%- for feature in features %}
-    {%- set n, mean, m2 = nbsql.quick_moments(feature.input) if quick else nbsql.moment_sums(feature.input, 'nbsql__weight', 'c.centre' ~ feature.i) %},
-        {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS square{{ feature.i }}
-    {%- do rows.append([nbsql.literal(feature.name), 'n' ~ feature.i, 'mean' ~ feature.i, 'square' ~ feature.i]) %}
-    {%- endfor %}
-    FROM nbsql_labelled AS r
-    {%- if not quick %}
-    JOIN (
-        SELECT {{ by }}{% for feature in features %},
-            {{ nbsql.first_mean(feature.input, 'nbsql__weight') }} AS centre{{ feature.i }}{% endfor %}
-        FROM nbsql_labelled GROUP BY {{ by }}
-    ) AS c ON {% for key in keys %}c.{{ key }} = r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
-    {%- endif %}
-    GROUP BY {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
-),
-{{ name }} AS (
-    SELECT {{ by }},
-        {{ nbsql.stack(['feature', 'n', 'mean', 'm2'], rows) }}
-    FROM {{ name }}_wide
-)
-{%- endmacro %}
-
-{# Rows, labelled rows and (roughly) classes: enough to refuse a hopeless label before counting by it. #}
-{% macro census(source, spec) -%}
-{% set label = nbsql.label_column(source, spec) -%}
-SELECT count(*) AS all_rows, count(CASE WHEN {{ nbsql.has_label(label) }} THEN 1 END) AS labelled, {{ nbsql.about_distinct(label.sql) }} AS classes
-FROM {{ source.sql }} AS nbsql_source
-{%- endmacro %}
-
-{# Refuses what the census shows to be hopeless, and returns a warning if there is one. The estimate of the classes is
-   rough; the exact limit is checked on the model. #}
-{% macro check_census(spec, rows, labelled, classes, may_be_empty) %}
-    {% if not labelled and not may_be_empty %}
-        {{ nbsql.refuse('There are no rows to train on' ~ (': "' ~ spec.label ~ '" is missing in all ' ~ rows ~ '.' if rows else '.')) }}
-    {% endif %}
-    {% if classes > 2 * nbsql.limits().classes %}{{ nbsql.refuse('The label "' ~ spec.label ~ '" ' ~ nbsql.too_many_classes()) }}{% endif %}
-    {% set skipped = (rows - labelled) | int %}
-    {{ return('Skipped ' ~ skipped ~ (' row' if skipped == 1 else ' rows') ~ ' with no label in "' ~ spec.label ~ '".' if skipped else none) }}
-{% endmacro %}
-
-{% macro too_many_classes() -%}
-has more distinct values than the limit of {{ '{:,}'.format(nbsql.limits().classes) }} classes. If it is a continuous number, cut it into ranges first.
 {%- endmacro %}

@@ -13,11 +13,12 @@
 {% endmacro %}
 
 {# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.read_model.
-   `may_be_empty` is a SQL condition. #}
-{% macro problems(model, may_be_empty) -%}
+   `may_be_empty` is a SQL condition. A `fresh` model was just counted by us, so only its classes can be at fault. #}
+{% macro problems(model, may_be_empty, fresh=false) -%}
 {% set counts = nbsql.literals(nbsql.count_parts()) -%}
 {% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
 {% set own = nbsql.literals(nbsql.feature_texts() | list + nbsql.feature_numbers() | list + ['edge', 'member']) -%}
+{% if not fresh -%}
 nbsql_copies AS (
     {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
     SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
@@ -30,7 +31,9 @@ nbsql_tallies AS (
         OR part = 'moments' AND NOT coalesce(m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
     FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
 ),
+{% endif -%}
 nbsql_faults AS (
+    {%- if not fresh %}
     SELECT 1 AS place, {{ nbsql.as_text("'This table is not an nbsql model: it has no format row.'") }} AS message
     FROM (SELECT count(*) AS found FROM nbsql_settings WHERE part = 'format') AS nbsql_format WHERE found = 0
     UNION ALL
@@ -79,8 +82,9 @@ nbsql_faults AS (
     LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
     WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.kind = 'gaussian'))
     UNION ALL
-    SELECT 11, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END
-    FROM (SELECT count(*) AS classes FROM nbsql_tallies WHERE part = 'class') AS nbsql_class_count
+    {%- endif %}
+    SELECT 11 AS place, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END AS message
+    FROM (SELECT count(DISTINCT class_label) AS classes FROM {{ model }} WHERE part = 'class') AS nbsql_class_count
     WHERE classes = 0 AND NOT {{ may_be_empty }} OR classes > {{ nbsql.limits().classes }}
     UNION ALL
     SELECT 12, 'priors gives no probability for class "' || value || '".'
@@ -119,16 +123,17 @@ SELECT * FROM {{ terms }} WHERE (SELECT CASE WHEN abs(found - {{ signature }}) >
         FROM (SELECT {{ nbsql.signature() }} AS found) AS nbsql_now) = 0
 {%- endmacro %}
 
-{# The rows that nbsql.read_settings turns into a spec. `size` is the number of rows that the lookups will have. #}
-{% macro outline(model, may_be_empty=false) -%}
+{# The rows that nbsql.read_settings turns into a spec. `size` is roughly how many rows the lookups will have. #}
+{% macro outline(model, may_be_empty=false, fresh=false) -%}
 WITH {{ nbsql.read_model(model) }},
 {{ nbsql.labels(model) }},
-{{ nbsql.problems(model, 'true' if may_be_empty else 'false') }},
+{{ nbsql.problems(model, 'true' if may_be_empty else 'false', fresh) }},
 {{ nbsql.boolean_words(model) }}
 SELECT part, feature, value, n FROM nbsql_settings
 UNION ALL SELECT 'class', '', class_key, k FROM nbsql_labels
 UNION ALL SELECT part, column_name, word, NULL FROM nbsql_words
-UNION ALL SELECT 'size', '', '', count(*) FROM (SELECT DISTINCT group_key, feature, value FROM {{ model }} WHERE part = 'count') AS nbsql_entries
+UNION ALL SELECT 'size', '', '', coalesce(sum(n), 0)
+    FROM (SELECT {{ nbsql.about_distinct('value') }} AS n FROM {{ model }} WHERE part = 'count' GROUP BY group_key, feature) AS nbsql_entries
 UNION ALL SELECT 'signature', '', '', {{ nbsql.signature() }}
 UNION ALL SELECT 'problem', '', message, NULL FROM nbsql_problems
 {%- endmacro %}

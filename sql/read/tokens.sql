@@ -39,17 +39,20 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
     {% endfor %}
 {% endmacro %}
 
+{# Whether each token simply counts, whatever else its document holds. #}
+{% macro plain_tokens(feature) %}{{ return(feature.amount == 'count' and feature.ngrams == 1 and not feature.reading) }}{% endmacro %}
+
 {# CTEs that end in nbsql_tokens_<i>: the columns `keep` of `relation`, with value and amount. Each step names its
-   result so that the next can use it twice without computing it twice. #}
-{% macro token_rows(relation, keep, feature, type) -%}
+   result so that the next can use it twice without computing it twice. `blanks` spares the test for empty values,
+   where a join with the vocabulary will drop them. #}
+{% macro token_rows(relation, keep, feature, type, blanks=false) -%}
 {% set name, keep, steps = 'nbsql_tokens_' ~ feature.i, keep | join(', '), [] -%}
-{% set plain = feature.amount == 'count' and feature.ngrams == 1 and not feature.reading -%}
 {% if type not in ('list', 'map') -%}
     {% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
     {% do steps.append(['folded', nbsql.folded('doc')]) -%}
     {% do steps.append(['words', nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(feature.token_pattern))]) -%}
 {% endif -%}
-{% if type != 'map' and not plain -%}
+{% if type != 'map' and not nbsql.plain_tokens(feature) -%}
     {% do steps.append(['filled', nbsql.without_blanks('doc')]) -%}
     {% if feature.reading %}{% do steps.append(['characters', nbsql.characters('doc')]) %}{% endif -%}
     {% if feature.ngrams > 1 -%}
@@ -79,6 +82,8 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
 {{ name }} AS (
     SELECT {{ keep }}, value, {{ nbsql.token_amount(feature.amount, nbsql.finite('times') if type == 'map' else '1', 'tokens') }} AS amount
     FROM {{ name }}_each
+    {%- if type == 'map' or not blanks %}
     WHERE value <> ''{% if type == 'map' %} AND {{ nbsql.checked_count('times') }} > 0{% endif %}
+    {%- endif %}
 )
 {%- endmacro %}

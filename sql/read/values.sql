@@ -5,7 +5,7 @@
 
 {# NaN and infinity are missing (every engine ranks NaN above infinity). The cap keeps squares from overflowing. #}
 {% macro finite(x) -%}
-CASE WHEN abs({{ x }}) <= 1e100 THEN {{ x }} WHEN abs({{ x }}) <= 1.7976931348623157e308 THEN sign({{ x }}) * 1e100 END
+CASE WHEN {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN abs({{ x }}) <= 1.7976931348623157e308 THEN sign({{ x }}) * 1e100 END
 {%- endmacro %}
 
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}

@@ -11,12 +11,15 @@
 {% macro pivoted(channel, k) %}sum(CASE k WHEN {{ k }} THEN {{ channel }} WHEN 1 THEN -{{ channel }} ELSE 0 END) AS {{ channel }}{{ k }}{% endmacro %}
 {% macro floored(channel, k) %}l.factor * (f.{{ channel }}{{ k }} + l.{{ channel }}{{ k }}) AS {{ channel }}{{ k }}{% endmacro %}
 
-{# One feature's terms: a row for each value. `pivots` and `sums` are lists of the two macros above, each after a comma. #}
-{% macro lookup(name, keys, pivots, sums) -%}
-SELECT l.group_key, {{ keys }}{{ sums }}
-    FROM (SELECT group_key, value, max(factor) AS factor{{ pivots }} FROM nbsql_terms WHERE part = 'lift' AND feature = {{ name }} GROUP BY group_key, value) AS l
-    JOIN (SELECT group_key{{ pivots }} FROM nbsql_terms WHERE part = 'count' AND feature = {{ name }} GROUP BY group_key) AS f ON f.group_key = l.group_key
+{# A row for each value of each feature. `pivots` and `sums` are lists of the two macros above, each after a comma. #}
+{% macro lookups(pivots, sums) -%}
+SELECT l.group_key, l.feature, l.value{{ sums }}
+    FROM (SELECT group_key, feature, value, max(factor) AS factor{{ pivots }} FROM nbsql_terms WHERE part = 'lift' GROUP BY group_key, feature, value) AS l
+    JOIN (SELECT group_key, feature{{ pivots }} FROM nbsql_terms WHERE part = 'count' GROUP BY group_key, feature) AS f
+        ON f.group_key = l.group_key AND f.feature = l.feature
 {%- endmacro %}
+
+{% macro lookup(name, keys, columns) %}SELECT group_key, {{ keys }}{{ columns }} FROM nbsql_lookups AS l WHERE feature = {{ name }}{% endmacro %}
 
 {% macro bin_number(text) %}CAST({{ text }} AS INT){% endmacro %}
 
@@ -30,12 +33,15 @@ SELECT group_key{{ columns }}
 {%- endmacro %}
 
 {% macro compiled_tables(spec) %}
-    {% set tables, columns, pivots, sums = {}, [], [], [] %}
+    {% set tables, columns, pivots, sums, looked_up = {}, [], [], [], [] %}
     {% set scored = spec.features | selectattr('scored') | list %}
     {% for k in range(1, spec.classes | length + 1) %}
         {% for channel in nbsql.channels(spec) %}
             {% do columns.append(nbsql.constant('class', "''", channel, k, channel ~ k, nbsql.absent() if channel == 'log_p' else '1e300')) %}
-            {% if k > 1 %}{% do pivots.append(', ' ~ nbsql.pivoted(channel, k)) %}{% do sums.append(', ' ~ nbsql.floored(channel, k)) %}{% endif %}
+            {% if k > 1 %}
+                {% do pivots.append(', ' ~ nbsql.pivoted(channel, k)) %}{% do sums.append(', ' ~ nbsql.floored(channel, k)) %}
+                {% do looked_up.append(', ' ~ channel ~ k) %}
+            {% endif %}
         {% endfor %}
         {% for feature in scored if feature.kind in ('gaussian', 'bernoulli') %}
             {% for channel in (['log_p', 'mean', 'curve'] if feature.kind == 'gaussian' else nbsql.channels(spec)) %}
@@ -45,12 +51,13 @@ SELECT group_key{{ columns }}
     {% endfor %}
     {% do tables.update({'nbsql_constants': nbsql.constants(',\n        ' ~ columns | join(',\n        '))}) %}
     {% for feature in scored if feature.kind != 'gaussian' %}
+        {% if loop.first %}{% do tables.update({'nbsql_lookups': nbsql.lookups(pivots | join, sums | join)}) %}{% endif %}
         {% set keys = [] %}
         {% for member in feature.members or [feature] %}
             {% set key = nbsql.member_key('l.value', loop.index) if feature.members else 'l.value' %}
             {% do keys.append((nbsql.bin_number(key) if member.kind == 'binned' else key) ~ ' AS value' ~ loop.index) %}
         {% endfor %}
-        {% do tables.update({'nbsql_lookup_' ~ feature.i: nbsql.lookup(nbsql.literal(feature.name), keys | join(', '), pivots | join, sums | join)}) %}
+        {% do tables.update({'nbsql_lookup_' ~ feature.i: nbsql.lookup(nbsql.literal(feature.name), keys | join(', '), looked_up | join)}) %}
     {% endfor %}
     {{ return(tables) }}
 {% endmacro %}
@@ -60,6 +67,8 @@ SELECT group_key{{ columns }}
 {% macro bell(i, k) -%}
 coalesce({{ nbsql.gaussian_score('i.nbsql__v' ~ i, 'c.log_p' ~ k ~ '_' ~ i, 'c.mean' ~ k ~ '_' ~ i, 'c.curve' ~ k ~ '_' ~ i) }}, 0)
 {%- endmacro %}
+{% macro peak(i, k) %}c.log_p{{ k }}_{{ i }}{% endmacro %}
+{% macro drop(i, k) %}{{ nbsql.gaussian_drop('i.nbsql__v' ~ i, 'c.mean' ~ k ~ '_' ~ i, 'c.curve' ~ k ~ '_' ~ i) }}{% endmacro %}
 {% macro token_sum(channel, k) %}sum(t.amount * l.{{ channel }}{{ k }}) AS {{ channel }}{{ k }}{% endmacro %}
 
 {% macro token_scores(i, sums, in_group) -%}
@@ -70,12 +79,15 @@ nbsql_text_{{ i }} AS (
 )
 {%- endmacro %}
 
-{% macro compiled_scores(source, spec, relation) -%}
+{# Most rows miss nothing, and on a vectorised engine a coalesce costs more than the term inside it. So with `hopeful`,
+   each sum is first tried bare, and done again term by term only in the rows where that gives NULL. #}
+{% macro compiled_scores(source, spec, relation, hopeful) -%}
 {% set scored, classes = spec.features | selectattr('scored') | list, range(1, spec.classes | length + 1) | list -%}
+{% set gaussians, joined = scored | selectattr('kind', 'eq', 'gaussian') | list, scored | rejectattr('kind', 'eq', 'gaussian') | list -%}
 {% for feature in scored if feature.tokens -%}
     {% set sums = [] -%}
     {% for channel in nbsql.channels(spec) %}{% for k in classes[1:] %}{% do sums.append(', ' ~ nbsql.token_sum(channel, k)) %}{% endfor %}{% endfor -%}
-{{ nbsql.token_rows(relation, ['nbsql__row'] + (['nbsql__group'] if spec.grouped else []), feature, nbsql.model_column(source, spec, feature.column).type) }},
+{{ nbsql.token_rows(relation, ['nbsql__row'] + (['nbsql__group'] if spec.grouped else []), feature, nbsql.model_column(source, spec, feature.column).type, blanks=true) }},
 {{ nbsql.token_scores(feature.i, sums | join, ' AND l.group_key = t.nbsql__group' if spec.grouped else '') }},
 {% endfor -%}
 {% set small = ['c'] -%}
@@ -84,15 +96,20 @@ nbsql_sums AS (
     SELECT {{ nbsql.small(small) }}i.*
     {%- for channel in nbsql.channels(spec) %}{% for k in classes %},
         c.{{ channel }}{{ k }}
-        {%- for feature in scored %}
-            {%- if feature.kind == 'gaussian' %}{% if channel == 'log_p' %}
-            + {{ nbsql.bell(feature.i, k) }}{% endif %}
-            {%- elif k > 1 %} + {{ nbsql.looked_up(feature.i, channel, k) }}{% endif %}
-            {%- if feature.kind == 'bernoulli' %} + {{ nbsql.if_present(feature.i, channel, k) }}{% endif %}
-        {%- endfor %} AS nbsql__{{ channel }}{{ k }}
+        {%- for feature in joined if feature.kind == 'bernoulli' %} + {{ nbsql.if_present(feature.i, channel, k) }}{% endfor %}
+        {%- if gaussians and channel == 'log_p' %}
+            + {% if hopeful %}coalesce({% for feature in gaussians %}{{ nbsql.peak(feature.i, k) }}{{ ' + ' if not loop.last else '' }}{% endfor %}
+                {%- for feature in gaussians %} - {{ nbsql.drop(feature.i, k) }}{% endfor %},
+            {% else %}({% endif %}
+            {%- for feature in gaussians %}{{ nbsql.bell(feature.i, k) }}{{ '\n            + ' if not loop.last else '' }}{% endfor %})
+        {%- endif %}
+        {%- if joined and k > 1 %}
+            + {% if hopeful %}coalesce({% for feature in joined %}l{{ feature.i }}.{{ channel }}{{ k }}{{ ' + ' if not loop.last else '' }}{% endfor %}, {% else %}({% endif %}
+            {%- for feature in joined %}{{ nbsql.looked_up(feature.i, channel, k) }}{{ ' + ' if not loop.last else '' }}{% endfor %})
+        {%- endif %} AS nbsql__{{ channel }}{{ k }}
     {%- endfor %}{% endfor %}
     FROM nbsql_inputs AS i
-    {%- for feature in scored if feature.kind != 'gaussian' %}{% set l = 'l' ~ feature.i %}
+    {%- for feature in joined %}{% set l = 'l' ~ feature.i %}
     {%- if feature.tokens %}
     LEFT JOIN nbsql_text_{{ feature.i }} AS {{ l }} ON {{ l }}.nbsql__row = i.nbsql__row
     {%- else %}

@@ -4,7 +4,8 @@
      compiled       which plan
      keep, prefix   the input columns to return (none for all), and a prefix for the new ones
      ordered        whether to return rows in the input's order
-     rule           from nbsql.decision #}
+     rule           from nbsql.decision
+     few            optional: the rows are so few that planning the query costs more than running it #}
 
 {% macro scoring_tables(spec, compiled) %}{{ return(nbsql.compiled_tables(spec) if compiled else nbsql.general_tables()) }}{% endmacro %}
 
@@ -72,7 +73,7 @@ nbsql_inputs AS {{ stored }}(
 {% set shared = not job.compiled or features | selectattr('tokens') | list | length > 0 -%}
 {{ job.tables }}{{ nbsql.ctes({'nbsql_costs': job.rule.sql} if job.rule else {}) }}{{ nbsql.inputs(job, features, names, shared, extra) }},
 {% if job.compiled -%}
-{{ nbsql.compiled_scores(job.source, job.spec, nbsql.once_per_id('nbsql_inputs')) }},
+{{ nbsql.compiled_scores(job.source, job.spec, nbsql.once_per_id('nbsql_inputs'), nbsql.vectorised() and not job.get('few')) }},
 {{ nbsql.compiled_results(job.spec, long, job.rule) }}
 {%- else -%}
 {{ nbsql.observations(job.source, job.spec, features, nbsql.once_per_id('nbsql_inputs')) }},
