@@ -91,6 +91,8 @@ class Macros:
         return call
 
 
-@cache
+_shared = cache(Macros)
+
+
 def macros(dialect: str = "duckdb") -> Macros:
-    return Macros(dialect)
+    return _shared(dialect)

@@ -39,6 +39,7 @@ def models(scenarios):
     made["early"] = macro("train", table(TRAINING), "'label'", f"settings={whole}", where="id < 40")
     made["late"] = macro("forget", whole, table(TRAINING), where="id < 40")
     made["updated"] = macro("update_model", "ref('early')", table(TRAINING), where="id >= 40")
+    made["viewed"] = "{{ config(materialized='view') }}" + macro("predict", whole, table(SCORING), keep=["id"])
     made["merged"] = macro("merge", "ref('early')", "ref('late')")
     return made
 
@@ -101,6 +102,14 @@ def test_verbs_equal_pythons(built):
         assert_same(rows(con, f"verb_{verb}"), dicts(getattr(model, verb)(SCORING, **options)), 1e-7)
     assert_same(rows(con, "verb_tables"), dicts(model.tables()))
     assert_same(rows(con, "verb_importance"), dicts(model.importance()))
+
+
+def test_a_view_scores_and_tables_leave_nothing_behind(built):
+    con, _ = built
+    assert_same(rows(con, "viewed"), rows(con, "predict_weighted"))
+    if hasattr(con, "catalog"):
+        staged = [found.name for found in con.catalog.listTables() if "__nbsql" in found.name]
+        assert [name.partition("__")[0] for name in staged] == ["viewed"]
 
 
 def test_update_forget_and_merge(built):

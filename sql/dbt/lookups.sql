@@ -1,4 +1,4 @@
-{# The only macros that query the warehouse. Everything else is rendered from what these find. #}
+{# What the dbt macros look up in the warehouse. Everything else is rendered from what these find. #}
 
 {# False while dbt parses, and while it compiles a project whose relations are not built yet. #}
 {% macro ready(relations) %}
@@ -69,14 +69,14 @@
     {% set positive = options.get('positive') if macro == 'predict' or options.get('threshold') is not none else none %}
     {{ return({
         'source': nbsql.found_source(source), 'spec': spec, 'compiled': compiled, 'ordered': false,
-        'tables': nbsql.tables_from(nbsql.model_rows(model), spec, compiled, priors),
+        'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(nbsql.model_rows(model), spec, compiled, priors),
         'keep': options.get('keep'), 'prefix': options.get('prefix', ''),
         'rule': nbsql.decision(spec, options.get('costs'), options.get('threshold'), positive),
     }) }}
 {% endmacro %}
 
 {% macro measured(macro, what, model, source, options, known) -%}
-{% if nbsql.ready([model, source]) -%}
+{% if nbsql.ready_to_score(model, source) -%}
 {{ nbsql.measure_query(nbsql.found_job(macro, model, source, options, known + ['positive']), what, options.get('positive'), options.get('bins', 10)) }}
 {%- else %}{{ nbsql.placeholder() }}{% endif %}
 {%- endmacro %}

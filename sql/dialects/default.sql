@@ -23,6 +23,7 @@ CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }}
 {%- endmacro %}
 
 {% macro default__nfc(x) %}{{ x }}{% endmacro %}
+{% macro default__nfc_up_front() %}{{ return(false) }}{% endmacro %}
 {% macro default__lower_case(x) %}lower({{ x }}){% endmacro %}
 {% macro default__bytewise(x) %}{{ x }}{% endmacro %}
 {% macro default__is_ascii(x) %}octet_length({{ x }}) = length({{ x }}){% endmacro %}
@@ -54,6 +55,7 @@ unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }
 {% macro default__carried_all(alias) %}{{ alias }}.*{% endmacro %}
 
 {% macro default__stored(yes) %}{{ 'MATERIALIZED ' if yes else 'NOT MATERIALIZED ' }}{% endmacro %}
+{% macro default__copies_ctes() %}{{ return(false) }}{% endmacro %}
 {% macro default__vectorised() %}{{ return(false) }}{% endmacro %}
 {% macro default__fence() %}{% endmacro %}
 {% macro default__small(aliases) %}{% endmacro %}

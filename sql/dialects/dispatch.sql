@@ -22,6 +22,7 @@
 
 {# Text. #}
 {% macro nfc(x) %}{{ adapter.dispatch('nfc', 'nbsql')(x) }}{% endmacro %}
+{% macro nfc_up_front() %}{{ return(adapter.dispatch('nfc_up_front', 'nbsql')()) }}{% endmacro %}
 {% macro lower_case(x) %}{{ adapter.dispatch('lower_case', 'nbsql')(x) }}{% endmacro %}
 {% macro bytewise(x) %}{{ adapter.dispatch('bytewise', 'nbsql')(x) }}{% endmacro %}
 {% macro is_ascii(x) %}{{ adapter.dispatch('is_ascii', 'nbsql')(x) }}{% endmacro %}
@@ -54,6 +55,7 @@
 
 {# Plans and errors. #}
 {% macro stored(yes) %}{{ adapter.dispatch('stored', 'nbsql')(yes) }}{% endmacro %}
+{% macro copies_ctes() %}{{ return(adapter.dispatch('copies_ctes', 'nbsql')()) }}{% endmacro %}
 {% macro vectorised() %}{{ return(adapter.dispatch('vectorised', 'nbsql')()) }}{% endmacro %}
 {% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}
 {% macro small(aliases) %}{{ adapter.dispatch('small', 'nbsql')(aliases) }}{% endmacro %}

@@ -28,6 +28,10 @@ CASE WHEN typeof({{ x }}) = 'timestamp' THEN {{ nbsql.utc('CAST(' ~ x ~ ' AS TIM
 CASE WHEN NOT {{ nbsql.is_ascii(x) }} THEN java_method('com.ibm.icu.text.Normalizer', 'compose', {{ x }}, false) ELSE {{ x }} END
 {%- endmacro %}
 
+{# Spark holds java_method to be non-deterministic, and fails to plan a shared CTE that calls it on the output of
+   another that does. So scoring makes all its calls in nbsql_inputs. #}
+{% macro spark__nfc_up_front() %}{{ return(true) }}{% endmacro %}
+
 {# Java maps these two capitals by context; DuckDB does not. #}
 {% macro spark__lower_case(x) %}lower(replace(replace({{ x }}, 'İ', 'i'), 'Σ', 'σ')){% endmacro %}
 {% macro spark__substitute(x, pattern, replacement) -%}
@@ -88,5 +92,6 @@ unhex(sha2(to_json(struct({% for input in inputs %}{{ input }} AS c{{ loop.index
 {% macro spark__carried_all(alias) %}{{ alias }}.nbsql__source.*{% endmacro %}
 
 {% macro spark__stored(yes) %}{% endmacro %}
+{% macro spark__copies_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro spark__small(aliases) %}{% if aliases %}/*+ BROADCAST({{ aliases | join(', ') }}) */ {% endif %}{% endmacro %}
 {% macro spark__fail(message) %}raise_error('nbsql: ' || {{ message }}){% endmacro %}

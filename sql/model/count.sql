@@ -81,10 +81,10 @@ WITH {{ nbsql.labelled_rows(source, spec, spec.features | selectattr('column', '
 {%- set type, head = nbsql.model_column(source, spec, feature.column).type, 'SELECT ' ~ by ~ ", 'count', " ~ nbsql.literal(feature.name) ~ ', value, ' %}
 {%- if type not in ('list', 'map') and feature.token_pattern is none and nbsql.plain_tokens(feature) %}
 {{ nbsql.count_chunks('nbsql_chunks_' ~ feature.i, feature, by, rows) }},
-{{ nbsql.token_rows('nbsql_chunks_' ~ feature.i, keys + ['n'], feature, type) }},
+{{ nbsql.token_rows('nbsql_chunks_' ~ feature.i, keys + ['n'], feature, type, raw=true) }},
 {%- do branches.append(head ~ 'n, ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i) %}
 {%- else %}
-{{ nbsql.token_rows('nbsql_labelled', keys + ['nbsql__weight'], feature, type) }},
+{{ nbsql.token_rows('nbsql_labelled', keys + ['nbsql__weight'], feature, type, raw=true) }},
 {%- set amount = nbsql.as_real('sum(nbsql__weight * amount)') if feature.amount == 'unit' or type == 'map' else rows %}
 {%- do branches.append(head ~ amount ~ ', ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i ~ ' GROUP BY ' ~ by ~ ', value') %}
 {%- endif %}

@@ -117,10 +117,10 @@ nbsql_words AS (
 {%- endmacro %}
 
 {# The terms, or an error if the model is no longer the one that a stored query (a view, say) was rendered for. #}
-{% macro unless_changed(terms, signature) -%}
+{% macro unless_changed(terms, signature, now=none) -%}
 SELECT * FROM {{ terms }} WHERE (SELECT CASE WHEN abs(found - {{ signature }}) > 1e-12 * found
-        THEN {{ nbsql.fail("'The model has changed its features or classes since this query was made. Make it again.'") }} ELSE 0 END
-        FROM (SELECT {{ nbsql.signature() }} AS found) AS nbsql_now) = 0
+        THEN {{ nbsql.fail("'The model has changed since this query was made. Make it again.'") }} ELSE 0 END
+        FROM (SELECT {{ now or nbsql.signature() }} AS found) AS nbsql_now) = 0
 {%- endmacro %}
 
 {# The rows that nbsql.read_settings turns into a spec. `size` is roughly how many rows the lookups will have. #}

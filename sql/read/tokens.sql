@@ -44,12 +44,12 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
 
 {# CTEs that end in nbsql_tokens_<i>: the columns `keep` of `relation`, with value and amount. Each step names its
    result so that the next can use it twice without computing it twice. `blanks` spares the test for empty values,
-   where a join with the vocabulary will drop them. #}
-{% macro token_rows(relation, keep, feature, type, blanks=false) -%}
+   where a join with the vocabulary will drop them. `raw` says that the text did not come through nbsql.inputs. #}
+{% macro token_rows(relation, keep, feature, type, blanks=false, raw=false) -%}
 {% set name, keep, steps = 'nbsql_tokens_' ~ feature.i, keep | join(', '), [] -%}
 {% if type not in ('list', 'map') -%}
     {% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
-    {% do steps.append(['folded', nbsql.folded('doc')]) -%}
+    {% do steps.append(['folded', nbsql.lower_case('doc') if nbsql.nfc_up_front() and not raw else nbsql.folded('doc')]) -%}
     {% do steps.append(['words', nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(feature.token_pattern))]) -%}
 {% endif -%}
 {% if type != 'map' and not nbsql.plain_tokens(feature) -%}

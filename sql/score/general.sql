@@ -38,11 +38,15 @@
 {{ nbsql.token_rows(relation, ['nbsql__row', 'nbsql__group'], feature, nbsql.model_column(source, spec, feature.column).type) }},
 {% endfor -%}
 nbsql_observations AS {{ nbsql.stored(false) }}(
+    {#- In DuckDB, the cost of each stacked value grows with the height of the stack. #}
+    {%- for some in rows | batch(64) %}{% if not loop.first %}
+    UNION ALL{% endif %}
     SELECT nbsql__row, nbsql__group, part, feature, value, {{ nbsql.as_real('1') }} AS amount, x FROM (
         SELECT nbsql__row, nbsql__group,
-        {{ nbsql.stack(['part', 'feature', 'value', 'x'], rows) }}
+        {{ nbsql.stack(['part', 'feature', 'value', 'x'], some) }}
         FROM {{ relation }} AS nbsql_once
     ) AS nbsql_stacked
+    {%- endfor %}
     {%- for feature in features if feature.tokens %}
     UNION ALL
     SELECT nbsql__row, nbsql__group, 'count', {{ nbsql.literal(feature.name) }}, value, amount, NULL FROM nbsql_tokens_{{ feature.i }}
@@ -54,6 +58,9 @@ nbsql_observations AS {{ nbsql.stored(false) }}(
 {% macro entry_join() -%}
 nbsql_entries AS e ON e.group_key = o.nbsql__group AND e.part = o.part AND e.feature = o.feature AND e.value = o.value
 {%- endmacro %}
+
+{# The slot of a known observation. Naming o keeps a planner from first joining every entry to every class. #}
+{% macro observed_slot() %}CASE WHEN o.value IS NOT NULL THEN e.slot END{% endmacro %}
 
 {% macro term(floor, lift) -%}
 o.amount * e.factor * ({{ nbsql.gaussian_score('coalesce(o.x, 0)', floor ~ '.log_p', floor ~ '.mean', floor ~ '.curve') }} + coalesce({{ lift }}.log_p, 0))
@@ -67,7 +74,7 @@ nbsql_sums AS (
         {{ 'sum(' ~ nbsql.term_zeros('f', 'l') ~ ')' if exact else '0' }} AS zeros
     FROM nbsql_observations AS o
     JOIN {{ nbsql.entry_join() }}
-    JOIN nbsql_floors AS f ON f.slot = e.slot
+    JOIN nbsql_floors AS f ON f.slot = {{ nbsql.observed_slot() }}
     LEFT JOIN nbsql_lifts AS l ON l.entry = e.entry AND l.k = f.k
     GROUP BY o.nbsql__row, f.k
 ),

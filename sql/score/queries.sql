@@ -52,7 +52,9 @@
         {%- if shared or job.ordered %}{{ source.row_id or nbsql.row_id(columns.values() | list + ([job.group] if job.get('group') else [])) }} AS nbsql__row, {% endif %}{{ group }} AS nbsql__group
     {%- for name, expression in extra.items() %}, {{ expression }} AS {{ name }}{% endfor %}
     {%- for feature in needed.values() %},
-        {{ nbsql.feature_input(source, spec, feature) }} AS {{ 'nbsql__x' ~ feature.i if feature.kind == 'binned' else feature.input }}
+        {%- set seen = nbsql.feature_input(source, spec, feature) %}
+        {%- set prose = feature.tokens and nbsql.model_column(source, spec, feature.column).type not in ('list', 'map') %}
+        {{ nbsql.nfc(seen) if prose and nbsql.nfc_up_front() else seen }} AS {{ 'nbsql__x' ~ feature.i if feature.kind == 'binned' else feature.input }}
     {%- endfor %}
     FROM {{ source.sql }} AS nbsql_source{{ nbsql.fence() }}
 )
@@ -108,10 +110,15 @@ SELECT count(*) AS strangers, min(s.group_key) AS example
 FROM nbsql_keys AS s LEFT JOIN nbsql_groups AS g ON g.group_key = s.group_key WHERE g.group_key IS NULL
 {%- endmacro %}
 
-{# job.tables for a query that reads the model table itself. `priors` are settings rows that override the model's. #}
-{% macro tables_from(model, spec, compiled, priors=none) -%}
+{# CTEs from a model table to nbsql_smoothed. `priors` are settings rows that override the model's. #}
+{% macro smoothed_from(model, spec, priors) -%}
 {% if priors %}{{ nbsql.ctes({'nbsql_new_priors': nbsql.settings_table(priors)}) }}{% endif -%}
-{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, 'nbsql_new_priors') if priors else nbsql.stacked([model])}) }}{{ nbsql.smooth('nbsql_model', spec, 'nbsql_smoothed') }},
+{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, 'nbsql_new_priors') if priors else nbsql.stacked([model])}) }}{{ nbsql.smooth('nbsql_model', spec, 'nbsql_smoothed') }}
+{%- endmacro %}
+
+{# job.tables for a query that reads the model table itself. #}
+{% macro tables_from(model, spec, compiled, priors=none) -%}
+{{ nbsql.smoothed_from(model, spec, priors) }},
 {{ nbsql.ctes({'nbsql_terms': nbsql.unless_changed('nbsql_smoothed', nbsql.real(spec.signature))}) -}}
 {{ nbsql.ctes(nbsql.scoring_tables(spec, compiled)) }}
 {%- endmacro %}

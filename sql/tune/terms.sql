@@ -150,7 +150,7 @@ SELECT p.place, o.nbsql__row AS row, c.column_k AS k, {{ nbsql.single('sum(' ~ n
 FROM nbsql_observations AS o
 JOIN {{ nbsql.entry_join() }}
 JOIN (SELECT DISTINCT slot, place FROM nbsql_floors JOIN nbsql_places USING (feature)) AS p ON p.slot = e.slot
-JOIN nbsql_floors AS f ON f.slot = e.slot
+JOIN nbsql_floors AS f ON f.slot = {{ nbsql.observed_slot() }}
 JOIN (SELECT k, column_k FROM nbsql_labels JOIN nbsql_columns USING (class_key)) AS c ON c.k = f.k
 LEFT JOIN nbsql_lifts AS l ON l.entry = e.entry AND l.k = f.k
 GROUP BY ALL
