@@ -52,7 +52,9 @@ def test_postgres_limits_on_names_and_columns(postgres):
     columns = ", ".join(f"(i % 2) * 5 + i / 9.0 AS x{j}, 'v' || i % 2 AS c{j}" for j in range(600))
     postgres.execute(f"CREATE TEMP VIEW wide AS SELECT i % 2 AS y, {columns} FROM generate_series(1, 6) AS i")
     model = nbsql.train("wide", "y", con=postgres)
-    assert [row["prediction"] for row in dicts(model.predict("wide", ordered=True))] == [1, 0] * 3
+    rows = dicts(model.predict("wide", ordered=True))
+    assert [(row["prediction"], row["c599"], len(row)) for row in rows] == [(1, "v1", 1203), (0, "v0", 1203)] * 3
+    assert len(dicts(model.explain("wide", top=1))) == 12
     with pytest.raises(nbsql.NbsqlError, match="63 bytes"):
         model.predict("wide", prefix="é" * 30)
 

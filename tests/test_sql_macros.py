@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from fronts import SCORING, TRAINING, assert_same, assert_scores, call, dicts, options_of, train
 from scenarios import BY_NAME, SCENARIOS, TEST
@@ -179,3 +181,30 @@ def test_the_stock_shell_needs_only_the_script(tmp_path):
         SELECT prediction FROM nb_predict('m', 't')"""
     done = subprocess.run([shell, "-csv", "-readonly", database, query], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["prediction", "a", "b"]
+
+
+def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
+    """Arrow leaves NaN out of a column's least and greatest value, and DuckDB's optimiser trusts those."""
+    steps = {"y": (2, 11), "normal": (7, 5), "cut": (5, 4), "code": (3, 7), "zero": (1, 3), "w": (4, 9), "g": (2, 13)}
+    paths = {}
+    for name, gap in (("nan", float("nan")), ("null", None)):
+        columns = {
+            c: [gap if i % skip == 1 else float(i % size) for i in range(80)] for c, (size, skip) in steps.items()
+        }
+        paths[name] = str(tmp_path / f"{name}.parquet")
+        pq.write_table(pa.table(columns | {"id": range(80)}), paths[name])
+    kinds = {"cut": "binned", "code": "categorical", "zero": "categorical"}
+    options = {"exclude": ["id"], "kinds": kinds, "weight": "w", "by": ["g"]}
+    clean = nbsql.train(paths["null"], "y", con=duck, **options)
+    clean.save("clean")
+    nbsql.train(paths["nan"], "y", con=duck, **options).save("gappy")
+    for model in ("FROM gappy", call("train", paths["nan"], "y", **options)):
+        assert_same(dicts(duck.execute(model)), dicts(duck.table("clean")))
+    expected = dicts(clean.predict(paths["null"], keep="id"))
+    duck.execute(f"SET VARIABLE q = ({call('compile', 'clean', paths['nan'], keep=['id'])})")
+    assert_same(dicts(clean.predict(paths["nan"], keep="id")), expected)
+    for query in ("FROM query(getvariable('q'))", call("predict", "clean", paths["nan"], keep=["id"])):
+        assert_same(dicts(duck.execute(query)), expected)
+    assert_same(dicts(clean.check(paths["nan"])), dicts(clean.check(paths["null"])))
+    tuned = [nbsql.tune(path, "y", con=duck, weight="w") for path in paths.values()]
+    assert_same(*(dicts(model.predict(paths["nan"], keep="id")) for model in tuned))

@@ -12,6 +12,9 @@
 {% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
 
 {% macro default__exponential(x) %}exp({{ x }}){% endmacro %}
+
+{# Every engine ranks NaN above infinity. #}
+{% macro default__is_finite(x) %}abs({{ x }}) <= 1.7976931348623157e308{% endmacro %}
 {% macro default__stable_moments(x) %}{{ return(none) }}{% endmacro %}
 {% macro default__about_distinct(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro default__utc(x, type) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
@@ -51,6 +54,7 @@ unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }
 {% macro default__row_id(inputs) %}row_number() OVER (){% endmacro %}
 {% macro default__any_row_id() %}{% endmacro %}
 {% macro default__once_per_id(relation) %}{{ relation }}{% endmacro %}
+{% macro default__crowded(columns) %}{{ return(false) }}{% endmacro %}
 {% macro default__carry_all(alias) %}{{ alias }}.*{% endmacro %}
 {% macro default__carried_all(alias) %}{{ alias }}.*{% endmacro %}
 

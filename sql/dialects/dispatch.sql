@@ -11,6 +11,7 @@
 {% macro label_rank(label, type) %}{{ adapter.dispatch('label_rank', 'nbsql')(label, type) }}{% endmacro %}
 
 {# Numbers and times. #}
+{% macro is_finite(x) %}{{ adapter.dispatch('is_finite', 'nbsql')(x) }}{% endmacro %}
 {% macro exponential(x) %}{{ adapter.dispatch('exponential', 'nbsql')(x) }}{% endmacro %}
 {% macro stable_moments(x) %}{{ return(adapter.dispatch('stable_moments', 'nbsql')(x)) }}{% endmacro %}
 {% macro about_distinct(x) %}{{ adapter.dispatch('about_distinct', 'nbsql')(x) }}{% endmacro %}
@@ -50,6 +51,7 @@
 {% macro row_id(inputs) %}{{ adapter.dispatch('row_id', 'nbsql')(inputs) }}{% endmacro %}
 {% macro any_row_id() %}{{ adapter.dispatch('any_row_id', 'nbsql')() }}{% endmacro %}
 {% macro once_per_id(relation) %}{{ adapter.dispatch('once_per_id', 'nbsql')(relation) }}{% endmacro %}
+{% macro crowded(columns) %}{{ return(adapter.dispatch('crowded', 'nbsql')(columns)) }}{% endmacro %}
 {% macro carry_all(alias) %}{{ adapter.dispatch('carry_all', 'nbsql')(alias) }}{% endmacro %}
 {% macro carried_all(alias) %}{{ adapter.dispatch('carried_all', 'nbsql')(alias) }}{% endmacro %}
 

@@ -13,6 +13,9 @@ CASE WHEN starts_with(typeof({{ label }}), 'ENUM') THEN CAST(len(string_split(le
 {%- else %}CAST(NULL AS DOUBLE){% endif %}
 {%- endmacro %}
 
+{# DuckDB answers comparisons, and even isnan, from a Parquet file's least and greatest values, which leave NaN out. #}
+{% macro duckdb__is_finite(x) %}isfinite({{ x }}){% endmacro %}
+
 {# Kahan's mean and Welford's variance: one pass, and safe beside a large offset. #}
 {% macro duckdb__stable_moments(x) %}{{ return({'mean': 'favg(' ~ x ~ ')', 'variance': 'var_pop(' ~ x ~ ')'}) }}{% endmacro %}
 

@@ -72,6 +72,7 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
 {%- endmacro %}
 
 {# There is no SELECT * EXCEPT, so the input row travels as one value. #}
+{% macro postgres__crowded(columns) %}{{ return(columns > 200) }}{% endmacro %}
 {% macro postgres__carry_all(alias) %}{{ alias }} AS nbsql__source{% endmacro %}
 {% macro postgres__carried_all(alias) %}({{ alias }}.nbsql__source).*{% endmacro %}
 

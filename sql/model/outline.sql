@@ -27,8 +27,8 @@ nbsql_copies AS (
     FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
 ),
 nbsql_tallies AS (
-    SELECT part, feature, class_label, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce(n > 0 AND n < 1e300, false)
-        OR part = 'moments' AND NOT coalesce(m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
+    SELECT part, feature, class_label, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
+        OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
     FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
 ),
 {% endif -%}
@@ -53,7 +53,7 @@ nbsql_faults AS (
     FROM nbsql_settings
     WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE part
         {%- for part, range in nbsql.setting_ranges().items() %}
-        WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else 'n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
+        WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else nbsql.is_finite('n') ~ ' AND n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
         {%- endfor %} END, false)
         OR part IN ({{ own }}) AND feature NOT IN (SELECT feature FROM nbsql_features)
         OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})

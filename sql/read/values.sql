@@ -3,9 +3,9 @@
 {% macro true_words() %}'true', 't', 'yes', 'y', '1'{% endmacro %}
 {% macro false_words() %}'false', 'f', 'no', 'n', '0'{% endmacro %}
 
-{# NaN and infinity are missing (every engine ranks NaN above infinity). The cap keeps squares from overflowing. #}
+{# NaN and infinity are missing. The cap keeps squares from overflowing. #}
 {% macro finite(x) -%}
-CASE WHEN {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN abs({{ x }}) <= 1.7976931348623157e308 THEN sign({{ x }}) * 1e100 END
+CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THEN sign({{ x }}) * 1e100 END
 {%- endmacro %}
 
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}
@@ -29,11 +29,10 @@ CASE WHEN {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN abs({{ x }}) <= 1.7
 {# 1, 1.0 and 1.00 are one key. Going through text keeps a FLOAT's 0.1 at 0.1, and the decimal evens out the
    engines' notations. Outside its range, the exponent form is evened out instead. #}
 {% macro number_key(text, x) -%}
-CASE WHEN {{ x }} = 0 THEN '0'
+CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
             WHEN abs({{ x }}) >= 1e-6 AND abs({{ x }}) < 1e20
                 THEN {{ nbsql.substitute(nbsql.as_text('CAST(' ~ text ~ ' AS DECIMAL(38, 18))'), '[.]?0*$', '') }}
-            WHEN abs({{ x }}) <= 1.7976931348623157e308
-                THEN {{ nbsql.substitute(nbsql.substitute('lower(' ~ nbsql.as_text(x) ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }} END
+            ELSE {{ nbsql.substitute(nbsql.substitute('lower(' ~ nbsql.as_text(x) ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }} END
 {%- endmacro %}
 
 {% macro time_key(moment) %}replace({{ nbsql.time_text(moment) }} || '|', ' 00:00:00|', '|'){% endmacro %}

@@ -18,7 +18,8 @@
 'The input already has a column "' || {{ name }} || '". Pass prefix (such as prefix = nb_) to rename the new columns.'
 {%- endmacro %}
 
-{# The input columns to return beside `outputs`; none if the source's columns are unknown. #}
+{# The input columns to return beside `outputs`. It is none for all of them, unnamed: where they are unknown, or so
+   many that PostgreSQL would have no room for the features' own columns beside them. #}
 {% macro kept(job, outputs) %}
     {% if job.keep is none and not job.source.known %}{{ return(none) }}{% endif %}
     {% set names = [] %}
@@ -29,7 +30,7 @@
     {% for output in outputs if (job.prefix ~ output) | lower in lowered %}
         {{ nbsql.refuse('The input already has a column "' ~ job.prefix ~ output ~ '". Pass prefix="nb_" (--prefix) to rename the new columns.') }}
     {% endfor %}
-    {{ return(names) }}
+    {{ return(none if job.keep is none and nbsql.crowded(names | length) else names) }}
 {% endmacro %}
 
 {% macro returned(names, alias) -%}
