@@ -20,7 +20,7 @@ VERBS = {
     "explain": {"top": 3, "keep": ["id"]},
     "evaluate": {"costs": {"a": {"b": 4}}},
     "confusion_matrix": {"priors": {"a": 0.0, "b": 0.5, "Z": 0.5}},
-    "roc_curve": {},
+    "roc_curve": {"positive": "a"},
     "calibration_curve": {"bins": 4},
     "check": {},
 }
