@@ -1,6 +1,6 @@
 """A checked model table, and the arithmetic that needs no user's rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -64,12 +64,22 @@ class Counts:
         return Counts(self.derive(macros().with_priors("nbsql_model", new)), self.duck)
 
     def plus(self, *others: Table) -> "Counts":
-        parts = {f"nbsql_other_{i}": other for i, other in enumerate(others)}
-        stacked = self.derive(macros().stacked(["nbsql_model", *parts]), **parts)
-        checked = Counts(stacked, self.duck)  # refuses unequal settings before anything is blended
+        checked = self._stacked(others)  # refuses unequal settings before anything is blended
+        if any(other.label_type != self.table.label_type for other in others):
+            checked = self._stacked([self._aligned(other) for other in others])
         return self._successor(checked.derive(macros().merge_query(["nbsql_model"])))
 
+    def _stacked(self, others: Sequence[Table]) -> "Counts":
+        parts = {f"nbsql_other_{i}": other for i, other in enumerate(others)}
+        return Counts(self.derive(macros().stacked(["nbsql_model", *parts]), **parts), self.duck)
+
+    def _aligned(self, other: Table) -> Table:
+        if other.label_type == self.table.label_type:
+            return other
+        return self.derive(macros().aligned("nbsql_model", "nbsql_other"), nbsql_other=other)
+
     def minus(self, gone: Table) -> "Counts":
+        gone = self._aligned(gone)
         rest = self._successor(self.derive(macros().forget_query("nbsql_model", "nbsql_other"), nbsql_other=gone))
         for (feature,) in self.rows(macros().blurred("nbsql_model", "nbsql_rest"), nbsql_rest=rest.table):
             warn(

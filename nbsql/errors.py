@@ -25,8 +25,8 @@ def warn(message: str) -> None:
     warnings.warn(message, NbsqlWarning, stacklevel=level)
 
 
-def nearest(name: object, candidates: Iterable[str]) -> str:
+def nearest(name: object, candidates: Iterable[str], likeness: float = 0.5) -> str:
     """A sentence that suggests the closest candidate, or nothing when none is close."""
     spellings = {candidate.lower(): candidate for candidate in candidates}
-    close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=0.5)
+    close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=likeness)
     return f' Did you mean "{spellings[close[0]]}"?' if close else ""

@@ -86,7 +86,9 @@ def _values(counts: Counts, table: Table, sql: Macros, dialect: str) -> str:
 def _constant(cell: str, kind: str, sql: Macros, dialect: str) -> str:
     if kind in _NUMBERS:
         return str(sql.real(cell))
-    if kind == "BOOLEAN" or kind.endswith(("INT", "INTEGER")) or kind.startswith("DECIMAL"):
+    if kind in ("SMALLINT", "BIGINT") or kind.startswith("DECIMAL") or (dialect == "duckdb" and kind.endswith("INT")):
+        return f"CAST({cell} AS {kind})"
+    if kind == "BOOLEAN" or kind.endswith(("INT", "INTEGER")):
         return cell
     if kind == "DATE" or kind.startswith("TIMESTAMP"):
         zoned, plain = ("TIMESTAMP", "TIMESTAMP_NTZ") if dialect == "spark" else ("TIMESTAMPTZ", "TIMESTAMP")

@@ -120,6 +120,7 @@ class Model:
     def check(self, source: object, **options: Unpack[SourceOutput]) -> Any:
         """For each feature, the share of rows that are missing or unseen, and the drift from the training rows."""
         scoring = self._open(source, checked(options, SourceOutput))
+        scoring.warn_of_groups("would get a NULL prediction")
         return scoring.finish(scoring.check_query(), self._stored_in)
 
     def importance(self, *, top: int = 10, **options: Unpack[Output]) -> Any:

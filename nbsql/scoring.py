@@ -102,16 +102,17 @@ class Scoring:
         tables = sql.check_tables_from(self.origin) if self.origin else self.counts.reference() | self.counts.settings()
         return str(sql.check_query(self._job(tables, source)))
 
+    def warn_of_groups(self, fate: str) -> None:
+        if self.counts.spec["by"] and not self.origin:
+            query = self.engine.sql.strangers(self._job(self.counts.groups()))
+            rows, example = self.engine.rows(query, self.objects)[0]
+            if rows:
+                warn(f'{rows} rows belong to groups that the model does not have, such as "{example}"; they {fate}.')
+
     def warn_of_input(self, labelled: bool) -> None:
         """A misread column still gets an answer, so look at the first rows, and at every row's group."""
         engine, spec = self.engine, self.counts.spec
-        if spec["by"]:
-            strangers, example = engine.rows(engine.sql.strangers(self._job(self.counts.groups())), self.objects)[0]
-            if strangers:
-                fate = "are left out" if labelled else "get a NULL prediction"
-                warn(
-                    f'{strangers} rows belong to groups that the model does not have, such as "{example}"; they {fate}.'
-                )
+        self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
         sample, count = self._head(SAMPLE_ROWS), min(self._rows, SAMPLE_ROWS)
         if count <= 1 and not self.source.is_file:  # one row says little, and its caller is usually in a hurry
             return
@@ -122,7 +123,9 @@ class Scoring:
             self.check_query(sample), self.objects
         ):
             if near_miss is not None:
-                notes[columns[name]] = f'holds "{near_miss}", which the model knows only in another case or spacing'
+                notes[columns[name]] = (
+                    f'holds "{near_miss}", which the model knows only in another case, spacing or padding'
+                )
             elif (unseen or 0) > 0.5:
                 notes[columns[name]] = f'is new to the model in {unseen:.0%} of {rows} (such as "{example}")'
             elif (missing or 0) > max(0.5, (1 + (trained_missing or 0)) / 2) and (trained_missing or 0) < 0.99:

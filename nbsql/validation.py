@@ -37,6 +37,8 @@ def cross_validate(
     engine = home.near(source)
     base = api.as_model(given["settings"], home)._counts.spec if "settings" in given else None
     rows = counting.open_source(engine, source, label, given, base)
+    if rows.random:
+        raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
     if not isinstance(folds, str):
         rows, folds = with_folds(engine, rows, plain(folds), plain(seed)), _FOLD
     planned = counting.plan(engine, rows, label, given | {"exclude": [*given.get("exclude", ()), folds]}, base)
@@ -51,7 +53,9 @@ def with_folds(engine: Engine, source: Source, folds: int, seed: int) -> Source:
     if not engine.keeps_order:
         raise NbsqlError("This engine's rows have no order to deal folds by. Give folds the name of a column.")
     fold = macros().fold_of("nbsql__position", int(folds), seed)
-    numbered = f"SELECT *, row_number() OVER () - 1 AS nbsql__position FROM {source.sql}"
+    # Counting and scoring must deal the same folds, but a query with a join or a GROUP BY has no fixed order.
+    order = "" if source.in_fixed_order else "ORDER BY hash(nbsql_dealt)"
+    numbered = f"SELECT *, row_number() OVER ({order}) - 1 AS nbsql__position FROM {source.sql} AS nbsql_dealt"
     sql = f'(SELECT * EXCLUDE (nbsql__position), {fold} AS "{_FOLD}" FROM ({numbered}))'
     return replace(source, sql=sql, columns=[*source.columns, (_FOLD, "INTEGER")], row_id=None)
 

@@ -39,7 +39,15 @@ def probabilities(rows):
 
 
 def assert_scores(scenario, proba, predicted):
+    assert_probabilities(scenario, proba)
+    assert_predictions(scenario, predicted)
+
+
+def assert_probabilities(scenario, proba):
     assert probabilities(proba) == pytest.approx(scenario.expected, abs=1e-9)
+
+
+def assert_predictions(scenario, predicted):
     assert sorted(row["id"] for row in predicted) == [row["id"] for row in TEST]
     for row in predicted:
         own = {c: p for (i, c), p in scenario.expected.items() if i == row["id"]}

@@ -10,7 +10,17 @@ import jinja2.meta
 import pytest
 import yaml
 from dbt_runs import ROOT, copy_package, dbt, macro, project, table
-from fronts import SCORING, TRAINING, assert_same, assert_scores, call, dicts, duckdb_with_inputs, train
+from fronts import (
+    SCORING,
+    TRAINING,
+    assert_predictions,
+    assert_probabilities,
+    assert_same,
+    call,
+    dicts,
+    duckdb_with_inputs,
+    train,
+)
 from scenarios import BY_NAME, SCENARIOS
 
 import nbsql
@@ -44,6 +54,12 @@ def models(scenarios):
     return made
 
 
+# Spark plans each model for about half a minute, so there one model stands for those that are built the same way.
+ON_SPARK = re.compile(
+    r"model_.*|proba_(tuned|awkward)|predict_weighted|verb_(explain|evaluate|check|importance)|[a-z]+"
+)
+
+
 @pytest.fixture(
     scope="module",
     params=[
@@ -53,7 +69,7 @@ def models(scenarios):
     ],
 )
 def built(request, tmp_path_factory):
-    """A connection to a warehouse after `dbt build`, and the scenarios that were built."""
+    """A connection to a warehouse after `dbt build`, and the models that were built."""
     folder, scenarios = tmp_path_factory.mktemp("dbt"), SCENARIOS
     if request.param == "duckdb":
         output = {"type": "duckdb", "path": str(folder / "warehouse.duckdb"), "threads": 1}
@@ -74,14 +90,17 @@ def built(request, tmp_path_factory):
             request.getfixturevalue("spark"),
             {"type": "spark", "method": "session", "host": "NA", "schema": "default"},
         )
-        scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]  # each takes Spark many seconds
+        scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]
     for scenario in scenarios:
         train(con, scenario).save(f"python_{scenario.name}")
     if request.param == "duckdb":
         con.close()
-    home = project(folder, output, models(scenarios))
+    made = {
+        name: sql for name, sql in models(scenarios).items() if request.param != "spark" or ON_SPARK.fullmatch(name)
+    }
+    home = project(folder, output, made)
     dbt(home, "build", in_process=request.param == "spark")
-    return duckdb.connect(output["path"]) if request.param == "duckdb" else con, scenarios
+    return duckdb.connect(output["path"]) if request.param == "duckdb" else con, made
 
 
 def rows(con, name):
@@ -89,19 +108,22 @@ def rows(con, name):
 
 
 def test_scenarios(built):
-    con, scenarios = built
-    for scenario in scenarios:
-        assert_same(rows(con, f"model_{scenario.name}"), rows(con, f"python_{scenario.name}"))
-        assert_scores(scenario, rows(con, f"proba_{scenario.name}"), rows(con, f"predict_{scenario.name}"))
+    con, made = built
+    for name, scenario in BY_NAME.items():
+        if f"model_{name}" in made:
+            assert_same(rows(con, f"model_{name}"), rows(con, f"python_{name}"))
+        if f"proba_{name}" in made:
+            assert_probabilities(scenario, rows(con, f"proba_{name}"))
+        if f"predict_{name}" in made:
+            assert_predictions(scenario, rows(con, f"predict_{name}"))
 
 
 def test_verbs_equal_pythons(built):
-    con, _ = built
+    con, made = built
     model = nbsql.load("model_weighted", con=con)
-    for verb, options in VERBS.items():
-        assert_same(rows(con, f"verb_{verb}"), dicts(getattr(model, verb)(SCORING, **options)), 1e-7)
-    assert_same(rows(con, "verb_tables"), dicts(model.tables()))
-    assert_same(rows(con, "verb_importance"), dicts(model.importance()))
+    for verb in (name.removeprefix("verb_") for name in made if name.startswith("verb_")):
+        expected = getattr(model, verb)(SCORING, **VERBS[verb]) if verb in VERBS else getattr(model, verb)()
+        assert_same(rows(con, f"verb_{verb}"), dicts(expected), 1e-7)
 
 
 def test_a_view_scores_and_tables_leave_nothing_behind(built):

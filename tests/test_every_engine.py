@@ -165,3 +165,21 @@ def test_extremes_neither_overflow_nor_underflow(engine):
     found = {row["id"]: (row["prediction"], row["probability"]) for row in dicts(model.predict(far))}
     near = 1 / (1 + math.exp(-25 / 8) / 2)
     assert found == {1: ("b", 1), 2: ("a", pytest.approx(near)), 3: ("b", 1)}
+
+
+def test_times_held_as_text_keep_their_offset_or_are_refused(engine):
+    hours = ", ".join(f"('{y}', TIMESTAMP_NTZ '2024-01-01 {h}:00:00')" for y, h in ("a7", "a8", ("b", 12), ("b", 13)))
+    hours = hours if hasattr(engine, "catalog") else hours.replace("_NTZ", "")
+    model = nbsql.train(f"SELECT * FROM (VALUES {hours}) AS v(y, t)", "y", con=engine)
+    model.save("hours")
+    sources = {"'2024-01-01 07:30:00-05:00'": "b", "'2024-01-01T07:30:00Z'": "a", "'2024-01-01 12:30'": "b"}
+    for cell, expected in (sources | {"'13/02/24'": None, "20240101": None}).items():
+        scorers = [lambda: model.predict(f"SELECT {cell} AS t")]  # noqa: B023
+        if hasattr(engine, "from_arrow"):
+            scorers += [lambda: engine.sql(f"WITH s AS (SELECT {cell} AS t) FROM nb_predict('hours', 's')")]  # noqa: B023
+        for score in scorers:
+            if expected:
+                assert dicts(score())[0]["prediction"] == expected
+            else:
+                with pytest.raises(Exception, match="must hold times like|learnt it as time"):
+                    dicts(score())

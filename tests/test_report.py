@@ -208,7 +208,8 @@ def test_inputs_and_earlier_reports_survive(lihang, tmp_path):
     for source, out, message in [
         (rows, rows, "also an input"),
         (rows, saved, "also an input"),
-        (duckdb.read_csv(rows), rows, r"End .* in \.html"),
+        (duckdb.read_csv(rows), rows, "also an input"),
+        (rows, tmp_path / "report.csv", r"End .* in \.html"),
         (rows, tmp_path / "absent" / "report.html", "does not exist"),
         ("SELECT 1 AS x1, 'S' AS x2", earlier, 'no column "y"'),
     ]:

@@ -172,7 +172,7 @@ def test_models_pickle_and_print(model):
         ({"exclude": ["color"]}, 'Did you mean "colour"'),
         ({"kinds": {"size": "gausian"}}, 'Did you mean "gaussian"'),
         ({"kinds": {"size": "multinomial"}}, "cannot be multinomial"),
-        ({"kinds": {"colour": "gaussian"}}, "'red'"),
+        ({"kinds": {"colour": "gaussian"}}, '"colour" must hold numbers, but holds "red"'),
         ({"alhpa": 1}, 'Did you mean "alpha"'),
         ({"alpha": float("nan")}, "alpha must be"),
         ({"alpha": "1"}, "alpha must be"),

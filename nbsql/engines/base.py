@@ -37,6 +37,8 @@ class Source:
     row_id: str | None = None
     places: frozenset[str] = frozenset()  # files and tables that an output must not replace
     is_file: bool = False
+    in_fixed_order: bool = True
+    random: bool = False  # each scan may give other rows
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class Engine(ABC):
 
     def describe(self, source: Source) -> dict[str, Any]:
         described: dict[str, Any] = self.sql.describe(source.sql, source.columns, source.row_id)
-        return described
+        return described | {"random": source.random}
 
     def relation(self, text: str) -> tuple[str, frozenset[str]]:
         """A table's name or a user's query, ready to follow FROM, and the tables that it reads."""

@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import duckdb
@@ -13,6 +14,7 @@ import nanoarrow
 from nbsql import files
 from nbsql.engines import names_file
 from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
+from nbsql.engines.frames import scannable
 from nbsql.engines.output import copy_options, file_places, replacing
 from nbsql.errors import NbsqlError
 from nbsql.quoting import identifier, literal
@@ -28,6 +30,8 @@ def _translating(sql: str) -> Iterator[None]:
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.Error as error:
+        if "failed: KeyboardInterrupt" in str(error):  # while DuckDB was calling Python for Arrow data
+            raise KeyboardInterrupt from error
         raise failure(error, sql) from error
     except RuntimeError as error:
         if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
@@ -48,7 +52,10 @@ class DuckDB(Engine):
         self._lock = threading.Lock()
         self._search_path = ""
         if self._owner is threading.current_thread():
-            self._search_path = self.rows("SELECT current_setting('search_path')", {})[0][0]
+            settings = "SELECT current_setting('search_path'), current_setting('produce_arrow_string_view')"
+            self._search_path, string_views = self.rows(settings, {})[0]
+            if string_views:  # which crash nanoarrow
+                raise NbsqlError("nbsql cannot use a connection with produce_arrow_string_view set. RESET it.")
 
     @property
     def con(self) -> duckdb.DuckDBPyConnection:
@@ -126,7 +133,9 @@ class DuckDB(Engine):
         sql, places = self.relation(text)
         try:
             columns = self.columns(sql, {})
-        except NbsqlError:
+        except NbsqlError as error:
+            if os.path.isdir(text):
+                raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
             if self.con is self._con:
                 raise
             with self._lock, _translating(sql):  # a temporary table, which only the connection itself can see
@@ -134,22 +143,28 @@ class DuckDB(Engine):
         try:
             self.result(f"SELECT rowid FROM {sql}", {})
         except NbsqlError:
-            return Source(sql, columns, places=places)
+            return self._traced(Source(sql, columns, places=places), f"SELECT * FROM {sql}")
         return Source(sql, columns, row_id=None if _has(columns, "rowid") else "nbsql_source.rowid", places=places)
 
     def _frame(self, frame: Any) -> Source:
-        package, kind = type(frame).__module__.partition(".")[0], type(frame).__name__
-        if package == "polars" and kind == "LazyFrame":
-            frame = frame.collect()
-        native = isinstance(frame, duckdb.DuckDBPyRelation) or (package == "pyarrow" and hasattr(frame, "take"))
-        if not (native or (hasattr(frame, "iloc") and hasattr(frame, "columns"))):
-            if not hasattr(frame, "__arrow_c_stream__") or kind == "Series":
-                raise NbsqlError(
-                    f"A source is a path, a table's name, a query, a DuckDB relation or a data frame, not {kind}."
-                )
-            frame = nanoarrow.Array(frame.__arrow_c_stream__())  # a stream can be read only once
         name = f"nbsql_rows_{secrets.token_hex(4)}"
-        return Source(name, self.columns(name, {name: frame}), {name: frame})
+        if isinstance(frame, duckdb.DuckDBPyRelation):
+            return self._traced(Source(name, self.columns(name, {name: frame}), {name: frame}), frame.sql_query())
+        objects = {name: scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)}
+        return Source(name, self.columns(name, objects), objects)
+
+    def _traced(self, source: Source, query: str) -> Source:
+        """Adds what a query reads, and whether it draws rows at random, looking through views."""
+        from nbsql.engines import names
+
+        views = self.rows("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal", {})
+        texts, places = [query], set(source.places)
+        for text in texts:
+            places |= names.read_by(text, self.dialect)
+            named = (sql for view, sql in views if any(place.endswith(identifier(view)) for place in places))
+            texts += [sql for sql in named if sql not in texts]
+        random = any(map(names.draws_at_random, texts))
+        return replace(source, places=frozenset(places), in_fixed_order=False, random=random)
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         self.result(f"CREATE OR REPLACE TABLE {name} AS {sql}", objects)

@@ -1,11 +1,13 @@
 """Table names and users' queries, parsed by sqlglot so that a name can never run as SQL."""
 
 import re
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
+from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.render import macros
 
@@ -44,11 +46,25 @@ def relation(text: str, dialect: str) -> tuple[str, frozenset[str]]:
         raise NbsqlError(f"Cannot parse the query: {str(error).splitlines()[0]}") from error
     if len(statements) != 1 or not isinstance(statements[0], exp.Query):
         raise NbsqlError("A source query must be a single SELECT.")
-    from nbsql.engines.output import file_places
+    return f"({query}\n)", _places(statements[0], dialect)
 
+
+def read_by(query: str, dialect: str) -> frozenset[str]:
+    """The tables and files in a query that the engine itself wrote out. None are known if it cannot be parsed."""
+    try:
+        return _places(sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IGNORE), dialect)
+    except sqlglot.errors.SqlglotError:
+        return frozenset()
+
+
+def draws_at_random(query: str) -> bool:
+    return bool(re.search(r"\b(using\s+sample|tablesample|random\s*\()", query, re.IGNORECASE))
+
+
+def _places(statement: Any, dialect: str) -> frozenset[str]:
     quote = macros(dialect).identifier
-    places = {place(".".join(quote(part.name) for part in t.parts)) for t in statements[0].find_all(exp.Table)}
-    for node in statements[0].find_all(exp.Identifier, exp.Literal):
+    places = {place(".".join(quote(part.name) for part in table.parts)) for table in statement.find_all(exp.Table)}
+    for node in statement.find_all(exp.Identifier, exp.Literal):
         if "." in node.name and node.find_ancestor(exp.Table):
             places |= file_places(node.name)
-    return f"({query}\n)", frozenset(places)
+    return frozenset(places)

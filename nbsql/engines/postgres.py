@@ -13,7 +13,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
-from nbsql.engines import names_file
+from nbsql.engines import names, names_file
 from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
 from nbsql.engines.duck import DuckDB
 from nbsql.errors import NbsqlError
@@ -79,7 +79,8 @@ class Postgres(Engine):
         if not isinstance(source, str) or names_file(source) or wanted.options:
             raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
         sql, places = self.relation(source)
-        return Source(sql, [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)], places=places)
+        columns = [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)]
+        return Source(sql, columns, places=places, random=names.draws_at_random(sql))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""

@@ -141,6 +141,8 @@ def _number(column: Column) -> str:
 def _number_remedy(column: Column, stray: Cells) -> str:
     if stray.shape == "measure":
         return "Remove the unit from the cells"
+    if stray.shape in TIMES and column.required:
+        return "If the model learnt a spreadsheet's serial dates, train it again on dates"
     if stray.shape != "foreign number":
         return _missing_remedy(column, stray)
     notations = [
@@ -198,7 +200,7 @@ def _local_time(con: DuckDBPyConnection, rows: str, column: Column, example: str
     start = f"Column {shown(column.name)} of {column.source} has dates"
     if fitting:
         choices = " or ".join(spell("date_format", forms[day]) for day in fitting)
-        raise Doubt(f"{start} like {shown(example)}, whose day and month could be in either order. Pass {choices}.")
+        raise Doubt(f"{start} like {shown(example)}, whose parts could be in either order. Pass {choices}.")
     examples = " and ".join(map(shown, dict.fromkeys([example, *failed])))
     raise Doubt(
         f"{start} that fit no one format, such as {examples}. Correct them, or pass their format, as in "
@@ -242,6 +244,8 @@ def _missing_remedy(column: Column, stray: Cells) -> str:
     )
     if stray.count > 1 or re.search("[0-9]", stray.example) or stray.shape == "placeholder":
         return remedy
+    if "names" in column.options:
+        return remedy + f"; if it is the file's own header, pass {spell('skip', 1)}"
     return remedy + "; if it is in a row of units, headings or notes, delete that row"
 
 

@@ -77,7 +77,7 @@ def find(path: str) -> list[File]:
     if not found:
         folder, name = os.path.split(target)
         beside = glob.glob(os.path.join(glob.escape(folder), b"*"))
-        hint = nearest(os.fsdecode(name), (os.fsdecode(os.path.basename(other)) for other in beside))
+        hint = nearest(os.fsdecode(name), (os.fsdecode(os.path.basename(other)) for other in beside), 0.75)
         raise NbsqlError(f"No file matches {path}.{hint}")
     try:
         return [File(match.decode(), os.path.abspath(match).decode()) for match in sorted(found)]

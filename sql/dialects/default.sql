@@ -7,6 +7,7 @@
 {% macro default__real(digits) %}{{ digits }}{{ '' if 'e' in digits else 'e0' }}{% endmacro %}
 {% macro default__as_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
 {% macro default__as_real(x) %}CAST({{ x }} AS DOUBLE){% endmacro %}
+{% macro default__parsed_real(text, name) %}{{ nbsql.as_real(text) }}{% endmacro %}
 {% macro default__type_aliases() %}{{ return({}) }}{% endmacro %}
 {% macro default__column_listing(relation) %}{{ nbsql.refuse('nbsql runs on DuckDB, PostgreSQL and Spark.') }}{% endmacro %}
 {% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
@@ -18,9 +19,11 @@
 {% macro default__stable_moments(x) %}{{ return(none) }}{% endmacro %}
 {% macro default__about_distinct(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro default__utc(x, type) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
+{% macro default__as_instant(x) %}CAST({{ x }} AS TIMESTAMPTZ){% endmacro %}
 {% macro default__epoch(x) %}epoch({{ x }}){% endmacro %}
 {% macro default__time_text(x) %}{{ nbsql.refuse('A date or time used as a category cannot be translated.') }}{% endmacro %}
-{% macro default__from_epoch(x) %}{{ nbsql.refuse('A number read as a time cannot be translated.') }}{% endmacro %}
+{% macro default__fail(message) %}{{ nbsql.refuse('This column needs a cast before it can be translated.') }}{% endmacro %}
+{% macro default__from_epoch(x) %}{{ nbsql.refuse('A number or text read as a time cannot be translated.') }}{% endmacro %}
 {% macro default__time_part(part, x) -%}
 CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }} FROM {{ x }}) AS INT)
 {%- endmacro %}
@@ -28,6 +31,8 @@ CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }}
 {% macro default__nfc(x) %}{{ x }}{% endmacro %}
 {% macro default__nfc_up_front() %}{{ return(false) }}{% endmacro %}
 {% macro default__lower_case(x) %}lower({{ x }}){% endmacro %}
+{% macro default__uncollated(x, declared) %}{{ x }}{% endmacro %}
+{% macro default__plain_text(x) %}{{ x }}{% endmacro %}
 {% macro default__bytewise(x) %}{{ x }}{% endmacro %}
 {% macro default__is_ascii(x) %}octet_length({{ x }}) = length({{ x }}){% endmacro %}
 {% macro default__substitute(x, pattern, replacement) -%}
@@ -63,6 +68,9 @@ unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }
 {% macro default__vectorised() %}{{ return(false) }}{% endmacro %}
 {% macro default__fence() %}{% endmacro %}
 {% macro default__small(aliases) %}{% endmacro %}
+
+{# Settings of a connection that would change results: each name, and a condition that holds if it is set so. #}
+{% macro default__unfit_settings() %}{{ return({}) }}{% endmacro %}
 
 {# Past any of these the general plan is used: joins in one query, features x classes, and cells in the lookups. #}
 {% macro default__compiled_limits() %}{{ return({'joins': 150, 'terms': 4000, 'cells': 30000000}) }}{% endmacro %}

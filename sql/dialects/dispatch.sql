@@ -11,11 +11,13 @@
 {% macro label_rank(label, type) %}{{ adapter.dispatch('label_rank', 'nbsql')(label, type) }}{% endmacro %}
 
 {# Numbers and times. #}
+{% macro parsed_real(text, name) %}{{ adapter.dispatch('parsed_real', 'nbsql')(text, name) }}{% endmacro %}
 {% macro is_finite(x) %}{{ adapter.dispatch('is_finite', 'nbsql')(x) }}{% endmacro %}
 {% macro exponential(x) %}{{ adapter.dispatch('exponential', 'nbsql')(x) }}{% endmacro %}
 {% macro stable_moments(x) %}{{ return(adapter.dispatch('stable_moments', 'nbsql')(x)) }}{% endmacro %}
 {% macro about_distinct(x) %}{{ adapter.dispatch('about_distinct', 'nbsql')(x) }}{% endmacro %}
 {% macro utc(x, type) %}{{ adapter.dispatch('utc', 'nbsql')(x, type) }}{% endmacro %}
+{% macro as_instant(x) %}{{ adapter.dispatch('as_instant', 'nbsql')(x) }}{% endmacro %}
 {% macro epoch(x) %}{{ adapter.dispatch('epoch', 'nbsql')(x) }}{% endmacro %}
 {% macro from_epoch(x) %}{{ adapter.dispatch('from_epoch', 'nbsql')(x) }}{% endmacro %}
 {% macro time_text(x) %}{{ adapter.dispatch('time_text', 'nbsql')(x) }}{% endmacro %}
@@ -25,6 +27,8 @@
 {% macro nfc(x) %}{{ adapter.dispatch('nfc', 'nbsql')(x) }}{% endmacro %}
 {% macro nfc_up_front() %}{{ return(adapter.dispatch('nfc_up_front', 'nbsql')()) }}{% endmacro %}
 {% macro lower_case(x) %}{{ adapter.dispatch('lower_case', 'nbsql')(x) }}{% endmacro %}
+{% macro uncollated(x, declared) %}{{ adapter.dispatch('uncollated', 'nbsql')(x, declared) }}{% endmacro %}
+{% macro plain_text(x) %}{{ adapter.dispatch('plain_text', 'nbsql')(x) }}{% endmacro %}
 {% macro bytewise(x) %}{{ adapter.dispatch('bytewise', 'nbsql')(x) }}{% endmacro %}
 {% macro is_ascii(x) %}{{ adapter.dispatch('is_ascii', 'nbsql')(x) }}{% endmacro %}
 {% macro substitute(x, pattern, replacement) %}{{ adapter.dispatch('substitute', 'nbsql')(x, pattern, replacement) }}{% endmacro %}
@@ -62,4 +66,5 @@
 {% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}
 {% macro small(aliases) %}{{ adapter.dispatch('small', 'nbsql')(aliases) }}{% endmacro %}
 {% macro compiled_limits() %}{{ return(adapter.dispatch('compiled_limits', 'nbsql')()) }}{% endmacro %}
+{% macro unfit_settings() %}{{ return(adapter.dispatch('unfit_settings', 'nbsql')()) }}{% endmacro %}
 {% macro fail(message) %}{{ adapter.dispatch('fail', 'nbsql')(message) }}{% endmacro %}

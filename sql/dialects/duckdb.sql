@@ -13,6 +13,13 @@ CASE WHEN starts_with(typeof({{ label }}), 'ENUM') THEN CAST(len(string_split(le
 {%- else %}CAST(NULL AS DOUBLE){% endif %}
 {%- endmacro %}
 
+{# A failed cast would not say which column it was. #}
+{% macro duckdb__parsed_real(text, name) -%}
+{% if name is none %}{{ nbsql.as_real(text) }}{% else -%}
+coalesce(TRY_CAST({{ text }} AS DOUBLE), CASE WHEN {{ text }} IS NOT NULL THEN {{ nbsql.fail(nbsql.literal('Column "' ~ name ~ '" must hold numbers, but holds "') ~ ' || ' ~ text ~ " || '\". Correct it, or make the column categorical.'") }} END)
+{%- endif %}
+{%- endmacro %}
+
 {# DuckDB answers comparisons, and even isnan, from a Parquet file's least and greatest values, which leave NaN out. #}
 {% macro duckdb__is_finite(x) %}isfinite({{ x }}){% endmacro %}
 
@@ -25,6 +32,10 @@ CASE WHEN isfinite({{ x }}) THEN {% if type != 'time' %}make_timestamp(epoch_us(
 {% macro duckdb__from_epoch(x) %}make_timestamp(CAST({{ x }} * 1e6 AS BIGINT)){% endmacro %}
 {% macro duckdb__time_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
 
+
+{# COLLATE is free, but would stick to a stored model and clash with the user's own. Shedding it costs a copy. #}
+{% macro duckdb__uncollated(x, declared) %}({{ x }} COLLATE "C"){% endmacro %}
+{% macro duckdb__plain_text(x) %}decode(encode({{ x }})){% endmacro %}
 {% macro duckdb__nfc(x) %}nfc_normalize({{ x }}){% endmacro %}
 {% macro duckdb__is_ascii(x) %}strlen({{ x }}) = length({{ x }}){% endmacro %}
 {% macro duckdb__matches(x, pattern) %}regexp_extract_all({{ x }}, {{ pattern }}){% endmacro %}
@@ -48,4 +59,8 @@ list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: co
 
 {% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}
 {% macro duckdb__vectorised() %}{{ return(true) }}{% endmacro %}
+{% macro duckdb__unfit_settings() %}{{ return({
+    'default_order': "current_setting('default_order') ILIKE 'desc%'",
+    'default_collation': "lower(current_setting('default_collation')) NOT IN ('', 'binary', 'c', 'posix')",
+}) }}{% endmacro %}
 {% macro duckdb__fail(message) %}error('nbsql: ' || {{ message }}){% endmacro %}

@@ -43,6 +43,7 @@ CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 
 {% macro postgres__lower_case(x) -%}
 (lower(translate({{ x }}, 'İΣ', 'iσ') COLLATE "und-x-icu") COLLATE "default")
 {%- endmacro %}
+{% macro postgres__uncollated(x, declared) %}({{ x }} COLLATE "default"){% endmacro %}
 {% macro postgres__bytewise(x) %}{{ x }} COLLATE "C"{% endmacro %}
 
 {# Under "C", \w and \d are ASCII, as in the other engines. #}

@@ -19,6 +19,7 @@ CASE WHEN typeof({{ x }}) = 'timestamp' THEN {{ nbsql.utc('CAST(' ~ x ~ ' AS TIM
 {%- else %}CAST({{ x }} AS TIMESTAMP_NTZ){% endif %}
 {%- endmacro %}
 {% macro spark__epoch(x) %}timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', {{ x }}) / 1e6{% endmacro %}
+{% macro spark__as_instant(x) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
 {% macro spark__from_epoch(x) %}timestampadd(MICROSECOND, CAST({{ x }} * 1e6 AS BIGINT), TIMESTAMP_NTZ '1970-01-01'){% endmacro %}
 {% macro spark__time_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
 {% macro spark__time_part(part, x) %}extract({{ {'month': 'month', 'weekday': 'dow_iso', 'hour': 'hour'}[part] }} FROM {{ x }}){% endmacro %}
@@ -34,6 +35,7 @@ CASE WHEN NOT {{ nbsql.is_ascii(x) }} THEN java_method('com.ibm.icu.text.Normali
 
 {# Java maps these two capitals by context; DuckDB does not. #}
 {% macro spark__lower_case(x) %}lower(replace(replace({{ x }}, 'İ', 'i'), 'Σ', 'σ')){% endmacro %}
+{% macro spark__uncollated(x, declared) %}{{ '(' ~ x ~ ' COLLATE UTF8_BINARY)' if 'collate' in declared else x }}{% endmacro %}
 {% macro spark__substitute(x, pattern, replacement) -%}
 regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement | replace('\\', '$')) }})
 {%- endmacro %}

@@ -10,6 +10,7 @@
 
 {% macro cell_macros() -%}
 {% set t, x = 'nbsql__t', 'nbsql__x' -%}
+{% set no_time = nbsql.fail("'A column holds numbers, but the model learnt it as time. Cast it.'") -%}
 CREATE OR REPLACE MACRO nbsql_type(nbsql__declared) AS CASE
     WHEN regexp_matches(nbsql__declared, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusable'
     WHEN ends_with(nbsql__declared, ']') THEN 'list'
@@ -20,7 +21,7 @@ CREATE OR REPLACE MACRO nbsql_type(nbsql__declared) AS CASE
 
 {# These four are expanded for every column of the source, so each is kept to a test or two. -#}
 CREATE OR REPLACE MACRO nbsql_text(nbsql__c) AS CASE
-    WHEN NOT regexp_matches(typeof(nbsql__c), '^DOUBLE|\]$|' || {{ nbsql.type_pattern(['boolean', 'time', 'map', 'unusable']) }}) THEN CAST(nbsql__c AS VARCHAR) END;
+    WHEN NOT regexp_matches(typeof(nbsql__c), '^DOUBLE|\]$|' || {{ nbsql.type_pattern(['boolean', 'time', 'map', 'unusable']) }}) THEN {{ nbsql.uncollated('CAST(nbsql__c AS VARCHAR)', 'varchar') }} END;
 
 CREATE OR REPLACE MACRO nbsql_real(nbsql__c) AS CASE
     WHEN ends_with(typeof(nbsql__c), ']') THEN NULL
@@ -36,6 +37,7 @@ CREATE OR REPLACE MACRO nbsql_amounts(nbsql__c) AS CASE
     WHEN starts_with(typeof(nbsql__c), 'MAP') THEN map_values(TRY_CAST(nbsql__c AS MAP(VARCHAR, DOUBLE))) END;
 
 CREATE OR REPLACE MACRO nbsql_number(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted) AS CASE
+    WHEN nbsql__wanted = 'time' AND nbsql__type IN ('integer', 'number') AND isfinite({{ x }}) THEN {{ no_time }}
     WHEN nbsql__type NOT IN ('text', 'enum', 'other') THEN {{ nbsql.finite(x) }}
     {%- for wanted in ['time', 'boolean'] %}
     WHEN nbsql__wanted = '{{ wanted }}' THEN {{ nbsql.number({'sql': t, 'type': 'text', 'wanted': wanted}) }}
@@ -44,6 +46,7 @@ CREATE OR REPLACE MACRO nbsql_number(nbsql__t, nbsql__x, nbsql__type, nbsql__wan
 
 CREATE OR REPLACE MACRO nbsql_key(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted, nbsql__true, nbsql__false) AS CASE
     WHEN nbsql__type = 'text' AND nbsql__wanted = 'text' THEN {{ nbsql.nfc(t) }}
+    WHEN nbsql__wanted = 'time' AND nbsql__type IN ('integer', 'number') AND isfinite({{ x }}) THEN {{ no_time }}
     WHEN nbsql__wanted = 'time' AND nbsql__x IS NULL THEN {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'time'}) }}
     WHEN nbsql__wanted = 'time' OR nbsql__type IN ('time', 'instant') THEN {{ nbsql.key({'sql': x, 'type': 'number', 'wanted': 'time'}) }}
     WHEN nbsql__type = 'boolean' THEN CASE nbsql__x WHEN 1 THEN nbsql__true WHEN 0 THEN nbsql__false END
@@ -71,7 +74,8 @@ CREATE OR REPLACE MACRO nbsql_columns(nbsql__source) AS TABLE
 SELECT name, place, nbsql_type(declared) AS type, declared,
     CASE type{% for type, family in nbsql.families().items() %} WHEN '{{ type }}' THEN '{{ family }}'{% endfor %} END AS family
 FROM (
-    SELECT unnest(names) AS name, generate_subscripts(names, 1) AS place, unnest(declared) AS declared
+    {#- A column's name and type take on its collation. #}
+    SELECT {{ nbsql.plain_text('unnest(names)') }} AS name, generate_subscripts(names, 1) AS place, {{ nbsql.plain_text('unnest(declared)') }} AS declared
     FROM (
         SELECT list_value(UNPACK(alias(COLUMNS(*)))) AS names, list_value(UNPACK(typeof(COLUMNS(*)))) AS declared
         FROM (SELECT first(COLUMNS(*)) FROM (FROM query_table(nbsql__source) LIMIT 0))

@@ -88,7 +88,9 @@ CASE WHEN nbsql__weights.place IS NULL THEN 1e0 ELSE {{ nbsql.checked_weight(nbs
 
 {# A class from its key, in the type of `sample`. #}
 {% macro any_label(key, sample) -%}
-cast_to_type(CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00' ELSE {{ key }} END, {{ sample }})
+cast_to_type(CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00' ELSE {{ nbsql.plain_text(key) }} END,
+        {#- A label's collation is no part of its type: going through BLOB sheds it. #}
+        replace_type(replace_type({{ sample }}, NULL::VARCHAR, NULL::BLOB), NULL::BLOB, NULL::VARCHAR))
 {%- endmacro %}
 
 {# A discrete feature's key, from its member struct, its cell (t, x) and the cell as a number. #}

@@ -100,7 +100,7 @@ nbsql_chosen AS (
     SELECT c.*, coalesce(k.kind, CASE c.family{% for family, kind in nbsql.default_kinds().items() %} WHEN '{{ family }}' THEN '{{ kind }}'{% endfor %} END) AS kind
     FROM nbsql_found_columns AS c LEFT JOIN nbsql_kinds AS k ON lower(k.name) = lower(c.name)
     WHERE nbsql__settings IS NULL AND lower(c.name) NOT IN (SELECT lower(name) FROM nbsql_named WHERE role NOT IN ('in features', 'in kinds'))
-        AND (nbsql__features IS NULL OR lower(c.name) IN (SELECT lower(name) FROM nbsql_named WHERE role = 'in features'))
+        AND (nbsql__features IS NULL AND NOT starts_with(c.name, '__index_level_') OR lower(c.name) IN (SELECT lower(name) FROM nbsql_named WHERE role = 'in features'))
 ),
 {{ nbsql.raising('nbsql_valid', mistakes) }},
 nbsql_fresh AS (
@@ -175,8 +175,8 @@ nbsql_counted AS (
     FROM nbsql_weighted JOIN (SELECT {{ keys }}, {{ nbsql.first_mean('x', 'nbsql__weight') }} AS centre FROM nbsql_weighted GROUP BY {{ keys }}) USING ({{ keys }})
     WHERE x IS NOT NULL GROUP BY {{ keys }}
 )
-SELECT part, nbsql__group AS group_key, feature, if(part = 'class', nbsql__class, value) AS value, class_label,
-    CASE WHEN nbsql_type(typeof(class_label)) = 'integer' AND CAST(class_label AS VARCHAR) <> nbsql__class
+SELECT part, {{ nbsql.plain_text('nbsql__group') }} AS group_key, feature, {{ nbsql.plain_text("if(part = 'class', nbsql__class, value)") }} AS value, class_label,
+    CASE WHEN (nbsql_type(typeof(class_label)) = 'integer' OR typeof(class_label) = 'DATE') AND CAST(class_label AS VARCHAR) <> nbsql__class
         THEN {{ nbsql.fail("'The class ' || nbsql__class || ' does not fit the type of the model''s classes.'") }} ELSE n END AS n,
     if(part = 'class', {{ nbsql.label_rank('class_label', 'any') }}, mean) AS mean, m2
 FROM (SELECT *, {{ label }} AS class_label FROM nbsql_counted CROSS JOIN (SELECT first(#1) AS sample FROM (FROM query_table(nbsql__sample) LIMIT 0)))

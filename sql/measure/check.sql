@@ -30,7 +30,7 @@ nbsql_near_misses AS (
     SELECT u.feature, min(u.value) AS near_miss
     FROM (SELECT DISTINCT feature, value FROM nbsql_matched WHERE NOT known) AS u
     JOIN nbsql_features AS f ON f.feature = u.feature AND f.kind = 'categorical'
-    JOIN nbsql_reference AS r ON r.feature = u.feature AND lower(trim(r.value)) = lower(trim(u.value))
+    JOIN nbsql_reference AS r ON r.feature = u.feature AND {{ nbsql.loosely('r.value') }} = {{ nbsql.loosely('u.value') }}
     GROUP BY u.feature
 ),
 nbsql_trained AS (

@@ -22,6 +22,16 @@ SELECT part, '', feature, value, NULL, n, NULL, NULL FROM {{ settings }}
 {% for model in models %}SELECT {{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part{{ '\n    UNION ALL\n    ' if not loop.last else '' }}{% endfor %}
 {%- endmacro %}
 
+{# `other`, whose label came in another type, with the class values and the enum order that `model` has. #}
+{% macro aligned(model, other) -%}
+WITH nbsql_known AS (SELECT value, min(class_label) AS class_label, min(mean) AS place FROM {{ model }} WHERE part = 'class' GROUP BY value)
+SELECT o.part, o.group_key, o.feature, o.value, coalesce(b.class_label, o.class_label) AS class_label, o.n,
+    CASE WHEN o.part <> 'class' THEN o.mean WHEN b.value IS NOT NULL OR (SELECT count(*) > count(place) FROM nbsql_known) THEN b.place ELSE o.mean END AS mean, o.m2
+FROM {{ other }} AS o
+LEFT JOIN (SELECT DISTINCT class_label, value FROM {{ other }} WHERE part = 'class') AS c ON c.class_label = o.class_label
+LEFT JOIN nbsql_known AS b ON b.value = c.value
+{%- endmacro %}
+
 {# `model` is several models stacked, whose settings are known to be equal. #}
 {% macro merged(model) -%}
 {{ nbsql.added(model, 'class_label') }}
@@ -74,7 +84,7 @@ SELECT DISTINCT {{ nbsql.model_columns() }} FROM {{ model }} WHERE part NOT IN (
 SELECT DISTINCT a.feature
 FROM {{ after }} AS a
 JOIN {{ before }} AS b ON b.part = a.part AND b.group_key = a.group_key AND b.feature = a.feature AND b.class_label = a.class_label
-WHERE a.part = 'moments' AND a.n > 1 AND a.m2 < 1e-7 * b.m2
+WHERE a.part = 'moments' AND a.n > 1 AND a.m2 < 1e-7 * b.m2 AND sqrt(b.m2 / b.n) > 1e-14 * abs(b.mean)
 ORDER BY 1
 {%- endmacro %}
 

@@ -11,7 +11,7 @@
 
 {# A label as the model keeps it: in its own type where the families agree. #}
 {% macro label_value(column) -%}
-{% if column.type == 'text' and column.wanted == 'text' %}{{ nbsql.nfc(column.sql) }}
+{% if column.type == 'text' and column.wanted == 'text' %}{{ nbsql.plain_text(nbsql.nfc(column.sql)) }}
 {%- elif nbsql.families()[column.type] == column.wanted %}{{ column.sql }}
 {%- elif column.wanted == 'text' %}{{ nbsql.key(column) }}
 {%- else %}CAST({{ column.sql }} AS BOOLEAN){% endif %}
@@ -24,10 +24,11 @@
 {%- else %}{{ nbsql.checked_weight(nbsql.number(nbsql.model_column(source, spec, spec.weight_column, 'the weight')), nbsql.literal(spec.weight_column)) }}{% endif %}
 {%- endmacro %}
 
-{# nbsql_labelled: the rows that count. A plain category stays raw, since its key is cheaper to make after grouping. #}
+{# nbsql_labelled: the rows that count. A plain category stays raw, since its key is cheaper to make after grouping.
+   Each aggregate scans the source again, unless that would draw another random sample. #}
 {% macro labelled_rows(source, spec, features, batch=none) -%}
 {% set label = nbsql.label_column(source, spec) -%}
-nbsql_labelled AS {{ nbsql.stored(false) }}(
+nbsql_labelled AS {{ nbsql.stored(source.get('random', false)) }}(
     SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.row_weight(source, spec) }} AS nbsql__weight
     {%- if spec.by %}, {{ nbsql.group_key(source, spec) }} AS nbsql__group{% endif %}
     {%- if batch %}, {{ batch }} AS nbsql__batch{% endif %}
@@ -85,8 +86,8 @@ WITH {{ nbsql.labelled_rows(source, spec, spec.features | selectattr('column', '
 {%- do branches.append(head ~ 'n, ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i) %}
 {%- else %}
 {{ nbsql.token_rows('nbsql_labelled', keys + ['nbsql__weight'], feature, type, raw=true) }},
-{%- set amount = nbsql.as_real('sum(nbsql__weight * amount)') if feature.amount == 'unit' or type == 'map' else rows %}
-{%- do branches.append(head ~ amount ~ ', ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i ~ ' GROUP BY ' ~ by ~ ', value') %}
+{%- do branches.append(head ~ (nbsql.as_real('sum(nbsql__weight * amount)') if feature.amount == 'unit' or type == 'map' else rows)
+    ~ ', ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i ~ ' GROUP BY ' ~ by ~ ', value') %}
 {%- endif %}
 {%- if feature.kind == 'bernoulli' %}
 {%- do branches.append('SELECT ' ~ by ~ ", 'rows', " ~ nbsql.literal(feature.name) ~ ", '', " ~ rows ~ ', ' ~ nothing ~ ' FROM nbsql_labelled WHERE ' ~ feature.input ~ ' IS NOT NULL GROUP BY ' ~ by) %}
@@ -96,8 +97,8 @@ nbsql_counted AS (
     {{ branches | join('\n    UNION ALL\n    ') }}
 ),
 nbsql_keyed AS (
-    SELECT part, {{ 'nbsql__group' if spec.by else nbsql.as_text("''") }} AS group_key, feature,
-        CASE WHEN part = 'class' THEN {{ nbsql.key(label) }} ELSE value END AS value,
+    SELECT part, {{ nbsql.plain_text('nbsql__group') if spec.by else nbsql.as_text("''") }} AS group_key, feature,
+        {{ nbsql.plain_text("CASE WHEN part = 'class' THEN " ~ nbsql.key(label) ~ ' ELSE value END') }} AS value,
         {{ nbsql.label_value(label) }} AS class_label,{{ ' nbsql__batch AS batch,' if batch else '' }} n,
         CASE WHEN part = 'class' THEN {{ nbsql.label_rank('nbsql__label', label.type) }} ELSE mean END AS mean, m2
     FROM nbsql_counted

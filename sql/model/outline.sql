@@ -87,6 +87,10 @@ nbsql_faults AS (
     FROM (SELECT count(DISTINCT class_label) AS classes FROM {{ model }} WHERE part = 'class') AS nbsql_class_count
     WHERE classes = 0 AND NOT {{ may_be_empty }} OR classes > {{ nbsql.limits().classes }}
     UNION ALL
+    {%- for name, condition in nbsql.unfit_settings().items() %}
+    SELECT 0, 'The setting {{ name }} would change the results. RESET it first.' WHERE {{ condition }}
+    UNION ALL
+    {%- endfor %}
     SELECT 12, 'priors gives no probability for class "' || value || '".'
     FROM {{ model }}
     WHERE part = 'class' AND value NOT IN (SELECT value FROM nbsql_settings WHERE part = 'prior')
@@ -138,7 +142,7 @@ UNION ALL SELECT 'signature', '', '', {{ nbsql.signature() }}
 UNION ALL SELECT 'problem', '', message, NULL FROM nbsql_problems
 {%- endmacro %}
 
-{# What may be wrong with freshly counted data, as warnings. #}
+{# What may be wrong with freshly counted data, as warnings. DuckDB only. #}
 {% macro suspicions(model) -%}
 WITH {{ nbsql.read_model(model) }},
 nbsql_values AS (
@@ -150,19 +154,25 @@ nbsql_values AS (
     GROUP BY 1, 2, 3, 6
 ),
 nbsql_columns AS (
-    SELECT part, name, family, count(*) AS different, greatest(sum(n), sum(cells)) AS n, min(value) AS example FROM nbsql_values GROUP BY 1, 2, 3
+    SELECT part, name, family, count(*) AS different, greatest(sum(n), sum(cells)) AS n, min(value) AS example,
+        count(TRY_CAST(value AS DOUBLE)) > 0.9 * count(*) AS numeric
+    FROM nbsql_values GROUP BY 1, 2, 3
 )
 SELECT 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '
-    || 'if it is free text, give it a token kind such as multinomial in kinds (--kind).'
+    || CASE WHEN numeric THEN 'if it is numbers held as text, give it the kind gaussian' ELSE 'if it is free text, give it a token kind such as multinomial' END
+    || ' in kinds (--kind).'
 FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND different >= 10 AND different > 0.8 * n
+UNION ALL
+SELECT 'Column "' || name || '" holds empty text, which counts as a value. If it means missing, make it NULL first.'
+FROM nbsql_columns WHERE example = ''
 UNION ALL
 SELECT CASE WHEN different = 1 THEN 'The label "' || name || '" has only one class, "' || example || '", so every prediction will be that class.'
     ELSE 'The label "' || name || '" has ' || different || ' classes, most with a single row. If it is a continuous number, cut it into ranges first.' END
 FROM nbsql_columns WHERE part = 'class' AND (different = 1 OR different >= 20 AND different > 0.7 * n)
 UNION ALL
-SELECT 'Column "' || name || '" has values that differ only in case or spacing, such as ' || min(example)
-    || '. They are counted apart; if they are the same, use lower(trim(...)) on the column first.'
+SELECT 'Column "' || name || '" has values that differ only in case, spacing or leading zeros, such as ' || min(example)
+    || '. They are counted apart; if they are the same, spell them alike first, as with lower(trim(...)).'
 FROM (
-    SELECT name, '"' || min(value) || '" and "' || max(value) || '"' AS example FROM nbsql_values GROUP BY name, lower(trim(value)) HAVING count(*) > 1
+    SELECT name, '"' || min(value) || '" and "' || max(value) || '"' AS example FROM nbsql_values GROUP BY name, {{ nbsql.loosely('value') }} HAVING count(*) > 1
 ) AS nbsql_variants GROUP BY name
 {%- endmacro %}

@@ -100,7 +100,8 @@
         {% do chosen.update({name | lower: nbsql.column(source, name, 'named in features')}) %}
     {% endfor %}
     {% if 'features' not in given %}
-        {% for name, column in source.columns.items() if name not in roles %}{% do chosen.update({name: column}) %}{% endfor %}
+        {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
+        {% for name, column in source.columns.items() if name not in roles and not name.startswith('__index_level_') %}{% do chosen.update({name: column}) %}{% endfor %}
     {% endif %}
     {% for name in nbsql.listed(given.get('exclude')) %}{% do chosen.pop(nbsql.column(source, name, 'named in exclude').name | lower, none) %}{% endfor %}
     {% if not chosen %}{{ nbsql.refuse('No feature columns are left to train on.') }}{% endif %}

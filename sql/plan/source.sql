@@ -14,7 +14,7 @@
     'instant': ['timestamptz', 'timestamp_ltz'],
     'list': ['array'],
     'map': ['map'],
-    'unusable': ['struct', 'union', 'blob', 'bytea', 'binary', 'variant', 'geometry'],
+    'unusable': ['struct', 'union', 'blob', 'bytea', 'binary', 'variant', 'geometry', 'interval'],
 }) }}{% endmacro %}
 
 {# What a model remembers of a column's type: enough to read a later file the same way.
@@ -39,7 +39,8 @@
         {% if type == 'time' and declared.endswith('with time zone') %}{% set type = 'instant' %}{% endif %}
         {% if name | lower in found %}{{ nbsql.refuse('Two columns are named "' ~ name ~ '", ignoring case. Rename one.') }}{% endif %}
         {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse('Column names that start with nbsql__ are reserved. Rename "' ~ name ~ '".') }}{% endif %}
-        {% do found.update({name | lower: {'name': name, 'sql': 'nbsql_source.' ~ nbsql.identifier(name), 'type': type, 'declared': declared}}) %}
+        {% set cell = 'nbsql_source.' ~ nbsql.identifier(name) %}
+        {% do found.update({name | lower: {'name': name, 'sql': nbsql.uncollated(cell, declared) if type == 'text' else cell, 'type': type, 'declared': declared}}) %}
     {% endfor %}
     {{ return({'sql': sql | string, 'columns': found, 'known': columns is not none, 'row_id': row_id}) }}
 {% endmacro %}
@@ -61,8 +62,14 @@
     {% if family not in nbsql.readable_as()[wanted] %}
         {{ nbsql.refuse('Column "' ~ found.name ~ '" is ' ~ found.declared | upper ~ ', but the model learnt it as ' ~ wanted ~ '. Cast it.') }}
     {% endif %}
-    {{ return({'name': found.name, 'sql': found.sql, 'type': found.type, 'wanted': wanted, 'words': spec.words.get(name, {})}) }}
+    {% set sql = nbsql.no_number(found) if wanted == 'time' and family == 'number' else found.sql %}
+    {{ return({'name': found.name, 'sql': sql, 'type': found.type, 'wanted': wanted, 'words': spec.words.get(name, {})}) }}
 {% endmacro %}
+
+{# 20240101 could be a day or a count of seconds, so where a time is wanted, a number must be missing. #}
+{% macro no_number(column) -%}
+CASE WHEN {{ nbsql.is_finite(nbsql.as_real(column.sql)) }} THEN {{ nbsql.as_real(nbsql.fail(nbsql.literal('Column "' ~ column.name ~ '" holds numbers, but the model learnt it as time. Cast it.'))) }} END
+{%- endmacro %}
 
 {# Numbers pass everywhere because a column of nothing but missing values usually arrives as numbers. #}
 {% macro readable_as() %}{{ return({

@@ -14,7 +14,16 @@ CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ 
 {% macro moment(column) -%}
 {% if nbsql.families()[column.type] == 'time' %}{{ nbsql.utc(column.sql, column.type) }}
 {%- elif column.type in ('integer', 'number') %}{{ nbsql.from_epoch(nbsql.finite(nbsql.as_real(column.sql))) }}
-{%- else %}{{ nbsql.utc(nbsql.default__utc(nbsql.filled(column.sql), 'time'), 'time') }}{% endif %}
+{%- else %}{{ nbsql.written_moment(nbsql.filled(column.sql), column.get('name')) }}{% endif %}
+{%- endmacro %}
+
+{# Only ISO text is a time: a bare cast would read 13/02/24 as the year 13, and drop an offset. #}
+{% macro written_moment(text, name) -%}
+{% set start = nbsql.literal(('Column "' ~ name ~ '"' if name else 'A column') ~ ' must hold times like 2024-12-31 10:30, but holds "') -%}
+CASE WHEN {{ nbsql.substitute(text, '^[0-9]{4}-[0-9]{1,2}-[0-9]', '') }} = {{ text }}
+                THEN {{ nbsql.from_epoch(nbsql.as_real(nbsql.fail(start ~ ' || ' ~ text ~ " || '\". Cast it.'"))) }}
+            WHEN {{ nbsql.substitute(text, ':[0-9.]+ *[-+A-Za-z]', '') }} <> {{ text }} THEN {{ nbsql.utc(nbsql.as_instant(text), 'instant') }}
+            ELSE {{ nbsql.utc(nbsql.default__utc(text, 'time'), 'time') }} END
 {%- endmacro %}
 
 {% macro number(column) -%}
@@ -23,7 +32,7 @@ CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ 
 {%- elif column.type == 'boolean' %}{{ nbsql.as_real('CAST(' ~ column.sql ~ ' AS INT)') }}
 {%- elif column.wanted == 'time' %}{{ nbsql.epoch(nbsql.moment(column)) }}
 {%- elif column.wanted == 'boolean' %}{{ nbsql.as_real('CAST(CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN) AS INT)') }}
-{%- else %}{{ nbsql.finite(nbsql.as_real(nbsql.filled(column.sql))) }}{% endif %}
+{%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.filled(column.sql), column.get('name'))) }}{% endif %}
 {%- endmacro %}
 
 {# 1, 1.0 and 1.00 are one key. Going through text keeps a FLOAT's 0.1 at 0.1, and the decimal evens out the
@@ -55,6 +64,9 @@ CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
 {% macro boolean_key(text) -%}
 CASE WHEN lower({{ text }}) IN ({{ nbsql.true_words() }}) THEN 'true' WHEN lower({{ text }}) IN ({{ nbsql.false_words() }}) THEN 'false' ELSE {{ text }} END
 {%- endmacro %}
+
+{# What is left of a category without its letter case, outer spaces and leading zeros. #}
+{% macro loosely(key) %}{{ nbsql.substitute('lower(trim(' ~ key ~ '))', '^0+([0-9])', '\\1') }}{% endmacro %}
 
 {% macro missing_key() %}'(missing)'{% endmacro %}
 

@@ -1,0 +1,56 @@
+"""Makes a data frame into something that DuckDB can scan, as often as it needs to."""
+
+from collections.abc import Callable
+from typing import Any
+
+from nbsql.errors import NbsqlError
+
+
+def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
+    """`collect` reads a stream, which can be read only once, into memory."""
+    package, kind = type(frame).__module__.partition(".")[0], type(frame).__name__
+    if package == "polars" and kind in ("DataFrame", "LazyFrame"):
+        return _Polars(frame.lazy().collect())
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        _check_names([str(name) for name in frame.columns])
+        return _with_plain_types(frame)
+    if package == "pyarrow" and kind in ("Table", "RecordBatch"):
+        _check_names(frame.column_names)
+    if package == "pyarrow" and hasattr(frame, "take"):
+        return frame
+    if not hasattr(frame, "__arrow_c_stream__") or kind == "Series":
+        raise NbsqlError(f"A source is a path, a table's name, a query, a DuckDB relation or a data frame, not {kind}.")
+    return collect(frame)
+
+
+def _check_names(names: list[str]) -> None:
+    """DuckDB would rename a second copy of the label, which would then pass for a feature."""
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            raise NbsqlError(f'Two columns are named "{name}", ignoring case. Rename one.')
+        seen.add(name.lower())
+
+
+def _with_plain_types(frame: Any) -> Any:
+    """DuckDB cannot read pandas' intervals (from `pd.cut`) and periods, so they become text."""
+    for name, kind in frame.dtypes.items():
+        categorical = kind.name == "category"
+        if (kind.categories.dtype if categorical else kind).name.startswith(("interval", "period")):
+            frame = frame.copy(deep=False)
+            # Converting the cells would write (0, 5] as (0.0, 5.0] in just those frames that miss a value.
+            frame[name] = frame[name].cat.rename_categories(str) if categorical else frame[name].astype("string")
+    return frame
+
+
+class _Polars:
+    """Given the frame itself, DuckDB would need pyarrow."""
+
+    def __init__(self, frame: Any) -> None:
+        import polars
+
+        _check_names(frame.columns)
+        self._frame = frame.cast({polars.Null: polars.String})  # DuckDB rejects how Polars exports Null
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self._frame.__arrow_c_stream__()
