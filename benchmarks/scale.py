@@ -92,16 +92,17 @@ def with_plan(compiled: bool, path: Path):
     from nbsql.render import macros
 
     macros().compiles = lambda *_: compiled
+    macros().too_few_to_compile = lambda *_: False
     return job("jobs.score", path, OURS, OUT)
 
 
 def plans() -> Iterator[list[object]]:
     """Both scoring plans on each side of the limits that choose between them."""
     loads = {
-        f"{n} columns, {rows:,} rows": (workloads.wide, rows, n) for n in (100, 300, 600) for rows in (1000, 20_000)
+        f"{n} columns, {rows:,} rows": (workloads.wide, rows, n) for n in (30, 100, 300) for rows in (1000, 20_000)
     }
     loads |= {
-        f"{k} classes, {rows:,} rows": (workloads.table, rows, k) for k in (50, 200, 400) for rows in (1000, 20_000)
+        f"{k} classes, {rows:,} rows": (workloads.table, rows, k) for k in (10, 50, 200) for rows in (1000, 20_000)
     }
     for name, load in loads.items():
         path = alone(*load)

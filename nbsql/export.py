@@ -59,7 +59,8 @@ def _source(engine: Engine, source: str, sql: Macros, dialect: str) -> Any:
         return sql.describe(name or names.relation(source, dialect)[0], None)
     described = engine.describe(found)
     for column in described["columns"].values():
-        column["sql"] = f"nbsql_source.{sql.identifier(column['name'])}"
+        cell = f"nbsql_source.{sql.identifier(column['name'])}"
+        column["sql"] = sql.uncollated(cell, column["declared"]) if column["type"] == "text" else cell
     own = found.sql if dialect == engine.dialect else None
     return described | {"sql": name or own or names.relation(source, dialect)[0], "row_id": None}
 

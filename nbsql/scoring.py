@@ -90,6 +90,8 @@ class Scoring:
         if self.origin:
             tables = sql.tables_from(self.origin, spec, compiled, self.priors)
             return self._job(tables, compiled=compiled, ordered=ordered, rule=rule)
+        if compiled and self.engine.dialect == "duckdb" and self._rows < MANY_ROWS:
+            compiled = not sql.too_few_to_compile(spec, self._rows)
         with ThreadPoolExecutor(1) as pool:  # both are chains of small queries, which keep only one core busy
             smoothed = pool.submit(self.counts.scoring, compiled)
             if labelled is not None:

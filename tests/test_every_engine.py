@@ -183,3 +183,12 @@ def test_times_held_as_text_keep_their_offset_or_are_refused(engine):
             else:
                 with pytest.raises(Exception, match="must hold times like|learnt it as time"):
                     dicts(score())
+
+
+def test_a_wide_model_is_compiled_only_for_enough_rows(con):
+    columns = ", ".join(f"hash(i, {j}) % 9 + i % 2 AS x{j}" for j in range(80))
+    con.execute(f"CREATE TABLE wide AS SELECT i AS id, i % 2 AS y, {columns} FROM range(50000) r(i)")
+    model = nbsql.train("wide", "y", con=con, exclude="id")
+    few, many = (model.predict(source, keep="id") for source in ("FROM wide LIMIT 20", "wide"))
+    assert ["nbsql_constants" in result.sql_query() for result in (few, many)] == [False, True]
+    assert_same(dicts(few), dicts(many.limit(20)))

@@ -145,6 +145,7 @@ class TestAnOrdinaryModel:
 
     def test_both_plans_agree_after_saving(self, tuned, fresh, tmp_path, monkeypatch):
         assert macros().compiles(tuned._counts.spec)
+        monkeypatch.setattr(macros(), "too_few_to_compile", lambda spec, rows: False)
         compiled = probabilities(tuned, fresh[:50])
         tuned.save(tmp_path / "model.parquet")
         monkeypatch.setattr(macros(), "compiles", lambda spec: False)

@@ -74,3 +74,12 @@
     {{ return(scored | rejectattr('kind', 'eq', 'gaussian') | list | length <= limits.joins
         and (scored | length + 1) * width <= limits.terms and spec.size * width <= limits.cells) }}
 {% endmacro %}
+
+{# Whether DuckDB would score so few rows by the general plan sooner than it could plan the compiled one. The figures
+   are seconds, fitted to `benchmarks/scale.py plans`. A document is many observations, so text always compiles. #}
+{% macro too_few_to_compile(spec, rows) %}
+    {% set scored = spec.features | selectattr('scored') | list %}
+    {% set terms = (scored | length + 1) * spec.classes | length %}
+    {% set planning = [1.0e-4 * (scored | length) ** 2, 2.5e-3 * terms] | max %}
+    {{ return(not scored | selectattr('tokens') | list and planning > [0.5, 1.2e-7 * rows * terms] | max) }}
+{% endmacro %}

@@ -58,7 +58,7 @@ CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
 {%- elif column.type == 'integer' %}{{ text }}
 {%- elif column.type == 'number' %}{{ nbsql.number_key(text, nbsql.as_real(column.sql)) }}
 {%- elif column.wanted == 'number' %}{{ nbsql.number_key(nbsql.filled(column.sql), nbsql.as_real(nbsql.filled(column.sql))) }}
-{%- else %}{{ nbsql.nfc(column.sql if column.type == 'text' else text) }}{% endif %}
+{%- else %}{{ nbsql.nfc(column.sql if column.type == 'text' else nbsql.uncollated(text, '')) }}{% endif %}
 {%- endmacro %}
 
 {% macro boolean_key(text) -%}
