@@ -17,6 +17,7 @@ TEST_ROWS = 200_000
 def run_nbsql(verb: str, train: Path, test: str) -> tuple[float, ...]:
     import nbsql
 
+    duckdb.execute("SET enable_progress_bar = false")
     fit = getattr(nbsql, verb)
     start = time.perf_counter()
     model = fit(train, "label", **({"exclude": "id"} if verb == "train" else {}))
@@ -36,6 +37,7 @@ def run_trees(train: Path, test: str) -> tuple[float, ...]:
         label = columns.pop("label")
         return np.column_stack(list(columns.values())), label
 
+    duckdb.execute("SET enable_progress_bar = false")
     start = time.perf_counter()
     x, y = read(f"'{train}'")
     loaded = time.perf_counter()

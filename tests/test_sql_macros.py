@@ -208,3 +208,16 @@ def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
     assert_same(dicts(clean.check(paths["nan"])), dicts(clean.check(paths["null"])))
     tuned = [nbsql.tune(path, "y", con=duck, weight="w") for path in paths.values()]
     assert_same(*(dicts(model.predict(paths["nan"], keep="id")) for model in tuned))
+
+
+def test_compile_keeps_the_order_of_files_tables_and_views(duck, tmp_path):
+    _, model = stored(duck, "weighted")
+    duck.execute(f"CREATE OR REPLACE TABLE backwards AS FROM {SCORING} ORDER BY id DESC")
+    duck.execute("CREATE OR REPLACE TABLE shadowing AS SELECT *, 0 AS rowid FROM backwards")
+    duck.execute("CREATE OR REPLACE VIEW viewed AS FROM backwards")
+    for name, part in (("a", "id >= 5"), ("b", "id < 5")):
+        duck.sql(f"FROM backwards WHERE {part}").write_parquet(str(tmp_path / f"{name}.parquet"))
+    expected = macro(duck, "predict", model, "backwards", keep=["id"])
+    assert [row["id"] for row in expected] == [row["id"] for row in reversed(TEST)]
+    for source in ("backwards", "shadowing", "viewed", str(tmp_path / "*.parquet")):
+        assert compiled(duck, model, source, keep=["id"], ordered=True) == [pytest.approx(row) for row in expected]

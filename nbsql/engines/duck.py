@@ -126,8 +126,8 @@ class DuckDB(Engine):
         sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
         columns = self.columns(sql, {})
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
-        row_id = "CAST(nbsql_source.file_index AS BIGINT) * 1099511627776 + nbsql_source.file_row_number"
-        return Source(sql, columns, row_id=row_id if numbered else None, places=file_places(path), is_file=True)
+        row_id = self.sql.parquet_row_id() if numbered else None
+        return Source(sql, columns, row_id=row_id, places=file_places(path), is_file=True)
 
     def _named(self, text: str) -> Source:
         sql, places = self.relation(text)

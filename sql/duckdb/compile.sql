@@ -35,7 +35,7 @@ nbsql_lookups AS MATERIALIZED (
 «lookups»nbsql_inputs AS «stored»(
     SELECT *«bins» FROM (
         SELECT *, «row_id»«group_key» AS nbsql__group«inputs»
-        FROM query_table(«source»)
+        FROM «scan» AS nbsql_source
     )
 ),
 «tokens»nbsql_sums AS (
@@ -116,10 +116,22 @@ nbsql_class_sums AS (
                 || {{ nbsql.chain(nbsql.looked_up('«i»', '«channel»', '«k»'), ' + ', joined) }} || ')') AS terms
     FROM nbsql_channels AS c LEFT JOIN nbsql_used ON true GROUP BY channel, k, c.place
 ),
+nbsql_numbering AS (
+    {#- Parquet files and tables number their own rows. row_number() would put the whole scan on one thread. #}
+    SELECT CASE form WHEN 'file' THEN {{ nbsql.literal(nbsql.parquet_row_id()) }} WHEN 'table' THEN 'nbsql_source.rowid' END AS own_id,
+        CASE form WHEN 'table' THEN nbsql_identifier(nbsql__source) ELSE if(form = 'file', 'read_parquet', 'query_table') || nbsql_literal(nbsql__source) END AS scan
+    FROM (
+        SELECT CASE WHEN EXISTS (FROM nbsql_columns(nbsql__source) WHERE lower(name) IN ('rowid', 'file_index', 'file_row_number')) THEN 'other'
+            WHEN ends_with(nbsql__source, '.parquet') THEN 'file'
+            WHEN EXISTS (FROM duckdb_tables() WHERE table_name = nbsql__source AND database_name IN ('temp', current_database()) AND schema_name = current_schema())
+                AND NOT EXISTS (FROM duckdb_views() WHERE lower(view_name) = lower(nbsql__source)) THEN 'table' ELSE 'other' END AS form
+    )
+),
 nbsql_pieces AS (
     SELECT nbsql_literal(nbsql__model) AS model, nbsql_literal(nbsql__source) AS source, nbsql_literal(CAST(nbsql__priors AS VARCHAR)) AS priors,
         printf('%.17e', {{ nbsql.signature() }}) AS signature,
-        if(shared, 'MATERIALIZED ', '') AS stored, if(shared OR nbsql__ordered, 'row_number() OVER () AS nbsql__row, ', '') AS row_id,
+        if(shared AND own_id IS NULL, 'MATERIALIZED ', 'NOT MATERIALIZED ') AS stored, scan,
+        if(shared OR nbsql__ordered, coalesce(own_id, 'row_number() OVER ()') || ' AS nbsql__row, ', '') AS row_id,
         if(grouped, {{ nbsql.repeated(nbsql.group_part(key), 'nbsql_grouping', " || '|' || ") }}, '''''') AS group_key,
         {{ nbsql.repeated(', ' ~ nbsql.constant('«part»', '«name»', '«channel»', '«k»', '«place»', '«otherwise»'), 'nbsql_constant_list') }} AS constants,
         {{ nbsql.repeated(nbsql.ctes({'nbsql_lookup_«i»': nbsql.lookup('«name»', '«keys»', '«looked_up»')}), "nbsql_used WHERE kind <> 'gaussian'") }} AS lookups,
@@ -157,10 +169,10 @@ nbsql_pieces AS (
         if(exact, 'nbsql_limits', 'nbsql_sums') AS scored, exact, {{ nbsql.kept_text() }} AS kept,
         if(nbsql__proba, 'nbsql_classed', 'nbsql_decided') AS "last",
         nbsql_identifier(nbsql__prefix || if(nbsql__proba, 'class_label', 'prediction')) AS label, nbsql_identifier(nbsql__prefix || 'probability') AS probability,
-        if(nbsql__ordered, ' ORDER BY r.nbsql__row, r.nbsql__k', '') AS ordering,
+        if(nbsql__ordered, ' ORDER BY r.nbsql__row' || if(nbsql__proba, ', r.nbsql__k', ''), '') AS ordering,
         (SELECT count(*) FILTER (kind <> 'gaussian') <= {{ limits.joins }} AND (count(*) + 1) * (SELECT count(*) FROM nbsql_channels) <= {{ limits.terms }} FROM nbsql_used)
             AND (SELECT count(*) FROM (SELECT DISTINCT group_key, feature, value FROM nbsql_model WHERE part = 'count')) * (SELECT count(*) FROM nbsql_channels) <= {{ limits.cells }} AS compiles
-    FROM nbsql_shape WHERE (FROM nbsql_matching)
+    FROM nbsql_shape, nbsql_numbering WHERE (FROM nbsql_matching)
 )
 SELECT CASE WHEN compiles THEN {{ nbsql.spliced(query) }}
     ELSE {{ nbsql.spliced("FROM nb_predict«if(nbsql__proba, '_proba', '')»(«model», «source», priors := «priors», prefix := «nbsql_literal(nbsql__prefix)», ordered := «nbsql__ordered», keep := CAST(«nbsql_literal(CAST(nbsql_names(nbsql__keep) AS VARCHAR))» AS VARCHAR[]))") }} END AS query
