@@ -62,15 +62,17 @@ def test_stopped_during_a_write(folder, stop):
 
 
 def test_ctrl_c_in_a_long_query_leaves_the_connection_usable():
+    """Repeated, since it is chance which of DuckDB's threads takes the scan."""
     script = f"""import os, signal, threading, duckdb, nbsql
 nbsql.train("SELECT 1 AS y, 1 AS x", "y")
-threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
-try:
-    nbsql.train("SELECT x AS y, x FROM ({ENDLESS})", "y")
-except KeyboardInterrupt:
-    print(duckdb.sql("SELECT 42").fetchall())"""
+for _ in range(10):
+    try:
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        nbsql.train("SELECT x AS y, x FROM ({ENDLESS})", "y")
+    except KeyboardInterrupt:
+        print(duckdb.sql("SELECT 42").fetchall())"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120, preexec_fn=hear_ctrl_c)
-    assert done.stdout == b"[(42,)]\n"
+    assert done.stdout == b"[(42,)]\n" * 10
 
 
 def test_no_room_to_write(folder):

@@ -3,10 +3,10 @@
 import os
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import nanoarrow
@@ -18,6 +18,9 @@ from nbsql.engines.frames import scannable
 from nbsql.engines.output import copy_options, file_places, replacing
 from nbsql.errors import NbsqlError
 from nbsql.quoting import identifier, literal
+from nbsql.waiting import interruptibly
+
+T = TypeVar("T")
 
 _PARQUET = "SELECT * FROM read_parquet("
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
@@ -81,26 +84,21 @@ class DuckDB(Engine):
                 return _Borrowed(source, self)
         return self
 
-    def _run(self, sql: str, objects: Objects) -> Any:
+    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
+        """What `take` makes of the query's relation."""
         # DuckDB finds Python objects among its caller's variables. This gives it a caller that has ours and no others.
-        return eval("nbsql_con.sql(nbsql_sql)", {**objects, "nbsql_con": self.con, "nbsql_sql": sql})
+        names = {**objects, "nbsql_con": self.con, "nbsql_sql": sql}
+        with _translating(sql):
+            return interruptibly(self.con, lambda: take(eval("nbsql_con.sql(nbsql_sql)", names)))
 
     def result(self, sql: str, objects: Objects) -> Any:
-        with _translating(sql):
-            return self._run(sql, objects)
+        return self._run(sql, objects, lambda relation: relation)
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
-        with _translating(sql):
-            rows: list[tuple[Any, ...]] = self._run(sql, objects).fetchall()
-            return rows
+        return self._run(sql, objects, duckdb.DuckDBPyRelation.fetchall)
 
     def table(self, sql: str, objects: Objects) -> Table:
-        with _translating(sql):
-            relation = self._run(sql, objects)
-            label_type = dict(zip(relation.columns, map(str, relation.types), strict=True)).get("class_label")
-            if label_type and label_type.startswith(_HELD_AS_TEXT):
-                relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
-            return Table(_fetch(relation), label_type)
+        return self._run(sql, objects, _table)
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         typed = f" REPLACE (CAST(class_label AS {table.label_type}) AS class_label)" if table.label_type else ""
@@ -190,12 +188,21 @@ class _Borrowed(DuckDB):
     def local(self) -> DuckDB:
         return self._home
 
-    def _run(self, sql: str, objects: Objects) -> Any:
+    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         names = {**objects, "nbsql_relation": self._relation, "nbsql_sql": sql}
-        try:
-            return eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", names)
-        finally:
-            self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
+        with _translating(sql):
+            try:
+                relation = eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", names)
+            finally:
+                self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
+            return take(relation)
+
+
+def _table(relation: Any) -> Table:
+    label_type = dict(zip(relation.columns, map(str, relation.types), strict=True)).get("class_label")
+    if label_type and label_type.startswith(_HELD_AS_TEXT):
+        relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
+    return Table(_fetch(relation), label_type)
 
 
 def _fetch(relation: Any) -> Any:

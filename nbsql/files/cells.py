@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from nbsql.files.options import ReadOptions, markers
 from nbsql.quoting import literal
+from nbsql.waiting import fetch_rows
 
 SAMPLE_ROWS = 10_000
 WHOLE_NUMBER = "-?(0|[1-9][0-9]{0,14})"  # a DOUBLE holds these exactly
@@ -128,7 +129,9 @@ def _count(
         is_boolean = f"list_contains([{listed(TRUE + FALSE)}], lower(cell))"
         fits = f"CASE WHEN list_contains({sorted(booleans)}, place) THEN {is_boolean} ELSE {fits} END"
     # Stacking the columns keeps the query the same size for any width; planning a CASE per column is slow.
-    found = con.execute(f"""
+    found = fetch_rows(
+        con,
+        f"""
         WITH nbsql_stacked AS (
             SELECT unnest({list(range(len(cells)))}) AS place, unnest([{", ".join(cells)}]) AS raw
             FROM {rows}
@@ -140,7 +143,8 @@ def _count(
             coalesce({fits}, false) AS fits, count(*), approx_count_distinct(cell), min(cell),
             bool_or(cell IS DISTINCT FROM raw)
         FROM nbsql_tidied GROUP BY 1, 2, 3 ORDER BY 4 DESC, 6
-    """).fetchall()
+    """,
+    )
     profiles = [Profile() for _ in range(len(cells))]
     for place, shape, fit, count, distinct, example, untidy in found:
         profiles[place].untidy |= untidy

@@ -19,6 +19,7 @@ from nbsql.files.cells import (
 )
 from nbsql.files.options import ReadOptions, markers, shown, spell
 from nbsql.quoting import literal
+from nbsql.waiting import fetch_rows
 
 WHOLE = {"whole", "long"}
 NUMBERS = WHOLE | {"fraction", "point or thousands", "signed", "huge", "exponent"}
@@ -191,9 +192,9 @@ def _local_time(con: DuckDBPyConnection, rows: str, column: Column, example: str
         for day in forms
     }
     misfits = [f"min({sql}) FILTER (try_strptime({sql}, [{each}]) IS NULL)" for each in formats.values()]
-    [(timed, *failed)] = con.execute(
-        f"SELECT {', '.join([f'bool_or(contains({sql}, chr(58)))', *misfits])} FROM {rows}"
-    ).fetchall()
+    [(timed, *failed)] = fetch_rows(
+        con, f"SELECT {', '.join([f'bool_or(contains({sql}, chr(58)))', *misfits])} FROM {rows}"
+    )
     fitting = [day for day, misfit in zip(forms, failed, strict=True) if misfit is None]
     if len(fitting) == 1:
         return f"CAST(strptime({sql}, [{formats[fitting[0]]}]) AS {'TIMESTAMP' if timed else 'DATE'})"

@@ -15,6 +15,7 @@ from nbsql.files.header import LONG_LINES, Header, find_header
 from nbsql.files.options import ReadOptions, shown, spell
 from nbsql.files.paths import File, refuse_workbook
 from nbsql.quoting import identifier, literal
+from nbsql.waiting import fetch_rows
 
 TOTALS = r"(?i)\s*((grand |sub-?)?total[se]?|sum|summe|gesamt|totaal|итого|合计|合計|总计):?\s*"
 
@@ -102,7 +103,7 @@ def _starts_right(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptio
     if part.header.first_cell is None:
         return True
     try:
-        found = con.execute(f"SELECT coalesce(c0, '') FROM {_scan([part], options)} LIMIT 200").fetchall()
+        found = fetch_rows(con, f"SELECT coalesce(c0, '') FROM {_scan([part], options)} LIMIT 200")
     except duckdb.InvalidInputException:  # the full scan meets this too, and mends or explains it
         return True
     # Python and DuckDB differ over spaces, quotes and line ends inside a cell.
@@ -223,7 +224,9 @@ def _refuse_totals(
     numbers = [plain.format(cell, point) for cell, found in zip(cells, profiles, strict=True) if found.having(NUMBERS)]
     if not numbers:
         return
-    found = con.execute(f"""
+    found = fetch_rows(
+        con,
+        f"""
         SELECT any_value(line) FILTER (is_total)
         FROM (
             SELECT {_is_total(cells)} AS is_total,
@@ -236,7 +239,8 @@ def _refuse_totals(
             AND least(abs(max(number) FILTER (is_total) - sum(number) FILTER (NOT is_total)),
                       abs(sum(number) FILTER (is_total) - sum(number) FILTER (NOT is_total)))
                 < 0.001 * abs(sum(number) FILTER (NOT is_total))
-    """).fetchall()
+    """,
+    )
     if found:
         raise NbsqlError(f"{source} has a row of totals, {shown(found[0][0])}. Delete that row.")
 
@@ -248,9 +252,9 @@ def _mended(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) ->
         short = f"{cells[-1]} IS NULL AND NOT {_is_blank(cells)}" if part.padded else "false"
         line = f"concat_ws({literal(part.header.delimiter)}, {', '.join(cells)})"
         try:
-            [(example, *_)] = con.execute(
-                f"SELECT min({line}) FILTER ({short}), count(COLUMNS(*)) FROM {_scan([part], options)}"
-            ).fetchall()
+            [(example, *_)] = fetch_rows(
+                con, f"SELECT min({line}) FILTER ({short}), count(COLUMNS(*)) FROM {_scan([part], options)}"
+            )
         except duckdb.InvalidInputException as error:
             message = str(error)
             if not part.padded and re.search(r"Original Line: [\s,;|]*\nExpected Number of Columns", message):

@@ -14,6 +14,7 @@ from nbsql.errors import NbsqlError
 from nbsql.files.decoding import not_encoded_as
 from nbsql.files.options import ReadOptions, shown, spell
 from nbsql.files.paths import File, native
+from nbsql.waiting import fetch_rows
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
@@ -73,11 +74,12 @@ def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> He
 def _first_lines(con: DuckDBPyConnection, file: File, skip: int) -> str:
     count = skip + 200
     if file.remote:
-        found = con.execute(
+        found = fetch_rows(
+            con,
             f"SELECT coalesce(line, '') FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}}, header = false, "
             f"auto_detect = false, delim = '{NO_DELIMITER}', quote = '', escape = '', strict_mode = false, "
-            f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}"
-        ).fetchall()
+            f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}",
+        )
         lines = [line + "\n" for (line,) in found]
     else:  # not through DuckDB, which miscounts lines whose ends are mixed
         opener = gzip.open if file.gzipped else open

@@ -12,6 +12,7 @@ from nbsql.files.decoding import not_encoded_as, without_bom
 from nbsql.files.options import ReadOptions, shown
 from nbsql.files.paths import File
 from nbsql.quoting import identifier, literal
+from nbsql.waiting import fetch_rows
 
 MAX_KEYS = 10_000
 NUMERIC = {"BIGINT", "UBIGINT", "DOUBLE"}
@@ -75,7 +76,9 @@ def _expected(required: str | None) -> str:
 def _keys(con: duckdb.DuckDBPyConnection, source: str, first: File, arguments: str) -> dict[str, set[str]]:
     """The JSON types under each key, in all rows. DuckDB's own detection samples, and guesses at dates."""
     try:
-        found = con.execute(f"""
+        found = fetch_rows(
+            con,
+            f"""
             SELECT key, list(DISTINCT kind) FROM (
                 SELECT unnest(keys) AS key, unnest(kinds) AS kind, generate_subscripts(keys, 1) AS place FROM (
                     SELECT CASE WHEN json_type(json) = 'OBJECT' THEN json_keys(json) ELSE [NULL] END AS keys,
@@ -84,7 +87,8 @@ def _keys(con: duckdb.DuckDBPyConnection, source: str, first: File, arguments: s
                 )
             )
             GROUP BY key ORDER BY max(place), key LIMIT {MAX_KEYS + 1}
-        """).fetchall()
+        """,
+        )
     except duckdb.InvalidInputException as error:
         fault = re.search(
             r'Malformed JSON in file "(.*)", at byte \d+ in (line|record/value) (\d+): ([^.\n]*)', str(error)
@@ -113,7 +117,7 @@ def _tokens(con: duckdb.DuckDBPyConnection, rows: str, cell: str, kinds: set[str
     if len(kinds) > 1:
         return None
     path = "$[*]" if kinds == {"ARRAY"} else "$.*"
-    found = con.execute(f"SELECT DISTINCT unnest(json_type({cell}, '{path}')) FROM {rows}").fetchall()
+    found = fetch_rows(con, f"SELECT DISTINCT unnest(json_type({cell}, '{path}')) FROM {rows}")
     inner = {kind for (kind,) in found} - {"NULL"}
     if kinds == {"ARRAY"}:
         return f"CAST({cell} AS VARCHAR[])" if inner <= {"VARCHAR"} else None
