@@ -215,8 +215,9 @@ def test_shared_macros_use_only_what_dbt_and_python_both_provide():
             assert all(isinstance(node, jinja2.nodes.Macro | jinja2.nodes.Output) for node in tree.body), path
             for found in tree.find_all(jinja2.nodes.Macro):
                 alone = jinja2.nodes.Template([found]).set_environment(environment)
-                assert jinja2.meta.find_undeclared_variables(alone) <= {"nbsql", "adapter", "exceptions", "return"}, (
-                    found.name
-                )
+                # jinja2 counts a name as undeclared when it is only set inside an `if`.
+                own_names = {name.name for name in found.find_all(jinja2.nodes.Name) if name.ctx == "store"}
+                outside = jinja2.meta.find_undeclared_variables(alone) - own_names
+                assert outside <= {"nbsql", "adapter", "exceptions", "return"}, found.name
     assert len(names) == len(set(names))
     assert not [name for name in names if name.startswith("_") or hasattr(dict, name)]
