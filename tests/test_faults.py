@@ -13,6 +13,7 @@ import pytest
 from fronts import dicts
 
 import nbsql
+from nbsql.engines.duck import DuckDB
 
 ENDLESS = "SELECT i % 7 AS x FROM range(100000000000) t(i)"
 
@@ -73,6 +74,12 @@ for _ in range(10):
         print(duckdb.sql("SELECT 42").fetchall())"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120, preexec_fn=hear_ctrl_c)
     assert done.stdout == b"[(42,)]\n" * 10
+
+
+def test_an_error_late_in_a_fetched_result_keeps_its_words(con):
+    late = "SELECT if(i < 3000000, i, error('nbsql: Too far.')) FROM range(3000001) t(i)"
+    with pytest.raises(nbsql.NbsqlError, match=r"^Too far\.$"):
+        DuckDB(con).table(late, {})
 
 
 def test_no_room_to_write(folder):

@@ -155,3 +155,14 @@ def test_text_that_is_no_number_is_named(con):
 def test_an_exported_query_keeps_the_labels_type(con, kind):
     con.execute(f"CREATE TABLE t AS SELECT i AS x, CAST(i % 3 AS {kind}) AS y FROM range(9) r(i)")
     assert con.sql(nbsql.train("t", "y", con=con).to_sql("t")).types[2] == duckdb.sqltype(kind)
+
+
+@pytest.mark.parametrize("into", ["written", "written.parquet"])
+def test_what_is_written_from_a_frame_is_what_would_be_returned(con, tmp_path, monkeypatch, into):
+    monkeypatch.chdir(tmp_path)
+    frame = pa.table({"x": list("aabb"), "size": [1.0, 2.0, 4.0, 7.0], "y": list("ppqq")})
+    model = nbsql.train(frame, "y", con=con)
+    calls = [(method, [frame]) for method in (model.predict, model.explain, model.evaluate, model.check)]
+    for method, arguments in [*calls, (model.tables, []), (model.importance, [])]:
+        method(*arguments, into=into)
+        assert_same(dicts(con.sql(f"FROM '{into}'")), dicts(method(*arguments)))

@@ -22,6 +22,7 @@ from nbsql.waiting import interruptibly
 
 T = TypeVar("T")
 
+_OLD = duckdb.__version__.startswith("1.")
 _PARQUET = "SELECT * FROM read_parquet("
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
 
@@ -98,7 +99,16 @@ class DuckDB(Engine):
         return self._run(sql, objects, duckdb.DuckDBPyRelation.fetchall)
 
     def table(self, sql: str, objects: Objects) -> Table:
-        return self._run(sql, objects, _table)
+        if not _OLD:
+            return self._run(sql, objects, _table)
+        # Without pyarrow, DuckDB 1.5 can only stream a result, and a stream that reads Python objects deadlocks.
+        name = f"nbsql_fetched_{secrets.token_hex(4)}"
+        sql, objects = self._held(sql, objects)
+        self.result(f"CREATE TEMP TABLE {name} AS {sql}", objects)
+        try:
+            return self._run(f"FROM {name}", {}, _table)
+        finally:
+            self.result(f"DROP TABLE {name}", {})
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         typed = f" REPLACE (CAST(class_label AS {table.label_type}) AS class_label)" if table.label_type else ""
@@ -136,8 +146,8 @@ class DuckDB(Engine):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
             if self.con is self._con:
                 raise
-            with self._lock, _translating(sql):  # a temporary table, which only the connection itself can see
-                return self._frame(_fetch(self._con.sql(f"FROM {sql}")))
+            with self._lock:  # a temporary table, which only the connection itself can see
+                return self._frame(DuckDB(self._con).table(f"FROM {sql}", {}).arrow)
         try:
             self.result(f"SELECT rowid FROM {sql}", {})
         except NbsqlError:
@@ -164,13 +174,25 @@ class DuckDB(Engine):
         random = any(map(names.draws_at_random, texts))
         return replace(source, places=frozenset(places), in_fixed_order=False, random=random)
 
+    def _held(self, sql: str, objects: Objects) -> tuple[str, Objects]:
+        """The query, fit to go inside a statement that writes.
+
+        DuckDB 1.5 can free the scanner of a Python object while it plans such a statement, and crash. A relation
+        keeps its scanners alive.
+        """
+        if _OLD and objects:
+            return "FROM nbsql_held", {"nbsql_held": self.result(sql, objects)}
+        return sql, objects
+
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
+        sql, objects = self._held(sql, objects)
         self.result(f"CREATE OR REPLACE TABLE {name} AS {sql}", objects)
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
         options = copy_options(path, spreadsheet)
         if spreadsheet:
             sql = f"SELECT {', '.join(_as_text(*column) for column in self.columns(f'({sql})', objects))} FROM ({sql})"
+        sql, objects = self._held(sql, objects)
         if "://" in path:  # an object store shows an object only once it is whole
             self.result(f"COPY ({sql}) TO {literal(path)} ({options})", objects)
             return
@@ -202,13 +224,9 @@ def _table(relation: Any) -> Table:
     label_type = dict(zip(relation.columns, map(str, relation.types), strict=True)).get("class_label")
     if label_type and label_type.startswith(_HELD_AS_TEXT):
         relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
-    return Table(_fetch(relation), label_type)
-
-
-def _fetch(relation: Any) -> Any:
-    """Runs the query to its end first: inside an Arrow stream, an error loses its type and Ctrl-C goes unheard."""
-    whole = relation.materialize() if hasattr(type(relation), "materialize") else relation.execute()  # DuckDB 1.5
-    return nanoarrow.Array(whole.__arrow_c_stream__())
+    if not _OLD:  # run to the end first: inside an Arrow stream, an error loses its type
+        relation = relation.materialize()
+    return Table(nanoarrow.Array(relation.__arrow_c_stream__()), label_type)
 
 
 def _has(columns: list[tuple[str, str]], *names: str) -> bool:
