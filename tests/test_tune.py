@@ -345,10 +345,15 @@ class TestAwkwardData:
 
 
 def test_scipy_is_imported_for_tuning_only_and_pandas_never():
-    script = """import sys, nbsql
+    script = """import sys
+class Absent:
+    def find_spec(self, name, path=None, target=None):
+        if name in ("pandas", "pyarrow", "sklearn"):
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent())
+import nbsql
 rows = "SELECT i % 3 AS x, i % 3 = 0 AS label FROM range(30) t(i)"
 nbsql.train(rows, "label")
 assert "scipy" not in sys.modules
-sys.modules.update(pandas=None, pyarrow=None, sklearn=None)
 nbsql.tune(rows, "label")"""
     subprocess.run([sys.executable, "-c", script], check=True)
