@@ -99,7 +99,11 @@ def built(request, tmp_path_factory):
         name: sql for name, sql in models(scenarios).items() if request.param != "spark" or ON_SPARK.fullmatch(name)
     }
     home = project(folder, output, made)
-    dbt(home, "build", in_process=request.param == "spark")
+    try:
+        dbt(home, "build", in_process=request.param == "spark")
+    finally:
+        if request.param == "spark":  # dbt-spark turns ANSI mode off in the session that other tests share
+            con.conf.unset("spark.sql.ansi.enabled")
     return duckdb.connect(output["path"]) if request.param == "duckdb" else con, made
 
 
