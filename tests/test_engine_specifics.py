@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from fronts import SCORING, TRAINING, dicts, train
+from fronts import SCORING, TRAINING, assert_same, dicts, train
 from scenarios import BY_NAME, TEST
 
 import nbsql
@@ -36,6 +36,30 @@ def test_postgres_scores_in_a_read_only_transaction(in_transaction):
     in_transaction.read_only = True
     rows = train(in_transaction, BY_NAME["defaults"]).predict(SCORING, ordered=True).fetchall()
     assert [row["id"] for row in rows] == [row["id"] for row in TEST]
+
+
+@pytest.mark.parametrize("own", ["on", "off"])
+def test_postgres_runs_without_jit_and_keeps_the_callers_setting(in_transaction, own):
+    con = in_transaction
+    con.execute(f"SET jit = {own}")
+    model = nbsql.train("SELECT i % 2 AS y, i AS x FROM generate_series(1, 6) AS i", "y", con=con)
+    assert model.predict("SELECT 1 AS x, current_setting('jit') AS jit").fetchone()["jit"] == "off"
+    assert con.execute("SHOW jit").fetchone() == {"jit": own}
+    with pytest.raises(nbsql.NbsqlError, match="division by zero"):
+        model.predict("SELECT 1 / (i - 1) AS x FROM generate_series(1, 2) AS i")
+    con.commit()
+    assert con.execute("SHOW jit").fetchone() == {"jit": own}
+
+
+def test_postgres_finds_the_edges_of_many_features_in_one_scan(in_transaction, con):
+    columns = ", ".join(f"(i * {j + 1}) % 23 AS x{j}" for j in range(200))
+    options = {"label": "y", "kinds": {f"x{j}": "binned" for j in range(200)}, "bins": 3}
+    for each in (in_transaction, con):
+        each.execute(f"CREATE TEMP TABLE many AS SELECT i % 2 AS y, {columns} FROM generate_series(1, 30) AS s(i)")
+    model = nbsql.train("many", con=in_transaction, **options)
+    scans = in_transaction.execute("SELECT pg_stat_get_xact_numscans('many'::regclass) AS n").fetchone()["n"]
+    assert 0 < scans < 20
+    assert_same(model.tables().fetchall(), dicts(nbsql.train("many", con=con, **options).tables()))
 
 
 def test_postgres_keeps_an_enums_type_and_order(in_transaction):

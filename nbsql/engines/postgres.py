@@ -50,12 +50,18 @@ class Postgres(Engine):
 
     @contextmanager
     def _step(self, sql: str) -> Iterator[None]:
-        """A savepoint, so that a failure leaves the caller's transaction usable."""
+        """A savepoint, so that a failure leaves the caller's transaction usable.
+
+        JIT is off inside it: compiling the expressions of a few dozen features can take minutes.
+        """
         try:
             if not self._con.autocommit and self._con.info.transaction_status == TransactionStatus.IDLE:
                 self._con.execute("SELECT 1")  # opens the caller's transaction; psycopg would commit one of its own
-            with self._con.transaction():
+            with self._con.transaction(), psycopg.Cursor(self._con, row_factory=tuple_row) as cursor:
+                [before] = cursor.execute("SHOW jit", prepare=False).fetchall()
+                cursor.execute("SET LOCAL jit = off", prepare=False)
                 yield
+                cursor.execute("SELECT set_config('jit', %s, true)", before, prepare=False)
         except psycopg.Error as error:
             raise failure(error, sql) from error
 

@@ -32,15 +32,24 @@ nbsql_edges AS (
 )
 {%- endmacro %}
 
-{# The edge settings of a spec's binned features. #}
+{# The edge settings of a spec's binned features. DuckDB is quickest with a scan for each. The other planners would
+   copy every column's expression into each scan, taking gigabytes for a few hundred, so they stack the columns. #}
 {% macro find_edges(source, spec, bins=none) -%}
 {% set features = spec.features | selectattr('kind', 'eq', 'binned') | list -%}
+{% set n, pairs = nbsql.as_real('sum(nbsql__weight)'), [] -%}
+{% for feature in features %}{% do pairs.append([nbsql.literal(feature.name), feature.input]) %}{% endfor -%}
 WITH {{ nbsql.labelled_rows(source, spec, features) }},
 nbsql_numbers AS (
-    {%- for feature in features %}
-    SELECT {{ nbsql.literal(feature.name) }} AS feature, {{ feature.input }} AS x, {{ nbsql.as_real('sum(nbsql__weight)') }} AS n
-    FROM nbsql_labelled GROUP BY {{ feature.input }}{{ '\n    UNION ALL' if not loop.last else '' }}
+    {%- if nbsql.vectorised() %}
+    {%- for name, x in pairs %}
+    SELECT {{ name }} AS feature, {{ x }} AS x, {{ n }} AS n
+    FROM nbsql_labelled GROUP BY {{ x }}{{ '\n    UNION ALL' if not loop.last else '' }}
     {%- endfor %}
+    {%- else %}
+    SELECT feature, x, {{ n }} AS n
+    FROM (SELECT nbsql__weight, {{ nbsql.stack(['feature', 'x'], pairs) }} FROM nbsql_labelled) AS nbsql_stacked
+    GROUP BY feature, x
+    {%- endif %}
 ),
 {{ nbsql.quantile_edges('nbsql_numbers', 'NULL' if bins is none else bins | int) }}
 SELECT 'edge' AS part, feature, '' AS value, edge AS n FROM nbsql_edges
