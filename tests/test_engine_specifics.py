@@ -51,7 +51,7 @@ def test_postgres_runs_without_jit_and_keeps_the_callers_setting(in_transaction,
     assert con.execute("SHOW jit").fetchone() == {"jit": own}
 
 
-def test_postgres_finds_the_edges_of_many_features_in_one_scan(in_transaction, con):
+def test_postgres_finds_the_edges_of_many_features_in_few_scans(in_transaction, con):
     columns = ", ".join(f"(i * {j + 1}) % 23 AS x{j}" for j in range(200))
     options = {"label": "y", "kinds": {f"x{j}": "binned" for j in range(200)}, "bins": 3}
     for each in (in_transaction, con):

@@ -192,3 +192,15 @@ def test_a_wide_model_is_compiled_only_for_enough_rows(con):
     few, many = (model.predict(source, keep="id") for source in ("FROM wide LIMIT 20", "wide"))
     assert ["nbsql_constants" in result.sql_query() for result in (few, many)] == [False, True]
     assert_same(dicts(few), dicts(many.limit(20)))
+
+
+def test_a_features_bins_do_not_depend_on_how_many_are_beside_it(con):
+    columns = ", ".join(f"nullif((i * {j + 1}) % 23, 5) AS x{j}" for j in range(70))
+    con.execute(f"CREATE TABLE wide AS SELECT i % 2 AS y, i % 3 AS w, {columns} FROM range(60) r(i)")
+
+    def tables(names):
+        kinds = dict.fromkeys(names, "binned")
+        rows = dicts(nbsql.train("wide", "y", con=con, features=names, kinds=kinds, weight="w", bins=4).tables())
+        return [row for row in rows if row["feature"] in ("x0", "x69")]
+
+    assert_same(tables([f"x{j}" for j in range(70)]), tables(["x0", "x69"]))

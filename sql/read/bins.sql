@@ -32,23 +32,25 @@ nbsql_edges AS (
 )
 {%- endmacro %}
 
-{# The edge settings of a spec's binned features. DuckDB is quickest with a scan for each. The other planners would
-   copy every column's expression into each scan, taking gigabytes for a few hundred, so they stack the columns. #}
+{# The edge settings of a spec's binned features. For a few, DuckDB is quickest with a scan each. But a planner copies
+   every column's expression into each scan, which takes gigabytes for a few hundred, so otherwise they are stacked. #}
 {% macro find_edges(source, spec, bins=none) -%}
 {% set features = spec.features | selectattr('kind', 'eq', 'binned') | list -%}
 {% set n, pairs = nbsql.as_real('sum(nbsql__weight)'), [] -%}
 {% for feature in features %}{% do pairs.append([nbsql.literal(feature.name), feature.input]) %}{% endfor -%}
 WITH {{ nbsql.labelled_rows(source, spec, features) }},
 nbsql_numbers AS (
-    {%- if nbsql.vectorised() %}
+    {%- if nbsql.vectorised() and pairs | length <= 64 %}
     {%- for name, x in pairs %}
     SELECT {{ name }} AS feature, {{ x }} AS x, {{ n }} AS n
     FROM nbsql_labelled GROUP BY {{ x }}{{ '\n    UNION ALL' if not loop.last else '' }}
     {%- endfor %}
     {%- else %}
+    {%- for some in pairs | batch(64) %}
     SELECT feature, x, {{ n }} AS n
-    FROM (SELECT nbsql__weight, {{ nbsql.stack(['feature', 'x'], pairs) }} FROM nbsql_labelled) AS nbsql_stacked
-    GROUP BY feature, x
+    FROM (SELECT nbsql__weight, {{ nbsql.stack(['feature', 'x'], some) }} FROM nbsql_labelled) AS nbsql_stacked
+    GROUP BY feature, x{{ '\n    UNION ALL' if not loop.last else '' }}
+    {%- endfor %}
     {%- endif %}
 ),
 {{ nbsql.quantile_edges('nbsql_numbers', 'NULL' if bins is none else bins | int) }}
