@@ -49,8 +49,8 @@ class Postgres(Engine):
         return DuckDB(duckdb.connect())
 
     @contextmanager
-    def _step(self, sql: str) -> Iterator[None]:
-        """A savepoint, so that a failure leaves the caller's transaction usable.
+    def _step(self, sql: str) -> Iterator[psycopg.Cursor[tuple[Any, ...]]]:
+        """A cursor inside a savepoint, so that a failure leaves the caller's transaction usable.
 
         JIT is off inside it: compiling the expressions of a few dozen features can take minutes.
         """
@@ -60,7 +60,7 @@ class Postgres(Engine):
             with self._con.transaction(), psycopg.Cursor(self._con, row_factory=tuple_row) as cursor:
                 [before] = cursor.execute("SHOW jit", prepare=False).fetchall()
                 cursor.execute("SET LOCAL jit = off", prepare=False)
-                yield
+                yield cursor
                 cursor.execute("SELECT set_config('jit', %s, true)", before, prepare=False)
         except psycopg.Error as error:
             raise failure(error, sql) from error
@@ -70,7 +70,7 @@ class Postgres(Engine):
             return self._con.cursor().execute(sql, prepare=False)
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
-        with self._step(sql), psycopg.Cursor(self._con, row_factory=tuple_row) as cursor:
+        with self._step(sql) as cursor:
             return list(cursor.execute(sql, prepare=False).fetchall())
 
     def _types(self, sql: str) -> list[tuple[str, str, bool]]:

@@ -46,7 +46,7 @@ nbsql_numbers AS (
     FROM nbsql_labelled GROUP BY {{ x }}{{ '\n    UNION ALL' if not loop.last else '' }}
     {%- endfor %}
     {%- else %}
-    {%- for some in pairs | batch(64) %}
+    {%- for some in nbsql.short_stacks(pairs) %}
     SELECT feature, x, {{ n }} AS n
     FROM (SELECT nbsql__weight, {{ nbsql.stack(['feature', 'x'], some) }} FROM nbsql_labelled) AS nbsql_stacked
     GROUP BY feature, x{{ '\n    UNION ALL' if not loop.last else '' }}

@@ -109,3 +109,6 @@ CASE WHEN {{ x }} < 0 THEN {{ nbsql.fail("'The weight column \"' || " ~ name ~ "
 {% set key = nbsql.as_text(nbsql.time_part(feature.reading, nbsql.moment(column))) if feature.reading else nbsql.key(column) -%}
 {{ 'coalesce(' ~ key ~ ', ' ~ nbsql.missing_key() ~ ')' if feature.missing else key }}
 {%- endmacro %}
+
+{# Rows for nbsql.stack, in batches: in DuckDB, the cost of each stacked value grows with the height of the stack. #}
+{% macro short_stacks(rows) %}{{ return(rows | batch(64) | list) }}{% endmacro %}

@@ -38,8 +38,7 @@
 {{ nbsql.token_rows(relation, ['nbsql__row', 'nbsql__group'], feature, nbsql.model_column(source, spec, feature.column).type) }},
 {% endfor -%}
 nbsql_observations AS {{ nbsql.stored(false) }}(
-    {#- In DuckDB, the cost of each stacked value grows with the height of the stack. #}
-    {%- for some in rows | batch(64) %}{% if not loop.first %}
+    {%- for some in nbsql.short_stacks(rows) %}{% if not loop.first %}
     UNION ALL{% endif %}
     SELECT nbsql__row, nbsql__group, part, feature, value, {{ nbsql.as_real('1') }} AS amount, x FROM (
         SELECT nbsql__row, nbsql__group,
