@@ -79,11 +79,15 @@
 )
 {%- endmacro %}
 
-{# No token spans a space, so the pieces between spaces are counted first, and each distinct one is tokenised once. #}
+{# No token spans a space, so the pieces between spaces are counted first, and each distinct one is tokenised once.
+   The split is a step of its own: inside unnest, DuckDB takes time that grows with the square of a document's length. #}
 {% macro count_chunks(name, feature, by, rows) -%}
 {{ name }} AS (
     SELECT {{ by }}, chunk AS {{ feature.input }}, {{ rows }} AS n
-    FROM (SELECT {{ by }}, nbsql__weight, {{ nbsql.unnest(['chunk'], [nbsql.split(feature.input, ' ')]) }} FROM nbsql_labelled) AS nbsql_split
+    FROM (
+        SELECT {{ by }}, nbsql__weight, {{ nbsql.unnest(['chunk'], ['chunks']) }}
+        FROM (SELECT {{ by }}, nbsql__weight, {{ nbsql.split(feature.input, ' ') }} AS chunks FROM nbsql_labelled) AS nbsql_split
+    ) AS nbsql_each
     GROUP BY {{ by }}, chunk
 )
 {%- endmacro %}
