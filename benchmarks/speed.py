@@ -76,7 +76,8 @@ def chart(ratios: list[dict], path: Path) -> None:
     )
     colour = alt.Color("tool:N", title=None, scale=alt.Scale(domain=tools, range=["#1f6feb", "#b0b7c0"]))
     labels = bars.mark_text(align="left", dx=3, fontSize=10).encode(alt.Text("seconds:Q", format=".1f"))
-    (bars.mark_bar().encode(colour) + labels).save(path)
+    room_for_wider_fonts = {"left": 40, "right": 20, "top": 5, "bottom": 5}
+    (bars.mark_bar().encode(colour) + labels).properties(padding=room_for_wider_fonts).save(path)
 
 
 def main() -> None:
