@@ -71,7 +71,7 @@ class Postgres(Engine):
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         with self._step(sql) as cursor:
-            return list(cursor.execute(sql, prepare=False).fetchall())
+            return cursor.execute(sql, prepare=False).fetchall()
 
     def _types(self, sql: str) -> list[tuple[str, str, bool]]:
         """Each column's name and type, and whether that is an enum."""
@@ -121,7 +121,7 @@ class Postgres(Engine):
             path = os.path.join(folder, "rows.csv")
             copying = f"COPY (SELECT {', '.join(cells)} FROM ({sql}) AS nbsql_copied) TO STDOUT"
             copying += " (FORMAT csv, HEADER, ENCODING 'UTF8')"
-            with self._step(sql), open(path, "wb") as file, self._con.cursor().copy(copying) as copy:
+            with self._step(sql) as cursor, open(path, "wb") as file, cursor.copy(copying) as copy:
                 file.writelines(copy)
             columns = ", ".join(f"{literal(name)}: '{_TO_DUCKDB.get(kind, 'VARCHAR')}'" for name, kind in types.items())
             options = "header = true, auto_detect = false, allow_quoted_nulls = false, "
@@ -137,9 +137,9 @@ class Postgres(Engine):
             return replace(self.local.table(select, {}), native_type="text" if native == "character" else native)
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
-        with self._step(sql):
-            self._con.execute(f"DROP TABLE IF EXISTS {name}", prepare=False)
-            self._con.execute(f"CREATE TABLE {name} AS {sql}", prepare=False)
+        with self._step(sql) as cursor:
+            cursor.execute(f"DROP TABLE IF EXISTS {name}", prepare=False)
+            cursor.execute(f"CREATE TABLE {name} AS {sql}", prepare=False)
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
         with self._copied(sql) as (select, _):
