@@ -1,5 +1,6 @@
 """Commands that make a model, or install the SQL macros."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -120,9 +121,14 @@ def install(database: str) -> None:
     """
     if "://" in database:
         raise NbsqlError("The SQL macros are for DuckDB files. On PostgreSQL, use dbt, --db or nbsql export.")
-    with open_duckdb(database, False, {}) as con:
+    # Left to itself, DuckDB 2.0 makes a file that 1.5 cannot open.
+    config = {} if os.path.exists(database) else {"storage_compatibility_version": "v1.5.0"}
+    with open_duckdb(database, False, config) as con:
         nbsql.install(con)
+        [(tags,)] = con.sql("SELECT tags FROM duckdb_databases() WHERE database_name = current_database()").fetchall()
     print(f"Installed nb_train, nb_predict and the other macros in {database}.")
+    if not (version := tags.get("storage_version", "v1.")).startswith("v1."):
+        print(f"The file is in storage format {version}, which DuckDB 1.5 cannot open.")
 
 
 COMMANDS: list[Any] = [

@@ -11,6 +11,9 @@
 {% macro cell_macros() -%}
 {% set t, x = 'nbsql__t', 'nbsql__x' -%}
 {% set no_time = nbsql.fail("'A column holds numbers, but the model learnt it as time. Cast it.'") -%}
+{# DuckDB 2.0 stores if() as a call, and 1.5 has no function of that name. -#}
+CREATE OR REPLACE MACRO nbsql_if(nbsql__test, nbsql__then, nbsql__else) AS CASE WHEN nbsql__test THEN nbsql__then ELSE nbsql__else END;
+
 CREATE OR REPLACE MACRO nbsql_type(nbsql__declared) AS CASE
     WHEN regexp_matches(nbsql__declared, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusable'
     WHEN ends_with(nbsql__declared, ']') THEN 'list'
@@ -104,7 +107,7 @@ nbsql_key({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.want
 {% set runs = [] -%}
 {% for length in range(1, nbsql.limits().ngrams + 1) -%}
     {% do runs.append('CASE WHEN ' ~ length ~ ' BETWEEN ' ~ s.shortest ~ ' AND ' ~ s.ngrams ~ ' THEN '
-        ~ ('doc' if length == 1 else nbsql.runs('doc', length, 'if(' ~ s.reading ~ " IS NULL, ' ', '')")) ~ ' END') -%}
+        ~ ('doc' if length == 1 else nbsql.runs('doc', length, 'nbsql_if(' ~ s.reading ~ " IS NULL, ' ', '')")) ~ ' END') -%}
 {% endfor -%}
 {% set steps = [
     ['filled', s.amount ~ " = 'count' AND " ~ s.ngrams ~ ' = 1 AND ' ~ s.reading ~ ' IS NULL', nbsql.without_blanks('doc')],
@@ -126,7 +129,7 @@ nbsql_key({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.want
 {{ name }} AS (
     SELECT {{ keep }}, value, CASE {{ s.amount }}
         {%- for amount in ['count', 'presence', 'unit'] %}
-        WHEN '{{ amount }}' THEN {{ nbsql.token_amount(amount, 'if(' ~ is_map ~ ', ' ~ nbsql.finite('times') ~ ', 1)', 'tokens') }}
+        WHEN '{{ amount }}' THEN {{ nbsql.token_amount(amount, 'nbsql_if(' ~ is_map ~ ', ' ~ nbsql.finite('times') ~ ', 1)', 'tokens') }}
         {%- endfor %} END AS amount
     FROM (SELECT {{ keep }}, len(doc) AS tokens, unnest(doc) AS value, unnest(amounts) AS times FROM {{ name }}_distinct)
     WHERE value <> '' AND CASE WHEN {{ is_map }} THEN {{ nbsql.checked_count('times') }} > 0 ELSE true END

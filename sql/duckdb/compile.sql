@@ -50,9 +50,9 @@ nbsql_lookups AS MATERIALIZED (
 WITH nbsql_model AS MATERIALIZED (FROM nbsql_opened(nbsql__model, nbsql__priors)),
 {{ nbsql.read_model('nbsql_model') }},
 {{ nbsql.labels('nbsql_model') }},
-{{ nbsql.any_plan('nbsql_model', 'nbsql__source', [], nbsql.output_names(['prediction', 'probability']).replace("'prediction'", "if(nbsql__proba, 'class_label', 'prediction')")) }},
+{{ nbsql.any_plan('nbsql_model', 'nbsql__source', [], nbsql.output_names(['prediction', 'probability']).replace("'prediction'", "nbsql_if(nbsql__proba, 'class_label', 'prediction')")) }},
 nbsql_shape AS MATERIALIZED (
-    SELECT bool_or(part IN ('alpha', 'prior') AND n = 0) AS exact, bool_or(part = 'by') AS grouped, if(exact, 'nbsql__score', 'nbsql__log_p') AS score,
+    SELECT bool_or(part IN ('alpha', 'prior') AND n = 0) AS exact, bool_or(part = 'by') AS grouped, nbsql_if(exact, 'nbsql__score', 'nbsql__log_p') AS score,
         bool_or(part = 'kind' AND feature IN (SELECT feature FROM nbsql_plan WHERE has_tokens AND scored)) AS shared
     FROM nbsql_settings
 ),
@@ -83,9 +83,9 @@ nbsql_keys AS (
     SELECT n.i, string_agg({{ nbsql.spliced('«key» AS value«position»') }}, ', ' ORDER BY position) AS keys,
         string_agg({{ nbsql.spliced('l«n.i».value«position» = i.nbsql__v«member»') }}, ' AND ' ORDER BY position) AS matches
     FROM (
-        SELECT *, if(binned, {{ nbsql.spliced(nbsql.bin_number('«text»')) }}, text) AS key FROM (
+        SELECT *, nbsql_if(binned, {{ nbsql.spliced(nbsql.bin_number('«text»')) }}, text) AS key FROM (
             SELECT f.feature, coalesce(s.n, 1)::INT AS position, n.i AS member, m.kind = 'binned' AS binned,
-                if(s.n IS NULL, 'l.value', {{ nbsql.spliced(nbsql.member_key('l.value', '«s.n::INT»')) }}) AS text
+                nbsql_if(s.n IS NULL, 'l.value', {{ nbsql.spliced(nbsql.member_key('l.value', '«s.n::INT»')) }}) AS text
             FROM nbsql_features AS f
             LEFT JOIN nbsql_settings AS s ON s.part = 'member' AND s.feature = f.feature
             JOIN nbsql_numbers AS n ON n.feature = coalesce(s.value, f.feature)
@@ -100,7 +100,7 @@ nbsql_used AS MATERIALIZED (
     FROM nbsql_plan AS p JOIN nbsql_numbers USING (feature) JOIN nbsql_keys USING (i), nbsql_shape WHERE scored AND kind IS NOT NULL
 ),
 nbsql_constant_list AS (
-    SELECT 'class' AS part, '''''' AS name, channel, k, channel || k AS place, if(channel = 'log_p', '{{ nbsql.absent() }}', '1e300') AS otherwise FROM nbsql_channels
+    SELECT 'class' AS part, '''''' AS name, channel, k, channel || k AS place, nbsql_if(channel = 'log_p', '{{ nbsql.absent() }}', '1e300') AS otherwise FROM nbsql_channels
     UNION ALL
     SELECT part, name, channel, k, channel || k || '_' || i, '0'
     FROM nbsql_used, nbsql_labels, (VALUES ('log_p'), ('zeros'), ('mean'), ('curve')) AS c(channel)
@@ -119,7 +119,7 @@ nbsql_class_sums AS (
 nbsql_numbering AS (
     {#- Parquet files and tables number their own rows. row_number() would put the whole scan on one thread. #}
     SELECT CASE form WHEN 'file' THEN {{ nbsql.literal(nbsql.parquet_row_id()) }} WHEN 'table' THEN 'nbsql_source.rowid' END AS own_id,
-        CASE form WHEN 'table' THEN nbsql_identifier(nbsql__source) ELSE if(form = 'file', 'read_parquet', 'query_table') || nbsql_literal(nbsql__source) END AS scan
+        CASE form WHEN 'table' THEN nbsql_identifier(nbsql__source) ELSE nbsql_if(form = 'file', 'read_parquet', 'query_table') || nbsql_literal(nbsql__source) END AS scan
     FROM (
         SELECT CASE WHEN EXISTS (FROM nbsql_columns(nbsql__source) WHERE lower(name) IN ('rowid', 'file_index', 'file_row_number')) THEN 'other'
             WHEN ends_with(nbsql__source, '.parquet') THEN 'file'
@@ -130,9 +130,9 @@ nbsql_numbering AS (
 nbsql_pieces AS (
     SELECT nbsql_literal(nbsql__model) AS model, nbsql_literal(nbsql__source) AS source, nbsql_literal(CAST(nbsql__priors AS VARCHAR)) AS priors,
         printf('%.17e', {{ nbsql.signature() }}) AS signature,
-        if(shared AND own_id IS NULL, 'MATERIALIZED ', 'NOT MATERIALIZED ') AS stored, scan,
-        if(shared OR nbsql__ordered, coalesce(own_id, 'row_number() OVER ()') || ' AS nbsql__row, ', '') AS row_id,
-        if(grouped, {{ nbsql.repeated(nbsql.group_part(key), 'nbsql_grouping', " || '|' || ") }}, '''''') AS group_key,
+        nbsql_if(shared AND own_id IS NULL, 'MATERIALIZED ', 'NOT MATERIALIZED ') AS stored, scan,
+        nbsql_if(shared OR nbsql__ordered, coalesce(own_id, 'row_number() OVER ()') || ' AS nbsql__row, ', '') AS row_id,
+        nbsql_if(grouped, {{ nbsql.repeated(nbsql.group_part(key), 'nbsql_grouping', " || '|' || ") }}, '''''') AS group_key,
         {{ nbsql.repeated(', ' ~ nbsql.constant('«part»', '«name»', '«channel»', '«k»', '«place»', '«otherwise»'), 'nbsql_constant_list') }} AS constants,
         {{ nbsql.repeated(nbsql.ctes({'nbsql_lookup_«i»': nbsql.lookup('«name»', '«keys»', '«looked_up»')}), "nbsql_used WHERE kind <> 'gaussian'") }} AS lookups,
         {{ nbsql.repeated(', ' ~ nbsql.pivoted('«channel»', '«k»'), 'nbsql_channels WHERE k > 1') }} AS pivots,
@@ -140,24 +140,24 @@ nbsql_pieces AS (
         concat(
             {{ nbsql.repeated(', ' ~ number ~ ' AS nbsql__v«i»', "nbsql_read WHERE m.kind = 'gaussian'") }},
             {{ nbsql.repeated(', ' ~ number ~ ' AS nbsql__x«i»', "nbsql_read WHERE m.kind = 'binned'") }},
-            {{ nbsql.repeated(', «if(m.missing, \'coalesce\', \'\')»(«if(m.reading IS NULL, own, part)»«if(m.missing, missing, \'\')») AS nbsql__v«i»',
+            {{ nbsql.repeated(', «nbsql_if(m.missing, \'coalesce\', \'\')»(«nbsql_if(m.reading IS NULL, own, part)»«nbsql_if(m.missing, missing, \'\')») AS nbsql__v«i»',
                 '(SELECT *, ' ~ nbsql.spliced(key) ~ ' AS own, ' ~ nbsql.spliced('nbsql_time_part(«nbsql_literal(m.reading)», ' ~ number ~ ')') ~ ' AS part, '
                 ~ nbsql.literal(', ' ~ nbsql.missing_key()) ~ " AS missing FROM nbsql_read) WHERE m.kind = 'categorical'") }},
             {{ nbsql.repeated(', nbsql_amounts(«column_name») AS nbsql__a«i», nbsql_list(«column_name») AS nbsql__v«i»', "nbsql_read WHERE m.type IN ('list', 'map')") }},
             {{ nbsql.repeated(', coalesce(«column_text», CAST(' ~ nbsql.finite('«column_real»') ~ ' AS VARCHAR)) AS nbsql__v«i»',
                 "nbsql_read WHERE m.type NOT IN ('list', 'map') AND m.kind IN (" ~ nbsql.literals(nbsql.token_kinds()) ~ ')') }}) AS inputs,
-        {{ nbsql.repeated(', CASE WHEN nbsql__x«i» IS NULL THEN «if(m.missing, \'-1\', \'NULL\')»«branches» ELSE «len(m.edges)» END AS nbsql__v«i»', 'nbsql_binning') }} AS bins,
+        {{ nbsql.repeated(', CASE WHEN nbsql__x«i» IS NULL THEN «nbsql_if(m.missing, \'-1\', \'NULL\')»«branches» ELSE «len(m.edges)» END AS nbsql__v«i»', 'nbsql_binning') }} AS bins,
         {{ nbsql.repeated(nbsql.any_token_rows('nbsql_tokens_«i»', '(SELECT nbsql__row, nbsql__group, «document» FROM nbsql_inputs)', 'nbsql__row, nbsql__group', {
                 'type': '«nbsql_literal(m1.type)»', 'token_pattern': '«nbsql_literal(token_pattern)»', 'reading': '«nbsql_literal(reading)»',
                 'shortest': '«shortest»', 'ngrams': '«ngrams»', 'amount': '«nbsql_literal(counted_as)»'})
-            ~ ',\n' ~ nbsql.token_scores('«i»', '«token_sums»', '«if(grouped, \' AND l.group_key = t.nbsql__group\', \'\')»') ~ ',\n',
-            "(SELECT *, if(m1.type IN ('list', 'map'), " ~ nbsql.spliced('CAST(NULL AS VARCHAR) AS text, nbsql__v«i» AS list, nbsql__a«i» AS amounts') ~ ', '
+            ~ ',\n' ~ nbsql.token_scores('«i»', '«token_sums»', '«nbsql_if(grouped, \' AND l.group_key = t.nbsql__group\', \'\')»') ~ ',\n',
+            "(SELECT *, nbsql_if(m1.type IN ('list', 'map'), " ~ nbsql.spliced('CAST(NULL AS VARCHAR) AS text, nbsql__v«i» AS list, nbsql__a«i» AS amounts') ~ ', '
             ~ nbsql.spliced('nbsql__v«i» AS text, CAST(NULL AS VARCHAR[]) AS list, CAST(NULL AS DOUBLE[]) AS amounts') ~ ') AS document FROM nbsql_used) WHERE has_tokens') }} AS tokens,
         {{ nbsql.repeated(',\n        c.«channel»«k»«terms» AS nbsql__«channel»«k»', 'nbsql_class_sums') }} AS scores,
         concat(
             {{ nbsql.repeated('\n    LEFT JOIN nbsql_text_«i» AS l«i» ON l«i».nbsql__row = i.nbsql__row', 'nbsql_used WHERE has_tokens') }},
-            {{ nbsql.repeated('\n    LEFT JOIN nbsql_lookup_«i» AS l«i» ON «matches»«if(grouped, \' AND l\' || i || \'.group_key = i.nbsql__group\', \'\')»', "nbsql_used WHERE part = 'count'") }}) AS joins,
-        if(grouped, 'LEFT JOIN nbsql_constants AS c ON c.group_key = i.nbsql__group', 'CROSS JOIN nbsql_constants AS c') AS constants_join,
+            {{ nbsql.repeated('\n    LEFT JOIN nbsql_lookup_«i» AS l«i» ON «matches»«nbsql_if(grouped, \' AND l\' || i || \'.group_key = i.nbsql__group\', \'\')»', "nbsql_used WHERE part = 'count'") }}) AS joins,
+        nbsql_if(grouped, 'LEFT JOIN nbsql_constants AS c ON c.group_key = i.nbsql__group', 'CROSS JOIN nbsql_constants AS c') AS constants_join,
         {{ nbsql.repeated(nbsql.limit_column('«k»'), 'nbsql_ks') }} AS limit_columns,
         {{ nbsql.repeated('nbsql__zeros«k»', 'nbsql_ks', ', ') }} AS zeros_list,
         {{ nbsql.repeated('«k»', 'nbsql_ks', ', ') }} AS class_list,
@@ -166,19 +166,19 @@ nbsql_pieces AS (
         {{ nbsql.repeated('nbsql__odds«k»', 'nbsql_ks', ' + ') }} AS total,
         {{ nbsql.repeated(nbsql.odds_column('«score»', '«k»'), 'nbsql_ks') }} AS odds,
         {{ nbsql.repeated(nbsql.tie_branch('«score»', '«k»'), 'nbsql_ks') }} AS ties,
-        if(exact, 'nbsql_limits', 'nbsql_sums') AS scored, exact, {{ nbsql.kept_text() }} AS kept,
-        if(nbsql__proba, 'nbsql_classed', 'nbsql_decided') AS "last",
-        nbsql_identifier(nbsql__prefix || if(nbsql__proba, 'class_label', 'prediction')) AS label, nbsql_identifier(nbsql__prefix || 'probability') AS probability,
-        if(nbsql__ordered, ' ORDER BY r.nbsql__row' || if(nbsql__proba, ', r.nbsql__k', ''), '') AS ordering,
+        nbsql_if(exact, 'nbsql_limits', 'nbsql_sums') AS scored, exact, {{ nbsql.kept_text() }} AS kept,
+        nbsql_if(nbsql__proba, 'nbsql_classed', 'nbsql_decided') AS "last",
+        nbsql_identifier(nbsql__prefix || nbsql_if(nbsql__proba, 'class_label', 'prediction')) AS label, nbsql_identifier(nbsql__prefix || 'probability') AS probability,
+        nbsql_if(nbsql__ordered, ' ORDER BY r.nbsql__row' || nbsql_if(nbsql__proba, ', r.nbsql__k', ''), '') AS ordering,
         (SELECT count(*) FILTER (kind <> 'gaussian') <= {{ limits.joins }} AND (count(*) + 1) * (SELECT count(*) FROM nbsql_channels) <= {{ limits.terms }} FROM nbsql_used)
             AND (SELECT count(*) FROM (SELECT DISTINCT group_key, feature, value FROM nbsql_model WHERE part = 'count')) * (SELECT count(*) FROM nbsql_channels) <= {{ limits.cells }} AS compiles
     FROM nbsql_shape, nbsql_numbering WHERE (FROM nbsql_matching)
 )
 SELECT CASE WHEN compiles THEN {{ nbsql.spliced(query) }}
-    ELSE {{ nbsql.spliced("FROM nb_predict«if(nbsql__proba, '_proba', '')»(«model», «source», priors := «priors», prefix := «nbsql_literal(nbsql__prefix)», ordered := «nbsql__ordered», keep := CAST(«nbsql_literal(CAST(nbsql_names(nbsql__keep) AS VARCHAR))» AS VARCHAR[]))") }} END AS query
+    ELSE {{ nbsql.spliced("FROM nb_predict«nbsql_if(nbsql__proba, '_proba', '')»(«model», «source», priors := «priors», prefix := «nbsql_literal(nbsql__prefix)», ordered := «nbsql__ordered», keep := CAST(«nbsql_literal(CAST(nbsql_names(nbsql__keep) AS VARCHAR))» AS VARCHAR[]))") }} END AS query
 FROM (
-    SELECT *, if(exact, {{ nbsql.spliced(nbsql.limited('«limit_columns»', '«zeros_list»') ~ ',\n') }}, '') AS limits,
-        if(nbsql__proba, {{ nbsql.spliced(nbsql.classed(stack, 'nbsql__likeliest', 'nbsql_shares')) }},
+    SELECT *, nbsql_if(exact, {{ nbsql.spliced(nbsql.limited('«limit_columns»', '«zeros_list»') ~ ',\n') }}, '') AS limits,
+        nbsql_if(nbsql__proba, {{ nbsql.spliced(nbsql.classed(stack, 'nbsql__likeliest', 'nbsql_shares')) }},
             {{ nbsql.literal(nbsql.decided('1', 'nbsql__likeliest', 'nbsql_shares')) }}) AS results
     FROM nbsql_pieces
 );

@@ -65,7 +65,7 @@ nbsql_members AS (
 ),
 nbsql_plan AS MATERIALIZED (
     SELECT f.feature, f.kind, f.scored, f.token_pattern, f.reading, CAST(f.shortest AS INT) AS shortest, CAST(f.ngrams AS INT) AS ngrams,
-        coalesce(f.amount, if(f.kind IN ('presence', 'bernoulli'), 'presence', 'count')) AS counted_as,
+        coalesce(f.amount, nbsql_if(f.kind IN ('presence', 'bernoulli'), 'presence', 'count')) AS counted_as,
         f.kind IN ({{ nbsql.literals(nbsql.token_kinds()) }}) AS has_tokens, m1.m AS m1, m2.m AS m2, m3.m AS m3,
         CASE WHEN f.kind = 'gaussian' THEN 'moments' WHEN f.kind = 'bernoulli' THEN 'rows' WHEN NOT has_tokens THEN 'count' END AS part
     FROM nbsql_features AS f
@@ -99,7 +99,7 @@ coalesce(CASE WHEN {{ m }}.kind = 'binned'
                 THEN CASE WHEN {{ number }} IS NOT NULL THEN CAST(len(list_filter({{ m }}.edges, lambda nbsql__e: nbsql__e < {{ number }})) AS VARCHAR) END
             WHEN {{ m }}.reading IS NOT NULL THEN nbsql_time_part({{ m }}.reading, {{ number }})
             WHEN {{ m }}.kind = 'categorical' THEN {{ nbsql.cell_key(m, cell) }} END,
-            CASE WHEN {{ m }}.missing THEN if({{ m }}.kind = 'binned', '-1', {{ nbsql.missing_key() }}) END)
+            CASE WHEN {{ m }}.missing THEN nbsql_if({{ m }}.kind = 'binned', '-1', {{ nbsql.missing_key() }}) END)
 {%- endmacro %}
 
 {% macro any_text(reader) -%}

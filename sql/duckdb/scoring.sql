@@ -71,7 +71,7 @@ FROM query('SELECT ' || {{ nbsql.kept_text() }}
     {%- for name, column in outputs.items() %}
     || '{{ '' if loop.first else ', ' }}{{ column }} AS ' || nbsql_identifier(nbsql__prefix || '{{ name }}')
     {%- endfor %}
-    || ' FROM {{ relation }} AS r' || if(nbsql__ordered, ' ORDER BY {{ order }}', ''))
+    || ' FROM {{ relation }} AS r' || nbsql_if(nbsql__ordered, ' ORDER BY {{ order }}', ''))
 {%- endmacro %}
 
 {% macro scoring_macros() -%}
@@ -125,7 +125,7 @@ nbsql_measured AS (FROM nbsql_shaped(nbsql__model)),
 {% endfor %}
 {# The two forms have different columns, so the choice is made in the query's text. #}
 {{ nbsql.worker('evaluate') }}
-FROM query(if(nbsql__per_class, 'FROM nbsql_per_class(', 'FROM nbsql_overall(') || concat_ws(', '
+FROM query(nbsql_if(nbsql__per_class, 'FROM nbsql_per_class(', 'FROM nbsql_overall(') || concat_ws(', '
     {%- for name in ['model', 'source'] + nbsql.signatures().evaluate[1] | list %}, nbsql_literal(CAST(nbsql__{{ name }} AS VARCHAR)){% endfor %}) || ')');
 
 {{ nbsql.worker('check') }}

@@ -15,7 +15,7 @@ WITH nbsql_unchecked AS MATERIALIZED (FROM nbsql_shaped(nbsql__table)),
 {{ nbsql.read_model('nbsql_unchecked') }},
 {{ nbsql.problems('nbsql_unchecked', 'nbsql__may_be_empty') }},
 {{ nbsql.raising('nbsql_sound', 'SELECT 1, message FROM nbsql_problems') }}
-SELECT m.* FROM nbsql_sound LEFT JOIN nbsql_unchecked AS m ON sound WHERE if(sound, m.part IS NOT NULL, false);
+SELECT m.* FROM nbsql_sound LEFT JOIN nbsql_unchecked AS m ON sound WHERE nbsql_if(sound, m.part IS NOT NULL, false);
 
 CREATE OR REPLACE MACRO nbsql_prior_settings(nbsql__priors) AS TABLE
 WITH nbsql_entries AS (SELECT unnest(map_entries(TRY_CAST(nbsql__priors AS MAP(VARCHAR, DOUBLE))), recursive := true))
@@ -56,7 +56,7 @@ FROM nbsql_checked('nbsql_with_priors');
     SELECT 5, 'kinds names "' || name || '", which is not a feature.' FROM nbsql_kinds
     WHERE nbsql__settings IS NULL AND lower(name) NOT IN (SELECT lower(name) FROM nbsql_chosen) AND NOT (lower(name) = lower(nbsql__label) AND kind = 'categorical')
     UNION ALL
-    SELECT 6, if(count(*) = 0, 'No feature columns are left to train on.', 'There are more features than the limit of {{ nbsql.limits().features }}.')
+    SELECT 6, nbsql_if(count(*) = 0, 'No feature columns are left to train on.', 'There are more features than the limit of {{ nbsql.limits().features }}.')
     FROM nbsql_chosen HAVING nbsql__settings IS NULL AND count(*) NOT BETWEEN 1 AND {{ nbsql.limits().features }}
     {%- for name in nbsql.smoothing_defaults() %}
     UNION ALL SELECT 7, '{{ name }} must be a number of 0 or more.' WHERE NOT CAST(nbsql__{{ name }} AS DOUBLE) BETWEEN 0 AND 1e100
@@ -76,7 +76,7 @@ FROM nbsql_checked('nbsql_with_priors');
 {%- endset -%}
 {{ nbsql.source_columns('nbsql__source') }},
 nbsql_base AS MATERIALIZED (
-    SELECT DISTINCT part, feature, value, n FROM query(if(nbsql__settings IS NULL,
+    SELECT DISTINCT part, feature, value, n FROM query(nbsql_if(nbsql__settings IS NULL,
         'SELECT NULL::VARCHAR AS part, NULL::VARCHAR AS feature, NULL::VARCHAR AS value, NULL::DOUBLE AS n WHERE false',
         'FROM nbsql_checked(' || nbsql_literal(nbsql__settings) || ', nbsql__may_be_empty := true) WHERE class_label IS NULL'))
 ),
@@ -84,7 +84,7 @@ nbsql_kinds AS (
     SELECT key AS name, lower(value) AS kind FROM (SELECT unnest(map_entries(TRY_CAST(nbsql__kinds AS MAP(VARCHAR, VARCHAR))), recursive := true))
 ),
 nbsql_named AS (
-    SELECT g.*, coalesce(b.feature, c.name) AS spelling, c.name AS found, coalesce(b.value, if(g.role = 'as weight', 'number', c.family)) AS family
+    SELECT g.*, coalesce(b.feature, c.name) AS spelling, c.name AS found, coalesce(b.value, nbsql_if(g.role = 'as weight', 'number', c.family)) AS family
     FROM (
         SELECT 'as label' AS role, 'label' AS part, coalesce(CAST(nbsql__label AS VARCHAR), 'NULL') AS name, NULL AS place
         UNION ALL SELECT 'as weight', 'weight_column', unnest(nbsql_names(nbsql__weight)), NULL
@@ -126,7 +126,7 @@ nbsql_defined AS MATERIALIZED (
         FROM nbsql_untyped
         UNION ALL
         SELECT DISTINCT 'type', name, family, NULL FROM (
-            SELECT name, if(family = 'text' AND kind IN ('gaussian', 'binned'), 'number', family) AS family FROM nbsql_chosen
+            SELECT name, nbsql_if(family = 'text' AND kind IN ('gaussian', 'binned'), 'number', family) AS family FROM nbsql_chosen
             UNION ALL SELECT spelling, family FROM nbsql_named WHERE part IS NOT NULL
             UNION ALL SELECT feature, value FROM nbsql_base WHERE part = 'type'
         ) WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ('label', 'weight_column', 'by', 'column'))
@@ -175,10 +175,10 @@ nbsql_counted AS (
     FROM nbsql_weighted JOIN (SELECT {{ keys }}, {{ nbsql.first_mean('x', 'nbsql__weight') }} AS centre FROM nbsql_weighted GROUP BY {{ keys }}) USING ({{ keys }})
     WHERE x IS NOT NULL GROUP BY {{ keys }}
 )
-SELECT part, {{ nbsql.plain_text('nbsql__group') }} AS group_key, feature, {{ nbsql.plain_text("if(part = 'class', nbsql__class, value)") }} AS value, class_label,
+SELECT part, {{ nbsql.plain_text('nbsql__group') }} AS group_key, feature, {{ nbsql.plain_text("nbsql_if(part = 'class', nbsql__class, value)") }} AS value, class_label,
     CASE WHEN (nbsql_type(typeof(class_label)) = 'integer' OR typeof(class_label) = 'DATE') AND CAST(class_label AS VARCHAR) <> nbsql__class
         THEN {{ nbsql.fail("'The class ' || nbsql__class || ' does not fit the type of the model''s classes.'") }} ELSE n END AS n,
-    if(part = 'class', {{ nbsql.label_rank('class_label', 'any') }}, mean) AS mean, m2
+    nbsql_if(part = 'class', {{ nbsql.label_rank('class_label', 'any') }}, mean) AS mean, m2
 FROM (SELECT *, {{ label }} AS class_label FROM nbsql_counted CROSS JOIN (SELECT first(#1) AS sample FROM (FROM query_table(nbsql__sample) LIMIT 0)))
 UNION ALL
 {{ nbsql.setting_rows('nbsql_settings') }};
