@@ -24,22 +24,21 @@ def train(source: object, label: str, *, con: Any = None, **options: Unpack[Trai
     for message in counts.suspicions():
         if "settings" not in given or "differ only" in message:  # a shard may well be small, or of one class
             warn(message)
-    return Model(engine, counts, planned.source.places)
+    return Model(engine, counts, planned.places())
 
 
 def plan(engine: Engine, source: object, label: str, options: Mapping[str, Any]) -> counting.Counting:
-    base = as_model(options["settings"], engine)._counts.spec if "settings" in options else None
+    base = settings_model(engine, options)
+    spec = base._counts.spec if base else None
     engine = engine.near(source)
-    return counting.plan(engine, counting.open_source(engine, source, label, options, base), label, options, base)
+    return counting.plan(engine, counting.open_source(engine, source, label, options, spec), label, options, spec)
 
 
 def load(where: Target, *, con: Any = None) -> Model:
     """Open a model from a Parquet file or a table. It scores on `con`."""
     engine = connect(con)
-    counts, _, places = storage.read(engine, where)
-    model = Model(engine, counts)
-    model._stored_in = places
-    return model
+    counts, copy = storage.read(engine, where)
+    return Model(engine, counts, copy=copy)
 
 
 def merge(*models: Model | Target) -> Model:
@@ -49,8 +48,16 @@ def merge(*models: Model | Target) -> Model:
     first = as_model(models[0], connect(None))
     others = [as_model(model, first._engine) for model in models[1:]]
     counts = first._counts.plus(*(other._counts.table for other in others))
-    return Model(first._engine, counts, first._trained_on.union(*(other._trained_on for other in others)))
+    return first._successor(counts, *others)
 
 
 def as_model(model: Model | Target, engine: Engine) -> Model:
     return model if isinstance(model, Model) else load(model, con=engine)
+
+
+def settings_model(engine: Engine, options: Mapping[str, Any]) -> Model | None:
+    given = options.get("settings")
+    if given is None or isinstance(given, Model):
+        return given
+    counts, copy = storage.read(engine, given, for_settings=True)
+    return Model(engine, counts, copy=copy)

@@ -13,13 +13,23 @@ from nbsql.render import macros
 class Counts:
     """Immutable, so the tables derived from it are made once and shared between threads."""
 
-    def __init__(self, table: Table, duck: DuckDB, may_be_empty: bool = False, fresh: bool = False) -> None:
-        """`fresh` says that nbsql has just counted the table, which spares most of the checks."""
+    def __init__(
+        self, table: Table, duck: DuckDB, may_be_empty: bool = False, fresh: bool = False, for_settings: bool = False
+    ) -> None:
+        """`fresh` says that nbsql has just counted the table, which spares most of the checks.
+
+        `for_settings` says that the counts will not be used, so they need not be whole.
+        """
         self.table = table
         self.duck = duck
-        outline = self.rows(macros().outline("nbsql_model", may_be_empty, fresh))
+        outline = self.rows(macros().outline("nbsql_model", may_be_empty, fresh, for_settings))
         self.spec: dict[str, Any] = macros().read_settings(outline)
         self._derived: dict[object, dict[str, Table]] = {}
+
+    def guarded_spec(self) -> dict[str, Any]:
+        """The spec with its digests, for a query that reads the model from where it is stored."""
+        outline = self.rows(macros().outline("nbsql_model", may_be_empty=True, fresh=True, digests=True))
+        return dict(macros().read_settings(outline))
 
     def rows(self, sql: str, **others: Table) -> list[tuple[Any, ...]]:
         return self.duck.rows(*over(self.duck, sql, nbsql_model=self.table, **others))

@@ -13,6 +13,10 @@ class NbsqlError(Exception):
     sql: str | None = None  # the query, when an engine raised the error
 
 
+class OutOfMemory(NbsqlError):
+    """A query that did not fit in DuckDB's memory limit."""
+
+
 class NbsqlWarning(UserWarning):
     """The call worked, but its result may not be what was meant."""
 

@@ -52,17 +52,17 @@ def _source(engine: Engine, source: str, sql: Macros, dialect: str) -> Any:
     """The table's real columns where the model's connection has it; otherwise the model's types stand in."""
     name = "nbsql_translated_source" if dialect in TRANSLATED else None
     try:
-        found = engine.source(source, Wanted())
+        found = engine.near(source).source(source, Wanted())
     except NbsqlError:
         if names_file(source):
             raise
-        return sql.describe(name or names.relation(source, dialect)[0], None)
+        return sql.describe(name or names.relation(source, dialect), None)
     described = engine.describe(found)
     for column in described["columns"].values():
         cell = f"nbsql_source.{sql.identifier(column['name'])}"
         column["sql"] = sql.uncollated(cell, column["declared"]) if column["type"] == "text" else cell
     own = found.sql if dialect == engine.dialect else None
-    return described | {"sql": name or own or names.relation(source, dialect)[0], "row_id": None}
+    return described | {"sql": name or own or names.relation(source, dialect), "row_id": None}
 
 
 def _values(counts: Counts, table: Table, sql: Macros, dialect: str) -> str:

@@ -10,9 +10,10 @@ from nanoarrow import ipc
 from nbsql import counting, storage
 from nbsql.counts import Counts, over
 from nbsql.engines import Engine, Table, Target, connect, deliver
+from nbsql.engines.base import Spreadsheet
 from nbsql.errors import warn
 from nbsql.files import ReadOptions
-from nbsql.options import Output, RowOptions, ScoreOptions, SourceOutput, checked, plain
+from nbsql.options import Output, RowOptions, ScoreOptions, SourceOutput, checked, plain, plain_class
 from nbsql.render import macros
 from nbsql.scoring import Scoring
 
@@ -26,10 +27,13 @@ class Model:
     names a file or table to write. Every method that takes a source also takes the options for reading files.
     """
 
-    def __init__(self, engine: Engine, counts: Counts, trained_on: frozenset[str] = frozenset()) -> None:
-        self._engine, self._counts = engine, counts
+    def __init__(
+        self, engine: Engine, counts: Counts, trained_on: frozenset[str] = frozenset(), copy: storage.Copy | None = None
+    ) -> None:
+        self._engine, self._counts, self._copy = engine, counts, copy
         self._trained_on = trained_on  # what `save` must not replace
-        self._stored_in: frozenset[str] = frozenset()  # what a result must not replace
+        self._stored_in = copy.places if copy else frozenset()  # what a result must not replace
+        self._bases = frozenset[storage.Copy]()  # the stored models that this one was made from
         self._origin: str | None = None  # set by the command line's --sql: results are then query text
         self._account = ""  # what `tune` chose
 
@@ -145,16 +149,19 @@ class Model:
         for message in sorted(set(counts.suspicions()) - set(self._counts.suspicions())):
             if "differ only" in message:
                 warn(message)
-        return Model(self._engine, counts, self._trained_on | batch.source.places)
+        return self._successor(counts, read=batch.places())
 
     def forget(self, rows: object, **options: Unpack[ReadOptions]) -> "Model":
         """A new model that is as if these rows had never been counted."""
         batch = self._batch(rows, options)
-        return Model(self._engine, self._counts.minus(batch.run()), self._trained_on | batch.source.places)
+        return self._successor(self._counts.minus(batch.run()), read=batch.places())
 
     def save(self, where: Target) -> None:
-        """Write the model table to a Parquet file, or to a table of the model's connection."""
-        storage.write(self._engine, self._counts, where, self._trained_on)
+        """Write the model table to a Parquet file, or to a table of the model's connection.
+
+        A model that was loaded and then changed is not saved back over another job's change to the same place.
+        """
+        storage.write(self._engine, self._counts, where, self._trained_on, self._bases)
 
     def to_sql(
         self, source: str, *, dialect: str | None = None, keep: list[str] | None = None, prefix: str = ""
@@ -177,6 +184,13 @@ class Model:
             writer.write_stream(self._counts.table.arrow)
         return _unpickle, (data.getvalue(), self._counts.table.label_type)
 
+    def _successor(self, counts: Counts, *others: "Model", read: frozenset[str] = frozenset()) -> "Model":
+        """The model of these counts, which came from this model, from `others` and from the places `read`."""
+        parents = (self, *others)
+        model = Model(self._engine, counts, read.union(*(parent._trained_on for parent in parents)))
+        model._bases = frozenset(copy for parent in parents for copy in (parent._copy, *parent._bases) if copy)
+        return model
+
     def _open(self, source: object, options: Mapping[str, Any], labelled: bool = False) -> Scoring:
         return Scoring.open(self._engine, self._counts, source, options, labelled, self._origin)
 
@@ -194,7 +208,7 @@ class Model:
         job = scoring.job(
             labelled=True, costs=costs, threshold=threshold, positive=None if threshold is None else positive
         )
-        query = scoring.engine.sql.measure_query(job, what, plain(positive), plain(bins))
+        query = scoring.engine.sql.measure_query(job, what, plain_class(positive), plain(bins))
         return scoring.finish(query, self._stored_in)
 
     def _inspect(self, what: str, options: Mapping[str, Any], top: int = 0) -> Any:
@@ -206,9 +220,8 @@ class Model:
         else:
             select, named = self._engine.supply("nbsql_listing", self._counts.derive(query))
             sql, objects = select, dict(named)
-        return deliver(
-            self._engine, sql, objects, options.get("into"), options.get("spreadsheet", False), self._stored_in
-        )
+        spreadsheet = Spreadsheet() if options.get("spreadsheet") else None
+        return deliver(self._engine, sql, objects, options.get("into"), spreadsheet, self._stored_in)
 
     def _batch(self, rows: object, options: Mapping[str, Any]) -> counting.Counting:
         engine, spec = self._engine.near(rows), self._counts.spec

@@ -84,7 +84,7 @@ def text(option: str, value: object) -> str:
 def plain(value: Any) -> Any:
     """Classes and numbers as the macros expect them: no NumPy scalars or decimals, and text in NFC."""
     if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
+        return {plain_class(key): plain(item) for key, item in value.items()}
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value)
     if isinstance(value, datetime.datetime) and value.tzinfo:
@@ -92,6 +92,11 @@ def plain(value: Any) -> Any:
     if isinstance(value, decimal.Decimal):
         return float(value)
     return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def plain_class(value: Any) -> Any:
+    """A decimal keeps its digits, since they may be all that tells two classes apart."""
+    return format(value, "f") if isinstance(value, decimal.Decimal) else plain(value)
 
 
 def reading(options: Mapping[str, Any]) -> ReadOptions:

@@ -15,9 +15,9 @@ def model(con: Any, where: str) -> Model:
     engine = connect(con)
     if names_file(where) and engine is not engine.local:
         raise NbsqlError("--sql needs the model in a table of --db. To write the model into a query, use nbsql export.")
-    counts, origin, _ = storage.read(engine, where)
+    counts, copy = storage.read(engine, where)
     opened = Model(engine, counts)
-    opened._origin = origin
+    opened._origin = copy.sql
     return opened
 
 
@@ -28,9 +28,8 @@ def train(con: Any, source: str, label: str, options: Mapping[str, Any]) -> str:
 def recount(con: Any, verb: str, where: str, rows: str, options: Mapping[str, Any]) -> str:
     opened = model(con, where)
     sql, batch = opened._engine.sql, f"({opened._batch(rows, options).sql()})"
-    return str(
-        sql.merge_query([opened._origin, batch]) if verb == "update" else sql.forget_query(opened._origin, batch)
-    )
+    stored = sql.still_read_as(opened._origin, opened._counts.guarded_spec())
+    return str(sql.merge_query([stored, batch]) if verb == "update" else sql.forget_query(stored, batch))
 
 
 def merge(con: Any, places: Sequence[str]) -> str:

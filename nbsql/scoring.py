@@ -9,11 +9,14 @@ from typing import Any
 from nbsql.counting import as_learnt
 from nbsql.counts import Counts
 from nbsql.engines import Engine, Source, Table, deliver
+from nbsql.engines.base import Spreadsheet
+from nbsql.engines.output import text_format
 from nbsql.errors import NbsqlError, nearest, warn
-from nbsql.options import plain, reading
+from nbsql.options import plain, plain_class, reading
 
 SAMPLE_ROWS = 1000
 MANY_ROWS = 100_000
+PLAIN = {"costs": plain, "threshold": plain, "positive": plain_class}
 
 
 class Scoring:
@@ -23,7 +26,8 @@ class Scoring:
         self, engine: Engine, counts: Counts, source: Source, options: Mapping[str, Any], origin: str | None = None
     ) -> None:
         self.engine, self.source, self.options, self.origin = engine, source, options, origin
-        self.priors = engine.sql.prior_settings(options["priors"]) if "priors" in options else None
+        family = counts.spec["types"][counts.spec["label"]]
+        self.priors = engine.sql.prior_settings(options["priors"], family) if "priors" in options else None
         self.counts = self._with_priors(counts) if self.priors else counts
         self.objects = dict(source.objects)
         if not counts.spec["classes"]:
@@ -40,7 +44,7 @@ class Scoring:
         origin: str | None,
     ) -> "Scoring":
         engine = engine.near(source)
-        wanted = as_learnt(counts.spec, reading(options), labelled)
+        wanted = replace(as_learnt(counts.spec, reading(options), labelled), copied_to=text_format(options.get("into")))
         return cls(engine, counts, engine.source(source, wanted), options, origin)
 
     def _with_priors(self, counts: Counts) -> Counts:
@@ -85,10 +89,10 @@ class Scoring:
         ordered = per_row and self.options.get("ordered", self.engine.keeps_order)
         if ordered and self.engine.dialect == "spark":
             raise NbsqlError("Spark rows have no order to keep. Drop ordered, and sort the result by a column.")
-        rule = sql.decision(spec, **{name: plain(value) for name, value in decision.items()})
+        rule = sql.decision(spec, **{name: PLAIN[name](value) for name, value in decision.items()})
         compiled = not explaining and sql.compiles(spec)
         if self.origin:
-            tables = sql.tables_from(self.origin, spec, compiled, self.priors)
+            tables = sql.tables_from(self.origin, self.counts.guarded_spec(), compiled, self.priors)
             return self._job(tables, compiled=compiled, ordered=ordered, rule=rule)
         if compiled and self.engine.dialect == "duckdb" and self._rows < MANY_ROWS:
             compiled = not sql.too_few_to_compile(spec, self._rows)
@@ -96,12 +100,19 @@ class Scoring:
             smoothed = pool.submit(self.counts.scoring, compiled)
             if labelled is not None:
                 self.warn_of_input(labelled)
+            if labelled:
+                self.check_labels()
         tables = smoothed.result() | (self.counts.settings() if explaining else {})
-        return self._job(tables, compiled=compiled, ordered=ordered, rule=rule, few=self._rows < MANY_ROWS)
+        return self._job(
+            tables, compiled=compiled, ordered=ordered, rule=rule, few=self._rows < MANY_ROWS, stored=False
+        )
 
     def check_query(self, source: Source | None = None) -> str:
         sql = self.engine.sql
-        tables = sql.check_tables_from(self.origin) if self.origin else self.counts.reference() | self.counts.settings()
+        if self.origin:
+            tables = sql.check_tables_from(self.origin, self.counts.guarded_spec())
+        else:
+            tables = self.counts.reference() | self.counts.settings()
         return str(sql.check_query(self._job(tables, source)))
 
     def warn_of_groups(self, fate: str) -> None:
@@ -134,14 +145,21 @@ class Scoring:
                 notes[columns[name]] = f"is missing in {missing:.0%} of {rows}"
         for name, note in notes.items():
             warn(f'Column "{name}" {note}. Such values contribute nothing; nbsql check gives details.')
-        if labelled:
-            (new,) = engine.rows(engine.sql.new_label(self._job(self.counts.labels(), sample)), self.objects)[0]
-            if new is not None:
-                warn(f'The model has no class "{new}", so those rows count as mistakes.{nearest(new, spec["classes"])}')
+
+    def check_labels(self) -> None:
+        """Refuses labels of which none is a class, and warns if some are not."""
+        new, _ = self.engine.rows(self.engine.sql.new_label(self._job(self.counts.labels())), self.objects)[0]
+        if new is not None:
+            hint = nearest(new, self.counts.spec["classes"])
+            warn(f'The model has no class "{new}", so those rows count as mistakes.{hint}')
 
     def finish(self, sql: str, protected: frozenset[str]) -> Any:
         """Deliver the query's result."""
         if self.origin:
             return sql
-        into, spreadsheet = self.options.get("into"), self.options.get("spreadsheet", False)
-        return deliver(self.engine, sql, self.objects, into, spreadsheet, protected | self.source.places)
+        numbers = frozenset(
+            name for name, kind in self.source.columns if name in self.source.as_typed and kind != "VARCHAR"
+        )
+        into, spreadsheet = self.options.get("into"), Spreadsheet(numbers) if self.options.get("spreadsheet") else None
+        inputs = protected if into is None else protected | self.engine.places(self.source)
+        return deliver(self.engine, sql, self.objects, into, spreadsheet, inputs)

@@ -17,4 +17,4 @@ def install(con: Any = None) -> None:
     engine = connect(con)
     if engine is not engine.local:
         raise NbsqlError("The SQL macros are for DuckDB. On other engines, use Python or dbt.")
-    engine.result(script(), {})
+    engine.local.execute(script(), {})

@@ -1,9 +1,12 @@
 """Reading and writing model tables. Whatever is read is untrusted."""
 
 import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 
-from nbsql.counts import Counts
-from nbsql.engines import Engine, Target, Wanted, deliver, names_file
+from nbsql.counts import Counts, over
+from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, is_query, names_file, output
 from nbsql.errors import NbsqlError
 
 _TEXT = ("part", "group_key", "feature", "value")
@@ -11,36 +14,94 @@ _NUMBERS = ("n", "mean", "m2")
 _READABLE = 100_000  # rows up to which a model is worth sorting for people to read
 
 
-def read(engine: Engine, where: Target) -> tuple[Counts, str, frozenset[str]]:
-    """The model at a path or in a table, the SQL that reads it, and the places that it occupies."""
+@dataclass(eq=False)
+class Copy:
+    """Where a model was loaded from. The models made from it share this, and keep `stamp` current as they are saved."""
+
+    sql: str  # what reads it
+    places: frozenset[str]
+    stamp: int | None  # of what was there; None if it was only a selection from there
+
+
+def read(engine: Engine, where: Target, for_settings: bool = False) -> tuple[Counts, Copy]:
+    """The model at a path or in a table."""
     if not isinstance(where, str | os.PathLike):
         raise NbsqlError(f"A model is a Model, a Parquet file's path or a table's name, not {type(where).__name__}.")
-    shown = os.fspath(where)
-    reader = engine.local if names_file(where) else engine
     try:
-        source = reader.source(where, Wanted(used=lambda name: False))
-        found = reader.describe(source)["columns"]
-        types = {name: reader.sql.families()[column["type"]] for name, column in found.items()}
-        sound = all(types.get(name) == "text" for name in _TEXT) and all(types.get(n) == "number" for n in _NUMBERS)
-        if not sound or types.get("class_label") not in ("text", "number", "boolean", "time"):
-            raise NbsqlError("It is not an nbsql model, or is in a newer format: it lacks a model's columns.")
-        sql = reader.sql
-        columns = [f"{sql.as_text(found[name]['sql'])} AS {name}" for name in _TEXT]
-        columns += [f"{found['class_label']['sql']} AS class_label"]
-        columns += [f"{sql.as_real(found[name]['sql'])} AS {name}" for name in _NUMBERS]
-        table = reader.table(f"SELECT {', '.join(columns)} FROM {source.sql} AS nbsql_source", source.objects)
-        return Counts(table, engine.local, may_be_empty=True), source.sql, source.places
+        reader = _keeper(engine, where)
+        table, source = _fetch(reader, where)
+        counts = Counts(table, engine.local, may_be_empty=True, for_settings=for_settings)
+        stamp = None if isinstance(where, str) and is_query(where) else _stamp(engine, table)
+        return counts, Copy(source.sql, reader.places(source), stamp)
     except NbsqlError as error:
-        raise NbsqlError(f'Cannot load "{shown}". {error}') from error
+        raise NbsqlError(f'Cannot load "{os.fspath(where)}". {error}') from error
 
 
-def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str]) -> None:
+def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str], bases: Iterable[Copy]) -> None:
+    """Saving over one of the `bases` that the model was made from is refused if another job has changed it since."""
+    engine = _keeper(engine, where)
+    turn: AbstractContextManager[object]
     if names_file(where):
-        if not os.fspath(where).lower().endswith((".parquet", ".pq")):
-            raise NbsqlError(f'A model is saved as Parquet, so end "{os.fspath(where)}" in .parquet.')
-        engine = engine.local
+        path = os.fspath(where)
+        if not path.lower().endswith((".parquet", ".pq")):
+            raise NbsqlError(f'A model is saved as Parquet, so end "{path}" in .parquet.')
+        place, turn = output.file_place(path), output.exclusive(path)
+    else:
+        target = destination(engine, where)
+        place, turn = target.place, engine.exclusive(target)
+    replaced = [copy for copy in bases if copy.places == {place} and copy.stamp is not None]
+    select, objects = engine.supply("nbsql_model", _for_storing(counts, names_file(where)))
+    with turn:
+        if replaced and _stamp_at(engine, where) not in (None, *(copy.stamp for copy in replaced)):
+            raise NbsqlError(
+                f'"{os.fspath(where)}" has changed since it was loaded, and that change would be lost. '
+                "Nothing was saved: load it and try again."
+            )
+        deliver(engine, select, objects, where, None, inputs)
+        for copy in replaced:
+            copy.stamp = _stamp(engine, counts.table)
+
+
+def _keeper(engine: Engine, where: Target) -> Engine:
+    return engine.local if names_file(where) else engine.near(where)
+
+
+def _fetch(reader: Engine, where: Target) -> tuple[Table, Source]:
+    source = reader.source(where, Wanted(used=lambda name: False))
+    found, sql = reader.describe(source)["columns"], reader.sql
+    types = {name: sql.families()[column["type"]] for name, column in found.items()}
+    sound = all(types.get(name) == "text" for name in _TEXT) and all(types.get(n) == "number" for n in _NUMBERS)
+    if not sound or types.get("class_label") not in ("text", "number", "boolean", "time"):
+        raise NbsqlError("It is not an nbsql model, or is in a newer format: it lacks a model's columns.")
+    columns = [f"{sql.as_text(found[name]['sql'])} AS {name}" for name in _TEXT]
+    columns += [f"{found['class_label']['sql']} AS class_label"]
+    columns += [f"{sql.as_real(found[name]['sql'])} AS {name}" for name in _NUMBERS]
+    return reader.table(f"SELECT {', '.join(columns)} FROM {source.sql} AS nbsql_source", source.objects), source
+
+
+def _stamp(engine: Engine, table: Table) -> int:
+    """Leaves out class_label, whose type may change in storage. The rows of the classes hold it as text."""
+    sql = f"SELECT coalesce(sum(hash({', '.join(_TEXT + _NUMBERS)})), 0) FROM nbsql_model"
+    return int(engine.local.rows(*over(engine.local, sql, nbsql_model=table))[0][0])
+
+
+def _stamp_at(engine: Engine, where: Target) -> int | None:
+    try:
+        return _stamp(engine, _fetch(engine, where)[0])
+    except NbsqlError:  # no model is there to lose
+        return None
+
+
+def _for_storing(counts: Counts, as_parquet: bool) -> Table:
     table = counts.table
     if len(table.arrow) <= _READABLE:
         order = "class_label IS NOT NULL, group_key, feature, part, value, class_label, n"
         table = counts.derive(f"FROM nbsql_model ORDER BY {order}")
-    deliver(engine, *engine.supply("nbsql_model", table), where, False, inputs)
+    # DuckDB writes a HUGEINT to Parquet as a DOUBLE.
+    if (
+        as_parquet
+        and table.label_type in ("HUGEINT", "UHUGEINT")
+        and max(map(len, counts.spec["classes"] or [""])) > 15
+    ):
+        return Table(table.arrow, "DECIMAL(38, 0)")
+    return table

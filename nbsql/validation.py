@@ -7,7 +7,7 @@ from nbsql import api, counting
 from nbsql.counts import Counts, over
 from nbsql.engines import Engine, Source, connect
 from nbsql.errors import NbsqlError
-from nbsql.options import Output, TrainOptions, checked, plain
+from nbsql.options import Output, TrainOptions, checked, plain, plain_class
 from nbsql.render import macros
 from nbsql.scoring import Scoring
 
@@ -35,7 +35,8 @@ def cross_validate(
     given = checked(options, ValidationOptions, "folds", "seed", "positive", "con")
     home = connect(con, source)
     engine = home.near(source)
-    base = api.as_model(given["settings"], home)._counts.spec if "settings" in given else None
+    reused = api.settings_model(home, given)
+    base = reused._counts.spec if reused else None
     rows = counting.open_source(engine, source, label, given, base)
     if rows.random:
         raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
@@ -44,7 +45,8 @@ def cross_validate(
     planned = counting.plan(engine, rows, label, given | {"exclude": [*given.get("exclude", ()), folds]}, base)
     fold = fold_column(engine, rows, folds)
     scoring = Scoring(engine, held_out(planned, fold), rows, {k: v for k, v in given.items() if k != "priors"})
-    return scoring.finish(engine.sql.validation_query(scoring.job(), fold, plain(positive)), frozenset())
+    query = engine.sql.validation_query(scoring.job(), fold, plain_class(positive))
+    return scoring.finish(query, reused._stored_in if reused else frozenset())
 
 
 def with_folds(engine: Engine, source: Source, folds: int, seed: int) -> Source:

@@ -13,7 +13,7 @@ import duckdb
 import pytest
 
 from nbsql.errors import NbsqlError, NbsqlWarning
-from nbsql.files import is_path, read
+from nbsql.files import Wanted, is_path, read
 from nbsql.files.cells import SAMPLE_ROWS
 
 CLEAN = "id,city,amount,churn\n1,Zürich,1234.5,yes\n2,Köln,20.25,no\n3,Paris,-3.5,no\n"
@@ -45,7 +45,9 @@ def write(tmp_path):
 @pytest.fixture
 def load(con, write):
     def load(content, name="data.csv", types=None, unused=(), **options):
-        return records(con, read(con, write(content, name), options, types or {}, lambda name: name not in unused))
+        return records(
+            con, read(con, write(content, name), Wanted(options, types or {}, lambda name: name not in unused))[0]
+        )
 
     return load
 
@@ -122,8 +124,8 @@ def test_ascii_locale_and_no_copy_left(write, tmp_path):
     path = write(CLEAN.encode("cp1252"), "é/数.csv")
     (scratch := tmp_path / "scratch").mkdir()
     script = (
-        "import sys, duckdb; from nbsql.files import read; con = duckdb.connect();"
-        "print(ascii(con.sql(read(con, sys.argv[1], {'encoding': 'cp1252'})).fetchall()[0][1]))"
+        "import sys, duckdb; from nbsql.files import Wanted, read; con = duckdb.connect();"
+        "print(ascii(con.sql(read(con, sys.argv[1], Wanted({'encoding': 'cp1252'}))[0]).fetchall()[0][1]))"
     )
     env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TMPDIR": str(scratch)}
     done = subprocess.run([sys.executable, "-c", script, path], env=env, capture_output=True, text=True, check=True)
@@ -163,7 +165,7 @@ def test_one_odd_line_end_among_the_rows(load, usual, odd):
 
 
 def test_a_file_url_is_read_by_duckdb(con, write):
-    assert records(con, read(con, "file://" + write(CLEAN), {})) == ROWS
+    assert records(con, read(con, "file://" + write(CLEAN), Wanted())[0]) == ROWS
 
 
 def test_long_cells(load):
@@ -378,9 +380,9 @@ def test_several_files_are_matched_by_name(con, write, tmp_path):
     write("B;a\ny;2.5\n", "2.csv")
     write("", "_SUCCESS")
     for path in (tmp_path / "*.csv", tmp_path):
-        assert con.sql(read(con, str(path), {})).fetchall() == [(1.0, "x"), (2.5, "y")]
+        assert con.sql(read(con, str(path), Wanted())[0]).fetchall() == [(1.0, "x"), (2.5, "y")]
     write("a,b,c\n1,x,2\n", "3.csv")
-    assert 'has a column "c"' in refusal(read, con, str(tmp_path), {})
+    assert 'has a column "c"' in refusal(read, con, str(tmp_path), Wanted())
 
 
 def test_parquet(con, tmp_path):
@@ -388,13 +390,13 @@ def test_parquet(con, tmp_path):
         (tmp_path / part).mkdir()
         con.sql(f"SELECT {row}").write_parquet(str(tmp_path / part / "[p].PARQUET"))
     one = str(tmp_path / "k=a" / "[p].PARQUET")
-    assert records(con, read(con, one, {})) == [{"x": 1}]
-    assert records(con, read(con, str(tmp_path), {})) == [
+    assert records(con, read(con, one, Wanted())[0]) == [{"x": 1}]
+    assert records(con, read(con, str(tmp_path), Wanted())[0]) == [
         {"x": 1, "y": None, "k": "a"},
         {"x": 1.5, "y": True, "k": "b"},
     ]
-    assert "does not apply to Parquet" in refusal(read, con, one, {"missing": "?"})
-    assert "'s3://bucket/*.parquet'" in read(con, "s3://bucket/*.parquet", {})
+    assert "does not apply to Parquet" in refusal(read, con, one, Wanted({"missing": "?"}))
+    assert "'s3://bucket/*.parquet'" in read(con, "s3://bucket/*.parquet", Wanted())[0]
 
 
 def test_json_lines(load):
@@ -432,9 +434,9 @@ def test_json_faults(load, content, expected):
 
 def test_paths_that_cannot_be_read(con, write, tmp_path):
     write(CLEAN, "churn.csv")
-    assert 'Did you mean "churn.csv"' in refusal(read, con, str(tmp_path / "chrun.csv"), {})
-    assert "No file matches" in refusal(read, con, str(tmp_path / "*.parquet"), {})
-    assert "Save the sheet as CSV" in refusal(read, con, write("", "book.XLSX"), {})
+    assert 'Did you mean "churn.csv"' in refusal(read, con, str(tmp_path / "chrun.csv"), Wanted())
+    assert "No file matches" in refusal(read, con, str(tmp_path / "*.parquet"), Wanted())
+    assert "Save the sheet as CSV" in refusal(read, con, write("", "book.XLSX"), Wanted())
 
 
 def test_paths_are_told_from_tables(tmp_path, monkeypatch):

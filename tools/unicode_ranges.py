@@ -2,6 +2,8 @@
 
 import duckdb
 
+from nbsql.render import macros
+
 SINGLE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 CONDITIONS = {
     "single_characters": f"regexp_matches(c, '{SINGLE}')",
@@ -16,18 +18,25 @@ HEADER = r"""{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} cl
 {%- endmacro %}"""
 
 
+def ranges(condition: str) -> str:
+    found = duckdb.sql(f"""
+        SELECT printf('%x-%x', min(i), max(i)) FROM (
+            SELECT i, i - row_number() OVER (ORDER BY i) AS run
+            FROM (SELECT i, chr(i::INT) AS c FROM range(1, 1114112) t(i) WHERE i NOT BETWEEN 55296 AND 57343)
+            WHERE {condition})
+        GROUP BY run ORDER BY min(i)""").fetchall()
+    return "".join(f"{' ' if i % 10 else chr(10)}{run}" for i, (run,) in enumerate(found))
+
+
 def main() -> None:
     print(HEADER)
     for name, condition in CONDITIONS.items():
-        found = duckdb.sql(f"""
-            SELECT printf('%x-%x', min(i), max(i)) FROM (
-                SELECT i, i - row_number() OVER (ORDER BY i) AS run
-                FROM (SELECT i, chr(i::INT) AS c FROM range(1, 1114112) t(i) WHERE i NOT BETWEEN 55296 AND 57343)
-                WHERE {condition})
-            GROUP BY run ORDER BY min(i)""").fetchall()
-        ranges = [row[0] for row in found]
-        lines = "\n".join(" ".join(ranges[start : start + 10]) for start in range(0, len(ranges), 10))
-        print(f"\n{{% macro {name}(java=false) %}}{{{{ nbsql.character_ranges('\n{lines}', java) }}}}{{% endmacro %}}")
+        call = f"nbsql.character_ranges('{ranges(condition)}', java)"
+        print(f"\n{{% macro {name}(java=false) %}}{{{{ {call} }}}}{{% endmacro %}}")
+    print("\n{% macro class_characters(name) %}{{ nbsql.character_ranges({")
+    for name in macros().portable_classes():
+        print(f"'{name}': '" + ranges(rf"regexp_matches(c, '\p{{{name}}}')") + "',")
+    print("}[name], false) }}{% endmacro %}")
 
 
 if __name__ == "__main__":

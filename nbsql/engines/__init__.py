@@ -4,9 +4,10 @@ import os
 import re
 from typing import Any
 
-from nbsql.engines.base import Engine, Objects, Source, Table, Target, Wanted
-from nbsql.errors import NbsqlError
-from nbsql.files import is_path
+from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, Target
+from nbsql.engines.output import check_not_input, file_place
+from nbsql.errors import NbsqlError, warn
+from nbsql.files import Wanted, is_path
 
 __all__ = ["Engine", "Objects", "Source", "Table", "Target", "Wanted", "connect", "deliver", "is_query", "names_file"]
 
@@ -17,6 +18,8 @@ def connect(con: object, source: object = None) -> Engine:
         return con
     if con is None and _package(source) == "pyspark":
         con = getattr(source, "sparkSession", None)
+    if _package(con) == "dbt":  # dbt-duckdb's wrappers pass every method on to the connection
+        con = getattr(getattr(con, "sql", None), "__self__", con)
     if con is None or _package(con) in ("duckdb", "_duckdb"):
         from nbsql.engines.duck import DuckDB
 
@@ -36,7 +39,7 @@ def connect(con: object, source: object = None) -> Engine:
 
 def _package(value: object) -> str | None:
     packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
-    return next((name for name in packages if name in ("duckdb", "_duckdb", "psycopg", "pyspark")), None)
+    return next((name for name in packages if name in ("duckdb", "_duckdb", "psycopg", "pyspark", "dbt")), None)
 
 
 def is_query(text: str) -> bool:
@@ -48,28 +51,37 @@ def names_file(target: object) -> bool:
 
 
 def deliver(
-    engine: Engine, sql: str, objects: Objects, into: Target | None, spreadsheet: bool, inputs: frozenset[str]
+    engine: Engine,
+    sql: str,
+    objects: Objects,
+    into: Target | None,
+    spreadsheet: Spreadsheet | None,
+    inputs: frozenset[str],
 ) -> Any:
-    """The query's result, or None once it is written to `into`."""
+    """The query's result, or None once it is written to `into`, which must not be among the places `inputs`."""
     if spreadsheet and not names_file(into):
         raise NbsqlError("spreadsheet applies to CSV and TSV files only.")
     if into is None:
         return engine.result(sql, objects)
-    if not isinstance(into, str | os.PathLike) or not os.fspath(into):
-        raise NbsqlError("into must be a file's path or a table's name.")
-    text = os.fspath(into)
     if names_file(into):
-        check_not_input(os.path.realpath(os.path.expanduser(text)), text, inputs)
-        engine.write_file(sql, objects, text, spreadsheet)
-    else:
-        from nbsql.engines import names
+        path = os.fspath(into)
+        check_not_input([file_place(path)], path, inputs)
+        engine.write_file(sql, objects, path, spreadsheet)
+        return None
+    from nbsql.engines import names
 
-        name = names.table_name(text, engine.dialect)
-        check_not_input(names.place(name), text, inputs)
-        engine.write_table(sql, objects, name)
+    table = destination(engine, into)
+    check_not_input([table.place, *table.parts], str(into), inputs)
+    engine.write_table(sql, objects, table.name)
+    given = names.table_name(str(into), engine.dialect)
+    if len(given) == 1 and table.place not in engine.tables_read(names.quoted(given, engine.dialect), {}):
+        warn(f'Wrote {table.name}, but a temporary table or view hides it. Until that is dropped, "{into}" means it.')
     return None
 
 
-def check_not_input(place: str, shown: str, inputs: frozenset[str]) -> None:
-    if place in inputs:
-        raise NbsqlError(f'"{shown}" is also an input, and would be lost. Write somewhere else.')
+def destination(engine: Engine, into: object) -> Destination:
+    from nbsql.engines import names
+
+    if not isinstance(into, str) or not into:
+        raise NbsqlError("into must be a file's path or a table's name.")
+    return engine.destination(names.table_name(into, engine.dialect))

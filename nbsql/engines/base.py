@@ -2,13 +2,15 @@
 
 import os
 import re
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from nbsql.errors import NbsqlError
-from nbsql.files import ReadOptions
+from nbsql.files import Wanted
 from nbsql.render import Macros, macros
 
 if TYPE_CHECKING:
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 Target = str | os.PathLike[str]
 Objects = Mapping[str, Any]
+
+_WRITING = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -35,19 +39,28 @@ class Source:
     columns: list[tuple[str, str]]
     objects: Objects = field(default_factory=dict)
     row_id: str | None = None
-    places: frozenset[str] = frozenset()  # files and tables that an output must not replace
+    files: frozenset[str] = frozenset()  # those that it is known to read
     is_file: bool = False
     in_fixed_order: bool = True
     random: bool = False  # each scan may give other rows
+    categories: frozenset[str] = frozenset()  # columns that are declared as such, whatever their values' type
+    as_typed: Mapping[str, str] = field(default_factory=dict)  # for a column of a text file, a hidden one of its cells
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """How to read a file: the user's options, the types that columns must have, and which columns matter."""
+class Destination:
+    """A table to write."""
 
-    options: ReadOptions = field(default_factory=ReadOptions)
-    types: Mapping[str, str] = field(default_factory=dict)
-    used: Callable[[str], bool] = lambda name: True
+    name: str  # quoted, and with its schema, so that every statement means the same table
+    place: str  # as in Engine.places
+    parts: frozenset[str] = frozenset()  # the places of its partitions
+
+
+@dataclass(frozen=True)
+class Spreadsheet:
+    """Asks for a CSV file in which no text is taken for a formula."""
+
+    numbers: frozenset[str] = frozenset()  # columns of numbers that are copied as they were typed
 
 
 class Engine(ABC):
@@ -85,21 +98,31 @@ class Engine(ABC):
     def table(self, sql: str, objects: Objects) -> Table: ...
 
     @abstractmethod
-    def write_table(self, sql: str, objects: Objects, name: str) -> None:
-        """Create or replace a table, all at once or not at all. The name is already quoted."""
+    def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
+        """The places of the tables behind something that can follow FROM, looking through views."""
+
+    def places(self, source: Source) -> frozenset[str]:
+        """The files and tables that a source reads, each under one name however it was spelled."""
+        return source.files if source.is_file else source.files | self.tables_read(source.sql, source.objects)
 
     @abstractmethod
-    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None: ...
+    def destination(self, name: tuple[str, ...]) -> Destination:
+        """Where CREATE TABLE would put a table of this name."""
+
+    def exclusive(self, table: Destination) -> AbstractContextManager[object]:
+        """Keeps other writers from the table. DuckDB has no other processes, and Spark no locks."""
+        return _WRITING
+
+    @abstractmethod
+    def write_table(self, sql: str, objects: Objects, name: str) -> None:
+        """Create or replace a Destination's table, all at once or not at all."""
+
+    @abstractmethod
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None: ...
 
     def describe(self, source: Source) -> dict[str, Any]:
         described: dict[str, Any] = self.sql.describe(source.sql, source.columns, source.row_id)
-        return described | {"random": source.random}
-
-    def relation(self, text: str) -> tuple[str, frozenset[str]]:
-        """A table's name or a user's query, ready to follow FROM, and the tables that it reads."""
-        from nbsql.engines import names
-
-        return names.relation(text, self.dialect)
+        return described | {"random": source.random, "categories": source.categories, "as_typed": source.as_typed}
 
 
 def failure(error: Exception, sql: str) -> NbsqlError:

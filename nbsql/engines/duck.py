@@ -2,9 +2,9 @@
 
 import os
 import secrets
-import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -13,18 +13,22 @@ import nanoarrow
 
 from nbsql import files
 from nbsql.engines import names_file
-from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
-from nbsql.engines.frames import scannable
-from nbsql.engines.output import copy_options, file_places, replacing
-from nbsql.errors import NbsqlError
+from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, failure
+from nbsql.engines.duck_session import SETTINGS, Session, turn
+from nbsql.engines.frames import categories, scannable
+from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
+from nbsql.errors import NbsqlError, OutOfMemory
+from nbsql.files import Wanted
 from nbsql.quoting import identifier, literal
 from nbsql.waiting import interruptibly
 
 T = TypeVar("T")
 
 _OLD = duckdb.__version__.startswith("1.")
+_SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
 _PARQUET = "SELECT * FROM read_parquet("
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
+_PATIENCE = 60  # seconds to wait for a connection that its own thread is using
 
 
 @contextmanager
@@ -43,6 +47,18 @@ def _translating(sql: str) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _registered(con: duckdb.DuckDBPyConnection, objects: Objects) -> Iterator[None]:
+    try:
+        for name, value in objects.items():
+            con.register(name, value)
+        yield
+    finally:
+        for name in objects:
+            with suppress(duckdb.Error):  # a failed transaction takes them away itself
+                con.unregister(name)
+
+
 class DuckDB(Engine):
     dialect = "duckdb"
     keeps_order = True
@@ -50,28 +66,16 @@ class DuckDB(Engine):
     def __init__(self, con: Any = None) -> None:
         if con is not None and not isinstance(con, duckdb.DuckDBPyConnection):
             raise NbsqlError(f"con must be a DuckDB connection, not {type(con).__name__}.")
-        self._con = con or duckdb.default_connection()
-        self._owner = threading.current_thread() if con else threading.main_thread()
-        self._cursors = threading.local()
-        self._lock = threading.Lock()
-        self._search_path = ""
-        if self._owner is threading.current_thread():
-            settings = "SELECT current_setting('search_path'), current_setting('produce_arrow_string_view')"
-            self._search_path, string_views = self.rows(settings, {})[0]
-            if string_views:  # which crash nanoarrow
+        self._session = Session(con)
+        self._registers = False  # the connection does not let a query name a Python object
+        if self._session.at_home:
+            self._session.settings = dict(self.rows(SETTINGS, {}))
+            if self.rows("SELECT current_setting('produce_arrow_string_view')", {})[0][0]:  # which crash nanoarrow
                 raise NbsqlError("nbsql cannot use a connection with produce_arrow_string_view set. RESET it.")
 
     @property
     def con(self) -> duckdb.DuckDBPyConnection:
-        """A connection holds one result at a time, so other threads each get a cursor of their own."""
-        if threading.current_thread() is self._owner:
-            return self._con
-        if not hasattr(self._cursors, "con"):
-            self._cursors.con = self._con.cursor()
-            if self._search_path:
-                self._cursors.con.execute(f"SET search_path = {literal(self._search_path)}")
-        cursor: duckdb.DuckDBPyConnection = self._cursors.con
-        return cursor
+        return self._session.here
 
     @property
     def local(self) -> "DuckDB":
@@ -80,20 +84,65 @@ class DuckDB(Engine):
     def near(self, source: object) -> "DuckDB":
         if isinstance(source, duckdb.DuckDBPyRelation):
             try:
-                self.result("FROM nbsql_rows", {"nbsql_rows": source})
+                self.columns("nbsql_rows", {"nbsql_rows": source})
             except NbsqlError:
                 return _Borrowed(source, self)
+        elif isinstance(source, str) and not self._session.at_home and not names_file(source):
+            shared = _Shared(self)
+            return self if shared.agrees_with_cursor(source) else shared
         return self
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         """What `take` makes of the query's relation."""
+        con = self.con
         # DuckDB finds Python objects among its caller's variables. This gives it a caller that has ours and no others.
-        names = {**objects, "nbsql_con": self.con, "nbsql_sql": sql}
-        with _translating(sql):
-            return interruptibly(self.con, lambda: take(eval("nbsql_con.sql(nbsql_sql)", names)))
+        names = {**objects, "nbsql_con": con, "nbsql_sql": sql}
+
+        def work() -> T:
+            if not self._registers:
+                try:
+                    return take(eval("nbsql_con.sql(nbsql_sql)", names))
+                except duckdb.CatalogException:
+                    if not objects or con.sql(_SEES_OBJECTS).fetchall()[0][0]:
+                        raise
+                    self._registers = True
+            with _registered(con, objects):
+                return take(con.sql(sql))
+
+        with turn(con), _translating(sql):
+            try:
+                return interruptibly(con, work)
+            except duckdb.OutOfMemoryException as error:
+                failed = OutOfMemory(f"This needs more memory than {self.memory()[1]}")
+                failed.sql = sql
+                raise failed from error
+
+    def memory(self) -> tuple[int, str]:
+        """The memory limit in bytes, and the end of a message that names it."""
+        with self.con.cursor() as cursor:  # the connection's own transaction may have failed
+            query = "SELECT current_setting('memory_limit') AS own, parse_formatted_bytes(own)"
+            [(shown, size)] = cursor.sql(query).fetchall()
+        remedy = "Raise memory_limit (--memory-limit), or use fewer threads or columns."
+        return size, f"DuckDB's memory limit of {shown} ({size / 1e6:,.0f} MB) allows. {remedy}"
+
+    def execute(self, sql: str, objects: Objects) -> Any:
+        """Runs a statement, or gives a query's relation, which can be read only if `result` would give it."""
+        return self._run(sql, objects, lambda relation: relation)
 
     def result(self, sql: str, objects: Objects) -> Any:
-        return self._run(sql, objects, lambda relation: relation)
+        relation = self.execute(sql, objects)
+        return self._computed(sql, objects) if self._registers and objects else relation
+
+    def _computed(self, sql: str, objects: Objects) -> Any:
+        """The query's rows, fetched now, as a relation that this thread can read later."""
+        columns = [(identifier(name), kind) for name, kind in self.columns(f"({sql})", objects)]
+        cells = [
+            f"CAST({name} AS VARCHAR) AS {name}" if kind.startswith(_HELD_AS_TEXT) else name for name, kind in columns
+        ]
+        arrow = self.table(f"SELECT {', '.join(cells)} FROM ({sql})", objects).arrow
+        with _translating(sql):
+            rows = self._session.here.from_arrow(arrow)
+            return rows.project(", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in columns))
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         return self._run(sql, objects, duckdb.DuckDBPyRelation.fetchall)
@@ -104,19 +153,21 @@ class DuckDB(Engine):
         # Without pyarrow, DuckDB 1.5 can only stream a result, and a stream that reads Python objects deadlocks.
         name = f"nbsql_fetched_{secrets.token_hex(4)}"
         sql, objects = self._held(sql, objects)
-        self.result(f"CREATE TEMP TABLE {name} AS {sql}", objects)
+        self.execute(f"CREATE TEMP TABLE {name} AS {sql}", objects)
         try:
             return self._run(f"FROM {name}", {}, _table)
         finally:
-            self.result(f"DROP TABLE {name}", {})
+            self.execute(f"DROP TABLE {name}", {})
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         typed = f" REPLACE (CAST(class_label AS {table.label_type}) AS class_label)" if table.label_type else ""
         return f"SELECT *{typed} FROM {name}_data", {f"{name}_data": table.arrow}
 
     def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
-        relation = self.result(f"SELECT * FROM {sql}", objects)
-        return [(name, str(kind)) for name, kind in zip(relation.columns, relation.types, strict=True)]
+        def take(relation: Any) -> list[tuple[str, str]]:
+            return [(name, str(kind)) for name, kind in zip(relation.columns, relation.types, strict=True)]
+
+        return self._run(f"SELECT * FROM {sql}", objects, take)
 
     def source(self, source: object, wanted: Wanted) -> Source:
         if isinstance(source, str | os.PathLike) and names_file(source):
@@ -129,92 +180,158 @@ class DuckDB(Engine):
 
     def _file(self, path: str, wanted: Wanted) -> Source:
         with _translating(path):
-            select = files.read(self.con, path, wanted.options, wanted.types, wanted.used)
+            select, as_typed = files.read(self.con, path, wanted)
         # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
         sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
-        columns = self.columns(sql, {})
+        columns = [column for column in self.columns(sql, {}) if column[0] not in as_typed.values()]
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
-        return Source(sql, columns, row_id=row_id, places=file_places(path), is_file=True)
+        return Source(sql, columns, row_id=row_id, files=file_places(path), is_file=True, as_typed=as_typed)
 
     def _named(self, text: str) -> Source:
-        sql, places = self.relation(text)
+        from nbsql.engines import names
+
+        sql = names.relation(text, self.dialect)
         try:
             columns = self.columns(sql, {})
         except NbsqlError as error:
             if os.path.isdir(text):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
-            if self.con is self._con:
-                raise
-            with self._lock:  # a temporary table, which only the connection itself can see
-                return self._frame(DuckDB(self._con).table(f"FROM {sql}", {}).arrow)
+            raise
         try:
-            self.result(f"SELECT rowid FROM {sql}", {})
+            self.execute(f"SELECT rowid FROM {sql}", {})
         except NbsqlError:
-            return self._traced(Source(sql, columns, places=places), f"SELECT * FROM {sql}")
-        return Source(sql, columns, row_id=None if _has(columns, "rowid") else "nbsql_source.rowid", places=places)
+            return self._traced(Source(sql, columns), f"SELECT * FROM {sql}")
+        return Source(sql, columns, row_id=None if _has(columns, "rowid") else "nbsql_source.rowid")
 
     def _frame(self, frame: Any) -> Source:
         name = f"nbsql_rows_{secrets.token_hex(4)}"
         if isinstance(frame, duckdb.DuckDBPyRelation):
             return self._traced(Source(name, self.columns(name, {name: frame}), {name: frame}), frame.sql_query())
         objects = {name: scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)}
-        return Source(name, self.columns(name, objects), objects)
+        return Source(name, self.columns(name, objects), objects, categories=categories(frame))
 
     def _traced(self, source: Source, query: str) -> Source:
-        """Adds what a query reads, and whether it draws rows at random, looking through views."""
+        """Adds the files that a query reads, and whether it draws rows at random, looking through views."""
         from nbsql.engines import names
 
         views = self.rows("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal", {})
-        texts, places = [query], set(source.places)
+        texts, found = [query], frozenset[str]()
         for text in texts:
-            places |= names.read_by(text, self.dialect)
-            named = (sql for view, sql in views if any(place.endswith(identifier(view)) for place in places))
-            texts += [sql for sql in named if sql not in texts]
-        random = any(map(names.draws_at_random, texts))
-        return replace(source, places=frozenset(places), in_fixed_order=False, random=random)
+            tables, paths = names.read_by(text, self.dialect)
+            found |= paths
+            texts += [sql for view, sql in views if sql not in texts and any(view == t[-1].lower() for t in tables)]
+        return replace(source, files=found, in_fixed_order=False, random=any(map(names.draws_at_random, texts)))
+
+    def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
+        frame = objects.get(sql)
+        if frame is not None and not isinstance(frame, duckdb.DuckDBPyRelation):
+            return frozenset()
+        from nbsql.engines import duck_tables
+
+        query = f"SELECT * FROM {sql}" if frame is None else frame.sql_query()
+        return duck_tables.read_by(lambda asked: self.rows(asked, objects), sql, query)
+
+    def destination(self, name: tuple[str, ...]) -> Destination:
+        from nbsql.engines import duck_tables, names
+
+        place = duck_tables.place(duck_tables.created_as(lambda asked: self.rows(asked, {}), name))
+        return Destination(names.quoted(name, self.dialect), place)
 
     def _held(self, sql: str, objects: Objects) -> tuple[str, Objects]:
         """The query, fit to go inside a statement that writes.
 
         DuckDB 1.5 can free the scanner of a Python object while it plans such a statement, and crash. A relation
-        keeps its scanners alive.
+        keeps its scanners alive, and so does a registered name.
         """
         if _OLD and objects:
-            return "FROM nbsql_held", {"nbsql_held": self.result(sql, objects)}
+            held = self.execute(sql, objects)
+            return (sql, objects) if self._registers else ("FROM nbsql_held", {"nbsql_held": held})
         return sql, objects
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         sql, objects = self._held(sql, objects)
-        self.result(f"CREATE OR REPLACE TABLE {name} AS {sql}", objects)
+        self.execute(f"CREATE OR REPLACE TABLE {name} AS {sql}", objects)
 
-    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
-        options = copy_options(path, spreadsheet)
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
+        options = copy_options(path, spreadsheet is not None)
         if spreadsheet:
-            sql = f"SELECT {', '.join(_as_text(*column) for column in self.columns(f'({sql})', objects))} FROM ({sql})"
+            columns = self.columns(f"({sql})", objects)
+            cells = [as_spreadsheet_text(name, kind, name in spreadsheet.numbers) for name, kind in columns]
+            sql = f"SELECT {', '.join(cells)} FROM ({sql})"
         sql, objects = self._held(sql, objects)
-        if "://" in path:  # an object store shows an object only once it is whole
-            self.result(f"COPY ({sql}) TO {literal(path)} ({options})", objects)
+        if "://" in file_place(path):  # an object store shows an object only once it is whole
+            self.execute(f"COPY ({sql}) TO {literal(path)} ({options})", objects)
             return
         with replacing(path) as scratch:
-            self.result(f"COPY ({sql}) TO {literal(scratch)} ({options}, USE_TMP_FILE false)", objects)
+            self.execute(f"COPY ({sql}) TO {literal(scratch)} ({options}, USE_TMP_FILE false)", objects)
 
 
-class _Borrowed(DuckDB):
-    """The connection of a relation that the model's own connection cannot read. DuckDB offers no other way to it."""
+class _Guest(DuckDB):
+    """Runs queries on another connection than the one where `home` does arithmetic on the model."""
 
-    def __init__(self, relation: duckdb.DuckDBPyRelation, home: DuckDB) -> None:
-        self._relation, self._home = relation, home
+    def __init__(self, home: DuckDB) -> None:
+        self._home, self._session, self._registers = home, home._session, False
 
     @property
     def local(self) -> DuckDB:
         return self._home
+
+
+class _Shared(_Guest):
+    """The given connection itself, used from another thread because only it can tell what a source means."""
+
+    @property
+    def con(self) -> duckdb.DuckDBPyConnection:
+        return self._session.given
+
+    def agrees_with_cursor(self, source: str) -> bool:
+        """False if the source depends on a variable, a temporary object or an open transaction."""
+        from nbsql.engines import duck_tables, names
+
+        query = f"SELECT * FROM {names.relation(source, self.dialect)}"
+        self._session.settings = dict(self.rows(SETTINGS, {}))
+        if self.rows("SELECT txid_current()", {}) == self.rows("SELECT txid_current()", {}):
+            return False
+        own = duck_tables.bound_plan(lambda asked: self.rows(asked, {}), query)
+        return (
+            own is not None
+            and own == duck_tables.bound_plan(lambda asked: self._home.rows(asked, {}), query)
+            and self._session.settings == dict(self._home.rows(SETTINGS, {}))
+        )
+
+    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                return super()._run(sql, objects, take)
+            except NbsqlError as error:
+                if type(error.__cause__).__name__ != "ResourceInUseException" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def result(self, sql: str, objects: Objects) -> Any:
+        return self._computed(sql, objects)
+
+
+class _Borrowed(_Guest):
+    """The connection of a relation that the model's own connection cannot read. DuckDB offers no other way to it."""
+
+    def __init__(self, relation: Any, home: DuckDB) -> None:
+        super().__init__(home)
+        self._relation = relation
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         names = {**objects, "nbsql_relation": self._relation, "nbsql_sql": sql}
         with _translating(sql):
             try:
                 relation = eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", names)
+            except duckdb.CatalogException as error:
+                if objects and not self._relation.query("nbsql_borrowed", _SEES_OBJECTS).fetchall()[0][0]:
+                    raise NbsqlError(
+                        "This relation's connection is locked down. Pass that connection as con."
+                    ) from error
+                raise
             finally:
                 self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
             return take(relation)
@@ -231,12 +348,3 @@ def _table(relation: Any) -> Table:
 
 def _has(columns: list[tuple[str, str]], *names: str) -> bool:
     return any(name.lower() in names for name, _ in columns)
-
-
-def _as_text(name: str, kind: str) -> str:
-    """A column whose cells and header a spreadsheet will not take for formulas."""
-    cell = identifier(name)
-    if kind.startswith(("VARCHAR", "ENUM", "JSON", "BLOB")):
-        cell = f"regexp_replace(CAST({cell} AS VARCHAR), '^(\\s*[-=+@]|[\\t\\r])', '''\\1')"
-    header = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
-    return f"{cell} AS {identifier(header)}"

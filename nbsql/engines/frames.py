@@ -23,6 +23,15 @@ def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
     return collect(frame)
 
 
+def categories(frame: Any) -> frozenset[str]:
+    """The columns that a frame declares to be categories. DuckDB sees only their values, which may be numbers."""
+    if hasattr(frame, "iloc"):
+        return frozenset(str(name) for name, kind in frame.dtypes.items() if kind.name == "category")
+    if type(frame).__module__.startswith("pyarrow") and hasattr(frame, "schema"):
+        return frozenset(field.name for field in frame.schema if hasattr(field.type, "index_type"))
+    return frozenset()
+
+
 def _check_names(names: list[str]) -> None:
     """DuckDB would rename a second copy of the label, which would then pass for a feature."""
     seen = set()
@@ -33,13 +42,21 @@ def _check_names(names: list[str]) -> None:
 
 
 def _with_plain_types(frame: Any) -> Any:
-    """DuckDB cannot read pandas' intervals (from `pd.cut`) and periods, so they become text."""
+    """DuckDB cannot read pandas' intervals (from `pd.cut`) and periods, so they become text.
+
+    Nor can it read every category that is not text, and it rounds integers where some are missing.
+    """
     for name, kind in frame.dtypes.items():
         categorical = kind.name == "category"
         if (kind.categories.dtype if categorical else kind).name.startswith(("interval", "period")):
             frame = frame.copy(deep=False)
             # Converting the cells would write (0, 5] as (0.0, 5.0] in just those frames that miss a value.
             frame[name] = frame[name].cat.rename_categories(str) if categorical else frame[name].astype("string")
+        elif categorical and kind.categories.dtype.kind in "iufbM":
+            frame = frame.copy(deep=False)
+            values = kind.categories.to_series()
+            values = values.convert_dtypes() if values.dtype.kind in "iub" else values
+            frame[name] = values.array.take(frame[name].cat.codes.to_numpy(), allow_fill=True)
     return frame
 
 

@@ -1,7 +1,6 @@
 """Table names and users' queries, parsed by sqlglot so that a name can never run as SQL."""
 
 import re
-from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -13,32 +12,29 @@ from nbsql.render import macros
 
 _PART = r'(?:\w+|"(?:[^"]|"")+"|`(?:[^`]|``)+`)'
 
+Name = tuple[str, ...]  # a table's, in up to three parts and without quotes
 
-def table_name(text: str, dialect: str) -> str:
+
+def table_name(text: str, dialect: str) -> Name:
     """`schema.table`, with quotes where needed. Anything else is taken as one name, spaces and all."""
-    parts = [text]
-    if re.fullmatch(rf"{_PART}(\.{_PART}){{0,2}}", text):
-        try:
-            table = sqlglot.parse_one(text, dialect=dialect, into=exp.Table)
-            parts = [
-                part.name for part in (normalize_identifiers(table, dialect) if dialect == "postgres" else table).parts
-            ]
-        except sqlglot.errors.SqlglotError:
-            parts = text.split(".")
-    return ".".join(macros(dialect).identifier(part) for part in parts)
+    if not re.fullmatch(rf"{_PART}(\.{_PART}){{0,2}}", text):
+        return (text,)
+    try:
+        return _name(sqlglot.parse_one(text, dialect=dialect, into=exp.Table), dialect)
+    except sqlglot.errors.SqlglotError:
+        return tuple(text.split("."))
 
 
-def place(name: str) -> str:
-    """How a quoted table name is compared with an output's."""
-    return "table " + name.lower().removeprefix('"main".').removeprefix('"public".').removeprefix("`default`.")
+def quoted(name: Name, dialect: str) -> str:
+    return ".".join(macros(dialect).identifier(part) for part in name)
 
 
-def relation(text: str, dialect: str) -> tuple[str, frozenset[str]]:
+def relation(text: str, dialect: str) -> str:
+    """A table's name or a user's query, ready to follow FROM."""
     from nbsql.engines import is_query
 
     if not is_query(text):
-        name = table_name(text, dialect)
-        return name, frozenset([place(name)])
+        return quoted(table_name(text, dialect), dialect)
     query = text.strip().rstrip(";")
     try:
         statements = sqlglot.parse(query, dialect=dialect)
@@ -46,25 +42,28 @@ def relation(text: str, dialect: str) -> tuple[str, frozenset[str]]:
         raise NbsqlError(f"Cannot parse the query: {str(error).splitlines()[0]}") from error
     if len(statements) != 1 or not isinstance(statements[0], exp.Query):
         raise NbsqlError("A source query must be a single SELECT.")
-    return f"({query}\n)", _places(statements[0], dialect)
+    return f"({query}\n)"
 
 
-def read_by(query: str, dialect: str) -> frozenset[str]:
-    """The tables and files in a query that the engine itself wrote out. None are known if it cannot be parsed."""
+def read_by(query: str, dialect: str) -> tuple[list[Name], frozenset[str]]:
+    """The tables that a query names, and the files. None are known if it cannot be parsed."""
     try:
-        return _places(sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IGNORE), dialect)
+        statement = sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IGNORE)
     except sqlglot.errors.SqlglotError:
-        return frozenset()
+        return [], frozenset()
+    files = frozenset[str]()
+    for node in statement.find_all(exp.Identifier, exp.Literal):
+        if "." in node.name and node.find_ancestor(exp.Table):
+            files |= file_places(node.name)
+    tables = [_name(table, dialect) for table in statement.find_all(exp.Table)]
+    return [name for name in tables if name and all(name)], files
 
 
 def draws_at_random(query: str) -> bool:
     return bool(re.search(r"\b(using\s+sample|tablesample|random\s*\()", query, re.IGNORECASE))
 
 
-def _places(statement: Any, dialect: str) -> frozenset[str]:
-    quote = macros(dialect).identifier
-    places = {place(".".join(quote(part.name) for part in table.parts)) for table in statement.find_all(exp.Table)}
-    for node in statement.find_all(exp.Identifier, exp.Literal):
-        if "." in node.name and node.find_ancestor(exp.Table):
-            places |= file_places(node.name)
-    return frozenset(places)
+def _name(table: exp.Table, dialect: str) -> Name:
+    return tuple(
+        part.name for part in (normalize_identifiers(table, dialect) if dialect == "postgres" else table).parts
+    )

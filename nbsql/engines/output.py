@@ -1,13 +1,17 @@
 """Writing results: never over an input, and all at once or not at all."""
 
+import fnmatch
 import glob
 import os
+import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from nbsql.errors import NbsqlError
+from nbsql.quoting import identifier, literal
 
 FORMATS = {
     ".parquet": "FORMAT parquet",
@@ -17,14 +21,48 @@ FORMATS = {
     ".jsonl": "FORMAT json",
     ".ndjson": "FORMAT json",
 }
+_NUMBER = r" *[-+][.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)? *"
+
+
+def file_place(path: str) -> str:
+    """One name for a file, however its path is spelled."""
+    path = _local(path)
+    return path if "://" in path else os.path.realpath(path)
 
 
 def file_places(path: str) -> frozenset[str]:
-    """The files that a path, folder or glob names."""
-    path = os.path.expanduser(path)
+    """The files that a path, folder or glob names. A URL stands for all that it matches."""
+    path = _local(path)
+    if "://" in path:
+        return frozenset([path])
     pattern = os.path.join(glob.escape(path), "**") if os.path.isdir(path) else path
     found = [path] if os.path.isfile(path) else glob.glob(pattern, recursive=True)
     return frozenset(os.path.realpath(name) for name in found)
+
+
+def _local(path: str) -> str:
+    return os.path.expanduser(re.sub(r"^file:(//(localhost)?)?(?=/)", "", path))
+
+
+def check_not_input(places: Iterable[str], shown: str, inputs: frozenset[str]) -> None:
+    if any(_same(place, other) for place in places for other in inputs):
+        raise NbsqlError(f'"{shown}" is also an input, and would be lost. Write somewhere else.')
+
+
+def _same(place: str, other: str) -> bool:
+    if place == other or "://" in other:
+        return place == other or fnmatch.fnmatchcase(place, other)
+    # Some file systems ignore letter case.
+    return (
+        place.lower() == other.lower() and all(map(os.path.exists, (place, other))) and os.path.samefile(place, other)
+    )
+
+
+def text_format(path: object) -> str | None:
+    """CSV or JSON, if that is what would be written to `path`."""
+    name = os.fspath(path).lower().removesuffix(".gz") if isinstance(path, str | os.PathLike) else ""
+    options = FORMATS.get(Path(name).suffix, "")
+    return "CSV" if "csv" in options else "JSON" if "json" in options else None
 
 
 def copy_options(path: str, spreadsheet: bool) -> str:
@@ -37,13 +75,23 @@ def copy_options(path: str, spreadsheet: bool) -> str:
     return options + (", COMPRESSION gzip" if name.endswith(".gz") else "")
 
 
+def as_spreadsheet_text(name: str, kind: str, holds_numbers: bool) -> str:
+    """A column whose cells and header a spreadsheet will not take for formulas. Numbers held as text stay numbers."""
+    cell = identifier(name)
+    if kind.startswith(("VARCHAR", "ENUM", "JSON", "BLOB")):
+        quoted = f"regexp_replace(CAST({cell} AS VARCHAR), '^(\\s*[-=+@]|[\\t\\r])', '''\\1')"
+        cell = f"if(regexp_full_match({cell}, {literal(_NUMBER)}), {cell}, {quoted})" if holds_numbers else quoted
+    header = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+    return f"{cell} AS {identifier(header)}"
+
+
 @contextmanager
 def replacing(path: str) -> Iterator[str]:
     """Yield a scratch path beside `path`, and move it there once it is whole.
 
     The scratch name has no data extension, so no glob takes what a killed process leaves for a result.
     """
-    target = Path(os.path.realpath(os.path.expanduser(path)))
+    target = Path(file_place(path))
     if not target.parent.is_dir():
         raise NbsqlError(f'Cannot write "{path}": the folder "{target.parent}" does not exist.')
     if target.exists() and not target.is_file():
@@ -64,3 +112,17 @@ def replacing(path: str) -> Iterator[str]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+@contextmanager
+def exclusive(path: str) -> Iterator[None]:
+    """Waits for other savers. The lock is on the folder, which outlasts the file's replacement and leaves no trace."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # a missing folder is reported by the write, and some file systems have no locks
+                folder = os.open(os.path.dirname(file_place(path)), os.O_RDONLY)
+                stack.callback(os.close, folder)
+                fcntl.flock(folder, fcntl.LOCK_EX)
+        yield

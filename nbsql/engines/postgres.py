@@ -13,11 +13,13 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
-from nbsql.engines import names, names_file
-from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
+from nbsql.engines import names, names_file, postgres_tables
+from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, failure
 from nbsql.engines.duck import DuckDB
 from nbsql.errors import NbsqlError
+from nbsql.files import Wanted
 from nbsql.quoting import identifier, literal
+from nbsql.render import macros
 
 # The types that the two engines spell alike or nearly so. Any other crosses as text.
 _TO_DUCKDB = {
@@ -84,9 +86,9 @@ class Postgres(Engine):
     def source(self, source: object, wanted: Wanted) -> Source:
         if not isinstance(source, str) or names_file(source) or wanted.options:
             raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
-        sql, places = self.relation(source)
+        sql = names.relation(source, self.dialect)
         columns = [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)]
-        return Source(sql, columns, places=places, random=names.draws_at_random(sql))
+        return Source(sql, columns, random=names.draws_at_random(sql))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""
@@ -123,27 +125,68 @@ class Postgres(Engine):
             copying += " (FORMAT csv, HEADER, ENCODING 'UTF8')"
             with self._step(sql) as cursor, open(path, "wb") as file, cursor.copy(copying) as copy:
                 file.writelines(copy)
-            columns = ", ".join(f"{literal(name)}: '{_TO_DUCKDB.get(kind, 'VARCHAR')}'" for name, kind in types.items())
-            options = "header = true, auto_detect = false, allow_quoted_nulls = false, "
-            options += "quote = '\"', escape = '\"', new_line = '\\n'"
-            yield (
-                f"FROM read_csv({literal(path)}, {options}, max_line_size = 100000000, columns = {{{columns}}})",
-                types,
-            )
+            own = {name: _TO_DUCKDB.get(kind, "VARCHAR") for name, kind in types.items()}
+            as_text = _scan(path, dict.fromkeys(types, "VARCHAR"))
+            own |= self._wide_decimals(as_text, [name for name, kind in types.items() if kind == "numeric"])
+            yield _scan(path, own), types
+
+    def _wide_decimals(self, scan: str, numerics: list[str]) -> dict[str, str]:
+        """A DECIMAL type for each numeric column that has more digits than a DOUBLE keeps, and no more than 38."""
+        if not numerics:
+            return {}
+        cells = ", ".join(map(identifier, numerics))
+        cells = f"SELECT unnest([{macros().literals(numerics)}]) AS name, unnest([{cells}]) AS cell"
+        found = self.local.rows(
+            f"""
+            SELECT name, max(length(ltrim(split_part(cell, '.', 1), '-0'))), max(length(split_part(cell, '.', 2)))
+            FROM ({cells} {scan}) GROUP BY name
+            HAVING bool_and(regexp_full_match(cell, '-?[0-9.]+'))
+                AND bool_or({macros().long_key("cell", "TRY_CAST(cell AS DOUBLE)", 15)} IS NOT NULL)""",
+            {},
+        )
+        return {name: f"DECIMAL(38, {scale})" for name, whole, scale in found if whole + scale <= 38}
 
     def table(self, sql: str, objects: Objects) -> Table:
         with self._copied(sql) as (select, types):
-            native = types.get("class_label")
-            return replace(self.local.table(select, {}), native_type="text" if native == "character" else native)
+            native, table = types.get("class_label"), self.local.table(select, {})
+            if native == "numeric" and table.label_type == "DOUBLE" and {"part", "value"} <= set(types):
+                long = macros().long_key("value", "class_label", 17)
+                if self.local.rows(f"SELECT count({long}) FROM ({select}) WHERE part = 'class'", {})[0][0]:
+                    raise NbsqlError("The label has more than 38 digits. Cast it to text.")
+            return replace(table, native_type="text" if native == "character" else native)
+
+    def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
+        named, _ = names.read_by(f"SELECT * FROM {sql} AS nbsql_source", self.dialect)
+        with self._step(sql) as cursor:
+            return postgres_tables.behind(cursor, [".".join(map(identifier, name)) for name in named])
+
+    def destination(self, name: names.Name) -> Destination:
+        with self._step(str(name)) as cursor:
+            schema = postgres_tables.schema_for(cursor, name)
+            full = names.quoted((*name[:-2], schema, name[-1]), self.dialect)
+            parts = postgres_tables.behind(cursor, [full])
+        return Destination(full, postgres_tables.place(schema, name[-1]), parts)
+
+    @contextmanager
+    def exclusive(self, table: Destination) -> Iterator[None]:
+        with self._step(table.name) as cursor:
+            postgres_tables.lock(cursor, table.name)
+            yield
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         with self._step(sql) as cursor:
-            cursor.execute(f"DROP TABLE IF EXISTS {name}", prepare=False)
-            cursor.execute(f"CREATE TABLE {name} AS {sql}", prepare=False)
+            postgres_tables.write(cursor, sql, name)
 
-    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         with self._copied(sql) as (select, _):
             self.local.write_file(select, {}, path, spreadsheet)
+
+
+def _scan(path: str, types: dict[str, str]) -> str:
+    columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in types.items())
+    options = "header = true, auto_detect = false, allow_quoted_nulls = false, "
+    options += "quote = '\"', escape = '\"', new_line = '\\n'"
+    return f"FROM read_csv({literal(path)}, {options}, max_line_size = 100000000, columns = {{{columns}}})"
 
 
 def _own_type(kind: str) -> str:

@@ -1,6 +1,7 @@
 """Spark. Everything runs as Spark SQL; only the model's rows come to the driver."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ import pyarrow
 from pyspark.errors import PySparkException
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from nbsql.engines import names_file
-from nbsql.engines.base import Engine, Objects, Source, Table, Wanted, failure
+from nbsql.engines import names, names_file
+from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, failure
 from nbsql.engines.duck import DuckDB
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
+from nbsql.files import Wanted
 
 # Label types that Spark lacks.
 _NEAREST = {"UTINYINT": "SMALLINT", "USMALLINT": "INTEGER", "UINTEGER": "BIGINT", "UBIGINT": "DECIMAL(20, 0)"}
@@ -69,16 +71,16 @@ class Spark(Engine):
             return self.local.table("FROM nbsql_collected", {"nbsql_collected": frame.toArrow()})
 
     def source(self, source: Any, wanted: Wanted) -> Source:
-        places: frozenset[str] = frozenset()
+        files: frozenset[str] = frozenset()
         if wanted.options:
             raise NbsqlError("Options for reading files apply on DuckDB only. Pass a DataFrame from spark.read.")
         if names_file(source):
             path = os.fspath(source)
             if ".parquet" not in path.lower():
                 raise NbsqlError("On Spark, only Parquet is read by path. Pass a DataFrame from spark.read.")
-            source, places = self.result(f"SELECT * FROM parquet.{self.sql.identifier(path)}", {}), file_places(path)
+            source, files = self.result(f"SELECT * FROM parquet.{self.sql.identifier(path)}", {}), file_places(path)
         if isinstance(source, str):
-            sql, places = self.relation(source)
+            sql = names.relation(source, self.dialect)
             objects = {}
         elif hasattr(source, "sparkSession"):
             sql = _unique("nbsql_rows")
@@ -87,7 +89,7 @@ class Spark(Engine):
             raise NbsqlError(
                 f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}."
             )
-        return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, places=places)
+        return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, files=files)
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         kind = table.label_type
@@ -97,6 +99,18 @@ class Spark(Engine):
         schema = from_arrow_schema(arrow.schema, prefer_timestamp_ntz=True)
         view = _unique(name)
         return f"SELECT * FROM {view}", {view: self._session.createDataFrame(arrow, schema)}
+
+    def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
+        """The analysed plan gives every table its full name, also behind a DataFrame, a view or a cache."""
+        [(plans,)] = self.rows(f"EXPLAIN EXTENDED SELECT * FROM {sql}", objects)
+        found = re.findall(r"(?:SubqueryAlias|Relation) ([^\s.]+\.[^\s.]+\.[^\s\[]+)", plans)
+        return frozenset(_place(name) for name in found)
+
+    def destination(self, name: names.Name) -> Destination:
+        [current] = self.rows("SELECT current_catalog(), current_schema()", {})
+        full = (*current[: 3 - len(name)], *name)
+        # With no schema, DROP TABLE would take a temporary view of that name.
+        return Destination(names.quoted(full[-max(len(name), 2) :], self.dialect), _place(".".join(full)))
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         """Spark's own overwrite drops the old table first, so the new one is built beside it."""
@@ -110,12 +124,16 @@ class Spark(Engine):
             raise
         self.result(f"ALTER TABLE {scratch} RENAME TO {name}", {})
 
-    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: bool) -> None:
+    def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         """A folder of Parquet files. Spark's overwrite deletes before it writes, so an existing one is an error."""
         if not path.lower().endswith(".parquet"):
             raise NbsqlError("On Spark, into names a table or a new .parquet folder. For other formats, use .write.")
         with self._frame(sql, objects) as frame:
             frame.write.parquet(path)
+
+
+def _place(full_name: str) -> str:
+    return f"table {full_name.replace('`', '').lower()}"
 
 
 def _unique(name: str) -> str:

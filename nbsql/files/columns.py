@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from nbsql.errors import NbsqlError
+from nbsql.errors import NbsqlError, warn
 from nbsql.files.cells import (
     FALSE,
     GROUPING_SPACES,
@@ -19,6 +20,7 @@ from nbsql.files.cells import (
 )
 from nbsql.files.options import ReadOptions, markers, shown, spell
 from nbsql.quoting import literal
+from nbsql.render import macros
 from nbsql.waiting import fetch_rows
 
 WHOLE = {"whole", "long"}
@@ -58,6 +60,15 @@ class Column:
     options: ReadOptions
     used: bool
     required: str | None
+    code: bool  # a label, group or category
+
+
+class Scan(NamedTuple):
+    """A file's columns, as SQL over `rows`."""
+
+    rows: str
+    values: dict[str, str]
+    as_typed: dict[str, str]
 
 
 def converted(con: DuckDBPyConnection, rows: str, column: Column) -> str:
@@ -65,7 +76,7 @@ def converted(con: DuckDBPyConnection, rows: str, column: Column) -> str:
     try:
         match column.required or _apparent_type(column):
             case "number":
-                return _number(column)
+                return _number(con, rows, column)
             case "time":
                 return _time(con, rows, column)
             case "boolean":
@@ -119,7 +130,7 @@ def _are_codes(profile: Profile) -> bool:
     return sum(group.distinct for group in words) >= 20 and 10 * total(words) >= total(profile.groups)
 
 
-def _number(column: Column) -> str:
+def _number(con: DuckDBPyConnection, rows: str, column: Column) -> str:
     profile, options = column.profile, column.options
     if strays := profile.without(NUMBERS | ABSENT | {"padded", "infinite"}):
         raise _stray(column, strays, "numbers", _number_remedy(column, strays[0]))
@@ -135,8 +146,34 @@ def _number(column: Column) -> str:
         sql = f"replace({sql}, {literal(options['thousands'])}, '')"
     if options.get("decimal") == ",":
         sql = f"replace({sql}, ',', '.')"
-    whole = profile.having(WHOLE) and not profile.without(WHOLE | ABSENT)
-    return f"CAST({sql} AS {'BIGINT' if whole else 'DOUBLE'})"
+    if profile.having(WHOLE) and not profile.without(WHOLE | ABSENT):
+        return f"CAST({sql} AS BIGINT)"
+    return _code(con, rows, column, sql) if column.code else f"CAST({sql} AS DOUBLE)"
+
+
+def _code(con: DuckDBPyConnection, rows: str, column: Column, number: str) -> str:
+    """Numbers that name things. Where a DOUBLE would make two of them one, as with 1.1 and 1.10, they stay text."""
+    cells = f"(SELECT DISTINCT {_present(column)} AS cell, {number} AS number FROM {rows})"
+    if column.profile.having({"huge"}) and not column.profile.without(WHOLE | ABSENT | {"huge"}):
+        [(fits,)] = fetch_rows(con, f"SELECT bool_and(length(ltrim(number, '-')) <= 38) FROM {cells}")
+        if fits:
+            return f"CAST({number} AS DECIMAL(38, 0))"
+    spelling = macros().spelling("number")
+    clashes = fetch_rows(
+        con,
+        f"""SELECT arg_min(cell, {spelling}), arg_max(cell, {spelling}) FROM {cells}
+        WHERE isfinite(CAST(number AS DOUBLE))
+        GROUP BY CAST(number AS DOUBLE) HAVING count(DISTINCT {spelling}) > 1 ORDER BY 1 LIMIT 1""",
+    )
+    if clashes:
+        start = f"Column {shown(column.name)} of {column.source} has both {' and '.join(map(shown, clashes[0]))}"
+        if not column.required:
+            warn(f"{start}, so it is read as text. If they are one value, spell them alike.")
+            return _present(column)
+        warn(
+            f"{start}, which count as one because the model learnt numbers. To keep them apart, train on this file too."
+        )
+    return f"CAST({number} AS DOUBLE)"
 
 
 def _number_remedy(column: Column, stray: Cells) -> str:

@@ -1,7 +1,7 @@
 """CSV and its relatives, read as rows of text cells named c0, c1 and so on."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -9,12 +9,12 @@ import duckdb
 
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.cells import SPACES, Cells, Profile, listed, profile, tidied, total
-from nbsql.files.columns import NUMBERS, Column, converted
+from nbsql.files.columns import NUMBERS, Column, Scan, converted
 from nbsql.files.decoding import not_encoded_as, with_even_line_ends
 from nbsql.files.header import LONG_LINES, Header, find_header
-from nbsql.files.options import ReadOptions, shown, spell
+from nbsql.files.options import ReadOptions, Wanted, shown, spell
 from nbsql.files.paths import File, refuse_workbook
-from nbsql.quoting import identifier, literal
+from nbsql.quoting import literal
 from nbsql.waiting import fetch_rows
 
 TOTALS = r"(?i)\s*((grand |sub-?)?total[se]?|sum|summe|gesamt|totaal|итого|合计|合計|总计):?\s*"
@@ -31,14 +31,8 @@ class Part:
     copied: bool = False
 
 
-def read_delimited(
-    con: duckdb.DuckDBPyConnection,
-    source: str,
-    files: Sequence[File],
-    options: ReadOptions,
-    types: Mapping[str, str],
-    used: Callable[[str], bool],
-) -> str:
+def read_delimited(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
+    options, types, used = wanted.options, wanted.types, wanted.used
     parts = [_part(con, file, options) for file in files]
     header = parts[0].header
     options = {**options, "delimiter": header.delimiter}
@@ -67,20 +61,21 @@ def read_delimited(
         _refuse_totals(con, source, rows, cells, profiles, options)
 
     height = total(row_kinds.values())
-    selected = []
+    values, as_typed = {}, {}
     for cell, given, name, found in zip(cells, header.names, names, profiles, strict=True):
         required = types.get(name.lower())
         if not given and not found.groups and not required:
             continue
         if name != given and not required and not _keep_renamed(source, given, name, found.groups, height, used):
             continue
-        column = Column(
-            name, source, tidied(cell, options) if found.untidy else cell, found, options, used(name), required
-        )
-        selected.append(f"{converted(con, rows, column)} AS {identifier(name)}")
-    if not selected:
+        text = tidied(cell, options) if found.untidy else cell
+        column = Column(name, source, text, found, options, used(name), required, name.lower() in wanted.codes)
+        values[name] = converted(con, rows, column)
+        if wanted.copied_to == "CSV":
+            as_typed[name] = cell
+    if not values:
         raise NbsqlError(f"{source} is empty.")
-    return f"SELECT {', '.join(selected)} FROM {rows}"
+    return Scan(rows, values, as_typed)
 
 
 def _part(con: duckdb.DuckDBPyConnection, file: File, options: ReadOptions) -> Part:

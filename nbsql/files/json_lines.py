@@ -1,31 +1,25 @@
 """JSON Lines, whose scalar values are typed by the same rules as the cells of a CSV file."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 import duckdb
 
 from nbsql.errors import NbsqlError
 from nbsql.files.cells import profile, tidied
-from nbsql.files.columns import Column, converted
+from nbsql.files.columns import Column, Scan, converted
 from nbsql.files.decoding import not_encoded_as, without_bom
-from nbsql.files.options import ReadOptions, shown
+from nbsql.files.options import Wanted, shown
 from nbsql.files.paths import File
-from nbsql.quoting import identifier, literal
+from nbsql.quoting import literal
 from nbsql.waiting import fetch_rows
 
 MAX_KEYS = 10_000
 NUMERIC = {"BIGINT", "UBIGINT", "DOUBLE"}
 
 
-def read_json(
-    con: duckdb.DuckDBPyConnection,
-    source: str,
-    files: Sequence[File],
-    options: ReadOptions,
-    types: Mapping[str, str],
-    used: Callable[[str], bool],
-) -> str:
+def read_json(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
+    options, types, used = wanted.options, wanted.types, wanted.used
     compression = files[0].compression if len({file.gzipped for file in files}) == 1 else "'auto_detect'"
     layout = "auto" if files[0].name.lower().removesuffix(".gz").endswith(".json") else "newline_delimited"
     paths = ", ".join(without_bom(file).sql for file in files)
@@ -51,7 +45,7 @@ def read_json(
     booleans = [place for place, each in enumerate(required) if each == "boolean"]
     profiles, _ = profile(con, rows, scalars, booleans, "CAST(NULL AS VARCHAR)", options)
 
-    selected = []
+    values, as_typed = {}, {}
     for place, (name, cell, kinds) in enumerate(zip(names, cells, held.values(), strict=True)):
         if nested[place]:
             sql = _tokens(con, rows, cell, kinds) if required[place] in (None, "text") else None
@@ -62,11 +56,14 @@ def read_json(
                 )
         else:
             text = tidied(cell, options) if profiles[place].untidy else cell
+            code = name.lower() in wanted.codes
             sql = converted(
-                con, rows, Column(name, source, text, profiles[place], options, used(name), required[place])
+                con, rows, Column(name, source, text, profiles[place], options, used(name), required[place], code)
             )
-        selected.append(f"{sql or cell} AS {identifier(name)}")
-    return f"SELECT {', '.join(selected)} FROM {rows}"
+            if wanted.copied_to == "CSV" or (wanted.copied_to and kinds == {"VARCHAR"}):
+                as_typed[name] = cell
+        values[name] = sql or cell
+    return Scan(rows, values, as_typed)
 
 
 def _expected(required: str | None) -> str:

@@ -1,7 +1,8 @@
 """The options that describe a file, and how messages spell them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from nbsql.errors import NbsqlError, nearest
@@ -19,6 +20,17 @@ class ReadOptions(TypedDict, total=False):
     decimal: str
     thousands: str
     date_format: str
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """How to read a file. Columns go by their lower-cased names."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    types: Mapping[str, str] = field(default_factory=dict)  # number, text, boolean or time; others are inferred
+    used: Callable[[str], bool] = lambda name: True  # a doubtful column is refused if used, and is otherwise text
+    codes: Collection[str] = ()  # labels, groups and categories, in which two values must not become one number
+    copied_to: str | None = None  # CSV or JSON, if the rows will be written out in that format
 
 
 APPLICABLE = {

@@ -3,8 +3,8 @@
 import glob
 import os
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Sequence
+from dataclasses import replace
 
 import duckdb
 
@@ -12,33 +12,34 @@ from nbsql.errors import NbsqlError
 from nbsql.files.decoding import decoded
 from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
-from nbsql.files.options import ReadOptions, checked
+from nbsql.files.options import Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
+from nbsql.quoting import identifier
 
 
-def read(
-    con: duckdb.DuckDBPyConnection,
-    path: str,
-    options: ReadOptions,
-    types: Mapping[str, str] = MappingProxyType({}),
-    used: Callable[[str], bool] = lambda name: True,
-) -> str:
+def read(con: duckdb.DuckDBPyConnection, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
     """One self-contained SELECT of the rows at `path`, in file order, with clean names and types.
 
-    `types` maps lower-cased names to "number", "text", "boolean" or "time"; other columns are inferred from all
-    rows. A doubtful column is refused if `used(name)`, and is otherwise text. Parquet keeps its own types.
+    Parquet keeps its own types. Where text is copied to text, the SELECT also has columns of the cells as they were
+    typed, and the second result maps each column's name to that one's.
     """
     try:
         files = find(path)
         file_format = format_of(files)
-        options = checked(options, file_format)
+        wanted = replace(wanted, options=checked(wanted.options, file_format))
         if file_format == "Parquet":
-            return _read_parquet(path, files)
+            return _read_parquet(path, files), {}
         source = files[0].name if len(files) == 1 else path
-        files = [decoded(file, options.get("encoding", "utf-8")) for file in files]
+        files = [decoded(file, wanted.options.get("encoding", "utf-8")) for file in files]
         # On a cursor, a scan that fails cannot abort the caller's transaction.
         with con.cursor() as cursor:
-            return (read_json if file_format == "JSON" else read_delimited)(cursor, source, files, options, types, used)
+            rows, values, cells = (read_json if file_format == "JSON" else read_delimited)(
+                cursor, source, files, wanted
+            )
+        as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}
+        selected = [f"{sql} AS {identifier(name)}" for name, sql in values.items()]
+        selected += [f"{cells[name]} AS {hidden}" for name, hidden in as_typed.items()]
+        return f"SELECT {', '.join(selected)} FROM {rows}", as_typed
     except duckdb.InterruptException:
         raise
     except (OSError, EOFError, zlib.error, duckdb.Error) as error:

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Unpack
 
-from nbsql.engines import Target, check_not_input
-from nbsql.engines.output import replacing
+from nbsql.engines import Target
+from nbsql.engines.output import check_not_input, file_place, replacing
 from nbsql.errors import NbsqlError
 from nbsql.files import ReadOptions
 from nbsql.model import Model
@@ -32,8 +32,8 @@ def write(model: Model, source: object, out: Target, *, positive: Any = None, **
 
     path = os.fspath(out)
     rows = Rows(model, source, checked(reading, ReadOptions, "positive"))
-    inputs = rows.opened.places | model._stored_in | model._trained_on
-    check_not_input(os.path.realpath(os.path.expanduser(path)), path, inputs)
+    inputs = rows.opened.files | model._stored_in | model._trained_on
+    check_not_input([file_place(path)], path, inputs)
     # A query or a relation may hide the files that it reads, so the ending guards those.
     if not path.lower().endswith((".html", ".htm")):
         raise NbsqlError(f'The report is a web page. End "{path}" in .html.')

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbsql.errors import NbsqlWarning, warn
-from nbsql.options import plain
+from nbsql.options import plain_class
 from nbsql.render import macros
 from nbsql.report.evidence import Evidence, evidence
 from nbsql.report.mistakes import Mistake, confident_mistakes
@@ -47,7 +47,7 @@ def gather(rows: Rows, positive: Any) -> Findings:
         warnings.simplefilter("always", NbsqlWarning)
         [metrics] = rows.fetch("FROM nbsql_result", rows.apply(rows.model.evaluate, positive=positive))
     cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
-    if rows.opened.is_file and rows.opened.places & rows.model._trained_on:
+    if rows.opened.is_file and rows.opened.files & rows.model._trained_on:
         cautions.append("The model was trained on rows of this file, so it will probably do worse on new rows.")
     for message in cautions:
         warn(message)
@@ -61,7 +61,7 @@ def _findings(rows: Rows, positive: Any, metrics: Record, cautions: list[str]) -
     listing = "SELECT CAST(class_label AS VARCHAR) FROM nbsql_labels ORDER BY k"
     classes = [name for (name,) in model._counts.rows(listing, **model._counts.labels())]
     if positive is not None:
-        focus = classes[macros().class_position(spec, plain(positive), "positive") - 1]
+        focus = classes[macros().class_position(spec, plain_class(positive), "positive") - 1]
     else:
         focus = classes[1] if len(classes) == 2 else None
     per_class = rows.fetch(

@@ -52,7 +52,7 @@ def tune(
         counts, story = _tuned(planned, given, int(seed), say)
     for message in counts.suspicions():
         warn(message)
-    model = Model(engine, counts, planned.source.places)
+    model = Model(engine, counts, planned.places())
     model._account = story
     display.print(story)
     return model

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from nbsql.errors import warn
 from nbsql.tuning.arrays import Array, fetch, numbered
 from nbsql.tuning.columns import Column
 from nbsql.tuning.features import Feature, Setting
@@ -14,6 +15,8 @@ from nbsql.tuning.terms import levelled
 
 MOST_FEATURES = 4
 _MOST_CELLS = 6_000_000  # rows of the model table, for one column
+_IN_HAND = 2048  # the rows that DuckDB works on at a time
+_BYTES_PER_CHARACTER = {"1 to 2 words": 35, "character 4-grams": 110}  # measured peaks, and a little more
 
 # Kind, alpha in units of a token's mean amount, and focus.
 Estimator = tuple[str, float, bool]
@@ -32,7 +35,7 @@ def score(sample: Sample, column: Column, options: Mapping[str, Any]) -> tuple[d
     scored: dict[Feature, Array] = {}
     room = MOST_FEATURES
     view, estimators = sample.catalogue.view, _estimators(column)
-    for reading, settings in _readings(column, options).items():
+    for reading, settings in _affordable(sample, column, _readings(column, options)).items():
         spec = sample.catalogue.spec_of([Feature("tokens", estimators[0][0], column.name, settings)])
         tokens = _Tokens(sample, sample.duck.sql.sample_tokens(sample.described, spec))
         fitting = int(_MOST_CELLS / tokens.expected_cells())
@@ -74,6 +77,19 @@ def _readings(column: Column, options: Mapping[str, Any]) -> dict[str, tuple[Set
         characters: tuple[Setting, ...] = (("reading", "characters", None), ("ngrams", "", 4), ("shortest", "", 4))
         readings["character 4-grams"] = shared + characters
     return readings
+
+
+def _affordable(
+    sample: Sample, column: Column, readings: dict[str, tuple[Setting, ...]]
+) -> dict[str, tuple[Setting, ...]]:
+    """The first reading, and the others that fit. DuckDB cannot spill the tokens of the rows that it has in hand."""
+    sql = sample.duck.sql.mean_lengths(sample.described, sample.catalogue.spec, [column.name])
+    characters = (sample.duck.rows(sql, sample.source.objects)[0][0] or 0) * min(sample.total, _IN_HAND)
+    limit, named = sample.duck.memory()
+    skipped = [reading for reading in list(readings)[1:] if characters * _BYTES_PER_CHARACTER.get(reading, 0) > limit]
+    if skipped:
+        warn(f'Did not try "{column.name}" as {" or ".join(skipped)}, which needs more memory than {named}')
+    return {reading: readings[reading] for reading in readings if reading not in skipped}
 
 
 class _Tokens:

@@ -1,7 +1,8 @@
 {% macro check(model, source) -%}
 {% if nbsql.ready([model, source]) -%}
-{{ nbsql.check_query({'source': nbsql.found_source(source), 'spec': nbsql.found_spec([model]), 'ordered': false,
-    'tables': nbsql.check_tables_from(nbsql.model_rows(model))}) }}
+{% set spec = nbsql.found_spec([model]) -%}
+{{ nbsql.check_query({'source': nbsql.found_source(source), 'spec': spec, 'ordered': false,
+    'tables': nbsql.check_tables_from(nbsql.model_rows(model), spec)}) }}
 {%- else %}{{ nbsql.placeholder() }}{% endif %}
 {%- endmacro %}
 

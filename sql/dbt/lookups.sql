@@ -27,7 +27,7 @@
 {# A model's rows, without any batch column. #}
 {% macro model_rows(model) %}(SELECT {{ nbsql.model_columns() }} FROM {{ model }}){% endmacro %}
 
-{% macro found_spec(models, may_be_empty=false) %}
+{% macro found_spec(models, may_be_empty=false, for_settings=false) %}
     {% set parts = [] %}
     {% for model in models %}
         {% if nbsql.model_columns().split(', ') | reject('in', nbsql.found_source(model).columns) | list %}
@@ -35,7 +35,12 @@
         {% endif %}
         {% do parts.append(nbsql.model_rows(model)) %}
     {% endfor %}
-    {{ return(nbsql.read_settings(nbsql.fetched('WITH nbsql_found AS (' ~ nbsql.stacked(parts) ~ '),' ~ nbsql.outline('nbsql_found', may_be_empty)[4:]))) }}
+    {{ return(nbsql.outlined(nbsql.ctes({'nbsql_model': nbsql.stacked(parts)}), may_be_empty, for_settings)) }}
+{% endmacro %}
+
+{# The spec of nbsql_model, which `ctes` define. #}
+{% macro outlined(ctes, may_be_empty=false, for_settings=false) %}
+    {{ return(nbsql.read_settings(nbsql.fetched('WITH ' ~ ctes ~ nbsql.outline('nbsql_model', may_be_empty, for_settings=for_settings, digests=true)[5:]))) }}
 {% endmacro %}
 
 {% macro check_options(macro, given, known) %}
@@ -48,7 +53,7 @@
     {% set spec = dict(nbsql.read_settings(settings), words=base.words if base else {}) %}
     {% set census = nbsql.fetched(nbsql.census(source, spec))[0] %}
     {% set skipped = nbsql.check_census(spec, census[0], census[1], census[2], base is not none) %}
-    {% if skipped %}{% do exceptions.warn('nbsql: ' ~ skipped) %}{% endif %}
+    {% for caution in [skipped, nbsql.pattern_warning(options.get('token_pattern') or '')] if caution %}{% do exceptions.warn('nbsql: ' ~ caution) %}{% endfor %}
     {% if 'binned' in spec.kinds and base is none %}
         {% set spec = nbsql.read_settings(settings + nbsql.fetched(nbsql.find_edges(source, spec, options.get('bins')))) %}
     {% endif %}
@@ -59,12 +64,12 @@
 {% macro found_job(macro, model, source, options, known) %}
     {% do nbsql.check_options(macro, options, known + ['priors']) %}
     {% set spec = nbsql.found_spec([model]) %}
-    {% set priors = none if options.get('priors') is none else nbsql.prior_settings(options.priors) %}
+    {% set priors = none if options.get('priors') is none else nbsql.prior_settings(options.priors, spec.types[spec.label]) %}
     {% for row in priors or [] if row[0] == 'prior' %}
         {% do nbsql.class_position(spec, row[2], 'priors') %}
         {% if priors | length < spec.classes | length %}{{ nbsql.refuse('priors must give a probability for every class.') }}{% endif %}
-        {% if row[3] == 0 %}{% do spec.update({'exact': true}) %}{% endif %}
     {% endfor %}
+    {% set spec = nbsql.outlined(nbsql.model_from(nbsql.model_rows(model), priors)) if priors else spec %}
     {% set compiled = macro != 'explain' and nbsql.compiles(spec) %}
     {% set positive = options.get('positive') if macro == 'predict' or options.get('threshold') is not none else none %}
     {{ return({

@@ -10,12 +10,12 @@
 
 {% macro staged_tables(model, spec, compiled, priors) -%}
 {% set staged = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(model ~ priors)[:8]}) -%}
-{% set total = 'SELECT sum(abs(n)) AS total FROM ' ~ model ~ ' AS nbsql_part' -%}
+{% set contents = nbsql.contents(model) -%}
 {% do run_query('DROP TABLE IF EXISTS ' ~ staged) -%}
 {% do run_query('CREATE TABLE ' ~ staged ~ ' USING parquet AS WITH ' ~ nbsql.smoothed_from(model, spec, priors) ~ ' SELECT * FROM nbsql_smoothed') -%}
 {{ nbsql.ctes({'nbsql_model': nbsql.stacked([model])}) }}{{ nbsql.read_model('nbsql_model') }},
 {{ nbsql.labels('nbsql_model') }},
-{{ nbsql.ctes({'nbsql_terms': nbsql.unless_changed(staged, nbsql.real(nbsql.fetched(total)[0][0]), '(' ~ total ~ ')')
+{{ nbsql.ctes({'nbsql_terms': nbsql.unless_changed(staged, [[contents, nbsql.fetched('SELECT ' ~ nbsql.digest(contents) ~ ' AS digest')[0][0]]])
     if config.get('materialized') == 'view' else 'SELECT * FROM ' ~ staged}) -}}
 {{ nbsql.ctes(nbsql.scoring_tables(spec, compiled)) }}
 {%- endmacro %}

@@ -2,7 +2,7 @@
 {% do nbsql.check_options('train', kwargs, nbsql.training_options() + ['label', 'batch', 'where']) -%}
 {% if nbsql.ready([source, kwargs.get('settings')]) -%}
     {% set rows, options = nbsql.found_source(source, where), dict(kwargs) -%}
-    {% set base = none if options.get('settings') is none else nbsql.found_spec([options.settings], may_be_empty=true) -%}
+    {% set base = none if options.get('settings') is none else nbsql.found_spec([options.settings], may_be_empty=true, for_settings=true) -%}
     {% set key = none if batch is none else nbsql.column(rows, batch, 'named as batch').sql -%}
     {% if key -%}
         {% do options.update({'exclude': nbsql.listed(options.get('exclude')) + [batch]}) -%}

@@ -2,6 +2,6 @@
 {% macro update_model(model, source, where=none) -%}
 {% if nbsql.ready([model, source]) -%}
 {% set spec = nbsql.found_spec([model], may_be_empty=true) -%}
-{{ nbsql.merge_query([nbsql.model_rows(model), '(' ~ nbsql.counting(nbsql.found_source(source, where), spec.label, {}, spec) ~ ')']) }}
+{{ nbsql.merge_query([nbsql.still_read_as(nbsql.model_rows(model), spec), '(' ~ nbsql.counting(nbsql.found_source(source, where), spec.label, {}, spec) ~ ')']) }}
 {%- else %}{{ nbsql.placeholder() }}{% endif %}
 {%- endmacro %}

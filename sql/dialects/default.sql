@@ -14,6 +14,12 @@
 
 {% macro default__exponential(x) %}exp({{ x }}){% endmacro %}
 
+{# A factor that may be taken as zero when its size is `below` that. #}
+{% macro default__flushed(x, below) %}({{ x }}){% endmacro %}
+
+{# Up to 15 digits, as a whole number whose sum cannot overflow. #}
+{% macro default__from_hex(digits) %}CAST('0x' || {{ digits }} AS BIGINT){% endmacro %}
+
 {# Every engine ranks NaN above infinity. #}
 {% macro default__is_finite(x) %}abs({{ x }}) <= 1.7976931348623157e308{% endmacro %}
 {% macro default__stable_moments(x) %}{{ return(none) }}{% endmacro %}
@@ -38,6 +44,7 @@ CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }}
 {% macro default__substitute(x, pattern, replacement) -%}
 regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement) }}, 'g')
 {%- endmacro %}
+{% macro default__own_pattern(pattern) %}{{ pattern }}{% endmacro %}
 {% macro default__foreign_syntax() %}{{ return([]) }}{% endmacro %}
 
 {% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}

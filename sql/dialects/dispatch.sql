@@ -13,6 +13,8 @@
 {# Numbers and times. #}
 {% macro parsed_real(text, name) %}{{ adapter.dispatch('parsed_real', 'nbsql')(text, name) }}{% endmacro %}
 {% macro is_finite(x) %}{{ adapter.dispatch('is_finite', 'nbsql')(x) }}{% endmacro %}
+{% macro from_hex(digits) %}{{ adapter.dispatch('from_hex', 'nbsql')(digits) }}{% endmacro %}
+{% macro flushed(x, below='1e-54') %}{{ adapter.dispatch('flushed', 'nbsql')(x, below) }}{% endmacro %}
 {% macro exponential(x) %}{{ adapter.dispatch('exponential', 'nbsql')(x) }}{% endmacro %}
 {% macro stable_moments(x) %}{{ return(adapter.dispatch('stable_moments', 'nbsql')(x)) }}{% endmacro %}
 {% macro about_distinct(x) %}{{ adapter.dispatch('about_distinct', 'nbsql')(x) }}{% endmacro %}
@@ -34,6 +36,7 @@
 {% macro substitute(x, pattern, replacement) %}{{ adapter.dispatch('substitute', 'nbsql')(x, pattern, replacement) }}{% endmacro %}
 {% macro matches(x, pattern) %}{{ adapter.dispatch('matches', 'nbsql')(x, pattern) }}{% endmacro %}
 {% macro token_regex() %}{{ adapter.dispatch('token_regex', 'nbsql')() }}{% endmacro %}
+{% macro own_pattern(pattern) %}{{ return(adapter.dispatch('own_pattern', 'nbsql')(pattern)) }}{% endmacro %}
 {% macro foreign_syntax() %}{{ return(adapter.dispatch('foreign_syntax', 'nbsql')()) }}{% endmacro %}
 
 {# Lists and maps. #}

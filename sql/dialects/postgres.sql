@@ -26,6 +26,12 @@ WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else rel
 
 {# exp raises an error where its result would underflow. #}
 {% macro postgres__exponential(x) %}CASE WHEN {{ x }} < -700 THEN 0 ELSE exp({{ x }}) END{% endmacro %}
+{# So does a product. Adding a number and taking it away leaves either zero or at least a unit in its last place. #}
+{% macro postgres__flushed(x, below) -%}
+{% set grain = nbsql.real(below | float * 1.0e+16) -%}
+({{ x }} + {{ grain }} - {{ grain }})
+{%- endmacro %}
+{% macro postgres__from_hex(digits) %}CAST(CAST('x' || {{ digits }} AS BIT(60)) AS BIGINT){% endmacro %}
 {% macro postgres__about_distinct(x) %}count(DISTINCT {{ x }}){% endmacro %}
 {% macro postgres__utc(x, type) -%}
 CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 'UTC'
@@ -52,6 +58,18 @@ CASE WHEN {{ x }} IS NOT NULL THEN ARRAY(SELECT nbsql__m[1] COLLATE "default"
             FROM regexp_matches({{ x }} COLLATE "C", '(' || {{ pattern }} || ')', 'g') AS nbsql__m) END
 {%- endmacro %}
 {% macro postgres__token_regex() %}[{{ nbsql.single_characters() }}]|[{{ nbsql.word_characters() }}]+{% endmacro %}
+
+{# There is no \p{...}, so each is written out: as ranges inside brackets, and otherwise with brackets of its own. #}
+{% macro postgres__own_pattern(pattern) %}
+    {% set pieces = pattern.replace('\\\\', '\\u005c').split('\\p{') %}
+    {% set written = [pieces[0]] %}
+    {% for piece in pieces[1:] %}
+        {% set before = pieces[:loop.index] | join | replace('\\[', '') | replace('\\]', '') | replace('[:', '') | replace(':]', '') %}
+        {% set name, _, rest = piece.partition('}') %}
+        {% do written.append(('%s%s' if before.rfind('[') > before.rfind(']') else '[%s]%s') | format(nbsql.class_characters(name), rest)) %}
+    {% endfor %}
+    {{ return(written | join) }}
+{% endmacro %}
 
 {# Here an alternation takes its longest branch, laziness spreads to the whole pattern, and \b is a backspace. #}
 {% macro postgres__foreign_syntax() %}{{ return(['|', '*?', '+?', '??', '}?', '\\b', '\\B', '\\p', '\\P', '\\x', '\\1', '.', '(?=', '(?!', '(?<', '(?i', '(?s', '(?m']) }}{% endmacro %}

@@ -9,6 +9,7 @@
 {%- endmacro %}
 
 {% macro spark__as_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
+{% macro spark__from_hex(digits) %}CAST(conv({{ digits }}, 16, 10) AS DECIMAL(20, 0)){% endmacro %}
 {% macro spark__column_listing(relation) %}DESCRIBE QUERY SELECT * FROM {{ relation }}{% endmacro %}
 {% macro spark__type_aliases() %}{{ return({'timestamp': 'instant'}) }}{% endmacro %}
 

@@ -47,7 +47,7 @@ CREATE OR REPLACE MACRO nbsql_number(nbsql__t, nbsql__x, nbsql__type, nbsql__wan
     {%- endfor %}
     ELSE {{ nbsql.number({'sql': t, 'type': 'text', 'wanted': 'number'}) }} END;
 
-CREATE OR REPLACE MACRO nbsql_key(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted, nbsql__true, nbsql__false) AS CASE
+CREATE OR REPLACE MACRO nbsql_key(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted, nbsql__true, nbsql__false, nbsql__exact := false) AS CASE
     WHEN nbsql__type = 'text' AND nbsql__wanted = 'text' THEN {{ nbsql.nfc(t) }}
     WHEN nbsql__wanted = 'time' AND nbsql__type IN ('integer', 'number') AND isfinite({{ x }}) THEN {{ no_time }}
     WHEN nbsql__wanted = 'time' AND nbsql__x IS NULL THEN {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'time'}) }}
@@ -55,8 +55,19 @@ CREATE OR REPLACE MACRO nbsql_key(nbsql__t, nbsql__x, nbsql__type, nbsql__wanted
     WHEN nbsql__type = 'boolean' THEN CASE nbsql__x WHEN 1 THEN nbsql__true WHEN 0 THEN nbsql__false END
     WHEN nbsql__wanted = 'boolean' THEN {{ nbsql.boolean_key("coalesce(nbsql__t, replace(CAST(" ~ nbsql.finite(x) ~ " AS VARCHAR), '.0', ''))") }}
     WHEN nbsql__type = 'integer' THEN nbsql__t
-    WHEN nbsql__type = 'number' THEN {{ nbsql.number_key('coalesce(nbsql__t, CAST(nbsql__x AS VARCHAR))', x) }}
-    WHEN nbsql__wanted = 'number' THEN {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'number'}) }}
+    {#- A DOUBLE has no text here, so it has no long key. #}
+    WHEN nbsql__type = 'number' THEN coalesce(CASE WHEN nbsql__exact THEN {{ nbsql.long_key(t, x, nbsql.long_digits('decimal')) }} END,
+        {{ nbsql.number_key('coalesce(nbsql__t, CAST(nbsql__x AS VARCHAR))', x) }})
+    WHEN nbsql__wanted = 'number' THEN coalesce(
+        CASE WHEN nbsql__exact THEN {{ nbsql.long_key('trim(nbsql__t)', 'TRY_CAST(nbsql__t AS DOUBLE)', nbsql.long_digits('text')) }} END,
+        {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'number'}) }})
+    ELSE {{ nbsql.nfc(t) }} END;
+
+{# The key of a class that the user names, as nbsql.class_key gives it. `nbsql__family` is the label's. -#}
+CREATE OR REPLACE MACRO nbsql_class_key(nbsql__t, nbsql__family) AS CASE
+    WHEN nbsql__family = 'number' AND isfinite(TRY_CAST(nbsql__t AS DOUBLE))
+        THEN {{ nbsql.exact_key(t, 'TRY_CAST(nbsql__t AS DOUBLE)', nbsql.long_digits('text')) }}
+    WHEN nbsql__family = 'time' AND regexp_matches(nbsql__t, '^[0-9]{4}-[0-9]{2}-[0-9]{2}') THEN {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'time'}) }}
     ELSE {{ nbsql.nfc(t) }} END;
 
 CREATE OR REPLACE MACRO nbsql_time_part(nbsql__part, nbsql__x) AS CAST(CASE nbsql__part
@@ -72,6 +83,11 @@ CREATE OR REPLACE MACRO nbsql_literal(nbsql__text) AS
 CREATE OR REPLACE MACRO nbsql_nearest(nbsql__name, nbsql__names) AS coalesce(' Did you mean "' || list_max(list_filter(
     list_transform(nbsql__names, lambda nbsql__n: {'score': jaro_winkler_similarity(lower(nbsql__n), lower(nbsql__name)), 'name': nbsql__n}),
     lambda nbsql__s: nbsql__s.score > 0.7)).name || '"?', '');
+
+CREATE OR REPLACE MACRO nbsql_csv_cells(nbsql__source) AS TABLE
+SELECT nbsql__name AS name, trim(nbsql__cell) AS cell FROM query(CASE WHEN regexp_matches(lower(nbsql__source), '[.][ct]sv([.](gz|zst))?$')
+    THEN 'UNPIVOT read_csv(' || nbsql_literal(nbsql__source) || ', all_varchar = true) ON COLUMNS(*) INTO NAME nbsql__name VALUE nbsql__cell'
+    ELSE 'SELECT NULL::VARCHAR AS nbsql__name, NULL::VARCHAR AS nbsql__cell WHERE false' END);
 
 CREATE OR REPLACE MACRO nbsql_columns(nbsql__source) AS TABLE
 SELECT name, place, nbsql_type(declared) AS type, declared,
@@ -97,7 +113,7 @@ list_value(UNPACK(nbsql_{{ reader }}({{ nbsql.carried_all('') }}))) AS nbsql__{{
 {% macro cell(reader) %}nbsql__texts[{{ reader }}.place], nbsql__reals[{{ reader }}.place]{% endmacro %}
 {% macro cell_number(reader, cell=none) %}nbsql_number({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.wanted){% endmacro %}
 {% macro cell_key(reader, cell=none) -%}
-nbsql_key({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.wanted, {{ reader }}.yes, {{ reader }}.no)
+nbsql_key({{ cell or nbsql.cell(reader) }}, {{ reader }}.type, {{ reader }}.wanted, {{ reader }}.yes, {{ reader }}.no, nbsql__exact := {{ reader }}.exact)
 {%- endmacro %}
 
 {# nbsql.token_rows for settings that are only known when the query runs: `s` holds a SQL expression for each of type,

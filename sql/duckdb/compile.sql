@@ -20,12 +20,13 @@ string_agg({{ nbsql.spliced(text) }}, '{{ separator }}' ORDER BY i) FILTER ({{ c
 {% macro compile_macro() -%}
 {% set limits = nbsql.compiled_limits() -%}
 {% set arguments = '«column_text», «column_real», «nbsql_literal(m.type)», «nbsql_literal(m.wanted)»' -%}
-{% set number, key = 'nbsql_number(' ~ arguments ~ ')', 'nbsql_key(' ~ arguments ~ ', «nbsql_literal(m.yes)», «nbsql_literal(m.no)»)' -%}
+{% set number, key = 'nbsql_number(' ~ arguments ~ ')', 'nbsql_key(' ~ arguments ~ ', «nbsql_literal(m.yes)», «nbsql_literal(m.no)», nbsql__exact := «m.exact»)' -%}
 {% set stack = nbsql.stack(['nbsql__class', 'nbsql__score', 'nbsql__odds'], [['«class_list»', '«score_list»', '«odds_list»']]) -%}
 {% set query %}WITH nbsql_model AS MATERIALIZED (FROM nbsql_opened(«model», «priors»)),
 {{ nbsql.read_model('nbsql_model') }},
 {{ nbsql.labels('nbsql_model') }},
-nbsql_terms AS MATERIALIZED ({{ nbsql.unless_changed("nbsql_smoothed('nbsql_model')", '«signature»') }}),
+{{ nbsql.boolean_words('nbsql_model') }},
+nbsql_terms AS MATERIALIZED ({{ nbsql.unless_reshaped("nbsql_smoothed('nbsql_model')", {'features': '«features_digest»', 'classes': '«classes_digest»'}) }}),
 nbsql_constants AS (
     {{ nbsql.constants('«constants»') }}
 ),
@@ -129,7 +130,9 @@ nbsql_numbering AS (
 ),
 nbsql_pieces AS (
     SELECT nbsql_literal(nbsql__model) AS model, nbsql_literal(nbsql__source) AS source, nbsql_literal(CAST(nbsql__priors AS VARCHAR)) AS priors,
-        printf('%.17e', {{ nbsql.signature() }}) AS signature,
+        {%- for name, entries in nbsql.shape().items() %}
+        {{ nbsql.digest(entries) }} AS {{ name }}_digest,
+        {%- endfor %}
         nbsql_if(shared AND own_id IS NULL, 'MATERIALIZED ', 'NOT MATERIALIZED ') AS stored, scan,
         nbsql_if(shared OR nbsql__ordered, coalesce(own_id, 'row_number() OVER ()') || ' AS nbsql__row, ', '') AS row_id,
         nbsql_if(grouped, {{ nbsql.repeated(nbsql.group_part(key), 'nbsql_grouping', " || '|' || ") }}, '''''') AS group_key,

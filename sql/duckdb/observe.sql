@@ -18,6 +18,23 @@ nbsql_found_columns AS MATERIALIZED (FROM nbsql_columns({{ source }})),
 nbsql_all AS (SELECT list(name) AS names FROM nbsql_found_columns)
 {%- endmacro %}
 
+{# (place, message) for a label, group or category of a CSV file that DuckDB's reader would respell as a number: where
+   the model learnt it as text or, if `counting`, where two spellings would become one. #}
+{% macro respelt_codes(source, counting) -%}
+SELECT 5, 'Column "' || name || '" holds "' || arg_max(cell, length(cell)) || '", which DuckDB reads as the number ' || CAST(x AS VARCHAR)
+        || '. Read the file with read_csv(..., types = {' || nbsql_literal(name)[2:-2] || ': ''VARCHAR''}), in a view or a table.'
+    FROM (
+        SELECT DISTINCT c.name, t.value AS wanted, cell, TRY_CAST(cell AS DOUBLE) AS x, {{ nbsql.spelling('cell') }} AS spelling
+        FROM nbsql_needed AS s
+        JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value{{ '' if counting else " AND t.value = 'text'" }}
+        JOIN nbsql_found_columns AS c ON lower(c.name) = lower(s.value) AND c.type = 'number'
+        JOIN nbsql_csv_cells({{ source }}) AS typed ON typed.name = c.name
+        WHERE s.part IN ('label', 'by') OR s.feature IN (SELECT feature FROM nbsql_features WHERE kind = 'categorical')
+    )
+    WHERE isfinite(x) GROUP BY name, wanted, x
+    HAVING count(DISTINCT spelling) > 1 OR wanted = 'text' AND bool_or(regexp_matches(spelling, '[.].*0$|[eE]|[0-9]{17}'))
+{%- endmacro %}
+
 {# nbsql_readers (a row for each column that the model names), nbsql_roles (one row) and nbsql_plan (a row for each
    kind of observation). `needs` is a list of the parts whose columns must exist, `outputs` a SQL list of the names that
    must not. Follows nbsql.read_model. #}
@@ -36,6 +53,8 @@ nbsql_all AS (SELECT list(name) AS names FROM nbsql_found_columns)
     SELECT 3, {{ nbsql.clash_message('name') }} FROM nbsql_found_columns WHERE list_contains({{ outputs }}, lower(name))
     UNION ALL
     SELECT 4, 'Column names that start with nbsql__ are reserved. Rename "' || name || '".' FROM nbsql_found_columns WHERE starts_with(lower(name), 'nbsql__')
+    UNION ALL
+    {{ nbsql.respelt_codes(source, 'label' in needs) }}
 {%- endset -%}
 {{ nbsql.source_columns(source) }},
 {{ nbsql.boolean_words(model) }},
@@ -43,7 +62,8 @@ nbsql_needed AS (SELECT * FROM nbsql_settings WHERE part IN ({{ nbsql.literals(n
 {{ nbsql.raising('nbsql_matching', mistakes) }},
 nbsql_readers AS (
     SELECT t.feature AS column_name, c.name, {'place': c.place, 'type': c.type, 'wanted': t.value,
-        'yes': coalesce(y.word, 'true'), 'no': coalesce(n.word, 'false')} AS reader
+        'yes': coalesce(y.word, 'true'), 'no': coalesce(n.word, 'false'),
+        'exact': NOT EXISTS (FROM nbsql_settings WHERE {{ nbsql.rounds_keys() }})} AS reader
     FROM nbsql_settings AS t
     JOIN nbsql_found_columns AS c ON lower(c.name) = lower(t.feature)
     LEFT JOIN nbsql_words AS y ON y.part = 'true' AND y.column_name = t.feature

@@ -19,6 +19,12 @@ nbsql_terms AS MATERIALIZED (FROM nbsql_smoothed('nbsql_model')),
 {{ nbsql.ctes(nbsql.general_tables()) }}{{ nbsql.general_scores('(SELECT bool_or(zeros <> 0) FROM nbsql_terms)') }}
 {%- endmacro %}
 
+{% macro named_positive(model) -%}
+nbsql_named_positive AS MATERIALIZED (
+    SELECT nbsql_class_key(name, family) AS class_key FROM (SELECT CAST(nbsql__positive AS VARCHAR) AS name, {{ nbsql.label_family(model) }} AS family)
+)
+{%- endmacro %}
+
 {# nbsql_costs, as nbsql.decision makes it, and nbsql_positive (one row). #}
 {% macro any_decision(costs='nbsql__costs', threshold='nbsql__threshold', needs_threshold=true) -%}
 {% set mistakes %}SELECT 1, 'Give costs or threshold, not both.' WHERE {{ costs }} IS NOT NULL AND {{ threshold }} IS NOT NULL
@@ -33,17 +39,21 @@ nbsql_terms AS MATERIALIZED (FROM nbsql_smoothed('nbsql_model')),
     FROM nbsql_stated HAVING {{ costs }} IS NOT NULL AND NOT coalesce(bool_and(coalesce(abs(cost) <= 1e15, false)), false)
     UNION ALL
     SELECT 5, '"' || name || '" is not a class of the model.' || nbsql_nearest(name, nbsql_keys.names)
-    FROM (SELECT unnest([actual, predicted]) AS name FROM nbsql_stated UNION ALL SELECT nfc_normalize(CAST(nbsql__positive AS VARCHAR))),
+    FROM (SELECT unnest([actual, predicted]) AS name FROM nbsql_stated UNION ALL SELECT class_key FROM nbsql_named_positive),
         (SELECT list(class_key) AS names FROM nbsql_labels) AS nbsql_keys
     WHERE NOT list_contains(nbsql_keys.names, name)
 {%- endset -%}
-nbsql_stated AS (
-    SELECT nfc_normalize(key) AS actual, nfc_normalize(unnest(map_keys(value))) AS predicted, unnest(map_values(value)) AS cost
-    FROM (SELECT unnest(map_entries(TRY_CAST({{ costs }} AS MAP(VARCHAR, MAP(VARCHAR, DOUBLE)))), max_depth := 2))
+nbsql_stated AS MATERIALIZED (
+    SELECT nbsql_class_key(key, family) AS actual, nbsql_class_key(inner_key, family) AS predicted, cost
+    FROM (
+        SELECT key, unnest(map_keys(value)) AS inner_key, unnest(map_values(value)) AS cost, {{ nbsql.label_family('nbsql_settings') }} AS family
+        FROM (SELECT unnest(map_entries(TRY_CAST({{ costs }} AS MAP(VARCHAR, MAP(VARCHAR, DOUBLE)))), max_depth := 2))
+    )
 ),
+{{ nbsql.named_positive('nbsql_settings') }},
 {{ nbsql.raising('nbsql_decidable', mistakes) }},
 nbsql_positive AS MATERIALIZED (
-    SELECT max(k) AS k FROM nbsql_labels WHERE class_key = nfc_normalize(CAST(nbsql__positive AS VARCHAR)) HAVING (FROM nbsql_decidable)
+    SELECT max(k) AS k FROM nbsql_labels JOIN nbsql_named_positive USING (class_key) HAVING (FROM nbsql_decidable)
 ),
 nbsql_costs AS (
     SELECT a.k AS actual, p.k AS predicted, s.cost
@@ -112,7 +122,7 @@ nbsql_inputs AS (
 ),
 {{ nbsql.any_scores() }},
 {{ nbsql.general_results(true, by_cost) }},
-{{ nbsql.outcomes() }}
+{{ nbsql.outcomes('SELECT nbsql__actual_key AS class_key FROM nbsql_inputs') }}
 FROM nbsql_outcomes;
 {% for what in ['overall', 'per_class', 'confusion_matrix', 'roc_curve', 'calibration_curve'] %}
 {{ nbsql.worker(what, 'evaluate' if what in ('overall', 'per_class') else what) }}
@@ -121,7 +131,8 @@ WITH nbsql_outcomes AS MATERIALIZED (
 ),
 nbsql_measured AS (FROM nbsql_shaped(nbsql__model)),
 {{ nbsql.labels('nbsql_measured') }},
-{{ nbsql.measure_select(what, '(SELECT k FROM nbsql_labels WHERE class_key = nfc_normalize(CAST(nbsql__positive AS VARCHAR)))', 'nbsql__bins') }};
+{{ nbsql.named_positive('nbsql_measured') }},
+{{ nbsql.measure_select(what, '(SELECT k FROM nbsql_labels JOIN nbsql_named_positive USING (class_key))', 'nbsql__bins') }};
 {% endfor %}
 {# The two forms have different columns, so the choice is made in the query's text. #}
 {{ nbsql.worker('evaluate') }}

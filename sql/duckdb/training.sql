@@ -10,16 +10,16 @@ SELECT {% for name in ['part', 'group_key', 'feature', 'value'] %}CAST({{ name }
     {%- for name in ['n', 'mean', 'm2'] %}, TRY_CAST({{ name }} AS DOUBLE) AS {{ name }}{% endfor %}
 FROM (FROM query_table(nbsql__table) UNION ALL BY NAME SELECT {% for name in nbsql.model_columns().split(', ') %}NULL AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %} WHERE false);
 
-CREATE OR REPLACE MACRO nbsql_checked(nbsql__table, nbsql__may_be_empty := false) AS TABLE
+CREATE OR REPLACE MACRO nbsql_checked(nbsql__table, nbsql__may_be_empty := false, nbsql__for_settings := false) AS TABLE
 WITH nbsql_unchecked AS MATERIALIZED (FROM nbsql_shaped(nbsql__table)),
 {{ nbsql.read_model('nbsql_unchecked') }},
-{{ nbsql.problems('nbsql_unchecked', 'nbsql__may_be_empty') }},
+{{ nbsql.problems('nbsql_unchecked', 'nbsql__may_be_empty', 'nbsql__for_settings') }},
 {{ nbsql.raising('nbsql_sound', 'SELECT 1, message FROM nbsql_problems') }}
 SELECT m.* FROM nbsql_sound LEFT JOIN nbsql_unchecked AS m ON sound WHERE nbsql_if(sound, m.part IS NOT NULL, false);
 
-CREATE OR REPLACE MACRO nbsql_prior_settings(nbsql__priors) AS TABLE
-WITH nbsql_entries AS (SELECT unnest(map_entries(TRY_CAST(nbsql__priors AS MAP(VARCHAR, DOUBLE))), recursive := true))
-SELECT 'prior' AS part, '' AS feature, nfc_normalize(key) AS value, CASE WHEN abs(sum(nbsql_entries.value) OVER () - 1) <= 1e-6 AND nbsql_entries.value >= 0 THEN nbsql_entries.value
+CREATE OR REPLACE MACRO nbsql_prior_settings(nbsql__priors, nbsql__family) AS TABLE
+WITH nbsql_entries AS (SELECT unnest(map_entries(TRY_CAST(nbsql__priors AS MAP(VARCHAR, DOUBLE))), recursive := true), nbsql__family AS family)
+SELECT 'prior' AS part, '' AS feature, nbsql_class_key(key, family) AS value, CASE WHEN abs(sum(nbsql_entries.value) OVER () - 1) <= 1e-6 AND nbsql_entries.value >= 0 THEN nbsql_entries.value
     ELSE {{ nbsql.fail("'priors must be probabilities that add up to 1.'") }} END AS n
 FROM nbsql_entries
 UNION ALL
@@ -29,7 +29,7 @@ WHERE nbsql__priors IS NOT NULL AND NOT EXISTS (FROM nbsql_entries);
 
 CREATE OR REPLACE MACRO nbsql_opened(nbsql__model, nbsql__priors) AS TABLE
 WITH nbsql_stored AS MATERIALIZED (FROM nbsql_shaped(nbsql__model)),
-nbsql_new_priors AS MATERIALIZED (FROM nbsql_prior_settings(nbsql__priors)),
+nbsql_new_priors AS MATERIALIZED (FROM nbsql_prior_settings(nbsql__priors, {{ nbsql.label_family('nbsql_stored') }})),
 nbsql_with_priors AS (
     {{ nbsql.with_priors('nbsql_stored', 'nbsql_new_priors') }}
 )
@@ -78,7 +78,7 @@ FROM nbsql_checked('nbsql_with_priors');
 nbsql_base AS MATERIALIZED (
     SELECT DISTINCT part, feature, value, n FROM query(nbsql_if(nbsql__settings IS NULL,
         'SELECT NULL::VARCHAR AS part, NULL::VARCHAR AS feature, NULL::VARCHAR AS value, NULL::DOUBLE AS n WHERE false',
-        'FROM nbsql_checked(' || nbsql_literal(nbsql__settings) || ', nbsql__may_be_empty := true) WHERE class_label IS NULL'))
+        'FROM nbsql_checked(' || nbsql_literal(nbsql__settings) || ', nbsql__may_be_empty := true, nbsql__for_settings := true) WHERE class_label IS NULL'))
 ),
 nbsql_kinds AS (
     SELECT key AS name, lower(value) AS kind FROM (SELECT unnest(map_entries(TRY_CAST(nbsql__kinds AS MAP(VARCHAR, VARCHAR))), recursive := true))
@@ -104,11 +104,11 @@ nbsql_chosen AS (
 ),
 {{ nbsql.raising('nbsql_valid', mistakes) }},
 nbsql_fresh AS (
-    SELECT 'format' AS part, '' AS feature, '' AS value, {{ nbsql.real(nbsql.format_version()) }} AS n
+    {{ nbsql.next_format('nbsql_base') }}
     {%- for name, default in nbsql.smoothing_defaults().items() %}
     UNION ALL SELECT '{{ name }}', '', '', coalesce(CAST(nbsql__{{ name }} AS DOUBLE), {{ nbsql.real(default) }}) WHERE nbsql__settings IS NULL OR nbsql__{{ name }} IS NOT NULL
     {%- endfor %}
-    UNION ALL FROM nbsql_prior_settings(nbsql__priors)
+    UNION ALL FROM nbsql_prior_settings(nbsql__priors, (SELECT max(family) FROM nbsql_named WHERE part = 'label'))
     UNION ALL SELECT part, '', spelling, place FROM nbsql_named WHERE part IS NOT NULL
     UNION ALL SELECT 'kind', name, kind, NULL FROM nbsql_chosen
     UNION ALL SELECT 'column', name, name, NULL FROM nbsql_chosen
@@ -177,6 +177,8 @@ nbsql_counted AS (
 )
 SELECT part, {{ nbsql.plain_text('nbsql__group') }} AS group_key, feature, {{ nbsql.plain_text("nbsql_if(part = 'class', nbsql__class, value)") }} AS value, class_label,
     CASE WHEN (nbsql_type(typeof(class_label)) = 'integer' OR typeof(class_label) = 'DATE') AND CAST(class_label AS VARCHAR) <> nbsql__class
+            OR starts_with(typeof(class_label), 'DECIMAL') AND NOT contains(nbsql__class, 'e')
+                AND length(split_part(nbsql__class, '.', 2)) > length(split_part(CAST(class_label AS VARCHAR), '.', 2))
         THEN {{ nbsql.fail("'The class ' || nbsql__class || ' does not fit the type of the model''s classes.'") }} ELSE n END AS n,
     nbsql_if(part = 'class', {{ nbsql.label_rank('class_label', 'any') }}, mean) AS mean, m2
 FROM (SELECT *, {{ label }} AS class_label FROM nbsql_counted CROSS JOIN (SELECT first(#1) AS sample FROM (FROM query_table(nbsql__sample) LIMIT 0)))
@@ -191,7 +193,7 @@ nbsql_sample AS (
     SELECT COLUMNS(lambda nbsql__c: lower(nbsql__c) = lower(nbsql__label) OR nbsql__c = 'nbsql__spare')
     FROM (SELECT *, '' AS nbsql__spare FROM query_table(nbsql__source) LIMIT 0)
 ),
-nbsql_trained AS (FROM nbsql_count(nbsql__source, 'nbsql_with_edges', 'nbsql_sample'))
+nbsql_trained AS ({{ nbsql.sealed("FROM nbsql_count(nbsql__source, 'nbsql_with_edges', 'nbsql_sample')") }})
 FROM nbsql_checked('nbsql_trained', nbsql__may_be_empty := nbsql__settings IS NOT NULL) WHERE (FROM nbsql_valid);
 {% for verb in ['update', 'forget'] %}
 {{ nbsql.worker(verb) }}

@@ -12,8 +12,8 @@ nbsql_factors AS (
     SELECT s.group_key, s.feature, s.value,
         CASE WHEN u.classes > 1 THEN greatest(1 + ((u.p_log_p + s.p_log_p) / (u.p + s.p) - ln(u.p + s.p)) / ln(u.classes), 0) ELSE 1 END AS factor
     FROM (
-        SELECT l.group_key, l.feature, l.value, sum(exp(u.log_p + l.log_p) - u.p) AS p,
-            sum(exp(u.log_p + l.log_p) * (u.log_p + l.log_p) - u.p * u.log_p) AS p_log_p
+        SELECT l.group_key, l.feature, l.value, sum({{ nbsql.exponential('u.log_p + l.log_p') }} - u.p) AS p,
+            sum({{ nbsql.exponential('u.log_p + l.log_p') }} * (u.log_p + l.log_p) - u.p * u.log_p) AS p_log_p
         FROM nbsql_textbook AS l JOIN nbsql_unseen AS u ON u.group_key = l.group_key AND u.feature = l.feature AND u.k = l.k
         WHERE l.part = 'lift' GROUP BY l.group_key, l.feature, l.value
     ) AS s

@@ -44,10 +44,13 @@ nbsql_overlap AS (
     ) AS s JOIN nbsql_trained AS t ON t.feature = s.feature
     GROUP BY s.feature
     UNION ALL
-    SELECT s.feature, CASE WHEN s.variance + r.m2 = 0 THEN CASE WHEN abs(s.mean - r.mean) <= 1e-9 * abs(r.mean) THEN 1 ELSE 0 END
+    {%- set gap = nbsql.distance('s.mean', 'r.mean') %}
+    SELECT s.feature, CASE WHEN s.variance + r.m2 = 0 THEN CASE WHEN 1e9 * abs({{ gap }}) <= abs(r.mean) THEN 1 ELSE 0 END
         ELSE sqrt(2 * sqrt(s.variance) * sqrt(r.m2 / r.n) / (s.variance + r.m2 / r.n))
-            * exp(-least(power(s.mean - r.mean, 2) / (4 * (s.variance + r.m2 / r.n)), 700)) END
-    FROM (SELECT feature, avg(x) AS mean, var_pop(x) AS variance FROM nbsql_matched WHERE part = 'moments' GROUP BY feature) AS s
+            * exp(-power(least({{ nbsql.flushed('abs(' ~ gap ~ ') / sqrt(s.variance + r.m2 / r.n)') }}, 20), 2) / 4) END
+    FROM (
+        SELECT feature, avg({{ nbsql.flushed('x') }}) AS mean, var_pop({{ nbsql.flushed('x') }}) AS variance FROM nbsql_matched WHERE part = 'moments' GROUP BY feature
+    ) AS s
     JOIN nbsql_reference AS r ON r.part = 'moments' AND r.feature = s.feature
 )
 SELECT f.feature, f.kind, 1 - p.present / nullif(p.all_rows, 0) AS missing, coalesce(u.unseen, 0) / nullif(p.all_rows, 0) AS unseen,
@@ -83,8 +86,11 @@ nbsql_present AS (
 {{ nbsql.check_select() }}
 {%- endmacro %}
 
-{# A label in the source that the model does not have. job.tables supplies nbsql_labels. #}
+{# A label in the source that the model does not have, and nbsql.measurable. job.tables supplies nbsql_labels. #}
 {% macro new_label(job) -%}
-WITH {{ job.tables }}nbsql_keys AS (SELECT {{ nbsql.key(nbsql.label_column(job.source, job.spec)) }} AS class_key FROM {{ job.source.sql }} AS nbsql_source)
-SELECT min(s.class_key) FROM nbsql_keys AS s LEFT JOIN nbsql_labels AS l ON l.class_key = s.class_key WHERE l.k IS NULL
+WITH {{ job.tables }}nbsql_found AS (
+    {{ nbsql.label_keys(job.source, job.spec) }}
+)
+SELECT (SELECT min(s.class_key) FROM nbsql_found AS s LEFT JOIN nbsql_labels AS l ON l.class_key = s.class_key WHERE l.k IS NULL) AS new_label,
+    ({{ nbsql.measurable('SELECT class_key FROM nbsql_found') }}) AS measurable
 {%- endmacro %}

@@ -2,13 +2,33 @@
      fold, weight, actual_key, actual_label, k, probability, chosen
    `positive` is SQL for the position of a two-class model's positive class. #}
 
-{% macro outcomes(fold='0') -%}
+{# `keys` is for nbsql.measurable, where the labels are not the model's own. #}
+{% macro outcomes(keys=none, fold='0') -%}
 nbsql_outcomes AS (
-    SELECT {{ fold }} AS fold, nbsql__weight AS weight, nbsql__actual_key AS actual_key, nbsql__actual AS actual_label,
+    SELECT {{ fold }} AS fold, {{ nbsql.flushed('nbsql__weight', '1e-100') }} AS weight, nbsql__actual_key AS actual_key, nbsql__actual AS actual_label,
         nbsql__k AS k, nbsql__probability AS probability, nbsql__chosen AS chosen
     FROM nbsql_classed
-    WHERE nbsql__actual_key IS NOT NULL AND nbsql__weight > 0 AND nbsql__k IS NOT NULL
+    WHERE nbsql__actual_key IS NOT NULL AND {{ nbsql.flushed('nbsql__weight', '1e-100') }} > 0 AND nbsql__k IS NOT NULL
+    {%- if keys %} AND ({{ nbsql.measurable(keys) }}) = 0{% endif %}
 )
+{%- endmacro %}
+
+{# 0, or an error if the labels in `keys`, a SELECT of class_key, cannot be matched to nbsql_labels. #}
+{% macro measurable(keys) -%}
+{% set example = "'\"' || min(«k») || CASE WHEN min(«k») <> max(«k») THEN '\" and \"' || max(«k») ELSE '' END || '\"'" -%}
+SELECT CASE WHEN count(a.class_key) > 0 AND count(a.class_key || l.class_key) = 0
+        THEN {{ nbsql.fail("'No label is a class of the model. The rows have labels such as ' || " ~ example.replace('«k»', 'a.class_key')
+            ~ " || ', and the model has classes such as ' || " ~ example.replace('«k»', 'l.class_key') ~ " || '. Spell them alike.'") }}
+        WHEN count(l.class_key) > count(DISTINCT l.class_key)
+        THEN {{ nbsql.fail("'The model holds classes that differ only in digits that it rounds away, so it cannot be measured. Train it again.'") }}
+        ELSE 0 END
+    FROM (SELECT DISTINCT class_key FROM ({{ keys }}) AS nbsql_keys) AS a FULL JOIN nbsql_labels AS l ON l.class_key = a.class_key
+{%- endmacro %}
+
+{% macro label_keys(source, spec) -%}
+{% set label = nbsql.label_column(source, spec) -%}
+SELECT {{ nbsql.key(dict(label, sql='nbsql__label')) }} AS class_key
+    FROM (SELECT DISTINCT {{ label.sql }} AS nbsql__label FROM {{ source.sql }} AS nbsql_source) AS nbsql_given_labels
 {%- endmacro %}
 
 {# nbsql_confusion, and nbsql_seen: the classes that occur or are predicted. An actual class may be new to the model. #}
@@ -70,7 +90,7 @@ nbsql_losses AS (
     SELECT o.fold, sum(CASE WHEN o.k = o.chosen THEN o.weight END) AS n,
         sum(o.weight * (CASE WHEN o.k = o.chosen THEN 1 ELSE 0 END - CASE WHEN o.actual_key = l.class_key THEN 1 ELSE 0 END)) AS unknown,
         sum(CASE WHEN o.actual_key = l.class_key THEN -o.weight * ln(greatest(o.probability, 2.220446049250313e-16)) ELSE 0 END) AS log_loss,
-        sum(o.weight * power(CASE WHEN o.actual_key = l.class_key THEN 1 - o.probability WHEN o.probability > 1e-100 THEN o.probability ELSE 0 END, 2)) AS squares
+        sum(o.weight * power(CASE WHEN o.actual_key = l.class_key THEN 1 - o.probability ELSE {{ nbsql.flushed('o.probability') }} END, 2)) AS squares
     FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
     GROUP BY o.fold
 ),
@@ -136,7 +156,7 @@ nbsql_placed AS (
         CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END AS positives
     FROM nbsql_outcomes AS o JOIN {{ nbsql.curve_classes(positive) }} AS l ON l.k = o.k
 )
-SELECT class_label, bin, sum(weight * probability) / sum(weight) AS mean_probability, sum(positives) / sum(weight) AS observed_rate, sum(weight) AS n
+SELECT class_label, bin, sum(weight * {{ nbsql.flushed('probability', '1e-100') }}) / sum(weight) AS mean_probability, sum(positives) / sum(weight) AS observed_rate, sum(weight) AS n
 FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {%- endmacro %}
 
@@ -162,6 +182,6 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {% macro measure_query(job, what, positive=none, bins=10) -%}
 {% do nbsql.check_number('bins', bins, 1, nbsql.limits().bins, whole=true) -%}
 WITH {{ nbsql.scored(job, [], true, nbsql.truth(job.source, job.spec)) }},
-{{ nbsql.outcomes() }},
+{{ nbsql.outcomes(nbsql.label_keys(job.source, job.spec) if job.get('stored', true) else none) }},
 {{ nbsql.measure_select(what, nbsql.positive_position(job.spec, positive), bins | int) }}
 {%- endmacro %}

@@ -23,15 +23,13 @@ nbsql_each AS (
     SELECT * FROM nbsql_all WHERE class_label IS NULL
 ),
 nbsql_own AS (SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }} FROM {{ counted }} AS m)
-SELECT * FROM (
-{{ nbsql.subtracted('nbsql_each', 'nbsql_own') }}
-) AS nbsql_held_out
+{{ nbsql.sealed(nbsql.subtracted('nbsql_each', 'nbsql_own')) }}
 {%- endmacro %}
 
 {# `fold` is the fold's column in the source, and job.spec that of nbsql.held_out_models. #}
 {% macro validation_query(job, fold, positive=none) -%}
 {% set group = nbsql.fold_group(nbsql.key(fold), nbsql.group_key(job.source, job.spec)) -%}
 WITH {{ nbsql.scored(dict(job, group=group, spec=dict(job.spec, grouped=true)), [], true, dict(nbsql.truth(job.source, job.spec), nbsql__fold=fold.sql)) }},
-{{ nbsql.outcomes('nbsql__fold') }},
+{{ nbsql.outcomes(fold='nbsql__fold') }},
 {{ nbsql.metrics_select(nbsql.positive_position(job.spec, positive), by_fold=true) }}
 {%- endmacro %}

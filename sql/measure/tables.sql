@@ -12,7 +12,7 @@ nbsql_conditional AS (
 ),
 nbsql_readable AS (
     SELECT c.group_key, c.feature, c.kind, {{ nbsql.description('c') }} AS value, c.k, c.n,
-        CASE WHEN c.kind = 'bernoulli' THEN CASE WHEN c.zeros > 0 THEN 0 WHEN c.zeros < 0 THEN 1 ELSE 1 / (1 + exp(-c.log_p)) END
+        CASE WHEN c.kind = 'bernoulli' THEN CASE WHEN c.zeros > 0 THEN 0 WHEN c.zeros < 0 THEN 1 ELSE 1 / (1 + {{ nbsql.exponential('least(-c.log_p, 700)') }}) END
             WHEN c.kind = 'complement' THEN c.smoothed_total * {{ nbsql.probability('-c.log_p', '-c.zeros') }}
             ELSE {{ nbsql.probability('c.log_p', 'c.zeros') }} END AS probability,
         {{ nbsql.as_real('NULL') }} AS mean, {{ nbsql.as_real('NULL') }} AS std,

@@ -11,11 +11,7 @@
 {% endfor -%}
 {{ name }}_sets AS (
     SELECT {{ by }}, {{ columns | join(', ') }}, {{ nbsql.set_id(columns | list) }} AS set_id, {{ rows }} AS n
-    FROM (
-        SELECT {{ by }}, nbsql__weight
-        {%- for column, feature in columns.items() %}, {{ nbsql.bin_of(column, feature) ~ ' AS ' if feature.kind == 'binned' else '' }}{{ column }}{% endfor %}
-        FROM nbsql_labelled
-    ) AS nbsql_discrete
+    FROM {{ nbsql.binned_rows(by, columns) }}
     GROUP BY GROUPING SETS ({% for set in sets %}({{ by }}, {{ set.columns | join(', ') }}){{ ', ' if not loop.last else '' }}{% endfor %})
 ),
 {{ name }} AS (
@@ -25,6 +21,34 @@
             WHEN {{ set.id }} THEN {{ nbsql.grouped_key(source, spec, set.feature) }}{% endfor %} END AS value
     FROM {{ name }}_sets
 )
+{%- endmacro %}
+
+{# The same with one hash table for all the features. DuckDB holds a table of a megabyte or more for each grouping
+   set and thread, all at once, so hundreds of sets would not fit in a small memory limit. #}
+{% macro count_stacked(name, source, spec, features, by, rows) -%}
+{% set columns, pairs = {}, [] -%}
+{% for feature in features -%}
+    {% for member in feature.members or [feature] %}{% do columns.update({member.input: member}) %}{% endfor -%}
+    {% do pairs.append([nbsql.literal(feature.name), nbsql.grouped_key(source, spec, feature)]) -%}
+{% endfor -%}
+{{ name }} AS (
+    SELECT {{ by }}, {{ rows }} AS n, feature, value
+    FROM (
+        SELECT {{ by }}, nbsql__weight,
+        {{ nbsql.stack(['feature', 'value'], pairs) }}
+        FROM {{ nbsql.binned_rows(by, columns) }}
+    ) AS nbsql_stacked
+    GROUP BY {{ by }}, feature, value
+)
+{%- endmacro %}
+
+{# nbsql_labelled with each of `columns` (input name to feature) ready to group by. #}
+{% macro binned_rows(by, columns) -%}
+(
+        SELECT {{ by }}, nbsql__weight
+        {%- for column, feature in columns.items() %}, {{ nbsql.bin_of(column, feature) ~ ' AS ' if feature.kind == 'binned' else '' }}{{ column }}{% endfor %}
+        FROM nbsql_labelled
+    ) AS nbsql_discrete
 {%- endmacro %}
 
 {% macro count_moments(name, features, keys, weighted) -%}

@@ -18,6 +18,13 @@ SELECT {{ keys }}, sum(n) AS n, min(mean) AS mean, {{ nbsql.as_real('NULL') }} A
 SELECT part, '', feature, value, NULL, n, NULL, NULL FROM {{ settings }}
 {%- endmacro %}
 
+{# The settings of `model`, which may be a stack, once each. To follow counts in a UNION ALL. #}
+{% macro carried_settings(model) -%}
+SELECT DISTINCT part, '', feature, value, class_label, n, mean, m2 FROM {{ model }} WHERE part NOT IN ('format', {{ nbsql.literals(nbsql.count_parts()) }})
+    UNION ALL
+    {{ nbsql.setting_rows('(' ~ nbsql.next_format(model) ~ ') AS nbsql_next') }}
+{%- endmacro %}
+
 {% macro stacked(models) -%}
 {% for model in models %}SELECT {{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part{{ '\n    UNION ALL\n    ' if not loop.last else '' }}{% endfor %}
 {%- endmacro %}
@@ -36,7 +43,7 @@ LEFT JOIN nbsql_known AS b ON b.value = c.value
 {% macro merged(model) -%}
 {{ nbsql.added(model, 'class_label') }}
     UNION ALL
-    SELECT DISTINCT part, '', feature, value, class_label, n, mean, m2 FROM {{ model }} WHERE part NOT IN ({{ nbsql.literals(nbsql.count_parts()) }})
+    {{ nbsql.carried_settings(model) }}
 {%- endmacro %}
 
 {# `model` less the counts in `gone`. What is within rounding of zero is zero, so vanished values and classes leave. #}
@@ -76,7 +83,7 @@ SELECT r.part, r.group_key, r.feature, r.value, r.class_label,
 FROM nbsql_rest AS r
 LEFT JOIN (SELECT DISTINCT group_key, class_label FROM nbsql_rest WHERE part = 'class') AS c ON c.group_key = r.group_key AND c.class_label = r.class_label
 UNION ALL
-SELECT DISTINCT {{ nbsql.model_columns() }} FROM {{ model }} WHERE part NOT IN ({{ nbsql.literals(nbsql.count_parts()) }})
+{{ nbsql.carried_settings(model) }}
 {%- endmacro %}
 
 {# Features that kept so little of their spread that subtraction cannot have been exact. #}
@@ -99,16 +106,22 @@ SELECT {{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part
 {%- endmacro %}
 
 {# Whole queries over relations. #}
+
+{# One model from two that counted the same rows under the same settings, but each only some of the features. #}
+{% macro side_by_side(first, second, batch) -%}
+{{ nbsql.sealed('SELECT * FROM ' ~ first ~ ' UNION ALL SELECT * FROM ' ~ second ~ " WHERE class_label IS NOT NULL AND part <> 'class'", batch) }}
+{%- endmacro %}
+
 {% macro merge_query(models) -%}
 WITH {{ nbsql.ctes({'nbsql_stacked': nbsql.stacked(models)}) }}nbsql_merged AS (
     {{ nbsql.merged('nbsql_stacked') }}
 )
-SELECT * FROM nbsql_merged
+{{ nbsql.sealed('SELECT * FROM nbsql_merged') }}
 {%- endmacro %}
 
 {% macro forget_query(model, gone) -%}
 WITH {{ nbsql.ctes({'nbsql_before': nbsql.stacked([model]), 'nbsql_gone': nbsql.stacked([gone])}) }}nbsql_after AS (
 {{ nbsql.subtracted('nbsql_before', 'nbsql_gone') }}
 )
-SELECT * FROM nbsql_after
+{{ nbsql.sealed('SELECT * FROM nbsql_after') }}
 {%- endmacro %}

@@ -66,10 +66,12 @@ WITH {{ nbsql.labelled_rows(source, spec, spec.features | selectattr('column', '
 {{ nbsql.count_bundle(name, source, spec, features, by, rows) }},
 {%- do branches.append('SELECT ' ~ by ~ ", 'count', feature, value, n, " ~ nothing ~ ' FROM ' ~ name ~ ' WHERE value IS NOT NULL') %}
 {%- endfor %}
+{%- set discrete = spec.features | selectattr('discrete') | rejectattr('name', 'in', sizes) | list %}
+{%- set stacking = nbsql.vectorised() and discrete | length > 200 %}
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. #}
-{%- for features in spec.features | selectattr('discrete') | rejectattr('name', 'in', sizes) | batch(10 if 'interaction' in spec.kinds else 30) %}
+{%- for features in (nbsql.short_stacks(discrete) if stacking else discrete | batch(10 if 'interaction' in spec.kinds else 30)) %}
 {%- set name = 'nbsql_values_' ~ loop.index %}
-{{ nbsql.count_values(name, source, spec, features, by, rows) }},
+{{ (nbsql.count_stacked if stacking else nbsql.count_values)(name, source, spec, features, by, rows) }},
 {%- do branches.append('SELECT ' ~ by ~ ", 'count', feature, value, n, " ~ nothing ~ ' FROM ' ~ name ~ ' WHERE value IS NOT NULL') %}
 {%- endfor %}
 {#- PostgreSQL allows 1,664 columns in a query. #}
@@ -109,10 +111,13 @@ nbsql_added AS (
 nbsql_given AS (
     {{ nbsql.settings_table(spec.settings) }}
 )
+{% set whole -%}
 SELECT {{ 'batch, ' if batch else '' }}{{ nbsql.model_columns() }} FROM nbsql_added
-UNION ALL
-{% if batch -%}
-SELECT b.batch, s.part, '', s.feature, s.value, NULL, s.n, NULL, NULL
-FROM nbsql_given AS s CROSS JOIN (SELECT DISTINCT batch FROM nbsql_added) AS b
-{%- else %}{{ nbsql.setting_rows('nbsql_given') }}{% endif %}
+    UNION ALL
+    {% if batch -%}
+    SELECT b.batch, s.part, '', s.feature, s.value, NULL, s.n, NULL, NULL
+    FROM nbsql_given AS s CROSS JOIN (SELECT DISTINCT batch FROM nbsql_added) AS b
+    {%- else %}{{ nbsql.setting_rows('nbsql_given') }}{% endif %}
+{%- endset -%}
+{{ nbsql.sealed(whole, batch) }}
 {%- endmacro %}

@@ -13,8 +13,9 @@
 {% endmacro %}
 
 {# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.read_model.
-   `may_be_empty` is a SQL condition. A `fresh` model was just counted by us, so only its classes can be at fault. #}
-{% macro problems(model, may_be_empty, fresh=false) -%}
+   `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.
+   A `fresh` model was just counted by us, so only its classes can be at fault. #}
+{% macro problems(model, may_be_empty, for_settings, fresh=false) -%}
 {% set counts = nbsql.literals(nbsql.count_parts()) -%}
 {% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
 {% set own = nbsql.literals(nbsql.feature_texts() | list + nbsql.feature_numbers() | list + ['edge', 'member']) -%}
@@ -46,7 +47,7 @@ nbsql_faults AS (
                 ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
     FROM (
         SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown
-        FROM nbsql_copies WHERE copies <> models OR versions > 1
+        FROM nbsql_copies WHERE part <> 'format' AND (copies <> models OR versions > 1)
     ) AS nbsql_unequal GROUP BY part, feature
     UNION ALL
     SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'
@@ -82,8 +83,12 @@ nbsql_faults AS (
     LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
     WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.kind = 'gaussian'))
     UNION ALL
+    {{ nbsql.lost_counts(model, 11) }} AND NOT {{ for_settings }}
+    UNION ALL
+    {{ nbsql.mixed_keys(model, 12) }}
+    UNION ALL
     {%- endif %}
-    SELECT 11 AS place, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END AS message
+    SELECT 13 AS place, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END AS message
     FROM (SELECT count(DISTINCT class_label) AS classes FROM {{ model }} WHERE part = 'class') AS nbsql_class_count
     WHERE classes = 0 AND NOT {{ may_be_empty }} OR classes > {{ nbsql.limits().classes }}
     UNION ALL
@@ -91,7 +96,7 @@ nbsql_faults AS (
     SELECT 0, 'The setting {{ name }} would change the results. RESET it first.' WHERE {{ condition }}
     UNION ALL
     {%- endfor %}
-    SELECT 12, 'priors gives no probability for class "' || value || '".'
+    SELECT 14, 'priors gives no probability for class "' || value || '".'
     FROM {{ model }}
     WHERE part = 'class' AND value NOT IN (SELECT value FROM nbsql_settings WHERE part = 'prior')
         AND (SELECT count(*) FROM nbsql_settings WHERE part = 'prior') > 0
@@ -112,33 +117,21 @@ nbsql_words AS (
 )
 {%- endmacro %}
 
-{# A number that changes with whatever a rendered query has written into it: features, bin edges and classes.
-   Needs nbsql_settings and nbsql_labels. #}
-{% macro signature() -%}
-((SELECT sum(length(part) * (1 + length(feature)) * (2 + length(value)) + CASE WHEN part IN ('edge', 'ngrams', 'shortest') THEN abs(n)
-        WHEN part IN ('alpha', 'weight') AND n = 0 THEN 1 ELSE 0 END) FROM nbsql_settings WHERE part NOT IN ('prior', 'priors'))
-    + (SELECT coalesce(sum(1000 + k * ascii(class_key || ' ')), 0) FROM nbsql_labels))
-{%- endmacro %}
-
-{# The terms, or an error if the model is no longer the one that a stored query (a view, say) was rendered for. #}
-{% macro unless_changed(terms, signature, now=none) -%}
-SELECT * FROM {{ terms }} WHERE (SELECT CASE WHEN abs(found - {{ signature }}) > 1e-12 * found
-        THEN {{ nbsql.fail("'The model has changed since this query was made. Make it again.'") }} ELSE 0 END
-        FROM (SELECT {{ now or nbsql.signature() }} AS found) AS nbsql_now) = 0
-{%- endmacro %}
-
-{# The rows that nbsql.read_settings turns into a spec. `size` is roughly how many rows the lookups will have. #}
-{% macro outline(model, may_be_empty=false, fresh=false) -%}
+{# The rows that nbsql.read_settings turns into a spec. `size` is roughly how many rows the lookups will have.
+   The `digests` are for a query that will read the model later. #}
+{% macro outline(model, may_be_empty=false, fresh=false, for_settings=false, digests=false) -%}
 WITH {{ nbsql.read_model(model) }},
 {{ nbsql.labels(model) }},
-{{ nbsql.problems(model, 'true' if may_be_empty else 'false', fresh) }},
+{{ nbsql.problems(model, may_be_empty | lower, for_settings | lower, fresh) }},
 {{ nbsql.boolean_words(model) }}
 SELECT part, feature, value, n FROM nbsql_settings
 UNION ALL SELECT 'class', '', class_key, k FROM nbsql_labels
 UNION ALL SELECT part, column_name, word, NULL FROM nbsql_words
 UNION ALL SELECT 'size', '', '', coalesce(sum(n), 0)
     FROM (SELECT {{ nbsql.about_distinct('value') }} AS n FROM {{ model }} WHERE part = 'count' GROUP BY group_key, feature) AS nbsql_entries
-UNION ALL SELECT 'signature', '', '', {{ nbsql.signature() }}
+{%- if digests %}{% for name, entries in nbsql.shape().items() %}
+UNION ALL SELECT 'digest', '{{ name }}', {{ nbsql.digest(entries) }}, NULL
+{%- endfor %}{% endif %}
 UNION ALL SELECT 'problem', '', message, NULL FROM nbsql_problems
 {%- endmacro %}
 

@@ -22,22 +22,23 @@
         {{ (zeros | join(' '))[2:] }} AS zeros
 {%- endmacro %}
 
-{% macro probability(log_p, zeros) %}CASE WHEN {{ zeros }} > 0 THEN 0 ELSE exp({{ log_p }}) END{% endmacro %}
+{% macro probability(log_p, zeros) %}CASE WHEN {{ zeros }} > 0 THEN 0 ELSE {{ nbsql.exponential(log_p) }} END{% endmacro %}
 
 {# whole - part, where fractional weights may leave a crumb in place of zero. #}
 {% macro remainder(whole, part) %}CASE WHEN {{ whole }} - {{ part }} > 1e-12 * {{ whole }} THEN {{ whole }} - {{ part }} ELSE 0 END{% endmacro %}
+
+{% macro label_family(model) -%}
+(SELECT max(t.value) AS family FROM {{ model }} AS t JOIN {{ model }} AS l ON l.value = t.feature WHERE l.part = 'label' AND t.part = 'type')
+{%- endmacro %}
 
 {# nbsql_labels: the classes, numbered by k in the label type's own order. Text is compared byte by byte, whatever the
    database's collation; an enum's order is kept in `mean`. #}
 {% macro labels(model) -%}
 nbsql_labels AS (
-    SELECT CAST(row_number() OVER (ORDER BY place NULLS LAST, CASE WHEN textual > 0 THEN {{ nbsql.bytewise('class_key') }} END, class_label) AS INT) AS k,
+    SELECT CAST(row_number() OVER (ORDER BY place NULLS LAST, CASE WHEN family = 'text' THEN {{ nbsql.bytewise('class_key') }} END, class_label) AS INT) AS k,
         class_key, class_label
     FROM (SELECT class_label, min(value) AS class_key, min(mean) AS place FROM {{ model }} WHERE part = 'class' GROUP BY class_label) AS nbsql_seen
-    CROSS JOIN (
-        SELECT count(*) AS textual FROM {{ model }} AS t JOIN {{ model }} AS l ON l.value = t.feature
-        WHERE l.part = 'label' AND t.part = 'type' AND t.value = 'text'
-    ) AS nbsql_label_type
+    CROSS JOIN {{ nbsql.label_family(model) }} AS nbsql_label_type
 )
 {%- endmacro %}
 

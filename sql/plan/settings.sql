@@ -1,6 +1,5 @@
 {# From a user's options to a model's settings: rows of [part, feature, value, n]. docs/model.md lists the parts. #}
 
-{% macro format_version() %}{{ return(1) }}{% endmacro %}
 {% macro limits() %}{{ return({'classes': 10000, 'features': 5000, 'bins': 1000, 'ngrams': 8}) }}{% endmacro %}
 {% macro token_kinds() %}{{ return(['multinomial', 'presence', 'bernoulli', 'complement']) }}{% endmacro %}
 
@@ -29,18 +28,26 @@
     {% endif %}
 {% endmacro %}
 
-{# The key of a class that the user names, as nbsql.key would spell it. #}
-{% macro class_key(value) -%}
-{{ value | lower if value is boolean else value | int if value is float and value == value | int else (value | string).removesuffix(' 00:00:00') }}
-{%- endmacro %}
+{# The key of a class that the user names, as nbsql.key would spell it. `family` is the label's. #}
+{% macro class_key(value, family) %}
+    {% set text = value | lower if value is boolean else value | string %}
+    {% set x = text | float(none) if family == 'number' or value is float else none %}
+    {% if x is none or x != x %}{{ return(text.removesuffix(' 00:00:00')) }}{% endif %}
+    {% set ordinary, plain = 1.0e-6 <= x | abs < 1.0e+20, 'e' not in text | lower %}
+    {% if not ordinary and not (plain and (x | abs > 1 or text.strip('-0.') | length > 17)) %}
+        {{ return((x | string).replace('e+', 'e').replace('e-0', 'e-') if x else '0') }}
+    {% endif %}
+    {% set digits = text if plain else '%.18f' | format(x) %}
+    {{ return(digits.rstrip('0').rstrip('.') if '.' in digits else digits) }}
+{% endmacro %}
 
-{% macro prior_settings(priors) %}
+{% macro prior_settings(priors, family) %}
     {% if priors == 'uniform' %}{{ return([['priors', '', 'uniform', none]]) }}{% endif %}
     {% if priors is not mapping %}{{ nbsql.refuse('priors must be "uniform" or a mapping of class to probability.') }}{% endif %}
     {% set rows = [] %}
     {% for class, probability in priors.items() %}
         {% do nbsql.check_number('The prior of "' ~ class ~ '"', probability, 0, 1) %}
-        {% do rows.append(['prior', '', nbsql.class_key(class), probability]) %}
+        {% do rows.append(['prior', '', nbsql.class_key(class, family), probability]) %}
     {% endfor %}
     {% set total = priors.values() | sum %}
     {% if (total - 1) | abs > 1.0e-6 %}{{ nbsql.refuse('priors must add up to 1, not ' ~ total ~ '.') }}{% endif %}
@@ -55,12 +62,11 @@
         {% do nbsql.check_number(name, given[name], low, nbsql.limits()[name], whole=true) %}
     {% endfor %}
 
-    {% set fresh = [['format', '', '', nbsql.format_version()]] %}
+    {% set fresh = [['format', '', 'rounded' if nbsql.has_rounded_keys(base or []) else '', nbsql.format_version()]] %}
     {% for name, default in nbsql.smoothing_defaults().items() if name in given or base is none %}
         {% do nbsql.check_number(name, given.get(name, default), 0) %}
         {% do fresh.append([name, '', '', given.get(name, default)]) %}
     {% endfor %}
-    {% if 'priors' in given %}{% do fresh.extend(nbsql.prior_settings(given.priors)) %}{% endif %}
 
     {# A column that the base model knows keeps that spelling and type, so that shards have equal settings. #}
     {% set known = {} %}
@@ -77,6 +83,8 @@
             {% do known.update({name | lower: [name, family]}) %}
         {% endfor %}
     {% endfor %}
+
+    {% if 'priors' in given %}{% do fresh.extend(nbsql.prior_settings(given.priors, known[label | lower][1])) %}{% endif %}
 
     {% set rows = fresh[:] %}
     {% if base is none %}
@@ -123,7 +131,7 @@
     {% set rows = [] %}
     {% for name, column in chosen.items() %}
         {% set family = nbsql.families()[column.type] %}
-        {% set kind = kinds.get(name, nbsql.default_kinds().get(family)) %}
+        {% set kind = kinds.get(name, 'categorical' if column.name in source.categories else nbsql.default_kinds().get(family)) %}
         {% if family not in nbsql.kinds().get(kind, []) %}
             {{ nbsql.refuse('Column "' ~ column.name ~ '" is ' ~ column.declared | upper ~ ' and cannot be ' ~ (kind or 'a feature') ~ '. Cast it, or name it in exclude.') }}
         {% endif %}

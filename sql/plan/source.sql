@@ -25,7 +25,9 @@
 }) }}{% endmacro %}
 
 {# columns: [name, the engine's type name] pairs, or none when they are unknown (an exported query).
-   row_id: an expression that rises with the input's order and is the same on every scan, if the source has one. #}
+   row_id: an expression that rises with the input's order and is the same on every scan, if the source has one.
+   The caller may fill in categories, the columns that are categorical unless the user says otherwise, and as_typed,
+   which maps a column to another that is returned in its place. #}
 {% macro describe(sql, columns, row_id=none) %}
     {% set types = {} %}
     {% for type, names in nbsql.type_names().items() %}{% for name in names %}{% do types.update({name: type}) %}{% endfor %}{% endfor %}
@@ -40,9 +42,10 @@
         {% if name | lower in found %}{{ nbsql.refuse('Two columns are named "' ~ name ~ '", ignoring case. Rename one.') }}{% endif %}
         {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse('Column names that start with nbsql__ are reserved. Rename "' ~ name ~ '".') }}{% endif %}
         {% set cell = 'nbsql_source.' ~ nbsql.identifier(name) %}
-        {% do found.update({name | lower: {'name': name, 'sql': nbsql.uncollated(cell, declared) if type == 'text' else cell, 'type': type, 'declared': declared}}) %}
+        {% do found.update({name | lower: {'name': name, 'sql': nbsql.uncollated(cell, declared) if type == 'text' else cell, 'type': type, 'declared': declared,
+            'digits': nbsql.long_digits(declared)}}) %}
     {% endfor %}
-    {{ return({'sql': sql | string, 'columns': found, 'known': columns is not none, 'row_id': row_id}) }}
+    {{ return({'sql': sql | string, 'columns': found, 'known': columns is not none, 'row_id': row_id, 'categories': [], 'as_typed': {}}) }}
 {% endmacro %}
 
 {# The column of that name, ignoring case. `role` says in the error what it was wanted for. #}
@@ -63,7 +66,8 @@
         {{ nbsql.refuse('Column "' ~ found.name ~ '" is ' ~ found.declared | upper ~ ', but the model learnt it as ' ~ wanted ~ '. Cast it.') }}
     {% endif %}
     {% set sql = nbsql.no_number(found) if wanted == 'time' and family == 'number' else found.sql %}
-    {{ return({'name': found.name, 'sql': sql, 'type': found.type, 'wanted': wanted, 'words': spec.words.get(name, {})}) }}
+    {{ return({'name': found.name, 'sql': sql, 'type': found.type, 'wanted': wanted, 'words': spec.words.get(name, {}),
+        'digits': none if spec.rounded else nbsql.long_digits(found.declared)}) }}
 {% endmacro %}
 
 {# 20240101 could be a day or a count of seconds, so where a time is wanted, a number must be missing. #}

@@ -9,7 +9,7 @@
 {% macro feature_numbers() %}{{ return({'weight': 1, 'ngrams': 1, 'shortest': 1, 'missing': 0, 'focus': 0}) }}{% endmacro %}
 
 {% macro read_settings(rows) %}
-    {% set spec = {'label': none, 'weight_column': none, 'types': {}, 'words': {}, 'exact': false, 'size': 0, 'settings': []} %}
+    {% set spec = {'label': none, 'weight_column': none, 'types': {}, 'words': {}, 'exact': false, 'size': 0, 'digests': {}, 'settings': []} %}
     {% set features, groups, classes = {}, [], [] %}
     {% set texts, numbers, token_kinds = nbsql.feature_texts(), nbsql.feature_numbers(), nbsql.token_kinds() %}
     {% for row in rows if row[0] == 'problem' %}{{ nbsql.refuse(row[2]) }}{% endfor %}
@@ -19,7 +19,8 @@
     {% for row in rows %}
         {% set part, name, value, n = row[0], row[1] or '', row[2] or '', none if row[3] is none else row[3] | float %}
         {% if part == 'class' %}{% do classes.append([n, value]) %}
-        {% elif part in ('size', 'signature') %}{% do spec.update({part: n}) %}
+        {% elif part == 'size' %}{% do spec.update({part: n}) %}
+        {% elif part == 'digest' %}{% do spec.digests.update({name: value}) %}
         {% elif part in ('true', 'false') %}{% do spec.words.setdefault(name, {}).update({part: value}) %}
         {% else %}
             {% do spec.settings.append([part, name, value, n]) %}
@@ -51,6 +52,7 @@
     {% endfor %}
     {% do spec.update({
         'features': ordered,
+        'rounded': nbsql.has_rounded_keys(spec.settings),
         'kinds': ordered | map(attribute='kind') | unique | list,
         'focused': ordered | selectattr('focus') | list | length > 0,
         'by': groups | sort | map('last') | list,
@@ -62,7 +64,7 @@
 
 {# The position (from 1) of a class that the user names. #}
 {% macro class_position(spec, class, option) %}
-    {% set key = nbsql.class_key(class) %}
+    {% set key = class if class in spec.classes else nbsql.class_key(class, spec.types[spec.label]) %}
     {% if key not in spec.classes %}{{ nbsql.refuse(option ~ ' names "' ~ key ~ '", which is not a class of the model.' ~ nbsql.nearest(key, spec.classes)) }}{% endif %}
     {{ return(spec.classes.index(key) + 1) }}
 {% endmacro %}

@@ -29,8 +29,25 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
 CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count.'") }} ELSE {{ nbsql.finite(count) }} END
 {%- endmacro %}
 
+{# A warning, if the pattern has a class that sees only ASCII. #}
+{% macro pattern_warning(pattern) %}
+    {% set bare, found = pattern | replace('\\\\', ''), [] %}
+    {% set spellings = {'w': '\\p{L}\\p{M}\\p{N}_', 'd': '\\p{Nd}', 's': '\\p{Z}\\t\\n\\r'} %}
+    {% for letter, spelling in spellings.items() %}
+        {% if '\\' ~ letter in bare %}{% do found.append('[' ~ spelling ~ '] for \\' ~ letter) %}{% endif %}
+        {% if '\\' ~ letter | upper in bare %}{% do found.append('[^' ~ spelling ~ '] for \\' ~ letter | upper) %}{% endif %}
+    {% endfor %}
+    {{ return('In token_pattern, \\w, \\d and \\s know only ASCII, so accented letters and other scripts are dropped or split. To cover them on every engine, write '
+        ~ found | join(' and ') ~ '. If ASCII is meant, spell it out, as in [a-z0-9].' if found else none) }}
+{% endmacro %}
+
+{# The Unicode classes that every engine has, or is given. #}
+{% macro portable_classes() %}{{ return(['L', 'M', 'N', 'Nd', 'Z']) }}{% endmacro %}
+
 {% macro check_pattern(pattern) %}
-    {% set bare = pattern | replace('\\\\', '') | replace('\\.', '') | replace('\\|', '') %}
+    {% set parts = [pattern | replace('\\\\', '') | replace('\\.', '') | replace('\\|', '')] %}
+    {% for name in nbsql.portable_classes() %}{% do parts.append(parts[-1] | replace('\\p{' ~ name ~ '}', 'x')) %}{% endfor %}
+    {% set bare = parts[-1] %}
     {# Inside brackets, a dot and a bar are plain characters. #}
     {% set outside = [] %}
     {% for piece in bare.split('[') %}{% do outside.append(piece if loop.first else piece.partition(']')[2]) %}{% endfor %}
@@ -50,7 +67,7 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
 {% if type not in ('list', 'map') -%}
     {% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
     {% do steps.append(['folded', nbsql.lower_case('doc') if nbsql.nfc_up_front() and not raw else nbsql.folded('doc')]) -%}
-    {% do steps.append(['words', nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(feature.token_pattern))]) -%}
+    {% do steps.append(['words', nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(nbsql.own_pattern(feature.token_pattern)))]) -%}
 {% endif -%}
 {% if type != 'map' and not nbsql.plain_tokens(feature) -%}
     {% do steps.append(['filled', nbsql.without_blanks('doc')]) -%}

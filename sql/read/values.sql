@@ -1,4 +1,4 @@
-{# How a cell becomes a number or a category. Each macro takes a column: {sql, type, wanted, words}. #}
+{# How a cell becomes a number or a category. Each macro takes a column: {sql, type, wanted, words, digits}. #}
 
 {% macro true_words() %}'true', 't', 'yes', 'y', '1'{% endmacro %}
 {% macro false_words() %}'false', 'f', 'no', 'n', '0'{% endmacro %}
@@ -44,6 +44,27 @@ CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
             ELSE {{ nbsql.substitute(nbsql.substitute('lower(' ~ nbsql.as_text(x) ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }} END
 {%- endmacro %}
 
+{# The key of a decimal that nbsql.number_key might round: one with more than `digits` digits that matter, or of 1e20
+   or more. NULL for any other. #}
+{% macro long_key(text, x, digits) -%}
+CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(text, '^-?[0-9]+([.][0-9]+)?$', '') }} = ''
+                AND (abs({{ x }}) >= 1e20 OR length({{ nbsql.substitute("replace(" ~ text ~ ", '.', '')", '^[-0]+|0+$', '') }}) > {{ digits }})
+            THEN {{ nbsql.substitute(text ~ ' || CASE WHEN ' ~ text ~ " LIKE '%.%' THEN '' ELSE '.' END", '[.]?0*$', '') }} END END
+{%- endmacro %}
+
+{# `digits` for nbsql.long_key. A key always holds 12. Other text may be a double's, which has up to 17 and must
+   get the double's key. #}
+{% macro long_digits(declared) %}
+    {{ return(12 if declared.startswith(('decimal', 'numeric')) else none if declared.startswith(('double', 'float', 'real')) else 17) }}
+{% endmacro %}
+
+{% macro exact_key(text, x, digits) -%}
+{{ 'coalesce(' ~ nbsql.long_key(text, x, digits) ~ ',\n            ' ~ nbsql.number_key(text, x) ~ ')' if digits else nbsql.number_key(text, x) }}
+{%- endmacro %}
+
+{# A number's text in a file, less what cannot tell two codes apart: +01.0 is 1, but 1.10 is not 1.1. DuckDB only. #}
+{% macro spelling(text) %}regexp_replace(regexp_replace({{ text }}, '[.]0*$', ''), '^[-+]?0*$|^[+]?0*|^(-)0*', '\1'){% endmacro %}
+
 {% macro time_key(moment) %}replace({{ nbsql.time_text(moment) }} || '|', ' 00:00:00|', '|'){% endmacro %}
 
 {# The text under which a category or class is counted: the same on every engine. NULL when missing. #}
@@ -56,8 +77,8 @@ CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
     CASE WHEN {{ column.sql }} THEN {{ nbsql.literal(column.words.get('true', 'true')) }} WHEN NOT {{ column.sql }} THEN {{ nbsql.literal(column.words.get('false', 'false')) }} END
 {%- elif column.wanted == 'boolean' %}{{ nbsql.boolean_key(nbsql.key(dict(column, wanted='text'))) }}
 {%- elif column.type == 'integer' %}{{ text }}
-{%- elif column.type == 'number' %}{{ nbsql.number_key(text, nbsql.as_real(column.sql)) }}
-{%- elif column.wanted == 'number' %}{{ nbsql.number_key(nbsql.filled(column.sql), nbsql.as_real(nbsql.filled(column.sql))) }}
+{%- elif column.type == 'number' %}{{ nbsql.exact_key(text, nbsql.as_real(column.sql), column.get('digits')) }}
+{%- elif column.wanted == 'number' %}{{ nbsql.exact_key(nbsql.filled(column.sql), nbsql.as_real(nbsql.filled(column.sql)), column.get('digits')) }}
 {%- else %}{{ nbsql.nfc(column.sql if column.type == 'text' else nbsql.uncollated(text, '')) }}{% endif %}
 {%- endmacro %}
 

@@ -163,7 +163,7 @@ nbsql_shares AS (SELECT *, {{ total }} AS nbsql__total FROM nbsql_odds{{ nbsql.f
 nbsql_risks AS (
     SELECT {{ nbsql.small(['c']) }}s.*{% for k in classes %},
         CASE WHEN {{ score }}{{ k }} > {{ nbsql.absent() }} / 2 THEN 1 - nbsql__odds{{ k }} / nbsql__total
-        {%- for actual, predicted in rule.cells if predicted == k %} + nbsql__odds{{ actual }} / nbsql__total * c.extra{{ actual }}_{{ k }}{% endfor %} ELSE 1e300 END AS nbsql__risk{{ k }}
+        {%- for actual, predicted in rule.cells if predicted == k %} + {{ nbsql.expected('nbsql__odds' ~ actual ~ ' / nbsql__total', 'c.extra' ~ actual ~ '_' ~ k) }}{% endfor %} ELSE 1e300 END AS nbsql__risk{{ k }}
     {%- endfor %}
     FROM nbsql_shares AS s CROSS JOIN (
         SELECT {% for actual, predicted in rule.cells -%}

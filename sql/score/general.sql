@@ -106,7 +106,7 @@ nbsql_risks AS (
     SELECT p.nbsql__row, p.k, p.probability, 1 - p.probability + coalesce(x.extra, 0) AS risk
     FROM nbsql_probabilities AS p
     LEFT JOIN (
-        SELECT q.nbsql__row, c.predicted, sum(q.probability * {{ nbsql.extra_cost('c.actual', 'c.predicted', 'c.cost') }}) AS extra
+        SELECT q.nbsql__row, c.predicted, sum({{ nbsql.expected('q.probability', nbsql.extra_cost('c.actual', 'c.predicted', 'c.cost')) }}) AS extra
         FROM nbsql_probabilities AS q JOIN nbsql_costs AS c ON c.actual = q.k GROUP BY q.nbsql__row, c.predicted
     ) AS x ON x.nbsql__row = p.nbsql__row AND x.predicted = p.k
     WHERE {{ costs }}

@@ -16,6 +16,7 @@ CASE WHEN {{ zeros }} > {{ fewest }} + 1e-9 THEN least({{ score }}, {{ nbsql.imp
 
 {# Expected cost is 1 - P(class) under 0-1 loss. Each stated cost adds its probability times this difference. #}
 {% macro extra_cost(actual, predicted, cost) %}({{ cost }} - CASE WHEN {{ actual }} = {{ predicted }} THEN 0 ELSE 1 END){% endmacro %}
+{% macro expected(probability, cost) %}{{ nbsql.flushed(probability, '1e-250') }} * {{ cost }}{% endmacro %}
 {% macro cheapest(risk, least) %}{{ risk }} <= {{ least }} + 1e-12 * abs({{ least }}){% endmacro %}
 
 {# A threshold is a cost matrix. It is shaved so that a probability equal to it counts as positive. #}

@@ -5,6 +5,7 @@
      keep, prefix   the input columns to return (none for all), and a prefix for the new ones
      ordered        whether to return rows in the input's order
      rule           from nbsql.decision
+     stored         optional: false if the query runs at once, and the caller has already run nbsql.measurable
      few            optional: the rows are so few that planning the query costs more than running it #}
 
 {% macro scoring_tables(spec, compiled) %}{{ return(nbsql.compiled_tables(spec) if compiled else nbsql.general_tables()) }}{% endmacro %}
@@ -33,8 +34,8 @@
     {{ return(none if job.keep is none and nbsql.crowded(names | length) else names) }}
 {% endmacro %}
 
-{% macro returned(names, alias) -%}
-{% if names is none %}{{ nbsql.carried_all(alias) }}, {% else %}{% for name in names %}{{ alias }}.{{ nbsql.identifier(name) }}, {% endfor %}{% endif %}
+{% macro returned(names, alias, stand_ins={}) -%}
+{% if names is none %}{{ nbsql.carried_all(alias) }}, {% else %}{% for name in names %}{{ alias }}.{{ stand_ins[name] ~ ' AS ' if name in stand_ins else '' }}{{ nbsql.identifier(name) }}, {% endfor %}{% endif %}
 {%- endmacro %}
 
 {# nbsql_inputs: each input row with what its features see. `extra` maps more column names to expressions.
@@ -49,7 +50,7 @@
 {% set binned = needed.values() | selectattr('kind', 'eq', 'binned') | list -%}
 {% set stored = nbsql.stored(not source.row_id) if shared else '' -%}
 {{ 'nbsql_read AS ' if binned else 'nbsql_inputs AS ' ~ stored }}(
-    SELECT {% if names is none %}{{ nbsql.carry_all('nbsql_source') }}, {% else %}{{ nbsql.returned(names, 'nbsql_source') }}{% endif %}
+    SELECT {% if names is none %}{{ nbsql.carry_all('nbsql_source') }}, {% else %}{{ nbsql.returned(names, 'nbsql_source', source.as_typed) }}{% endif %}
         {%- if shared or job.ordered %}{{ source.row_id or nbsql.row_id(columns.values() | list + ([job.group] if job.get('group') else [])) }} AS nbsql__row, {% endif %}{{ group }} AS nbsql__group
     {%- for name, expression in extra.items() %}, {{ expression }} AS {{ name }}{% endfor %}
     {%- for feature in needed.values() %},
@@ -111,20 +112,26 @@ SELECT count(*) AS strangers, min(s.group_key) AS example
 FROM nbsql_keys AS s LEFT JOIN nbsql_groups AS g ON g.group_key = s.group_key WHERE g.group_key IS NULL
 {%- endmacro %}
 
-{# CTEs from a model table to nbsql_smoothed. `priors` are settings rows that override the model's. #}
-{% macro smoothed_from(model, spec, priors) -%}
+{# The CTE nbsql_model, and a comma. `priors` are settings rows that override the model's. #}
+{% macro model_from(model, priors) -%}
 {% if priors %}{{ nbsql.ctes({'nbsql_new_priors': nbsql.settings_table(priors)}) }}{% endif -%}
-{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, 'nbsql_new_priors') if priors else nbsql.stacked([model])}) }}{{ nbsql.smooth('nbsql_model', spec, 'nbsql_smoothed') }}
+{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, 'nbsql_new_priors') if priors else nbsql.stacked([model])}) }}
+{%- endmacro %}
+
+{# CTEs from a model table to nbsql_smoothed. #}
+{% macro smoothed_from(model, spec, priors) -%}
+{{ nbsql.model_from(model, priors) }}{{ nbsql.smooth('nbsql_model', spec, 'nbsql_smoothed') }}
 {%- endmacro %}
 
 {# job.tables for a query that reads the model table itself. #}
 {% macro tables_from(model, spec, compiled, priors=none) -%}
 {{ nbsql.smoothed_from(model, spec, priors) }},
-{{ nbsql.ctes({'nbsql_terms': nbsql.unless_changed('nbsql_smoothed', nbsql.real(spec.signature))}) -}}
+{{ nbsql.boolean_words('nbsql_model') }},
+{{ nbsql.ctes({'nbsql_terms': nbsql.unless_reshaped('nbsql_smoothed', spec.digests)}) -}}
 {{ nbsql.ctes(nbsql.scoring_tables(spec, compiled)) }}
 {%- endmacro %}
 
-{% macro check_tables_from(model) -%}
-{{ nbsql.ctes({'nbsql_model': nbsql.stacked([model])}) }}{{ nbsql.read_model('nbsql_model') }},
+{% macro check_tables_from(model, spec) -%}
+{{ nbsql.ctes({'nbsql_model': nbsql.stacked([nbsql.still_read_as(model, spec)])}) }}{{ nbsql.read_model('nbsql_model') }},
 {{ nbsql.ctes({'nbsql_reference': nbsql.reference('nbsql_model')}) }}
 {%- endmacro %}

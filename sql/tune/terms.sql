@@ -160,9 +160,12 @@ GROUP BY ALL
 {% macro resettled(model, settings) -%}
 WITH nbsql_given AS (
     {{ nbsql.settings_table(settings) }}
+),
+nbsql_resettled AS (
+    SELECT {{ nbsql.model_columns() }} FROM {{ model }}
+    WHERE part = 'class' OR part IN ({{ nbsql.literals(nbsql.count_parts()) }}) AND feature IN (SELECT feature FROM nbsql_given WHERE part = 'kind')
+    UNION ALL
+    {{ nbsql.setting_rows('nbsql_given') }}
 )
-SELECT {{ nbsql.model_columns() }} FROM {{ model }}
-WHERE part = 'class' OR part IN ({{ nbsql.literals(nbsql.count_parts()) }}) AND feature IN (SELECT feature FROM nbsql_given WHERE part = 'kind')
-UNION ALL
-{{ nbsql.setting_rows('nbsql_given') }}
+{{ nbsql.sealed('SELECT * FROM nbsql_resettled') }}
 {%- endmacro %}

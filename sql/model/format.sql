@@ -1,0 +1,56 @@
+{# The format row. Its n is the version. From format 2, `mean` is the number of rows of counts that came with it, and
+   `value` says whether the model keeps format 1's keys, in which long decimals are rounded. #}
+
+{% macro format_version() %}{{ return(2) }}{% endmacro %}
+
+{# A condition on a model's rows: true of some row if its keys are rounded. #}
+{% macro rounds_keys() %}(part = 'format' AND (n < 2 OR value = 'rounded')){% endmacro %}
+
+{% macro has_rounded_keys(settings) %}
+    {% for part, _, value, n in settings if part == 'format' and (n < 2 or value == 'rounded') %}{{ return(true) }}{% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+{# The format row (part, feature, value, n) of a model that goes on from the rows of `model`. #}
+{% macro next_format(model) -%}
+SELECT 'format' AS part, '' AS feature, CASE WHEN count(*) > 0 THEN 'rounded' ELSE '' END AS value, {{ nbsql.real(nbsql.format_version()) }} AS n
+    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }}
+{%- endmacro %}
+
+{# The rows of `select`, a model with one format row (in each batch), with their number written into that row.
+   Spark warns of a window with no partitions, so a model without batches is one partition. #}
+{% macro sealed(select, batch=false) -%}
+SELECT {{ 'batch, ' if batch else '' }}part, group_key, feature, value, class_label, n,
+    CASE WHEN part = 'format' THEN count(class_label) OVER (PARTITION BY {{ 'batch' if batch else "part = ''" }}) ELSE mean END AS mean, m2
+FROM (
+    {{ select }}
+) AS nbsql_unsealed
+{%- endmacro %}
+
+{# (place, message) if `model` has lost rows of counts. In a stack, the format rows' numbers add up. #}
+{% macro lost_counts(model, place) -%}
+SELECT {{ place }}, 'This model is damaged: it has lost some of its rows of counts. It has ' || {{ nbsql.as_text('found') }}
+        || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '.'
+    FROM (
+        SELECT count(class_label) AS found,
+            sum(CASE WHEN part = 'format' AND n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'infinity'") }}) END) AS expected
+        FROM {{ model }}
+    ) AS nbsql_size
+    WHERE found < expected
+{%- endmacro %}
+
+{# (place, message) if `model` joins rounded keys to keys that rounding would change. Needs nbsql_settings and nbsql_features. #}
+{% macro mixed_keys(model, place) -%}
+SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || min(m.value)
+        || ', and another rounds such numbers, as format 1 did. Train that one again, or pass it as the settings of the others.'
+    FROM {{ model }} AS m
+    JOIN (
+        SELECT 'count' AS part, feature FROM nbsql_features WHERE kind = 'categorical' AND family = 'number'
+        UNION ALL SELECT 'class', '' FROM nbsql_settings AS l JOIN nbsql_settings AS t ON t.feature = l.value
+        WHERE l.part = 'label' AND t.part = 'type' AND t.value = 'number'
+    ) AS k ON k.part = m.part AND k.feature = m.feature
+    WHERE length(m.value) > 20 AND {{ nbsql.substitute('m.value', '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> m.value
+        AND (SELECT min(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 ELSE 0 END) < max(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 ELSE 0 END)
+            FROM nbsql_settings WHERE part = 'format')
+    HAVING count(*) > 0
+{%- endmacro %}
