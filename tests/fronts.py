@@ -32,6 +32,10 @@ def dicts(result):
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
+def run(con, sql):
+    return dicts(con.sql(sql) if hasattr(con, "sql") else con.execute(sql))
+
+
 def probabilities(rows):
     found = {(row["id"], row["class_label"]): row["probability"] for row in rows}
     assert len(found) == len(rows)

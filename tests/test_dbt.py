@@ -34,6 +34,7 @@ VERBS = {
     "calibration_curve": {"bins": 4},
     "check": {},
 }
+LOOKALIKES = "SELECT * FROM (VALUES ('x', 'p', 'a'), ('y', 'q', 'b')) AS v(aa, bb, y)"
 
 
 def models(scenarios):
@@ -50,6 +51,8 @@ def models(scenarios):
     made["late"] = macro("forget", whole, table(TRAINING), where="id < 40")
     made["updated"] = macro("update_model", "ref('early')", table(TRAINING), where="id >= 40")
     made["viewed"] = "{{ config(materialized='view') }}" + macro("predict", whole, table(SCORING), keep=["id"])
+    made["lookalikes"] = LOOKALIKES
+    made["stale"] = "{{ config(materialized='view') }}" + macro("predict", table("lookalike"), "ref('lookalikes')")
     made["merged"] = macro("merge", "ref('early')", "ref('late')")
     return made
 
@@ -93,6 +96,7 @@ def built(request, tmp_path_factory):
         scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]
     for scenario in scenarios:
         train(con, scenario).save(f"python_{scenario.name}")
+    nbsql.train(LOOKALIKES, "y", con=con, features="aa").save("lookalike")
     if request.param == "duckdb":
         con.close()
     made = {
@@ -135,7 +139,15 @@ def test_a_view_scores_and_tables_leave_nothing_behind(built):
     assert_same(rows(con, "viewed"), rows(con, "predict_weighted"))
     if hasattr(con, "catalog"):
         staged = [found.name for found in con.catalog.listTables() if "__nbsql" in found.name]
-        assert [name.partition("__")[0] for name in staged] == ["viewed"]
+        assert sorted(name.partition("__")[0] for name in staged) == ["stale", "viewed"]
+
+
+def test_a_view_stops_when_its_model_is_retrained_on_a_lookalike(built):
+    con, _ = built
+    assert rows(con, "stale")
+    nbsql.train(LOOKALIKES, "y", con=con, features="bb").save("lookalike")
+    with pytest.raises(Exception, match="The model has changed"):
+        rows(con, "stale")
 
 
 def test_update_forget_and_merge(built):
@@ -174,6 +186,11 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
         "foreign": macro("predict", table(TRAINING), table(SCORING)),
         "model": macro("train", table(TRAINING), "'label'", features=["colour"]),
         "shifted": "SELECT 'mauve' AS colour",
+        "respelt": "SELECT 'red' AS colour, 'A' AS label",
+        "measured": macro("evaluate", "ref('model')", "ref('respelt')"),
+        "ascii": macro(
+            "train", table(TRAINING), "'label'", features="text", kinds={"text": "presence"}, token_pattern=r"\w+"
+        ),
     }
     home = project(tmp_path, {"type": "duckdb", "path": database}, made)
     tests = [{"nbsql.check": {"arguments": {"against": "ref('model')"}}}]
@@ -181,6 +198,20 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     output = dbt(home, "build", succeeds=False)
     for message in ('Did you mean "label"?', 'Did you mean "prefix"?', "is not an nbsql model", "Got 1 result"):
         assert message in output
+    assert 'labels such as "A"' in output and "know only ASCII" in output
+
+
+def test_a_python_model_passes_its_session_as_con(tmp_path):
+    database = str(tmp_path / "warehouse.duckdb")
+    home = project(tmp_path, {"type": "duckdb", "path": database}, {"lookalikes": LOOKALIKES})
+    (home / "models" / "scored.py").write_text("""import nbsql
+def model(dbt, session):
+    rows = dbt.ref("lookalikes")
+    return nbsql.train(rows, "y", con=session).predict(rows)
+""")
+    dbt(home, "run")
+    with duckdb.connect(database) as con:
+        assert con.sql("SELECT y, prediction FROM scored ORDER BY y").fetchall() == [("a", "a"), ("b", "b")]
 
 
 def test_the_example_project_from_a_git_url(tmp_path):

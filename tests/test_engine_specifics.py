@@ -83,6 +83,65 @@ def test_postgres_limits_on_names_and_columns(postgres):
         model.predict("wide", prefix="é" * 30)
 
 
+PAIR = "SELECT * FROM (VALUES (1, 'x', 'a'), (2, 'y', 'b')) AS v(id, f, y)"
+
+
+def column(con, sql):
+    return [value for row in con.execute(sql) for value in row.values()]
+
+
+def test_postgres_leaves_a_namesake_on_the_search_path_alone(in_transaction):
+    con = in_transaction
+    con.execute(f"CREATE SCHEMA mine; CREATE SCHEMA theirs; CREATE TABLE theirs.scored AS {PAIR}")
+    con.execute("SET LOCAL search_path = mine, theirs")
+    nbsql.train(PAIR, "y", con=con).predict("theirs.scored", into="scored", keep=[])
+    assert column(con, "SELECT prediction FROM mine.scored") == column(con, "SELECT y FROM theirs.scored") == ["a", "b"]
+
+
+def test_postgres_keeps_what_is_built_on_a_table(in_transaction):
+    con = in_transaction
+    model = nbsql.train(PAIR, "y", con=con, features="f")
+    model.predict(PAIR, into="ranked", keep="id")
+    con.execute("""GRANT SELECT ON ranked TO PUBLIC; CREATE INDEX by_id ON ranked (id);
+        COMMENT ON TABLE ranked IS 'ours'; CREATE VIEW listing AS SELECT id, prediction FROM ranked;
+        ALTER TABLE ranked ADD note text DEFAULT 'new'""")
+    for rows, keep, expected in ((f"{PAIR} WHERE id = 2", "id", [2, "b"]), (PAIR, ["id", "f"], [1, "a", 2, "b"])):
+        model.predict(rows, into="ranked", keep=keep)
+        assert column(con, "SELECT * FROM listing ORDER BY id") == expected
+    facts = "has_table_privilege('public', 'ranked', 'SELECT') AS a, to_regclass('by_id') IS NOT NULL AS b"
+    assert column(con, f"SELECT {facts}, obj_description('ranked'::regclass)") == [True, True, "ours"]
+    assert column(con, "SELECT f, note FROM ranked ORDER BY id") == ["x", "new", "y", "new"]
+    with pytest.raises(nbsql.NbsqlError, match="unchanged: view listing depends on column prediction"):
+        model.predict_proba(PAIR, into="ranked", keep="id")
+    assert column(con, "SELECT * FROM listing ORDER BY id") == [1, "a", 2, "b"]
+    assert column(con, "SELECT count(*) FROM pg_class WHERE relname LIKE 'nbsql%'") == [0]
+
+
+def test_postgres_gives_a_plain_table_the_new_columns_in_order(in_transaction):
+    model = nbsql.train(PAIR, "y", con=in_transaction, features="f")
+    model.predict(PAIR, into="reshaped", keep=["id", "y"])
+    model.predict_proba(f"SELECT 'k' AS id, f, y FROM ({PAIR}) AS s", into="reshaped")
+    row = in_transaction.execute("SELECT * FROM reshaped").fetchone()
+    assert (list(row), row["id"]) == (["id", "f", "y", "class_label", "probability"], "k")
+
+
+def test_postgres_knows_that_a_partition_is_its_tables_rows(in_transaction):
+    con = in_transaction
+    con.execute("CREATE TABLE whole (f text) PARTITION BY LIST (f); CREATE TABLE piece PARTITION OF whole DEFAULT")
+    for source, into in (("whole", "piece"), ("piece", "whole")):
+        with pytest.raises(nbsql.NbsqlError, match="also an input"):
+            nbsql.train(PAIR, "y", con=con, features="f").predict(source, into=into)
+
+
+def test_postgres_commands_that_update_at_once_lose_no_batch(postgres, postgres_socket):
+    nbsql.train(PAIR, "y", con=postgres, features="f").save("contested")
+    command = [sys.executable, "-m", "nbsql", "update", "contested", "--out", "contested"]
+    command += ["--db", f"postgresql://analyst@/analyst?host={postgres_socket}"]
+    jobs = {label: subprocess.Popen([*command, f"SELECT 'x' AS f, '{label}' AS y"]) for label in "cde"}
+    succeeded = [label for label, job in jobs.items() if job.wait() == 0]
+    assert succeeded and nbsql.load("contested", con=postgres).classes == ["a", "b", *succeeded]
+
+
 def test_postgres_on_the_command_line(postgres, postgres_socket, tmp_path):
     def run(*args, database="analyst"):
         url = f"postgresql://analyst:s3cr3t-word@/{database}?host={postgres_socket}"

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_general_plan, probabilities, train
+from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_general_plan, probabilities, run, train
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
@@ -21,10 +21,6 @@ def trained(con, name):
 
 def scores(model):
     return dicts(model.predict_proba(SCORING, keep="id")), dicts(model.predict(SCORING, keep="id"))
-
-
-def run(con, sql):
-    return dicts(con.sql(sql) if hasattr(con, "sql") else con.execute(sql))
 
 
 @each_scenario
@@ -165,6 +161,26 @@ def test_extremes_neither_overflow_nor_underflow(engine):
     found = {row["id"]: (row["prediction"], row["probability"]) for row in dicts(model.predict(far))}
     near = 1 / (1 + math.exp(-25 / 8) / 2)
     assert found == {1: ("b", 1), 2: ("a", pytest.approx(near)), 3: ("b", 1)}
+
+
+@pytest.mark.parametrize("tiny", ["1e-170", "1e-320"])
+def test_tiny_numbers_weights_and_probabilities_do_not_underflow(engine, duck, tiny):
+    def results(con):
+        cast = "CAST('{}' AS DOUBLE PRECISION)" if hasattr(con, "pgconn") else "CAST('{}' AS DOUBLE)"
+        small, light = cast.format(tiny), cast.format("1e-300")
+        cells = f"('a', -1, 0, 1), ('a', 1, {small}, 1), ('a', 0, 0, {light}), ('b', 36, 0, 1), ('b', 38, 1, 1)"
+        model = nbsql.train(
+            f"SELECT * FROM (VALUES {cells}) AS t(y, x, z, w)", "y", con=con, weight="w", var_smoothing=0
+        )
+        cells = f"('a', {small}, NULL, 1e-30), ('b', 37, {small}, 1), ('a', 18, {small}, {light}), ('b', 36, 1, 1)"
+        rows = f"SELECT * FROM (VALUES {cells}) AS t(y, x, z, w)"
+        found = [model.predict(rows, keep="y", costs={"b": {"b": 1e-40}}), model.explain(rows, keep="y")]
+        return [dicts(result) for result in (*found, model.evaluate(rows), model.check(rows))]
+
+    predicted, explained, [metrics], checked = results(engine)
+    assert [row["prediction"] for row in predicted] == [row["y"] for row in predicted]
+    assert (len(explained), metrics["accuracy"]) == (12, 1)
+    assert_same(checked, results(duck)[3])
 
 
 def test_times_held_as_text_keep_their_offset_or_are_refused(engine):
