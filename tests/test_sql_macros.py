@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -170,6 +171,37 @@ def test_mistakes_have_readable_messages(duck, query, message):
     duck.execute(f"CREATE TABLE IF NOT EXISTS small AS {rows} FROM nb_train('t', 'y')")
     with pytest.raises(duckdb.Error, match=f"nbsql: .*{message}"):
         duck.execute(f"{rows} {query}").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("verb", "option", "values", "others"),
+    [
+        *[("train", name, [True, "many", [1], -1], {}) for name in ("alpha", "prior_alpha", "var_smoothing")],
+        *[("train", name, [True, "many", 0, 2.5], {}) for name in ("ngrams", "bins")],
+        ("train", "priors", [{"a": True, "b": False}], {}),
+        ("predict", "threshold", [True, "half", 2], {"positive": "a"}),
+        ("predict", "costs", [{"a": {"b": True}}], {}),
+        ("explain", "top", [True, "all", 0, 2.5], {}),
+        ("importance", "top", [True, "all", -1, 2.5], {}),
+        ("calibration_curve", "bins", [True, "ten", 0, 2.5], {}),
+    ],
+)
+def test_sql_refuses_the_numbers_that_python_refuses(duck, verb, option, values, others):
+    duck.execute("CREATE OR REPLACE TABLE pair AS FROM (VALUES ('a', 'red'), ('b', 'blue')) AS v(y, colour)")
+    duck.execute("CREATE OR REPLACE TABLE paired AS FROM nb_train('pair', 'y')")
+    model = nbsql.load("paired", con=duck)
+    function = partial(nbsql.train, con=duck) if verb == "train" else getattr(model, verb)
+    python, sql = {"train": (["pair", "y"], []), "importance": ([], ["paired"])}.get(verb, (["pair"], ["paired"]))
+    for value in values:
+        with pytest.raises(nbsql.NbsqlError, match="must be"):
+            function(*python, **{option: value}, **others)
+        with pytest.raises(duckdb.Error, match=f"nbsql: {option} must be"):
+            duck.execute(call(verb, *sql, *python, **{option: value}, **others)).fetchall()
+
+
+def test_a_quoted_number_is_a_number_as_elsewhere_in_sql(duck):
+    query = "WITH t(y, x) AS (VALUES ('a', 'p')) SELECT n FROM nb_train('t', 'y', alpha := '0.5') WHERE part = 'alpha'"
+    assert duck.execute(query).fetchall() == [(0.5,)]
 
 
 def test_the_stock_shell_needs_only_the_script(tmp_path):

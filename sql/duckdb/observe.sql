@@ -9,6 +9,18 @@
 )
 {%- endmacro %}
 
+{# The number in the SQL `option`, or NULL. It goes by way of text, since a cast alone would take true for 1. #}
+{% macro option_number(option) %}TRY_CAST(CAST({{ option }} AS VARCHAR) AS DOUBLE){% endmacro %}
+
+{% macro no_booleans(map) %}NOT contains(typeof({{ map }}), 'BOOLEAN)'){% endmacro %}
+
+{# A row of `mistakes` where nbsql.check_number would refuse the option `name`. #}
+{% macro number_mistake(place, name, low, high=1.0e+100, whole=false) -%}
+SELECT {{ place }}, '{{ nbsql.number_rule(name, low, high, whole) }}, not ' || CAST(nbsql__{{ name }} AS VARCHAR) || '.'
+    FROM (SELECT {{ nbsql.option_number('nbsql__' ~ name) }} AS nbsql__x)
+    WHERE nbsql__{{ name }} IS NOT NULL AND NOT coalesce(nbsql__x BETWEEN {{ low }} AND {{ high }}{{ ' AND nbsql__x % 1 = 0' if whole else '' }}, false)
+{%- endmacro %}
+
 {% macro no_column(name, role) -%}
 'There is no column "' || {{ name }} || '" (' || {{ role }} || ').' || nbsql_nearest({{ name }}, nbsql_all.names)
 {%- endmacro %}

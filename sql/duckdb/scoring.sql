@@ -33,10 +33,10 @@ nbsql_named_positive AS MATERIALIZED (
     WHERE {{ threshold }} IS NOT NULL AND nbsql__positive IS NULL{% if needs_threshold %} OR {{ threshold }} IS NULL AND nbsql__positive IS NOT NULL{% endif %}
     UNION ALL
     SELECT 3, 'threshold must be from 0 to 1, on a model of two classes. With more classes, use costs.'
-    FROM nbsql_labels HAVING {{ threshold }} IS NOT NULL AND NOT (count(*) = 2 AND CAST({{ threshold }} AS DOUBLE) BETWEEN 0 AND 1)
+    FROM nbsql_labels HAVING {{ threshold }} IS NOT NULL AND NOT (count(*) = 2 AND coalesce({{ nbsql.option_number(threshold) }} BETWEEN 0 AND 1, false))
     UNION ALL
     SELECT 4, 'costs must be a MAP of actual class to a MAP of predicted class to cost.'
-    FROM nbsql_stated HAVING {{ costs }} IS NOT NULL AND NOT coalesce(bool_and(coalesce(abs(cost) <= 1e15, false)), false)
+    FROM nbsql_stated HAVING {{ costs }} IS NOT NULL AND NOT coalesce(bool_and(coalesce(abs(cost) <= 1e15, false)) AND {{ nbsql.no_booleans(costs) }}, false)
     UNION ALL
     SELECT 5, '"' || name || '" is not a class of the model.' || nbsql_nearest(name, nbsql_keys.names)
     FROM (SELECT unnest([actual, predicted]) AS name FROM nbsql_stated UNION ALL SELECT class_key FROM nbsql_named_positive),
@@ -59,7 +59,7 @@ nbsql_costs AS (
     SELECT a.k AS actual, p.k AS predicted, s.cost
     FROM nbsql_stated AS s JOIN nbsql_labels AS a ON a.class_key = s.actual JOIN nbsql_labels AS p ON p.class_key = s.predicted
     UNION ALL
-    FROM ({{ nbsql.threshold_costs('CAST(' ~ threshold ~ ' AS DOUBLE)', '(FROM nbsql_positive)') }}) WHERE {{ threshold }} IS NOT NULL
+    FROM ({{ nbsql.threshold_costs('TRY_CAST(' ~ threshold ~ ' AS DOUBLE)', '(FROM nbsql_positive)') }}) WHERE {{ threshold }} IS NOT NULL
 )
 {%- endmacro %}
 
@@ -105,10 +105,10 @@ nbsql_results AS ({{ nbsql.with_labels('nbsql_classed' if long else 'nbsql_decid
 {% for name in nbsql.explain_columns() %}{% do outputs.update({name: 'nbsql__' ~ name}) %}{% endfor -%}
 {{ nbsql.worker('explain') }}
 WITH {{ nbsql.any_inputs([], nbsql.output_names(outputs)) }},
-{{ nbsql.raising('nbsql_top', "SELECT 1, 'top must be a whole number of 1 or more.' WHERE nbsql__top < 1") }},
+{{ nbsql.raising('nbsql_top', nbsql.number_mistake(1, 'top', 1, whole=true)) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching) AND (FROM nbsql_top)),
 {{ nbsql.any_scores() }},
-{{ nbsql.explanations('CAST(nbsql__top AS BIGINT)') }}
+{{ nbsql.explanations('TRY_CAST(nbsql__top AS BIGINT)') }}
 {{ nbsql.any_output('nbsql_explained', outputs, 'nbsql__row, nbsql__place') }};
 
 {# nbsql_outcomes, with the position of the positive class and each row's own class beside it. #}
@@ -126,13 +126,15 @@ nbsql_inputs AS (
 FROM nbsql_outcomes;
 {% for what in ['overall', 'per_class', 'confusion_matrix', 'roc_curve', 'calibration_curve'] %}
 {{ nbsql.worker(what, 'evaluate' if what in ('overall', 'per_class') else what) }}
-WITH nbsql_outcomes AS MATERIALIZED (
+WITH {% if what == 'calibration_curve' %}{{ nbsql.raising('nbsql_bins', nbsql.number_mistake(1, 'bins', 1, whole=true)) }},
+{% endif %}nbsql_outcomes AS MATERIALIZED (
     FROM nbsql_outcomes_of(nbsql__model, nbsql__source, {{ 'nbsql__costs, nbsql__threshold' if not what.endswith('curve') else 'NULL, NULL' }}, nbsql__positive, nbsql__priors)
+    {{- ' WHERE (FROM nbsql_bins)' if what == 'calibration_curve' else '' }}
 ),
 nbsql_measured AS (FROM nbsql_shaped(nbsql__model)),
 {{ nbsql.labels('nbsql_measured') }},
 {{ nbsql.named_positive('nbsql_measured') }},
-{{ nbsql.measure_select(what, '(SELECT k FROM nbsql_labels JOIN nbsql_named_positive USING (class_key))', 'nbsql__bins') }};
+{{ nbsql.measure_select(what, '(SELECT k FROM nbsql_labels JOIN nbsql_named_positive USING (class_key))', nbsql.option_number('nbsql__bins')) }};
 {% endfor %}
 {# The two forms have different columns, so the choice is made in the query's text. #}
 {{ nbsql.worker('evaluate') }}
@@ -155,7 +157,8 @@ nbsql_present AS (
 {{ nbsql.check_select() }};
 {% for what in ['importance', 'tables'] %}
 {{ nbsql.worker(what) }}
-WITH nbsql_model AS MATERIALIZED (FROM nbsql_checked(nbsql__model))
-FROM ({{ nbsql.inspect_query('nbsql_model', what, 'nbsql__top') }});
+WITH {% if what == 'importance' %}{{ nbsql.raising('nbsql_top', nbsql.number_mistake(1, 'top', 0, whole=true)) }},
+{% endif %}nbsql_model AS MATERIALIZED (FROM nbsql_checked(nbsql__model){{ ' WHERE (FROM nbsql_top)' if what == 'importance' else '' }})
+FROM ({{ nbsql.inspect_query('nbsql_model', what, nbsql.option_number('nbsql__top')) }});
 {% endfor %}
 {%- endmacro %}

@@ -19,7 +19,8 @@ SELECT m.* FROM nbsql_sound LEFT JOIN nbsql_unchecked AS m ON sound WHERE nbsql_
 
 CREATE OR REPLACE MACRO nbsql_prior_settings(nbsql__priors, nbsql__family) AS TABLE
 WITH nbsql_entries AS (SELECT unnest(map_entries(TRY_CAST(nbsql__priors AS MAP(VARCHAR, DOUBLE))), recursive := true), nbsql__family AS family)
-SELECT 'prior' AS part, '' AS feature, nbsql_class_key(key, family) AS value, CASE WHEN abs(sum(nbsql_entries.value) OVER () - 1) <= 1e-6 AND nbsql_entries.value >= 0 THEN nbsql_entries.value
+SELECT 'prior' AS part, '' AS feature, nbsql_class_key(key, family) AS value, CASE WHEN abs(sum(nbsql_entries.value) OVER () - 1) <= 1e-6 AND nbsql_entries.value >= 0
+        AND {{ nbsql.no_booleans('nbsql__priors') }} THEN nbsql_entries.value
     ELSE {{ nbsql.fail("'priors must be probabilities that add up to 1.'") }} END AS n
 FROM nbsql_entries
 UNION ALL
@@ -59,11 +60,10 @@ FROM nbsql_checked('nbsql_with_priors');
     SELECT 6, nbsql_if(count(*) = 0, 'No feature columns are left to train on.', 'There are more features than the limit of {{ nbsql.limits().features }}.')
     FROM nbsql_chosen HAVING nbsql__settings IS NULL AND count(*) NOT BETWEEN 1 AND {{ nbsql.limits().features }}
     {%- for name in nbsql.smoothing_defaults() %}
-    UNION ALL SELECT 7, '{{ name }} must be a number of 0 or more.' WHERE NOT CAST(nbsql__{{ name }} AS DOUBLE) BETWEEN 0 AND 1e100
+    UNION ALL {{ nbsql.number_mistake(7, name, 0) }}
     {%- endfor %}
     {%- for name, low in [['ngrams', 1], ['bins', 2]] %}
-    UNION ALL SELECT 7, '{{ name }} must be a whole number from {{ low }} to {{ nbsql.limits()[name] }}.'
-    WHERE NOT (CAST(nbsql__{{ name }} AS DOUBLE) BETWEEN {{ low }} AND {{ nbsql.limits()[name] }} AND CAST(nbsql__{{ name }} AS DOUBLE) % 1 = 0)
+    UNION ALL {{ nbsql.number_mistake(7, name, low, nbsql.limits()[name], whole=true) }}
     {%- endfor %}
     UNION ALL
     SELECT 8, 'The model given as settings has other features than these options ask for. Drop them, or train without settings.'
@@ -71,7 +71,7 @@ FROM nbsql_checked('nbsql_with_priors');
     WHERE part = 'column' AND (lower(value) IN (SELECT lower(name) FROM nbsql_named WHERE role NOT IN ('in features', 'in kinds'))
             OR nbsql__features IS NOT NULL AND lower(value) NOT IN (SELECT lower(name) FROM nbsql_named WHERE role = 'in features'))
         OR part = 'kind' AND value <> (SELECT max(kind) FROM nbsql_kinds WHERE lower(name) = lower(b.feature))
-        OR part = 'ngrams' AND n <> nbsql__ngrams
+        OR part = 'ngrams' AND n <> {{ nbsql.option_number('nbsql__ngrams') }}
         OR part = 'ngrams' AND nbsql__token_pattern NOT IN (SELECT value FROM nbsql_base WHERE part = 'token_pattern') AND nbsql__token_pattern IS NOT NULL
 {%- endset -%}
 {{ nbsql.source_columns('nbsql__source') }},
@@ -106,13 +106,13 @@ nbsql_chosen AS (
 nbsql_fresh AS (
     {{ nbsql.next_format('nbsql_base') }}
     {%- for name, default in nbsql.smoothing_defaults().items() %}
-    UNION ALL SELECT '{{ name }}', '', '', coalesce(CAST(nbsql__{{ name }} AS DOUBLE), {{ nbsql.real(default) }}) WHERE nbsql__settings IS NULL OR nbsql__{{ name }} IS NOT NULL
+    UNION ALL SELECT '{{ name }}', '', '', coalesce(TRY_CAST(nbsql__{{ name }} AS DOUBLE), {{ nbsql.real(default) }}) WHERE nbsql__settings IS NULL OR nbsql__{{ name }} IS NOT NULL
     {%- endfor %}
     UNION ALL FROM nbsql_prior_settings(nbsql__priors, (SELECT max(family) FROM nbsql_named WHERE part = 'label'))
     UNION ALL SELECT part, '', spelling, place FROM nbsql_named WHERE part IS NOT NULL
     UNION ALL SELECT 'kind', name, kind, NULL FROM nbsql_chosen
     UNION ALL SELECT 'column', name, name, NULL FROM nbsql_chosen
-    UNION ALL SELECT 'ngrams', name, '', coalesce(CAST(nbsql__ngrams AS DOUBLE), 1) FROM nbsql_chosen WHERE kind IN ({{ nbsql.literals(nbsql.token_kinds()) }})
+    UNION ALL SELECT 'ngrams', name, '', coalesce({{ nbsql.option_number('nbsql__ngrams') }}, 1) FROM nbsql_chosen WHERE kind IN ({{ nbsql.literals(nbsql.token_kinds()) }})
     UNION ALL SELECT 'token_pattern', name, nbsql__token_pattern, NULL FROM nbsql_chosen
         WHERE kind IN ({{ nbsql.literals(nbsql.token_kinds()) }}) AND nbsql__token_pattern IS NOT NULL
 ),
@@ -187,7 +187,7 @@ UNION ALL
 
 {{ nbsql.worker('train') }}
 WITH {{ nbsql.any_settings() }},
-nbsql_with_edges AS (FROM nbsql_defined UNION ALL BY NAME FROM nbsql_find_edges(nbsql__source, 'nbsql_defined', nbsql__bins, nbsql__settings IS NULL)),
+nbsql_with_edges AS (FROM nbsql_defined UNION ALL BY NAME FROM nbsql_find_edges(nbsql__source, 'nbsql_defined', {{ nbsql.option_number('nbsql__bins') }}, nbsql__settings IS NULL)),
 {#- The spare column keeps this valid when the label is misspelt, so that the better message above gets through. #}
 nbsql_sample AS (
     SELECT COLUMNS(lambda nbsql__c: lower(nbsql__c) = lower(nbsql__label) OR nbsql__c = 'nbsql__spare')

@@ -21,10 +21,13 @@
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
+{% macro number_rule(name, low, high=1.0e+100, whole=false) -%}
+{{ name }} must be a {{ 'whole ' if whole else '' }}number {{ 'from ' ~ low ~ ' to ' ~ high if high < 1.0e+100 else 'of ' ~ low ~ ' or more' }}
+{%- endmacro %}
+
 {% macro check_number(name, value, low, high=1.0e+100, whole=false) %}
     {% if value is not number or value is boolean or not low <= value <= high or (whole and value != value | int) %}
-        {{ nbsql.refuse(name ~ ' must be a ' ~ ('whole ' if whole else '') ~ 'number ' ~
-            ('from ' ~ low ~ ' to ' ~ high if high < 1.0e+100 else 'of ' ~ low ~ ' or more') ~ ', not ' ~ value ~ '.') }}
+        {{ nbsql.refuse(nbsql.number_rule(name, low, high, whole) ~ ', not ' ~ value ~ '.') }}
     {% endif %}
 {% endmacro %}
 
