@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -25,14 +24,13 @@ from nbsql.waiting import interruptibly
 T = TypeVar("T")
 
 _OLD = duckdb.__version__.startswith("1.")
-_SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
+SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
 _PARQUET = "SELECT * FROM read_parquet("
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
-_PATIENCE = 60  # seconds to wait for a connection that its own thread is using
 
 
 @contextmanager
-def _translating(sql: str) -> Iterator[None]:
+def translating(sql: str) -> Iterator[None]:
     try:
         yield
     except duckdb.InterruptException as error:
@@ -86,9 +84,13 @@ class DuckDB(Engine):
             try:
                 self.columns("nbsql_rows", {"nbsql_rows": source})
             except NbsqlError:
-                return _Borrowed(source, self)
+                from nbsql.engines.duck_guests import Borrowed
+
+                return Borrowed(source, self)
         elif isinstance(source, str) and not self._session.at_home and not names_file(source):
-            shared = _Shared(self)
+            from nbsql.engines.duck_guests import Shared
+
+            shared = Shared(self)
             return self if shared.agrees_with_cursor(source) else shared
         return self
 
@@ -103,13 +105,13 @@ class DuckDB(Engine):
                 try:
                     return take(eval("nbsql_con.sql(nbsql_sql)", names))
                 except duckdb.CatalogException:
-                    if not objects or con.sql(_SEES_OBJECTS).fetchall()[0][0]:
+                    if not objects or con.sql(SEES_OBJECTS).fetchall()[0][0]:
                         raise
                     self._registers = True
             with _registered(con, objects):
                 return take(con.sql(sql))
 
-        with turn(con), _translating(sql):
+        with turn(con), translating(sql):
             try:
                 return interruptibly(con, work)
             except duckdb.OutOfMemoryException as error:
@@ -140,7 +142,7 @@ class DuckDB(Engine):
             f"CAST({name} AS VARCHAR) AS {name}" if kind.startswith(_HELD_AS_TEXT) else name for name, kind in columns
         ]
         arrow = self.table(f"SELECT {', '.join(cells)} FROM ({sql})", objects).arrow
-        with _translating(sql):
+        with translating(sql):
             rows = self._session.here.from_arrow(arrow)
             return rows.project(", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in columns))
 
@@ -179,7 +181,7 @@ class DuckDB(Engine):
         return self._frame(source)
 
     def _file(self, path: str, wanted: Wanted) -> Source:
-        with _translating(path):
+        with translating(path):
             select, as_typed = files.read(self.con, path, wanted)
         # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
         sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
@@ -265,76 +267,6 @@ class DuckDB(Engine):
             return
         with replacing(path) as scratch:
             self.execute(f"COPY ({sql}) TO {literal(scratch)} ({options}, USE_TMP_FILE false)", objects)
-
-
-class _Guest(DuckDB):
-    """Runs queries on another connection than the one where `home` does arithmetic on the model."""
-
-    def __init__(self, home: DuckDB) -> None:
-        self._home, self._session, self._registers = home, home._session, False
-
-    @property
-    def local(self) -> DuckDB:
-        return self._home
-
-
-class _Shared(_Guest):
-    """The given connection itself, used from another thread because only it can tell what a source means."""
-
-    @property
-    def con(self) -> duckdb.DuckDBPyConnection:
-        return self._session.given
-
-    def agrees_with_cursor(self, source: str) -> bool:
-        """False if the source depends on a variable, a temporary object or an open transaction."""
-        from nbsql.engines import duck_tables, names
-
-        query = f"SELECT * FROM {names.relation(source, self.dialect)}"
-        self._session.settings = dict(self.rows(SETTINGS, {}))
-        if self.rows("SELECT txid_current()", {}) == self.rows("SELECT txid_current()", {}):
-            return False
-        own = duck_tables.bound_plan(lambda asked: self.rows(asked, {}), query)
-        return (
-            own is not None
-            and own == duck_tables.bound_plan(lambda asked: self._home.rows(asked, {}), query)
-            and self._session.settings == dict(self._home.rows(SETTINGS, {}))
-        )
-
-    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
-        deadline = time.monotonic() + _PATIENCE
-        while True:
-            try:
-                return super()._run(sql, objects, take)
-            except NbsqlError as error:
-                if type(error.__cause__).__name__ != "ResourceInUseException" or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-
-    def result(self, sql: str, objects: Objects) -> Any:
-        return self._computed(sql, objects)
-
-
-class _Borrowed(_Guest):
-    """The connection of a relation that the model's own connection cannot read. DuckDB offers no other way to it."""
-
-    def __init__(self, relation: Any, home: DuckDB) -> None:
-        super().__init__(home)
-        self._relation = relation
-
-    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
-        names = {**objects, "nbsql_relation": self._relation, "nbsql_sql": sql}
-        with _translating(sql):
-            try:
-                relation = eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", names)
-            except duckdb.CatalogException as error:
-                if objects and not self._relation.query("nbsql_borrowed", _SEES_OBJECTS).fetchall()[0][0]:
-                    raise NbsqlError(
-                        "This relation's connection is locked down. Pass that connection as con."
-                    ) from error
-                raise
-            finally:
-                self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
-            return take(relation)
 
 
 def _table(relation: Any) -> Table:

@@ -1,0 +1,85 @@
+"""DuckDB for a source that the model's own connection or cursor would not read rightly."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import duckdb
+
+from nbsql.engines import duck_tables, names
+from nbsql.engines.base import Objects
+from nbsql.engines.duck import SEES_OBJECTS, DuckDB, translating
+from nbsql.engines.duck_session import SETTINGS
+from nbsql.errors import NbsqlError
+
+T = TypeVar("T")
+
+_PATIENCE = 60  # seconds to wait for a connection that its own thread is using
+
+
+class _Guest(DuckDB):
+    """Runs queries on another connection than the one where `home` does arithmetic on the model."""
+
+    def __init__(self, home: DuckDB) -> None:
+        self._home, self._session, self._registers = home, home._session, False
+
+    @property
+    def local(self) -> DuckDB:
+        return self._home
+
+
+class Shared(_Guest):
+    """The given connection itself, used from another thread because only it can tell what a source means."""
+
+    @property
+    def con(self) -> duckdb.DuckDBPyConnection:
+        return self._session.given
+
+    def agrees_with_cursor(self, source: str) -> bool:
+        """False if the source depends on a variable, a temporary object or an open transaction."""
+        query = f"SELECT * FROM {names.relation(source, self.dialect)}"
+        self._session.settings = dict(self.rows(SETTINGS, {}))
+        if self.rows("SELECT txid_current()", {}) == self.rows("SELECT txid_current()", {}):
+            return False
+        own = duck_tables.bound_plan(lambda asked: self.rows(asked, {}), query)
+        return (
+            own is not None
+            and own == duck_tables.bound_plan(lambda asked: self._home.rows(asked, {}), query)
+            and self._session.settings == dict(self._home.rows(SETTINGS, {}))
+        )
+
+    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                return super()._run(sql, objects, take)
+            except NbsqlError as error:
+                if type(error.__cause__).__name__ != "ResourceInUseException" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def result(self, sql: str, objects: Objects) -> Any:
+        return self._computed(sql, objects)
+
+
+class Borrowed(_Guest):
+    """The connection of a relation that the model's own connection cannot read. DuckDB offers no other way to it."""
+
+    def __init__(self, relation: Any, home: DuckDB) -> None:
+        super().__init__(home)
+        self._relation = relation
+
+    def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
+        scope = {**objects, "nbsql_relation": self._relation, "nbsql_sql": sql}
+        with translating(sql):
+            try:
+                relation = eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", scope)
+            except duckdb.CatalogException as error:
+                if objects and not self._relation.query("nbsql_borrowed", SEES_OBJECTS).fetchall()[0][0]:
+                    raise NbsqlError(
+                        "This relation's connection is locked down. Pass that connection as con."
+                    ) from error
+                raise
+            finally:
+                self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
+            return take(relation)
