@@ -87,11 +87,15 @@ def as_asked(label: str, options: Mapping[str, Any]) -> Wanted:
     return Wanted(reading(options), types, used, codes)
 
 
-def open_source(engine: Engine, source: object, label: str, options: Mapping[str, Any], base: Spec | None) -> Source:
+def open_source(
+    engine: Engine, source: object, label: str, options: Mapping[str, Any], base: Spec | None, folds: object = None
+) -> Source:
     text("label", label)
+    wanted = as_learnt(base, reading(options), True) if base else as_asked(label, options)
+    if isinstance(folds, str):
+        wanted = replace(wanted, codes={*wanted.codes, folds.lower()})
     if base:
-        return engine.source(source, as_learnt(base, reading(options), True))
-    wanted = as_asked(label, options)
+        return engine.source(source, wanted)
     try:
         return engine.source(source, wanted)
     except NbsqlError:

@@ -13,6 +13,7 @@ from nbsql.engines import Engine, Table, Target, connect, deliver
 from nbsql.engines.base import Spreadsheet
 from nbsql.errors import warn
 from nbsql.files import ReadOptions
+from nbsql.history import History
 from nbsql.options import Output, RowOptions, ScoreOptions, SourceOutput, checked, plain, plain_class
 from nbsql.render import macros
 from nbsql.scoring import Scoring
@@ -30,10 +31,10 @@ class Model:
     def __init__(
         self, engine: Engine, counts: Counts, trained_on: frozenset[str] = frozenset(), copy: storage.Copy | None = None
     ) -> None:
-        self._engine, self._counts, self._copy = engine, counts, copy
+        self._engine, self._counts = engine, counts
         self._trained_on = trained_on  # what `save` must not replace
         self._stored_in = copy.places if copy else frozenset()  # what a result must not replace
-        self._bases = frozenset[storage.Copy]()  # the stored models that this one was made from
+        self._history = copy.history if copy else History()
         self._origin: str | None = None  # set by the command line's --sql: results are then query text
         self._account = ""  # what `tune` chose
 
@@ -161,7 +162,7 @@ class Model:
 
         A model that was loaded and then changed is not saved back over another job's change to the same place.
         """
-        storage.write(self._engine, self._counts, where, self._trained_on, self._bases)
+        storage.write(self._engine, self._counts, where, self._trained_on, self._history)
 
     def to_sql(
         self, source: str, *, dialect: str | None = None, keep: list[str] | None = None, prefix: str = ""
@@ -182,13 +183,13 @@ class Model:
         data = io.BytesIO()
         with ipc.StreamWriter.from_writable(data) as writer:
             writer.write_stream(self._counts.table.arrow)
-        return _unpickle, (data.getvalue(), self._counts.table.label_type)
+        return _unpickle, (data.getvalue(), self._counts.table.label_type), {"_history": self._history}
 
     def _successor(self, counts: Counts, *others: "Model", read: frozenset[str] = frozenset()) -> "Model":
         """The model of these counts, which came from this model, from `others` and from the places `read`."""
         parents = (self, *others)
         model = Model(self._engine, counts, read.union(*(parent._trained_on for parent in parents)))
-        model._bases = frozenset(copy for parent in parents for copy in (parent._copy, *parent._bases) if copy)
+        model._history = History.after(*(parent._history for parent in parents))
         return model
 
     def _open(self, source: object, options: Mapping[str, Any], labelled: bool = False) -> Scoring:

@@ -1,26 +1,26 @@
 """Reading and writing model tables. Whatever is read is untrusted."""
 
 import os
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from nbsql.counts import Counts, over
 from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, is_query, names_file, output
 from nbsql.errors import NbsqlError
+from nbsql.history import History
 
 _TEXT = ("part", "group_key", "feature", "value")
 _NUMBERS = ("n", "mean", "m2")
 _READABLE = 100_000  # rows up to which a model is worth sorting for people to read
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Copy:
-    """Where a model was loaded from. The models made from it share this, and keep `stamp` current as they are saved."""
+    """Where a model was loaded from."""
 
     sql: str  # what reads it
     places: frozenset[str]
-    stamp: int | None  # of what was there; None if it was only a selection from there
+    history: History
 
 
 def read(engine: Engine, where: Target, for_settings: bool = False) -> tuple[Counts, Copy]:
@@ -31,14 +31,15 @@ def read(engine: Engine, where: Target, for_settings: bool = False) -> tuple[Cou
         reader = _keeper(engine, where)
         table, source = _fetch(reader, where)
         counts = Counts(table, engine.local, may_be_empty=True, for_settings=for_settings)
-        stamp = None if isinstance(where, str) and is_query(where) else _stamp(engine, table)
-        return counts, Copy(source.sql, reader.places(source), stamp)
+        places = reader.places(source)
+        whole = len(places) == 1 and not (isinstance(where, str) and is_query(where))
+        return counts, Copy(source.sql, places, History(places, stamps={_stamp(engine, table)}) if whole else History())
     except NbsqlError as error:
         raise NbsqlError(f'Cannot load "{os.fspath(where)}". {error}') from error
 
 
-def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str], bases: Iterable[Copy]) -> None:
-    """Saving over one of the `bases` that the model was made from is refused if another job has changed it since."""
+def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str], history: History) -> None:
+    """Saving over a model that this one was made from is refused if another has taken its place since."""
     engine = _keeper(engine, where)
     turn: AbstractContextManager[object]
     if names_file(where):
@@ -49,17 +50,16 @@ def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str],
     else:
         target = destination(engine, where)
         place, turn = target.place, engine.exclusive(target)
-    replaced = [copy for copy in bases if copy.places == {place} and copy.stamp is not None]
     select, objects = engine.supply("nbsql_model", _for_storing(counts, names_file(where)))
     with turn:
-        if replaced and _stamp_at(engine, where) not in (None, *(copy.stamp for copy in replaced)):
+        if place in history.bases and _stamp_at(engine, where) not in {None, *history.known()}:
             raise NbsqlError(
                 f'"{os.fspath(where)}" has changed since it was loaded, and that change would be lost. '
                 "Nothing was saved: load it and try again."
             )
         deliver(engine, select, objects, where, None, inputs)
-        for copy in replaced:
-            copy.stamp = _stamp(engine, counts.table)
+        if history.tracked:
+            history.stamps.add(_stamp(engine, counts.table))
 
 
 def _keeper(engine: Engine, where: Target) -> Engine:
@@ -103,5 +103,7 @@ def _for_storing(counts: Counts, as_parquet: bool) -> Table:
         and table.label_type in ("HUGEINT", "UHUGEINT")
         and max(map(len, counts.spec["classes"] or [""])) > 15
     ):
+        if any(len(key.lstrip("-")) > 38 for key in counts.spec["classes"]):
+            raise NbsqlError("Parquet holds classes of up to 38 digits. Save to a table, or cast the label to text.")
         return Table(table.arrow, "DECIMAL(38, 0)")
     return table

@@ -37,7 +37,7 @@ def cross_validate(
     engine = home.near(source)
     reused = api.settings_model(home, given)
     base = reused._counts.spec if reused else None
-    rows = counting.open_source(engine, source, label, given, base)
+    rows = counting.open_source(engine, source, label, given, base, folds)
     if rows.random:
         raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
     if not isinstance(folds, str):

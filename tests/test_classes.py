@@ -100,7 +100,8 @@ def test_one_number_in_a_file_is_still_one_class(duck, tmp_path):
 )
 def test_a_categorical_is_categorical_whatever_its_values(con, values):
     frame = pd.DataFrame({"shop": pd.Categorical([*values, None]), "y": pd.Categorical([7, 8, 7, 8])})
-    for source in (frame, pa.Table.from_pandas(frame)):
+    table = pa.Table.from_pandas(frame)
+    for source in (frame, table, table.to_pandas(types_mapper=pd.ArrowDtype)):
         model = nbsql.train(source, "y", con=con)
         assert (model.features, model.classes) == ({"shop": "categorical"}, [7, 8])
         scored = model.predict(pd.DataFrame({"shop": values}), keep=[]).fetchall()
@@ -195,3 +196,17 @@ def test_an_ascii_class_gets_a_warning_whose_spelling_works(engine, letter, spel
 
 def test_a_unicode_class_outside_brackets(engine):
     assert tokens(engine, r"[_]\p{N}") == {"_1"}
+
+
+def test_folds_that_differ_as_typed_stay_apart(con, tmp_path):
+    path = write(tmp_path / "t.csv", "f,y,fold", *(f"{y},{y},{fold}" for fold in ("1.1", "1.10", "1.2") for y in "ab"))
+    with pytest.warns(nbsql.NbsqlWarning, match="read as text"):
+        assert len(nbsql.cross_validate(path, "y", folds="fold", con=con).fetchall()) == 3
+
+
+def test_classes_too_long_for_parquet_are_not_rounded(con, tmp_path):
+    model = nbsql.train(f"FROM (VALUES ('x', {2**127 - 1}), ('z', 1)) AS v(f, y)", "y", con=con)
+    with pytest.raises(nbsql.NbsqlError, match="up to 38 digits"):
+        model.save(tmp_path / "m.parquet")
+    model.save("m")
+    assert nbsql.load("m", con=con).classes == [1, 2**127 - 1]

@@ -55,7 +55,7 @@ def test_a_locked_down_connection_still_writes_no_file(tmp_path):
         ("SET VARIABLE v = 'y'; CREATE VIEW w AS SELECT coalesce(getvariable('v'), 'x') AS f", "w"),
         ("CREATE TEMP TABLE t AS SELECT 'y' AS f", "t"),
         ("CREATE TEMP MACRO pick() AS 'y'", "SELECT pick() AS f"),
-        ("SET TimeZone = 'Asia/Tokyo'", "SELECT if(hour(TIMESTAMPTZ '2026-01-01 00:00+00') = 9, 'y', 'x') AS f"),
+        ("SET TimeZone = 'Asia/Tokyo'", "SELECT if(hour(TIMESTAMPTZ '2026-01-01 00:00:00+00') = 9, 'y', 'x') AS f"),
         ("CREATE SCHEMA s; CREATE TABLE s.t AS SELECT 'y' AS f; USE s", "t"),
         ("BEGIN; UPDATE t SET f = 'y'", "t"),
     ],

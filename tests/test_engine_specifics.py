@@ -90,6 +90,14 @@ def column(con, sql):
     return [value for row in con.execute(sql) for value in row.values()]
 
 
+@pytest.mark.parametrize("tiny", ["1e-170", "1e-320"])
+def test_postgres_scores_tiny_token_counts(in_transaction, tiny):
+    rows = f"""SELECT * FROM (VALUES ('{{"a": 1}}'::jsonb, 'p'), ('{{"c": {tiny}}}', 'q')) AS v(x, y)"""
+    model = nbsql.train(rows, "y", con=in_transaction)
+    assert sorted(row["probability"] for row in dicts(model.predict(rows))) == pytest.approx([1 / 2, 4 / 7])
+    assert all(dicts(verb(rows)) for verb in (model.evaluate, model.explain, model.check))
+
+
 def test_postgres_leaves_a_namesake_on_the_search_path_alone(in_transaction):
     con = in_transaction
     con.execute(f"CREATE SCHEMA mine; CREATE SCHEMA theirs; CREATE TABLE theirs.scored AS {PAIR}")
@@ -104,11 +112,13 @@ def test_postgres_keeps_what_is_built_on_a_table(in_transaction):
     model.predict(PAIR, into="ranked", keep="id")
     con.execute("""GRANT SELECT ON ranked TO PUBLIC; CREATE INDEX by_id ON ranked (id);
         COMMENT ON TABLE ranked IS 'ours'; CREATE VIEW listing AS SELECT id, prediction FROM ranked;
-        ALTER TABLE ranked ADD note text DEFAULT 'new'""")
+        ALTER TABLE ranked ADD note text DEFAULT 'new', ADD owner text; CREATE INDEX by_owner ON ranked (owner)""")
     for rows, keep, expected in ((f"{PAIR} WHERE id = 2", "id", [2, "b"]), (PAIR, ["id", "f"], [1, "a", 2, "b"])):
         model.predict(rows, into="ranked", keep=keep)
         assert column(con, "SELECT * FROM listing ORDER BY id") == expected
-    facts = "has_table_privilege('public', 'ranked', 'SELECT') AS a, to_regclass('by_id') IS NOT NULL AS b"
+    facts = (
+        "has_table_privilege('public', 'ranked', 'SELECT') AS a, to_regclass('by_id') <> to_regclass('by_owner') AS b"
+    )
     assert column(con, f"SELECT {facts}, obj_description('ranked'::regclass)") == [True, True, "ours"]
     assert column(con, "SELECT f, note FROM ranked ORDER BY id") == ["x", "new", "y", "new"]
     with pytest.raises(nbsql.NbsqlError, match="unchanged: view listing depends on column prediction"):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -53,9 +54,31 @@ def test_an_input_is_known_under_any_name(catalog, source, into):
         nbsql.train(source, "y", con=catalog).save(into)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "FROM read_csv(getvariable('path'))",
+        "FROM read_csv(['t' || '.csv'], header = true)",
+        "FROM wrapped()",
+        "FROM opened(name := 't.' || 'csv')",
+        "FROM query($$FROM 't.csv'$$)",
+        "FROM query_table('on_file')",
+    ],
+)
+def test_an_input_file_is_known_however_its_path_is_made(catalog, source):
+    catalog.execute("""SET VARIABLE path = 't.csv'; CREATE VIEW on_file AS FROM 't.csv';
+        CREATE MACRO wrapped() AS TABLE FROM on_file; CREATE MACRO opened(name) AS TABLE FROM read_csv(name)""")
+    model = nbsql.train(ROWS, "y", con=catalog)
+    with pytest.raises(nbsql.NbsqlError, match="also an input"):
+        model.predict(source, into="t.csv", keep=[])
+    model.predict(source, into="other.csv", keep=[])
+    assert [row[0] for row in cells("other.csv")] == ["prediction", "a", "b"]
+
+
 def test_a_namesake_is_not_an_input(catalog):
     model = nbsql.train(ROWS, "y", con=catalog)
-    for source, into in (("s.v", "t"), ("s.t", "other.t")):
+    catalog.execute("CREATE SCHEMA public")
+    for source, into in (("t", "public.t"), ("s.v", "t"), ("s.t", "other.t")):
         model.predict(source, into=into)
         assert "prediction" in catalog.table(into).columns
     catalog.execute("USE memory.s")
@@ -79,9 +102,11 @@ def test_every_engine_resolves_names_and_views(engine):
     (engine.sql if hasattr(engine, "sql") else engine.execute)("CREATE VIEW guarding AS SELECT * FROM guarded")
     cases = [("guarded", f"{full}.guarded"), (f"{full}.GUARDED", "guarded"), ("SELECT f FROM guarding", "guarded")]
     cases += [(engine.table("guarded").select("f"), "guarded")] if hasattr(engine, "table") else []
+    cases += [("WITH guarded AS (SELECT * FROM guarded) SELECT * FROM guarded", "guarded")]
     for source, into in cases:
         with pytest.raises(nbsql.NbsqlError, match="also an input"):
             model.predict(source, into=into, keep=[])
+    model.predict(f"WITH guarded AS ({ROWS}) SELECT * FROM guarded", into="guarded", prefix="old_")
 
 
 def test_a_temporary_namesake_is_kept_and_pointed_out(engine):
@@ -106,6 +131,21 @@ def test_a_save_does_not_undo_another_jobs_update(engine, where):
     assert nbsql.load(where, con=engine).classes == list("abcd")
     second.save(where)  # putting an unchanged model back is deliberate
     assert nbsql.load(where, con=engine).classes == list("ab")
+
+
+@pytest.mark.parametrize("handed_over", [lambda model: model, lambda model: pickle.loads(pickle.dumps(model))])
+def test_two_updates_of_one_loaded_model_do_not_both_save(handed_over):
+    nbsql.train(ROWS, "y").save("m.parquet")
+    base = nbsql.load("m.parquet")
+    first, second = (handed_over(base).update(batch("c")) for _ in range(2))
+    later = first.update(batch("d"))
+    for model in (first, first, later):
+        model.save("m.parquet")
+        with pytest.raises(nbsql.NbsqlError, match="has changed since it was loaded"):
+            second.save("m.parquet")
+    base.save("m.parquet")
+    second.save("m.parquet")
+    assert nbsql.load("m.parquet").classes == list("abc")
 
 
 def test_commands_that_update_at_once_lose_no_batch():

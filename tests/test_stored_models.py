@@ -68,3 +68,11 @@ def test_rounded_classes_are_not_measured_or_mixed_with_exact_ones(con):
         nbsql.load(ROUNDED, con=con).evaluate(DECIMALS)
     with pytest.raises(nbsql.NbsqlError, match="another rounds such numbers"):
         nbsql.merge(ROUNDED, EXACT)
+
+
+def test_long_integers_were_never_rounded_and_so_merge(con):
+    rows = f"FROM (VALUES ({10**22}, 'a'), (5, 'b')) AS v(code, y)"
+    model = nbsql.train(rows, "y", con=con, kinds={"code": "categorical"})
+    model.save("older")
+    con.execute("UPDATE older SET n = 1, mean = NULL WHERE part = 'format'")
+    assert_same(dicts(nbsql.merge(model, "older").predict(rows)), dicts(model.update(rows).predict(rows)))

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import duckdb
@@ -214,15 +215,10 @@ class DuckDB(Engine):
         return Source(name, self.columns(name, objects), objects, categories=categories(frame))
 
     def _traced(self, source: Source, query: str) -> Source:
-        """Adds the files that a query reads, and whether it draws rows at random, looking through views."""
-        from nbsql.engines import names
+        """Adds the files that a query reads, and whether it draws rows at random."""
+        from nbsql.engines import duck_tables, names
 
-        views = self.rows("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal", {})
-        texts, found = [query], frozenset[str]()
-        for text in texts:
-            tables, paths = names.read_by(text, self.dialect)
-            found |= paths
-            texts += [sql for view, sql in views if sql not in texts and any(view == t[-1].lower() for t in tables)]
+        texts, found = duck_tables.traced(lambda asked: self.rows(asked, {}), query)
         return replace(source, files=found, in_fixed_order=False, random=any(map(names.draws_at_random, texts)))
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
@@ -237,8 +233,8 @@ class DuckDB(Engine):
     def destination(self, name: tuple[str, ...]) -> Destination:
         from nbsql.engines import duck_tables, names
 
-        place = duck_tables.place(duck_tables.created_as(lambda asked: self.rows(asked, {}), name))
-        return Destination(names.quoted(name, self.dialect), place)
+        ask = partial(self.rows, objects={})
+        return Destination(names.quoted(name, self.dialect), duck_tables.place(ask, duck_tables.created_as(ask, name)))
 
     def _held(self, sql: str, objects: Objects) -> tuple[str, Objects]:
         """The query, fit to go inside a statement that writes.

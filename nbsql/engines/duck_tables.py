@@ -1,21 +1,29 @@
-"""Which of DuckDB's tables a name or a query means."""
+"""Which of DuckDB's tables and files a name or a query means."""
 
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from nbsql.engines import names
+from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.quoting import identifier, literal
 
 Ask = Callable[[str], list[tuple[Any, ...]]]
 
+# Listing macros is slow, so it is skipped for DuckDB's usual functions, and for our own helpers.
+_NO_MACRO = re.compile(r"read_(csv|json|parquet).*|(arrow|pandas|parquet)_scan|range|generate_series|nbsql_.*")
 
-def place(full_name: names.Name) -> str:
-    """An attached PostgreSQL database calls its default schema public."""
+
+def place(ask: Ask, full_name: names.Name) -> str:
+    """In an attached PostgreSQL database, public and main are one schema."""
     database, schema, table = (part.lower() for part in full_name)
-    return "table " + ".".join(map(identifier, (database, "main" if schema == "public" else schema, table)))
+    foreign = f"FROM duckdb_databases() WHERE lower(database_name) = {literal(database)} AND type <> 'duckdb'"
+    if schema == "public" and ask(foreign):
+        schema = "main"
+    return "table " + ".".join(map(identifier, (database, schema, table)))
 
 
 def created_as(ask: Ask, name: names.Name) -> names.Name:
@@ -50,9 +58,9 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     found = frozenset()
     for _, plan in ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"):
         scanned = [names.table_name(json.loads(text), "duckdb") for text in re.findall(r'"Table": (".*")', plan)]
-        found |= {place(name) for name in scanned if len(name) == 3}
+        found |= {place(ask, name) for name in scanned if len(name) == 3}
     for name in names.read_by(query, "duckdb")[0]:
-        found |= _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}") or {place(created_as(ask, name[-3:]))}
+        found |= _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}") or {place(ask, created_as(ask, name[-3:]))}
     return found
 
 
@@ -61,9 +69,43 @@ def _bound_tables(ask: Ask, query: str) -> frozenset[str] | None:
 
     def note(node: dict[str, Any]) -> None:
         if all(isinstance(node.get(key), str) for key in ("catalog", "schema", "table")):
-            found.add(place((node["catalog"], node["schema"], node["table"])))
+            found.add(place(ask, (node["catalog"], node["schema"], node["table"])))
 
     if (plan := bound_plan(ask, query)) is None:
         return None
     json.loads(plan, object_hook=note)
     return frozenset(found)
+
+
+def traced(ask: Ask, query: str) -> tuple[list[str], frozenset[str]]:
+    """The query with the views and macros behind it, and the files that they read. No plan lists the files."""
+    views = ask("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal")
+    texts, files = [query], frozenset[str]()
+    for text in texts:
+        tables, paths = names.read_by(text, "duckdb")
+        files |= paths
+        behind = [sql for view, sql in views if any(view == name[-1].lower() for name in tables)]
+        for function, arguments in names.table_calls(text, "duckdb"):
+            values = [value for argument in arguments for value in _texts_in(ask, argument)]
+            if function == "query":
+                behind += values
+            elif function == "query_table":
+                behind += [f"FROM {literal(value)}" for value in values]
+            else:
+                files = files.union(*(file_places(value) for value in values if "." in value or "*" in value))
+                behind += [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
+        texts += sorted(set(behind) - set(texts))
+    return texts, files
+
+
+def _texts_in(ask: Ask, argument: str) -> list[str]:
+    with suppress(NbsqlError):  # it may mean something only where it stands
+        [(value,)] = ask(f"SELECT {argument}")
+        return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item]
+    return []
+
+
+def _definitions(ask: Ask, macro: str) -> list[str]:
+    found = ask(f"""SELECT macro_definition FROM duckdb_functions()
+        WHERE function_type = 'table_macro' AND lower(function_name) = {literal(macro)}""")
+    return [definition for (definition,) in found]

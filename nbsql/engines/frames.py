@@ -26,7 +26,8 @@ def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
 def categories(frame: Any) -> frozenset[str]:
     """The columns that a frame declares to be categories. DuckDB sees only their values, which may be numbers."""
     if hasattr(frame, "iloc"):
-        return frozenset(str(name) for name, kind in frame.dtypes.items() if kind.name == "category")
+        named = frame.dtypes.items()
+        return frozenset(str(name) for name, kind in named if kind.name.startswith(("category", "dictionary<")))
     if type(frame).__module__.startswith("pyarrow") and hasattr(frame, "schema"):
         return frozenset(field.name for field in frame.schema if hasattr(field.type, "index_type"))
     return frozenset()

@@ -31,7 +31,9 @@ _COLUMNS = """
 SELECT attname, format_type(atttypid, atttypmod), atthasdef OR attidentity <> '',
     attacl IS NOT NULL OR attnotnull OR col_description(attrelid, attnum) IS NOT NULL
         OR EXISTS (SELECT FROM pg_depend
-            WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum)
+            WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum),
+    EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_rewrite'::regclass
+        AND refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum)
 FROM pg_attribute WHERE attrelid = CAST(%s AS regclass) AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
 
 
@@ -40,6 +42,7 @@ class _Column(NamedTuple):
     type: str
     fills_itself: bool  # it has a default
     adopted: bool  # a view, an index, a constraint, a grant or a comment is attached to it
+    in_view: bool
 
 
 def place(schema: str, table: str) -> str:
@@ -112,6 +115,8 @@ def _changes(old: list[_Column], new: list[_Column]) -> list[str]:
     in_order = takewhile(lambda pair: pair[0].name == pair[1].name, zip(old, new, strict=False))
     kept = {column.name for column, _ in in_order}
     kept |= {column.name for column in old if column.fills_itself or (column.adopted and column.name in types)}
+    # A view must not go on with a column of NULLs, so that column is dropped, which PostgreSQL refuses.
+    kept |= {column.name for column in old if column.adopted and not column.in_view}
     changes = [f"DROP COLUMN {identifier(column.name)}" for column in old if column.name not in kept]
     changes += [
         f"ALTER COLUMN {identifier(column.name)} TYPE {types[column.name]} USING NULL"

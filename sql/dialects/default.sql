@@ -16,6 +16,8 @@
 
 {# A factor that may be taken as zero when its size is `below` that. #}
 {% macro default__flushed(x, below) %}({{ x }}){% endmacro %}
+{# The same for a positive factor that must stay positive: it may be taken as 1e-100 when it is less. #}
+{% macro default__raised(x) %}{{ x }}{% endmacro %}
 
 {# Up to 15 digits, as a whole number whose sum cannot overflow. #}
 {% macro default__from_hex(digits) %}CAST('0x' || {{ digits }} AS BIGINT){% endmacro %}

@@ -31,6 +31,7 @@ WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else rel
 {% set grain = nbsql.real(below | float * 1.0e+16) -%}
 ({{ x }} + {{ grain }} - {{ grain }})
 {%- endmacro %}
+{% macro postgres__raised(x) %}greatest({{ x }}, {{ nbsql.real(1.0e-100) }}){% endmacro %}
 {% macro postgres__from_hex(digits) %}CAST(CAST('x' || {{ digits }} AS BIT(60)) AS BIGINT){% endmacro %}
 {% macro postgres__about_distinct(x) %}count(DISTINCT {{ x }}){% endmacro %}
 {% macro postgres__utc(x, type) -%}

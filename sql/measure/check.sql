@@ -37,7 +37,7 @@ nbsql_trained AS (
     SELECT feature, sum(n) AS total, sum(CASE WHEN common THEN 0 ELSE n END) AS rare FROM nbsql_reference WHERE part IN ('count', 'moments') GROUP BY feature
 ),
 nbsql_overlap AS (
-    SELECT s.feature, sum(sqrt(s.amount * coalesce(s.n, t.rare) / t.total)) / sqrt(sum(s.amount)) AS overlap
+    SELECT s.feature, sum(sqrt(s.amount) * sqrt(coalesce(s.n, t.rare)) / sqrt(t.total)) / sqrt(sum(s.amount)) AS overlap
     FROM (
         SELECT feature, sum(amount) AS amount, max(CASE WHEN common THEN n END) AS n
         FROM nbsql_matched WHERE part = 'count' GROUP BY feature, CASE WHEN common THEN value END

@@ -20,7 +20,7 @@ SELECT CASE WHEN count(a.class_key) > 0 AND count(a.class_key || l.class_key) = 
         THEN {{ nbsql.fail("'No label is a class of the model. The rows have labels such as ' || " ~ example.replace('«k»', 'a.class_key')
             ~ " || ', and the model has classes such as ' || " ~ example.replace('«k»', 'l.class_key') ~ " || '. Spell them alike.'") }}
         WHEN count(l.class_key) > count(DISTINCT l.class_key)
-        THEN {{ nbsql.fail("'The model holds classes that differ only in digits that it rounds away, so it cannot be measured. Train it again.'") }}
+        THEN {{ nbsql.fail("'The model holds classes that differ only in digits that it rounds away, so it cannot be measured. Train it again, with the label cast to text if it is a double or a time.'") }}
         ELSE 0 END
     FROM (SELECT DISTINCT class_key FROM ({{ keys }}) AS nbsql_keys) AS a FULL JOIN nbsql_labels AS l ON l.class_key = a.class_key
 {%- endmacro %}

@@ -88,7 +88,7 @@ WITH {{ nbsql.labelled_rows(source, spec, spec.features | selectattr('column', '
 {%- do branches.append(head ~ 'n, ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i) %}
 {%- else %}
 {{ nbsql.token_rows('nbsql_labelled', keys + ['nbsql__weight'], feature, type, raw=true) }},
-{%- do branches.append(head ~ (nbsql.as_real('sum(nbsql__weight * amount)') if feature.amount == 'unit' or type == 'map' else rows)
+{%- do branches.append(head ~ (nbsql.as_real('sum(' ~ nbsql.raised('nbsql__weight') ~ ' * amount)') if feature.amount == 'unit' or type == 'map' else rows)
     ~ ', ' ~ nothing ~ ' FROM nbsql_tokens_' ~ feature.i ~ ' GROUP BY ' ~ by ~ ', value') %}
 {%- endif %}
 {%- if feature.kind == 'bernoulli' %}

@@ -39,18 +39,24 @@ SELECT {{ place }}, 'This model is damaged: it has lost some of its rows of coun
     WHERE found < expected
 {%- endmacro %}
 
-{# (place, message) if `model` joins rounded keys to keys that rounding would change. Needs nbsql_settings and nbsql_features. #}
+{# (place, message) if `model` joins rounded keys to keys that rounding would change. Needs nbsql_settings and nbsql_features.
+   Integer types were never rounded. That shows where a long key has more rows than the exact models could have given. #}
 {% macro mixed_keys(model, place) -%}
-SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || min(m.value)
+SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || min(value)
         || ', and another rounds such numbers, as format 1 did. Train that one again, or pass it as the settings of the others.'
-    FROM {{ model }} AS m
-    JOIN (
-        SELECT 'count' AS part, feature FROM nbsql_features WHERE kind = 'categorical' AND family = 'number'
-        UNION ALL SELECT 'class', '' FROM nbsql_settings AS l JOIN nbsql_settings AS t ON t.feature = l.value
-        WHERE l.part = 'label' AND t.part = 'type' AND t.value = 'number'
-    ) AS k ON k.part = m.part AND k.feature = m.feature
-    WHERE length(m.value) > 20 AND {{ nbsql.substitute('m.value', '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> m.value
-        AND (SELECT min(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 ELSE 0 END) < max(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 ELSE 0 END)
-            FROM nbsql_settings WHERE part = 'format')
-    HAVING count(*) > 0
+    FROM (
+        SELECT m.part, m.feature, m.value, count(*) AS copies FROM {{ model }} AS m
+        JOIN (
+            SELECT 'count' AS part, feature FROM nbsql_features WHERE kind = 'categorical' AND family = 'number'
+            UNION ALL SELECT 'class', '' FROM nbsql_settings AS l JOIN nbsql_settings AS t ON t.feature = l.value
+            WHERE l.part = 'label' AND t.part = 'type' AND t.value = 'number'
+        ) AS k ON k.part = m.part AND k.feature = m.feature
+        WHERE length(m.value) > 20 AND {{ nbsql.substitute('m.value', '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> m.value
+        GROUP BY m.part, m.feature, m.value, m.group_key, m.class_label
+    ) AS nbsql_long
+    CROSS JOIN (
+        SELECT count(*) AS models, sum(CASE WHEN {{ nbsql.rounds_keys() }} THEN 0 ELSE 1 END) AS exact FROM {{ model }} WHERE part = 'format'
+    ) AS nbsql_stacked
+    WHERE exact BETWEEN 1 AND models - 1
+    GROUP BY part, feature HAVING max(copies) <= max(exact)
 {%- endmacro %}

@@ -97,7 +97,7 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
     FROM {{ name }}_{{ steps[-1][0] if steps else 'given' }}
 ),
 {{ name }} AS (
-    SELECT {{ keep }}, value, {{ nbsql.token_amount(feature.amount, nbsql.finite('times') if type == 'map' else '1', 'tokens') }} AS amount
+    SELECT {{ keep }}, value, {{ nbsql.token_amount(feature.amount, nbsql.raised(nbsql.finite('times')) if type == 'map' else '1', 'tokens') }} AS amount
     FROM {{ name }}_each
     {%- if type == 'map' or not blanks %}
     WHERE value <> ''{% if type == 'map' %} AND {{ nbsql.checked_count('times') }} > 0{% endif %}
