@@ -94,8 +94,8 @@ def column(con, sql):
 def test_postgres_scores_tiny_token_counts(in_transaction, tiny):
     rows = f"""SELECT * FROM (VALUES ('{{"a": 1}}'::jsonb, 'p'), ('{{"c": {tiny}}}', 'q')) AS v(x, y)"""
     model = nbsql.train(rows, "y", con=in_transaction)
-    assert sorted(row["probability"] for row in dicts(model.predict(rows))) == pytest.approx([1 / 2, 4 / 7])
-    assert all(dicts(verb(rows)) for verb in (model.evaluate, model.explain, model.check))
+    assert sorted(row["probability"] for row in model.predict(rows)) == pytest.approx([1 / 2, 4 / 7])
+    assert all(verb(rows).fetchall() for verb in (model.evaluate, model.explain, model.check))
 
 
 def test_postgres_leaves_a_namesake_on_the_search_path_alone(in_transaction):

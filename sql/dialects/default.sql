@@ -12,6 +12,8 @@
 {% macro default__column_listing(relation) %}{{ nbsql.refuse('nbsql runs on DuckDB, PostgreSQL and Spark.') }}{% endmacro %}
 {% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
 
+{% macro default__bin_number(text) %}CAST({{ text }} AS INT){% endmacro %}
+
 {% macro default__exponential(x) %}exp({{ x }}){% endmacro %}
 
 {# A factor that may be taken as zero when its size is `below` that. #}

@@ -15,6 +15,7 @@
 {% macro is_finite(x) %}{{ adapter.dispatch('is_finite', 'nbsql')(x) }}{% endmacro %}
 {% macro from_hex(digits) %}{{ adapter.dispatch('from_hex', 'nbsql')(digits) }}{% endmacro %}
 {% macro flushed(x, below='1e-54') %}{{ adapter.dispatch('flushed', 'nbsql')(x, below) }}{% endmacro %}
+{% macro bin_number(text) %}{{ adapter.dispatch('bin_number', 'nbsql')(text) }}{% endmacro %}
 {% macro raised(x) %}{{ adapter.dispatch('raised', 'nbsql')(x) }}{% endmacro %}
 {% macro exponential(x) %}{{ adapter.dispatch('exponential', 'nbsql')(x) }}{% endmacro %}
 {% macro stable_moments(x) %}{{ return(adapter.dispatch('stable_moments', 'nbsql')(x)) }}{% endmacro %}

@@ -98,3 +98,6 @@ unhex(sha2(to_json(struct({% for input in inputs %}{{ input }} AS c{{ loop.index
 {% macro spark__copies_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro spark__small(aliases) %}{% if aliases %}/*+ BROADCAST({{ aliases | join(', ') }}) */ {% endif %}{% endmacro %}
 {% macro spark__fail(message) %}raise_error('nbsql: ' || {{ message }}){% endmacro %}
+
+{# The optimiser may move the cast ahead of the filter that leaves only bins. #}
+{% macro spark__bin_number(text) %}TRY_CAST({{ text }} AS INT){% endmacro %}
