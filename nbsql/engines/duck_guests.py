@@ -39,6 +39,7 @@ class Shared(_Guest):
         """False if the source depends on a variable, a temporary object or an open transaction."""
         query = f"SELECT * FROM {names.relation(source, self.dialect)}"
         self._session.settings = dict(self.rows(SETTINGS, {}))
+        # Outside a transaction, each statement has a number of its own.
         if self.rows("SELECT txid_current()", {}) == self.rows("SELECT txid_current()", {}):
             return False
         own = duck_tables.bound_plan(lambda asked: self.rows(asked, {}), query)

@@ -59,7 +59,7 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     for _, plan in ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"):
         scanned = [names.table_name(json.loads(text), "duckdb") for text in re.findall(r'"Table": (".*")', plan)]
         found |= {place(ask, name) for name in scanned if len(name) == 3}
-    for name in names.read_by(query, "duckdb")[0]:
+    for name in names.tables_in(names.parsed(query, "duckdb"), "duckdb"):
         found |= _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}") or {place(ask, created_as(ask, name[-3:]))}
     return found
 
@@ -82,10 +82,11 @@ def traced(ask: Ask, query: str) -> tuple[list[str], frozenset[str]]:
     views = ask("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal")
     texts, files = [query], frozenset[str]()
     for text in texts:
-        tables, paths = names.read_by(text, "duckdb")
-        files |= paths
+        statement = names.parsed(text, "duckdb")
+        tables = names.tables_in(statement, "duckdb")
+        files |= names.files_in(statement)
         behind = [sql for view, sql in views if any(view == name[-1].lower() for name in tables)]
-        for function, arguments in names.table_calls(text, "duckdb"):
+        for function, arguments in names.calls_in(statement, "duckdb"):
             values = [value for argument in arguments for value in _texts_in(ask, argument)]
             if function == "query":
                 behind += values

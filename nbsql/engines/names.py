@@ -45,33 +45,36 @@ def relation(text: str, dialect: str) -> str:
     return f"({query}\n)"
 
 
-def read_by(query: str, dialect: str) -> tuple[list[Name], frozenset[str]]:
-    """The tables that a query names, and the files. None are known if it cannot be parsed."""
-    statement = _parsed(query, dialect)
+def parsed(query: str, dialect: str) -> exp.Expr:
+    """A query that cannot be parsed names no table, file or function."""
+    try:
+        return sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IGNORE)
+    except sqlglot.errors.SqlglotError:
+        return exp.Null()
+
+
+def tables_in(statement: exp.Expr, dialect: str) -> list[Name]:
+    tables = [_name(table, dialect) for table in statement.find_all(exp.Table) if not _is_step(table, dialect)]
+    return [name for name in tables if name and all(name)]
+
+
+def files_in(statement: exp.Expr) -> frozenset[str]:
     files = frozenset[str]()
     for node in statement.find_all(exp.Identifier, exp.Literal):
         if "." in node.name and node.find_ancestor(exp.Table):
             files |= file_places(node.name)
-    tables = [_name(table, dialect) for table in statement.find_all(exp.Table) if not _is_step(table, dialect)]
-    return [name for name in tables if name and all(name)], files
+    return files
 
 
-def table_calls(query: str, dialect: str) -> list[tuple[str, list[str]]]:
-    """The functions that follow FROM in a query, each with the SQL of its arguments that need no row."""
+def calls_in(statement: exp.Expr, dialect: str) -> list[tuple[str, list[str]]]:
+    """The functions that follow FROM, each with the SQL of its arguments that need no row."""
     calls = []
-    for table in _parsed(query, dialect).find_all(exp.Table):
+    for table in statement.find_all(exp.Table):
         if isinstance(call := table.this, exp.Func):
             given = [a.expression if isinstance(a, exp.PropertyEQ) else a for a in call.iter_expressions()]
             name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
             calls.append((name.lower(), [a.sql(dialect) for a in given if not a.find(exp.Column, exp.Query)]))
     return calls
-
-
-def _parsed(query: str, dialect: str) -> exp.Expr:
-    try:
-        return sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IGNORE)
-    except sqlglot.errors.SqlglotError:
-        return exp.Null()
 
 
 def _is_step(table: exp.Table, dialect: str) -> bool:

@@ -50,8 +50,10 @@ def check_not_input(places: Iterable[str], shown: str, inputs: frozenset[str]) -
 
 
 def _same(place: str, other: str) -> bool:
-    if place == other or "://" in other:
-        return place == other or fnmatch.fnmatchcase(place, other)
+    if place == other:
+        return True
+    if "://" in other:
+        return fnmatch.fnmatchcase(place, other)
     # Some file systems ignore letter case.
     return (
         place.lower() == other.lower() and all(map(os.path.exists, (place, other))) and os.path.samefile(place, other)

@@ -156,7 +156,7 @@ class Postgres(Engine):
             return replace(table, native_type="text" if native == "character" else native)
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
-        named, _ = names.read_by(f"SELECT * FROM {sql} AS nbsql_source", self.dialect)
+        named = names.tables_in(names.parsed(f"SELECT * FROM {sql} AS nbsql_source", self.dialect), self.dialect)
         with self._step(sql) as cursor:
             return postgres_tables.behind(cursor, [".".join(map(identifier, name)) for name in named])
 

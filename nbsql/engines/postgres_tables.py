@@ -80,15 +80,13 @@ def lock(cursor: Cursor, name: str) -> str | None:
 
 def write(cursor: Cursor, sql: str, name: str) -> None:
     """An existing table is refilled, not dropped, so that it keeps its owner, grants, indexes and views."""
-    if cursor.execute("SELECT to_regclass(%s)", [name], prepare=False).fetchall() == [(None,)]:
+    home = "SELECT CAST(relnamespace AS regnamespace)::text FROM pg_class WHERE oid = to_regclass(%s)"
+    found = cursor.execute(home, [name], prepare=False).fetchall()
+    if not found:
         cursor.execute(f"CREATE TABLE {name} AS {sql}", prepare=False)
         return
     # The rows are made first, so that readers of the table wait only for the copy.
-    [(schema,)] = cursor.execute(
-        "SELECT CAST(relnamespace AS regnamespace)::text FROM pg_class WHERE oid = to_regclass(%s)",
-        [name],
-        prepare=False,
-    ).fetchall()
+    [(schema,)] = found
     scratch = f"{schema}.nbsql_{secrets.token_hex(6)}"
     cursor.execute(
         f"CREATE {'' if schema.startswith('pg_temp') else 'UNLOGGED'} TABLE {scratch} AS {sql}", prepare=False

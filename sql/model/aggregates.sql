@@ -2,8 +2,7 @@
 
 {# Several discrete features in one scan. Each grouping set has its own bit pattern, which tells its rows apart. #}
 {% macro count_values(name, source, spec, features, by, rows) -%}
-{% set columns, sets = {}, [] -%}
-{% for feature in features %}{% for member in feature.members or [feature] %}{% do columns.update({member.input: member}) %}{% endfor %}{% endfor -%}
+{% set columns, sets = nbsql.discrete_inputs(features), [] -%}
 {% for feature in features -%}
     {% set own, bits = (feature.members or [feature]) | map(attribute='input') | list, [] -%}
     {% for column in columns %}{% do bits.append('0' if column in own else '1') %}{% endfor -%}
@@ -26,9 +25,8 @@
 {# The same with one hash table for all the features. DuckDB holds a table of a megabyte or more for each grouping
    set and thread, all at once, so hundreds of sets would not fit in a small memory limit. #}
 {% macro count_stacked(name, source, spec, features, by, rows) -%}
-{% set columns, pairs = {}, [] -%}
+{% set columns, pairs = nbsql.discrete_inputs(features), [] -%}
 {% for feature in features -%}
-    {% for member in feature.members or [feature] %}{% do columns.update({member.input: member}) %}{% endfor -%}
     {% do pairs.append([nbsql.literal(feature.name), nbsql.grouped_key(source, spec, feature)]) -%}
 {% endfor -%}
 {{ name }} AS (
@@ -42,7 +40,14 @@
 )
 {%- endmacro %}
 
-{# nbsql_labelled with each of `columns` (input name to feature) ready to group by. #}
+{# The columns that `features` read, each with its feature. An interaction reads its members'. #}
+{% macro discrete_inputs(features) %}
+    {% set columns = {} %}
+    {% for feature in features %}{% for member in feature.members or [feature] %}{% do columns.update({member.input: member}) %}{% endfor %}{% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# nbsql_labelled with each of `columns` (from nbsql.discrete_inputs) ready to group by. #}
 {% macro binned_rows(by, columns) -%}
 (
         SELECT {{ by }}, nbsql__weight

@@ -48,8 +48,7 @@ SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || 
         SELECT m.part, m.feature, m.value, count(*) AS copies FROM {{ model }} AS m
         JOIN (
             SELECT 'count' AS part, feature FROM nbsql_features WHERE kind = 'categorical' AND family = 'number'
-            UNION ALL SELECT 'class', '' FROM nbsql_settings AS l JOIN nbsql_settings AS t ON t.feature = l.value
-            WHERE l.part = 'label' AND t.part = 'type' AND t.value = 'number'
+            UNION ALL SELECT 'class', '' FROM {{ nbsql.label_family('nbsql_settings') }} AS nbsql_label_type WHERE family = 'number'
         ) AS k ON k.part = m.part AND k.feature = m.feature
         WHERE length(m.value) > 20 AND {{ nbsql.substitute('m.value', '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> m.value
         GROUP BY m.part, m.feature, m.value, m.group_key, m.class_label

@@ -21,7 +21,6 @@ SELECT l.group_key, l.feature, l.value{{ sums }}
 
 {% macro lookup(name, keys, columns) %}SELECT group_key, {{ keys }}{{ columns }} FROM nbsql_lookups AS l WHERE feature = {{ name }}{% endmacro %}
 
-
 {% macro constant(part, name, channel, k, alias, otherwise) -%}
 coalesce(max(CASE WHEN part = '{{ part }}' AND feature = {{ name }} AND k = {{ k }} THEN {{ channel }} END), {{ otherwise }}) AS {{ alias }}
 {%- endmacro %}
