@@ -80,11 +80,11 @@ def _bound_tables(ask: Ask, query: str) -> frozenset[str] | None:
 def traced(ask: Ask, query: str) -> tuple[list[str], frozenset[str]]:
     """The query with the views and macros behind it, and the files that they read. No plan lists the files."""
     views = ask("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal")
-    texts, files = [query], frozenset[str]()
+    texts, paths = [query], set[str]()
     for text in texts:
         statement = names.parsed(text, "duckdb")
         tables = names.tables_in(statement, "duckdb")
-        files |= names.files_in(statement)
+        paths |= names.paths_in(statement)
         behind = [sql for view, sql in views if any(view == name[-1].lower() for name in tables)]
         for function, arguments in names.calls_in(statement, "duckdb"):
             values = [value for argument in arguments for value in _texts_in(ask, argument)]
@@ -93,10 +93,10 @@ def traced(ask: Ask, query: str) -> tuple[list[str], frozenset[str]]:
             elif function == "query_table":
                 behind += [f"FROM {literal(value)}" for value in values]
             else:
-                files = files.union(*(file_places(value) for value in values if "." in value or "*" in value))
+                paths |= {value for value in values if "." in value or "*" in value}
                 behind += [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
         texts += sorted(set(behind) - set(texts))
-    return texts, files
+    return texts, frozenset(file for path in paths for file in file_places(path))
 
 
 def _texts_in(ask: Ask, argument: str) -> list[str]:

@@ -6,7 +6,6 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
-from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.render import macros
 
@@ -58,12 +57,9 @@ def tables_in(statement: exp.Expr, dialect: str) -> list[Name]:
     return [name for name in tables if name and all(name)]
 
 
-def files_in(statement: exp.Expr) -> frozenset[str]:
-    files = frozenset[str]()
-    for node in statement.find_all(exp.Identifier, exp.Literal):
-        if "." in node.name and node.find_ancestor(exp.Table):
-            files |= file_places(node.name)
-    return files
+def paths_in(statement: exp.Expr) -> set[str]:
+    nodes = statement.find_all(exp.Identifier, exp.Literal)
+    return {node.name for node in nodes if "." in node.name and node.find_ancestor(exp.Table)}
 
 
 def calls_in(statement: exp.Expr, dialect: str) -> list[tuple[str, list[str]]]:
