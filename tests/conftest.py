@@ -87,7 +87,8 @@ def spark(tmp_path_factory):
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.adaptive.enabled": "false",  # on tables this small, replanning takes most of the time
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        # The quick compiler alone gets a 48 MB code cache by default, which Spark's generated classes overflow.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m",
         "spark.sql.session.timeZone": "Asia/Tokyo",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }
