@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 import nbsql
-from nbsql.quoting import literal
+from nbsql.render import literal
 
 warnings.simplefilter("ignore", nbsql.NbsqlWarning)
 

@@ -6,31 +6,18 @@ from typing import TYPE_CHECKING, Any
 from nbsql.errors import NbsqlError, NbsqlWarning
 
 if TYPE_CHECKING:
-    from nbsql.api import load, merge, train
-    from nbsql.model import Model
-    from nbsql.script import install
+    from nbsql.model import Model, cross_validate, install, load, merge, train
     from nbsql.tuning import tune
-    from nbsql.validation import cross_validate
 
 __version__ = "1.0.0"
 __all__ = ["Model", "NbsqlError", "NbsqlWarning", "cross_validate", "install", "load", "merge", "train", "tune"]
 
-# Imported on first use, so that `nbsql --help` does not wait for DuckDB.
-_HOMES = {
-    "Model": "model",
-    "cross_validate": "validation",
-    "install": "script",
-    "load": "api",
-    "merge": "api",
-    "train": "api",
-    "tune": "tuning",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Imports on first use, so that `nbsql --help` does not wait for DuckDB."""
+    if name not in __all__:
         raise AttributeError(f"module 'nbsql' has no attribute '{name}'")
-    return getattr(import_module(f"nbsql.{_HOMES[name]}"), name)
+    return getattr(import_module("nbsql.tuning" if name == "tune" else "nbsql.model"), name)
 
 
 def __dir__() -> list[str]:

@@ -11,10 +11,10 @@ from nanoarrow.ipc import StreamWriter
 from numpy.typing import NDArray
 
 import nbsql
-from nbsql.counts import Counts
 from nbsql.engines import Table, connect
 from nbsql.model import Model
-from nbsql.options import plain
+from nbsql.steps.counts import Counts
+from nbsql.steps.options import plain
 
 try:
     import pandas as pd

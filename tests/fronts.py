@@ -8,8 +8,7 @@ import pytest
 from scenarios import SCENARIOS, TEST, TRAIN, arrow
 
 import nbsql
-from nbsql.quoting import identifier, literal
-from nbsql.render import macros
+from nbsql.render import identifier, literal, macros
 
 # A user's tables may well have the names that a query's steps could have.
 TRAINING, SCORING = "counts", "priors"

@@ -7,7 +7,7 @@ from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_g
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
-from nbsql import printed
+from nbsql.model import printed
 
 each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=BY_NAME)
 MODELS = {}
@@ -37,7 +37,7 @@ def test_the_general_plan_agrees(engine, scenario, monkeypatch):
 
 @each_scenario
 def test_the_sums_for_many_rows_agree(duck, scenario, monkeypatch):
-    monkeypatch.setattr("nbsql.scoring.Scoring._rows", 10**9)
+    monkeypatch.setattr("nbsql.steps.scoring.Scoring._rows", 10**9)
     assert_scores(scenario, *scores(trained(duck, scenario.name)))
 
 

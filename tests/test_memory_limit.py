@@ -8,9 +8,9 @@ import pytest
 from fronts import assert_same, dicts
 
 import nbsql
-from nbsql.counting import Counting
 from nbsql.engines.duck import DuckDB
 from nbsql.errors import OutOfMemory
+from nbsql.steps.counting import Counting
 
 
 def limited(size, tmp_path):

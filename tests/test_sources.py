@@ -9,7 +9,7 @@ from fronts import SCORING, assert_same, assert_scores, call, dicts, duckdb_with
 from scenarios import BY_NAME
 
 import nbsql
-from nbsql import printed
+from nbsql.model import printed
 
 LONG = ["longer than twelve bytes", "and so held apart by Polars"]
 

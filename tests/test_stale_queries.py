@@ -7,7 +7,7 @@ import pytest
 from fronts import assert_same, call, dicts, run
 
 import nbsql
-from nbsql import printed
+from nbsql.model import printed
 from nbsql.render import macros
 
 ROWS = """SELECT * FROM (VALUES ('x', 'p', -2, 'Yes', 'one two', 'ax'), ('x', 'p', -1, 'Yes', 'two', 'ax'),

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import nbsql
-from nbsql import api
-from nbsql.counting import Counting
-from nbsql.counts import Counts
 from nbsql.engines import connect
+from nbsql.model import making
 from nbsql.render import macros
+from nbsql.steps.counting import Counting
+from nbsql.steps.counts import Counts
 from nbsql.tuning import candidates, columns, features, models, sample, terms, texts
 
 
@@ -163,7 +163,7 @@ class TestTheSearchScoresAsAModelWould:
     @pytest.fixture
     def drawn(self):
         rows = shop(600)[["a", "b", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
-        planned = api.plan(connect(duckdb.connect()), rows, "label", {"by": ["group"], "weight": "w"})
+        planned = making.plan(connect(duckdb.connect()), rows, "label", {"by": ["group"], "weight": "w"})
         drawn = sample.draw(planned, features.Catalogue(planned.spec), sample.budget(planned), 0)
         return drawn, columns.study(planned, drawn, {})
 

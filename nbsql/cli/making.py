@@ -32,7 +32,7 @@ def train(source: str, label: str, sql: bool, **options: Any) -> None:
     Example:
       nbsql train tickets.csv --label team --exclude id --kind message=multinomial --out tickets.model.parquet
     """
-    from nbsql import printed
+    from nbsql.model import printed
 
     with session(options) as con:
         out = options.pop("out")
@@ -66,7 +66,7 @@ def _recounting(verb: str, summary: str) -> Callable[..., Any]:
     @click.argument("rows")
     @flags.group(flags.MODEL_OUT, flags.SQL, flags.READING, flags.DATABASE)
     def command(model: str, rows: str, sql: bool, **options: Any) -> None:
-        from nbsql import printed
+        from nbsql.model import printed
 
         with session(options) as con:
             out = options.pop("out")
@@ -89,7 +89,7 @@ def merge(models: tuple[str, ...], sql: bool, **options: Any) -> None:
     Example:
       nbsql merge north.model.parquet south.model.parquet --out all.model.parquet
     """
-    from nbsql import printed
+    from nbsql.model import printed
 
     with session(options) as con:
         merged = nbsql.merge(*(nbsql.load(model, con=con) for model in models))
@@ -105,7 +105,7 @@ def macros() -> None:
     Example:
       nbsql macros > nbsql.sql
     """
-    from nbsql.script import script
+    from nbsql.model.script import script
 
     print(script())
 

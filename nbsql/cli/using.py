@@ -14,7 +14,7 @@ def _verb(method: str, summary: str, example: str, *own: flags.Decorator, reads:
     """The command for a Model method that gives rows."""
 
     def run(con: Any, model: str, sql: bool, source: str | None = None, **options: Any) -> Any:
-        from nbsql import printed
+        from nbsql.model import printed
 
         if options.pop("unordered", False):
             options["ordered"] = False

@@ -19,8 +19,8 @@ from nbsql.engines.frames import categories, scannable
 from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
 from nbsql.errors import NbsqlError, OutOfMemory
 from nbsql.files import Wanted
-from nbsql.quoting import identifier, literal
-from nbsql.waiting import interruptibly
+from nbsql.files.waiting import interruptibly
+from nbsql.render import identifier, literal
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from nbsql.quoting import literal
+from nbsql.render import literal
 
 # What a cursor does not inherit, and can be given.
 SETTINGS = "SELECT name, value FROM duckdb_settings() WHERE name IN ('search_path', 'TimeZone', 'Calendar')"

@@ -9,7 +9,7 @@ from typing import Any
 from nbsql.engines import names
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
-from nbsql.quoting import identifier, literal
+from nbsql.render import identifier, literal
 
 Ask = Callable[[str], list[tuple[Any, ...]]]
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from nbsql.errors import NbsqlError
-from nbsql.quoting import identifier, literal
+from nbsql.render import identifier, literal
 
 FORMATS = {
     ".parquet": "FORMAT parquet",

@@ -18,8 +18,7 @@ from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet
 from nbsql.engines.duck import DuckDB
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
-from nbsql.quoting import identifier, literal
-from nbsql.render import macros
+from nbsql.render import identifier, literal, macros
 
 # The types that the two engines spell alike or nearly so. Any other crosses as text.
 _TO_DUCKDB = {

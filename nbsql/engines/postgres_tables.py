@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import psycopg
 
 from nbsql.errors import NbsqlError
-from nbsql.quoting import identifier
+from nbsql.render import identifier
 
 Cursor = psycopg.Cursor[tuple[Any, ...]]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from duckdb import DuckDBPyConnection
 
 from nbsql.files.options import ReadOptions, markers
-from nbsql.quoting import literal
-from nbsql.waiting import fetch_rows
+from nbsql.files.waiting import fetch_rows
+from nbsql.render import literal
 
 SAMPLE_ROWS = 10_000
 WHOLE_NUMBER = "-?(0|[1-9][0-9]{0,14})"  # a DOUBLE holds these exactly

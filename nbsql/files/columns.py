@@ -19,9 +19,8 @@ from nbsql.files.cells import (
     total,
 )
 from nbsql.files.options import ReadOptions, markers, shown, spell
-from nbsql.quoting import literal
-from nbsql.render import macros
-from nbsql.waiting import fetch_rows
+from nbsql.files.waiting import fetch_rows
+from nbsql.render import literal, macros
 
 WHOLE = {"whole", "long"}
 NUMBERS = WHOLE | {"fraction", "point or thousands", "signed", "huge", "exponent"}

@@ -14,8 +14,8 @@ from nbsql.files.decoding import not_encoded_as, with_even_line_ends
 from nbsql.files.header import LONG_LINES, Header, find_header
 from nbsql.files.options import ReadOptions, Wanted, shown, spell
 from nbsql.files.paths import File, refuse_workbook
-from nbsql.quoting import literal
-from nbsql.waiting import fetch_rows
+from nbsql.files.waiting import fetch_rows
+from nbsql.render import literal
 
 TOTALS = r"(?i)\s*((grand |sub-?)?total[se]?|sum|summe|gesamt|totaal|итого|合计|合計|总计):?\s*"
 

@@ -14,7 +14,7 @@ from nbsql.errors import NbsqlError
 from nbsql.files.decoding import not_encoded_as
 from nbsql.files.options import ReadOptions, shown, spell
 from nbsql.files.paths import File, native
-from nbsql.waiting import fetch_rows
+from nbsql.files.waiting import fetch_rows
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"

@@ -11,8 +11,8 @@ from nbsql.files.columns import Column, Scan, converted
 from nbsql.files.decoding import not_encoded_as, without_bom
 from nbsql.files.options import Wanted, shown
 from nbsql.files.paths import File
-from nbsql.quoting import literal
-from nbsql.waiting import fetch_rows
+from nbsql.files.waiting import fetch_rows
+from nbsql.render import literal
 
 MAX_KEYS = 10_000
 NUMERIC = {"BIGINT", "UBIGINT", "DOUBLE"}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nbsql.errors import NbsqlError, nearest
-from nbsql.quoting import literal
+from nbsql.render import literal
 
 FORMATS = {
     **dict.fromkeys(["parquet", "parq", "pq"], "Parquet"),

@@ -14,7 +14,7 @@ from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
 from nbsql.files.options import Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
-from nbsql.quoting import identifier
+from nbsql.render import identifier
 
 
 def read(con: duckdb.DuckDBPyConnection, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:

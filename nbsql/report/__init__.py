@@ -10,9 +10,9 @@ from nbsql.engines.output import check_not_input, file_place, replacing
 from nbsql.errors import NbsqlError
 from nbsql.files import ReadOptions
 from nbsql.model import Model
-from nbsql.options import checked
 from nbsql.report.findings import gather
 from nbsql.report.rows import Rows
+from nbsql.steps.options import checked
 
 __all__ = ["write"]
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbsql.errors import NbsqlWarning, warn
-from nbsql.options import plain_class
 from nbsql.render import macros
 from nbsql.report.evidence import Evidence, evidence
 from nbsql.report.mistakes import Mistake, confident_mistakes
 from nbsql.report.rows import Record, Rows, among
+from nbsql.steps.options import plain_class
 
 DRAWN_CLASSES = 24
 LISTED_CLASSES = 100

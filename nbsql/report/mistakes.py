@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import dataclass
 
-from nbsql.quoting import identifier
+from nbsql.render import identifier
 from nbsql.report.rows import Record, Rows
 
 MISTAKES = 4

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from nbsql.counting import as_learnt
 from nbsql.model import Model
-from nbsql.options import reading
 from nbsql.render import macros
+from nbsql.steps.counting import as_learnt
+from nbsql.steps.options import reading
 
 Record = dict[str, Any]
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from nbsql import api
-from nbsql.counting import Counting
-from nbsql.counts import Counts
 from nbsql.engines import connect
 from nbsql.errors import NbsqlError, warn
-from nbsql.model import Model
-from nbsql.options import TrainOptions, checked, plain
+from nbsql.model import Model, making
 from nbsql.render import macros
+from nbsql.steps.counting import Counting
+from nbsql.steps.counts import Counts
+from nbsql.steps.options import TrainOptions, checked, plain
 from nbsql.tuning.account import account, untuned
 from nbsql.tuning.candidates import propose
 from nbsql.tuning.columns import Column, study
@@ -48,7 +47,7 @@ def tune(
     display = Display(progress)
     with display.steps() as say:
         say("Reading the source")
-        planned = api.plan(engine, source, label, given)
+        planned = making.plan(engine, source, label, given)
         counts, story = _tuned(planned, given, int(seed), say)
     for message in counts.suspicions():
         warn(message)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nbsql.counting import Counting
+from nbsql.steps.counting import Counting
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.features import Feature
 from nbsql.tuning.sample import Sample

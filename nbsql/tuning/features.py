@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from nbsql.counting import Spec
 from nbsql.render import macros
+from nbsql.steps.counting import Spec
 
 Setting = tuple[str, str, float | None]  # part, value, n
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nbsql import validation
-from nbsql.counting import Counting, Spec
-from nbsql.counts import Counts
 from nbsql.engines import Source
+from nbsql.model import validation
+from nbsql.steps.counting import Counting, Spec
+from nbsql.steps.counts import Counts
 from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Choice, Feature
 from nbsql.tuning.sample import FOLDS, Sample

@@ -6,7 +6,7 @@ short. One pass counts every contender, and some folds of the sample are subtrac
 
 import numpy as np
 
-from nbsql.counts import Counts
+from nbsql.steps.counts import Counts
 from nbsql.tuning import models
 from nbsql.tuning.features import Choice
 from nbsql.tuning.fitting import Fit

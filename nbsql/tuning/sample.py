@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from nbsql.counting import Counting, Spec
 from nbsql.engines import Source, Table
 from nbsql.engines.duck import DuckDB
-from nbsql.quoting import identifier
+from nbsql.render import identifier
+from nbsql.steps.counting import Counting, Spec
 from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Catalogue, Feature
 

@@ -4,10 +4,10 @@ import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from nbsql.counts import Counts, over
 from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, is_query, names_file, output
 from nbsql.errors import NbsqlError
-from nbsql.history import History
+from nbsql.steps.counts import Counts, over
+from nbsql.steps.history import History
 
 _TEXT = ("part", "group_key", "feature", "value")
 _NUMBERS = ("n", "mean", "m2")

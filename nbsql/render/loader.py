@@ -13,7 +13,7 @@ import jinja2
 
 from nbsql.errors import NbsqlError, nearest
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout keeps it beside, where dbt looks for it.
 FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
 _LOCK = RLock()

@@ -7,11 +7,10 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from nbsql.counts import Counts
 from nbsql.engines import Engine, Table, Wanted, is_query, names, names_file
 from nbsql.errors import NbsqlError, nearest
-from nbsql.quoting import identifier
-from nbsql.render import Macros, macros
+from nbsql.render import Macros, identifier, macros
+from nbsql.steps.counts import Counts
 
 RUN = ("duckdb", "postgres", "spark")
 TRANSLATED = ("snowflake", "bigquery", "trino")

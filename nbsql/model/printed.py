@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nbsql import api, storage
 from nbsql.engines import connect, names_file
 from nbsql.errors import NbsqlError
-from nbsql.model import Model
-from nbsql.options import TrainOptions, checked
+from nbsql.model import making
+from nbsql.model.model import Model
+from nbsql.steps import storage
+from nbsql.steps.options import TrainOptions, checked
 
 
 def model(con: Any, where: str) -> Model:
@@ -22,7 +23,7 @@ def model(con: Any, where: str) -> Model:
 
 
 def train(con: Any, source: str, label: str, options: Mapping[str, Any]) -> str:
-    return api.plan(connect(con), source, label, checked(options, TrainOptions)).sql()
+    return making.plan(connect(con), source, label, checked(options, TrainOptions)).sql()
 
 
 def recount(con: Any, verb: str, where: str, rows: str, options: Mapping[str, Any]) -> str:

@@ -7,16 +7,16 @@ from typing import Any, Unpack
 import nanoarrow
 from nanoarrow import ipc
 
-from nbsql import counting, storage
-from nbsql.counts import Counts, over
 from nbsql.engines import Engine, Table, Target, connect, deliver
 from nbsql.engines.base import Spreadsheet
 from nbsql.errors import warn
 from nbsql.files import ReadOptions
-from nbsql.history import History
-from nbsql.options import Output, RowOptions, ScoreOptions, SourceOutput, checked, plain, plain_class
 from nbsql.render import macros
-from nbsql.scoring import Scoring
+from nbsql.steps import counting, storage
+from nbsql.steps.counts import Counts, over
+from nbsql.steps.history import History
+from nbsql.steps.options import Output, RowOptions, ScoreOptions, SourceOutput, checked, plain, plain_class
+from nbsql.steps.scoring import Scoring
 
 Costs = Mapping[Any, Mapping[Any, float]]
 
@@ -168,13 +168,13 @@ class Model:
         self, source: str, *, dialect: str | None = None, keep: list[str] | None = None, prefix: str = ""
     ) -> str:
         """One standalone query that predicts for a table, with the model written into it."""
-        from nbsql.export import to_sql
+        from nbsql.steps.export import to_sql
 
         options = checked({"keep": keep, "prefix": prefix}, RowOptions)
         return to_sql(self._engine, self._counts, source, dialect or self._engine.dialect, options)
 
     def __repr__(self) -> str:
-        from nbsql.summary import summary
+        from nbsql.steps.summary import summary
 
         return summary(self._counts) + (f"\n{self._account}" if self._account else "")
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from nbsql import counting, storage
-from nbsql.counts import Counts
 from nbsql.engines import Engine, Target, connect
 from nbsql.errors import NbsqlError, warn
-from nbsql.model import Model
-from nbsql.options import TrainOptions, checked
+from nbsql.model.model import Model
+from nbsql.steps import counting, storage
+from nbsql.steps.counts import Counts
+from nbsql.steps.options import TrainOptions, checked
 
 
 def train(source: object, label: str, *, con: Any = None, **options: Unpack[TrainOptions]) -> Model:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
-from nbsql import api, counting
-from nbsql.counts import Counts, over
 from nbsql.engines import Engine, Source, connect
 from nbsql.errors import NbsqlError
-from nbsql.options import Output, TrainOptions, checked, plain, plain_class
+from nbsql.model import making
 from nbsql.render import macros
-from nbsql.scoring import Scoring
+from nbsql.steps import counting
+from nbsql.steps.counts import Counts, over
+from nbsql.steps.options import Output, TrainOptions, checked, plain, plain_class
+from nbsql.steps.scoring import Scoring
 
 _FOLD = "nbsql fold"
 
@@ -35,7 +36,7 @@ def cross_validate(
     given = checked(options, ValidationOptions, "folds", "seed", "positive", "con")
     home = connect(con, source)
     engine = home.near(source)
-    reused = api.settings_model(home, given)
+    reused = making.settings_model(home, given)
     base = reused._counts.spec if reused else None
     rows = counting.open_source(engine, source, label, given, base, folds)
     if rows.random:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from nbsql.counting import as_learnt
-from nbsql.counts import Counts
 from nbsql.engines import Engine, Source, Table, deliver
 from nbsql.engines.base import Spreadsheet
 from nbsql.engines.output import text_format
 from nbsql.errors import NbsqlError, nearest, warn
-from nbsql.options import plain, plain_class, reading
+from nbsql.steps.counting import as_learnt
+from nbsql.steps.counts import Counts
+from nbsql.steps.options import plain, plain_class, reading
 
 SAMPLE_ROWS = 1000
 MANY_ROWS = 100_000

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from nbsql.counts import Counts
+from nbsql.steps.counts import Counts
 
 _SHOWN = 12
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nbsql.counts import over
 from nbsql.engines import Engine, Source, Table, Wanted
 from nbsql.errors import NbsqlError, OutOfMemory, warn
 from nbsql.files import ReadOptions
-from nbsql.options import reading, text
 from nbsql.render import macros
+from nbsql.steps.counts import over
+from nbsql.steps.options import reading, text
 
 Spec = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""Runs each step from a source to its scores, on an engine."""
