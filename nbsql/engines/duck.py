@@ -1,11 +1,13 @@
 """DuckDB: the default engine, and the one that does arithmetic on models for the others."""
 
+import builtins
 import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from types import FunctionType
 from typing import Any, TypeVar
 
 import duckdb
@@ -44,6 +46,16 @@ def translating(sql: str) -> Iterator[None]:
         if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
             raise KeyboardInterrupt from error
         raise
+
+
+def seeing(objects: Objects, method: Callable[..., T], *arguments: str) -> T:
+    """Calls one of DuckDB's own methods, so that the query can name the objects and its relation keeps them alive.
+
+    DuckDB finds Python objects among its caller's variables. This gives it a caller that has ours and no others.
+    """
+    variables = {**objects, "__builtins__": builtins}  # without which DuckDB 1.5 cannot import what it looks with
+    caller: Callable[[Callable[[], T]], T] = FunctionType((lambda nbsql_call: nbsql_call()).__code__, variables)
+    return caller(partial(method, *arguments))
 
 
 @contextmanager
@@ -98,13 +110,11 @@ class DuckDB(Engine):
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         """What `take` makes of the query's relation."""
         con = self.con
-        # DuckDB finds Python objects among its caller's variables. This gives it a caller that has ours and no others.
-        names = {**objects, "nbsql_con": con, "nbsql_sql": sql}
 
         def work() -> T:
             if not self._registers:
                 try:
-                    return take(eval("nbsql_con.sql(nbsql_sql)", names))
+                    return take(seeing(objects, con.sql, sql))
                 except duckdb.CatalogException:
                     if not objects or con.sql(SEES_OBJECTS).fetchall()[0][0]:
                         raise

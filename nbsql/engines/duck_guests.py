@@ -8,7 +8,7 @@ import duckdb
 
 from nbsql.engines import duck_tables, names
 from nbsql.engines.base import Objects
-from nbsql.engines.duck import SEES_OBJECTS, DuckDB, translating
+from nbsql.engines.duck import SEES_OBJECTS, DuckDB, seeing, translating
 from nbsql.engines.duck_session import SETTINGS
 from nbsql.errors import NbsqlError
 
@@ -71,10 +71,9 @@ class Borrowed(_Guest):
         self._relation = relation
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
-        scope = {**objects, "nbsql_relation": self._relation, "nbsql_sql": sql}
         with translating(sql):
             try:
-                relation = eval("nbsql_relation.query('nbsql_borrowed', nbsql_sql)", scope)
+                relation = seeing(objects, self._relation.query, "nbsql_borrowed", sql)
             except duckdb.CatalogException as error:
                 if objects and not self._relation.query("nbsql_borrowed", SEES_OBJECTS).fetchall()[0][0]:
                     raise NbsqlError(
