@@ -12,8 +12,10 @@ from itertools import permutations, product
 import duckdb
 import pytest
 
+from nbsql import files
+from nbsql.engines.duck import DuckDB
 from nbsql.errors import NbsqlError, NbsqlWarning
-from nbsql.files import Wanted, is_path, read
+from nbsql.files import Wanted, is_path
 from nbsql.files.cells import SAMPLE_ROWS
 
 CLEAN = "id,city,amount,churn\n1,Zürich,1234.5,yes\n2,Köln,20.25,no\n3,Paris,-3.5,no\n"
@@ -23,6 +25,10 @@ ROWS = [
     {"id": 3, "city": "Paris", "amount": -3.5, "churn": "no"},
 ]
 HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def read(con, path, wanted):
+    return files.read(DuckDB(con).ask_aside, path, wanted)
 
 
 @pytest.fixture
@@ -125,7 +131,8 @@ def test_ascii_locale_and_no_copy_left(write, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     script = (
         "import sys, duckdb; from nbsql.files import Wanted, read; con = duckdb.connect();"
-        "print(ascii(con.sql(read(con, sys.argv[1], Wanted({'encoding': 'cp1252'}))[0]).fetchall()[0][1]))"
+        "ask = lambda sql: con.execute(sql).fetchall();"
+        "print(ascii(con.sql(read(ask, sys.argv[1], Wanted({'encoding': 'cp1252'}))[0]).fetchall()[0][1]))"
     )
     env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TMPDIR": str(scratch)}
     done = subprocess.run([sys.executable, "-c", script, path], env=env, capture_output=True, text=True, check=True)

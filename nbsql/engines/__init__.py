@@ -1,34 +1,40 @@
 """Engines run rendered SQL where the data is."""
 
 import os
-import re
+from dataclasses import replace
 from typing import Any
 
-from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, Target
+import duckdb
+
+from nbsql.engines.base import Destination, Objects, Source, Spreadsheet, Table, Target
+from nbsql.engines.duck import DuckDB
+from nbsql.engines.duck_guests import Host
+from nbsql.engines.names import is_query, names_file, quoted, table_name
 from nbsql.engines.output import check_not_input, file_place
+from nbsql.engines.remote import Remote
 from nbsql.errors import NbsqlError, warn
-from nbsql.files import Wanted, is_path
+from nbsql.files import Wanted
 
 __all__ = ["Engine", "Objects", "Source", "Table", "Target", "Wanted", "connect", "deliver", "is_query", "names_file"]
 
+Engine = DuckDB | Remote  # a Runner that has `local`: the DuckDB in which arithmetic on the model itself is done
 
-def connect(con: object, source: object = None) -> Engine:
+
+def connect(con: Any, source: object = None) -> Engine:
     """The engine for a connection. A Spark DataFrame brings its own."""
     if isinstance(con, Engine):
         return con
-    if con is None and _package(source) == "pyspark":
+    if con is None and _classes(source, "pyspark"):
         con = getattr(source, "sparkSession", None)
-    if _package(con) == "dbt":  # dbt-duckdb's wrappers pass every method on to the connection
+    if _classes(con, "dbt"):  # dbt-duckdb's wrappers pass every method on to the connection
         con = getattr(getattr(con, "sql", None), "__self__", con)
-    if con is None or _package(con) in ("duckdb", "_duckdb"):
-        from nbsql.engines.duck import DuckDB
-
-        return DuckDB(con)
-    if _package(con) == "psycopg":
+    if con is None or isinstance(con, duckdb.DuckDBPyConnection):
+        return Host(con)
+    if "Connection" in _classes(con, "psycopg"):
         from nbsql.engines.postgres import Postgres
 
         return Postgres(con)
-    if _package(con) == "pyspark":
+    if "SparkSession" in _classes(con, "pyspark"):
         from nbsql.engines.spark import Spark
 
         return Spark(con)
@@ -37,24 +43,16 @@ def connect(con: object, source: object = None) -> Engine:
     )
 
 
-def _package(value: object) -> str | None:
-    packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
-    return next((name for name in packages if name in ("duckdb", "_duckdb", "psycopg", "pyspark", "dbt")), None)
-
-
-def is_query(text: str) -> bool:
-    return bool(re.match(r"\s*\(?\s*(select|from|with)\s", text, re.IGNORECASE)) and not os.path.exists(text)
-
-
-def names_file(target: object) -> bool:
-    return isinstance(target, os.PathLike) or (isinstance(target, str) and not is_query(target) and is_path(target))
+def _classes(value: object, package: str) -> set[str]:
+    """The value's classes that come from a package, which need not be installed."""
+    return {kind.__name__ for kind in type(value).__mro__ if kind.__module__.partition(".")[0] == package}
 
 
 def deliver(
     engine: Engine,
     sql: str,
     objects: Objects,
-    into: Target | None,
+    into: Target | Destination | None,
     spreadsheet: Spreadsheet | None,
     inputs: frozenset[str],
 ) -> Any:
@@ -63,25 +61,21 @@ def deliver(
         raise NbsqlError("spreadsheet applies to CSV and TSV files only.")
     if into is None:
         return engine.result(sql, objects)
-    if names_file(into):
+    if not isinstance(into, Destination) and names_file(into):
         path = os.fspath(into)
         check_not_input([file_place(path)], path, inputs)
-        engine.write_file(sql, objects, path, spreadsheet)
-        return None
-    from nbsql.engines import names
-
-    table = destination(engine, into)
-    check_not_input([table.place, *table.parts], str(into), inputs)
+        return engine.write_file(sql, objects, path, spreadsheet)
+    table = into if isinstance(into, Destination) else destination(engine, into)
+    check_not_input([table.place, *table.parts], table.given, inputs)
     engine.write_table(sql, objects, table.name)
-    given = names.table_name(str(into), engine.dialect)
-    if len(given) == 1 and table.place not in engine.tables_read(names.quoted(given, engine.dialect), {}):
-        warn(f'Wrote {table.name}, but a temporary table or view hides it. Until that is dropped, "{into}" means it.')
+    name = table_name(table.given, engine.dialect)
+    if len(name) == 1 and table.place not in engine.tables_read(quoted(name, engine.dialect), {}):
+        hidden = "but a temporary table or view hides it. Until that is dropped"
+        warn(f'Wrote {table.name}, {hidden}, "{table.given}" means it.')
     return None
 
 
 def destination(engine: Engine, into: object) -> Destination:
-    from nbsql.engines import names
-
     if not isinstance(into, str) or not into:
         raise NbsqlError("into must be a file's path or a table's name.")
-    return engine.destination(names.table_name(into, engine.dialect))
+    return replace(engine.destination(table_name(into, engine.dialect)), given=into)

@@ -2,22 +2,21 @@
 
 import os
 import re
+import secrets
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
 from nbsql.render import Macros, macros
 
-if TYPE_CHECKING:
-    from nbsql.engines.duck import DuckDB
-
 Target = str | os.PathLike[str]
 Objects = Mapping[str, Any]
+Name = tuple[str, ...]  # a table's, in up to three parts and without quotes
 
 _WRITING = threading.RLock()
 
@@ -31,6 +30,11 @@ class Table:
     native_type: str | None = None  # the same in PostgreSQL, if the model was made or loaded there
 
 
+class Trace(NamedTuple):
+    files: frozenset[str] = frozenset()  # those that a source is known to read
+    random: bool = False  # each scan may give other rows
+
+
 @dataclass(frozen=True)
 class Source:
     """A user's rows: something to put after FROM, and the Python objects that its text names."""
@@ -39,12 +43,20 @@ class Source:
     columns: list[tuple[str, str]]
     objects: Objects = field(default_factory=dict)
     row_id: str | None = None
-    files: frozenset[str] = frozenset()  # those that it is known to read
+    size: int | None = None  # the number of rows, where it is known without a query
+    trace: Callable[[], Trace] = Trace  # may run queries, the first time that it is called
     is_file: bool = False
     in_fixed_order: bool = True
-    random: bool = False  # each scan may give other rows
     categories: frozenset[str] = frozenset()  # columns that are declared as such, whatever their values' type
     as_typed: Mapping[str, str] = field(default_factory=dict)  # for a column of a text file, a hidden one of its cells
+
+    @property
+    def files(self) -> frozenset[str]:
+        return self.trace().files
+
+    @property
+    def random(self) -> bool:
+        return self.trace().random
 
 
 @dataclass(frozen=True)
@@ -52,8 +64,9 @@ class Destination:
     """A table to write."""
 
     name: str  # quoted, and with its schema, so that every statement means the same table
-    place: str  # as in Engine.places
+    place: str  # as in Runner.places
     parts: frozenset[str] = frozenset()  # the places of its partitions
+    given: str = ""  # the name as the user wrote it
 
 
 @dataclass(frozen=True)
@@ -63,22 +76,13 @@ class Spreadsheet:
     numbers: frozenset[str] = frozenset()  # columns of numbers that are copied as they were typed
 
 
-class Engine(ABC):
+class Runner(ABC):
     dialect: str
     keeps_order = False
 
     @property
     def sql(self) -> Macros:
         return macros(self.dialect)
-
-    @property
-    @abstractmethod
-    def local(self) -> "DuckDB":
-        """Where arithmetic on the model itself is done."""
-
-    def near(self, source: object) -> "Engine":
-        """The engine that can read this source."""
-        return self
 
     @abstractmethod
     def source(self, source: object, wanted: Wanted) -> Source: ...
@@ -106,7 +110,7 @@ class Engine(ABC):
         return source.files if source.is_file else source.files | self.tables_read(source.sql, source.objects)
 
     @abstractmethod
-    def destination(self, name: tuple[str, ...]) -> Destination:
+    def destination(self, name: Name) -> Destination:
         """Where CREATE TABLE would put a table of this name."""
 
     def exclusive(self, table: Destination) -> AbstractContextManager[object]:
@@ -123,6 +127,11 @@ class Engine(ABC):
     def describe(self, source: Source) -> dict[str, Any]:
         described: dict[str, Any] = self.sql.describe(source.sql, source.columns, source.row_id)
         return described | {"random": source.random, "categories": source.categories, "as_typed": source.as_typed}
+
+
+def unique(stem: str) -> str:
+    """A name that no other call or user has taken."""
+    return f"{stem}_{secrets.token_hex(6)}"
 
 
 def failure(error: Exception, sql: str) -> NbsqlError:

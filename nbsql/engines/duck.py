@@ -2,11 +2,9 @@
 
 import builtins
 import os
-import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from types import FunctionType
 from typing import Any, TypeVar
 
@@ -14,20 +12,21 @@ import duckdb
 import nanoarrow
 
 from nbsql import files
-from nbsql.engines import names_file
-from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, failure
+from nbsql.engines import duck_tables, names
+from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, Trace, failure, unique
 from nbsql.engines.duck_session import SETTINGS, Session, turn
+from nbsql.engines.duck_waiting import interruptibly
 from nbsql.engines.frames import categories, scannable
 from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
 from nbsql.errors import NbsqlError, OutOfMemory
 from nbsql.files import Wanted
-from nbsql.files.waiting import interruptibly
 from nbsql.render import identifier, literal
 
 T = TypeVar("T")
 
 _OLD = duckdb.__version__.startswith("1.")
 SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
+_STRING_VIEWS = "SELECT 'string views', CAST(current_setting('produce_arrow_string_view') AS VARCHAR)"
 _PARQUET = "SELECT * FROM read_parquet("
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
 
@@ -36,10 +35,9 @@ _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME W
 def translating(sql: str) -> Iterator[None]:
     try:
         yield
-    except duckdb.InterruptException as error:
-        raise KeyboardInterrupt from error
     except duckdb.Error as error:
-        if "failed: KeyboardInterrupt" in str(error):  # while DuckDB was calling Python for Arrow data
+        # The second comes while DuckDB is calling Python for Arrow data.
+        if isinstance(error, duckdb.InterruptException) or "failed: KeyboardInterrupt" in str(error):
             raise KeyboardInterrupt from error
         raise failure(error, sql) from error
     except RuntimeError as error:
@@ -70,18 +68,16 @@ def _registered(con: duckdb.DuckDBPyConnection, objects: Objects) -> Iterator[No
                 con.unregister(name)
 
 
-class DuckDB(Engine):
+class DuckDB(Runner):
     dialect = "duckdb"
     keeps_order = True
 
-    def __init__(self, con: Any = None) -> None:
-        if con is not None and not isinstance(con, duckdb.DuckDBPyConnection):
-            raise NbsqlError(f"con must be a DuckDB connection, not {type(con).__name__}.")
+    def __init__(self, con: duckdb.DuckDBPyConnection | None = None) -> None:
         self._session = Session(con)
         self._registers = False  # the connection does not let a query name a Python object
         if self._session.at_home:
-            self._session.settings = dict(self.rows(SETTINGS, {}))
-            if self.rows("SELECT current_setting('produce_arrow_string_view')", {})[0][0]:  # which crash nanoarrow
+            self._session.settings = dict(self.ask(f"{SETTINGS} UNION ALL {_STRING_VIEWS}"))
+            if self._session.settings.pop("string views") == "true":  # which crash nanoarrow
                 raise NbsqlError("nbsql cannot use a connection with produce_arrow_string_view set. RESET it.")
 
     @property
@@ -93,18 +89,7 @@ class DuckDB(Engine):
         return self
 
     def near(self, source: object) -> "DuckDB":
-        if isinstance(source, duckdb.DuckDBPyRelation):
-            try:
-                self.columns("nbsql_rows", {"nbsql_rows": source})
-            except NbsqlError:
-                from nbsql.engines.duck_guests import Borrowed
-
-                return Borrowed(source, self)
-        elif isinstance(source, str) and not self._session.at_home and not names_file(source):
-            from nbsql.engines.duck_guests import Shared
-
-            shared = Shared(self)
-            return self if shared.agrees_with_cursor(source) else shared
+        """The engine that can read this source."""
         return self
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
@@ -130,11 +115,17 @@ class DuckDB(Engine):
                 failed.sql = sql
                 raise failed from error
 
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.rows(sql, {})
+
+    def ask_aside(self, sql: str) -> list[tuple[Any, ...]]:
+        """On a cursor, where a failure cannot abort the caller's transaction. It raises DuckDB's own errors."""
+        with self.con.cursor() as cursor:
+            return interruptibly(cursor, lambda: cursor.execute(sql).fetchall())
+
     def memory(self) -> tuple[int, str]:
-        """The memory limit in bytes, and the end of a message that names it."""
-        with self.con.cursor() as cursor:  # the connection's own transaction may have failed
-            query = "SELECT current_setting('memory_limit') AS own, parse_formatted_bytes(own)"
-            [(shown, size)] = cursor.sql(query).fetchall()
+        """The memory limit in bytes, and the end of a message that names it, even after the transaction has failed."""
+        [(shown, size)] = self.ask_aside("SELECT current_setting('memory_limit') AS own, parse_formatted_bytes(own)")
         remedy = "Raise memory_limit (--memory-limit), or use fewer threads or columns."
         return size, f"DuckDB's memory limit of {shown} ({size / 1e6:,.0f} MB) allows. {remedy}"
 
@@ -164,7 +155,7 @@ class DuckDB(Engine):
         if not _OLD:
             return self._run(sql, objects, _table)
         # Without pyarrow, DuckDB 1.5 can only stream a result, and a stream that reads Python objects deadlocks.
-        name = f"nbsql_fetched_{secrets.token_hex(4)}"
+        name = unique("nbsql_fetched")
         sql, objects = self._held(sql, objects)
         self.execute(f"CREATE TEMP TABLE {name} AS {sql}", objects)
         try:
@@ -177,74 +168,58 @@ class DuckDB(Engine):
         return f"SELECT *{typed} FROM {name}_data", {f"{name}_data": table.arrow}
 
     def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
-        def take(relation: Any) -> list[tuple[str, str]]:
-            return [(name, str(kind)) for name, kind in zip(relation.columns, relation.types, strict=True)]
-
-        return self._run(f"SELECT * FROM {sql}", objects, take)
+        return self._run(f"SELECT * FROM {sql}", objects, _columns)
 
     def source(self, source: object, wanted: Wanted) -> Source:
-        if isinstance(source, str | os.PathLike) and names_file(source):
+        if isinstance(source, str | os.PathLike) and names.names_file(source):
             return self._file(os.fspath(source), wanted)
         if wanted.options:
             raise NbsqlError(f"{next(iter(wanted.options))} applies to files only.")
-        if isinstance(source, str):
-            return self._named(source)
-        return self._frame(source)
+        return self._named(source) if isinstance(source, str) else self._frame(source)
 
     def _file(self, path: str, wanted: Wanted) -> Source:
         with translating(path):
-            select, as_typed = files.read(self.con, path, wanted)
+            select, as_typed = files.read(self.ask_aside, path, wanted)
         # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
         sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
         columns = [column for column in self.columns(sql, {}) if column[0] not in as_typed.values()]
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
-        return Source(sql, columns, row_id=row_id, files=file_places(path), is_file=True, as_typed=as_typed)
+        trace = partial(Trace, file_places(path))
+        return Source(sql, columns, row_id=row_id, trace=trace, is_file=True, as_typed=as_typed)
 
     def _named(self, text: str) -> Source:
-        from nbsql.engines import names
-
         sql = names.relation(text, self.dialect)
         try:
-            columns = self.columns(sql, {})
+            # The last rowid is the source's if it has one, as a table does, and otherwise the alias before it.
+            *columns, _, (_, rowid) = self._run(f"SELECT *, false AS rowid, rowid AS own FROM {sql}", {}, _columns)
         except NbsqlError as error:
             if os.path.isdir(text):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
             raise
-        try:
-            self.execute(f"SELECT rowid FROM {sql}", {})
-        except NbsqlError:
-            return self._traced(Source(sql, columns), f"SELECT * FROM {sql}")
-        return Source(sql, columns, row_id=None if _has(columns, "rowid") else "nbsql_source.rowid")
+        if rowid != "BOOLEAN" and not _has(columns, "rowid"):
+            return Source(sql, columns, row_id="nbsql_source.rowid")
+        trace = cache(lambda: duck_tables.traced(self.ask, f"SELECT * FROM {sql}"))
+        return Source(sql, columns, trace=trace, in_fixed_order=_has(columns, "rowid"))
 
     def _frame(self, frame: Any) -> Source:
-        name = f"nbsql_rows_{secrets.token_hex(4)}"
+        name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
-            return self._traced(Source(name, self.columns(name, {name: frame}), {name: frame}), frame.sql_query())
-        objects = {name: scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)}
-        return Source(name, self.columns(name, objects), objects, categories=categories(frame))
-
-    def _traced(self, source: Source, query: str) -> Source:
-        """Adds the files that a query reads, and whether it draws rows at random."""
-        from nbsql.engines import duck_tables, names
-
-        texts, found = duck_tables.traced(lambda asked: self.rows(asked, {}), query)
-        return replace(source, files=found, in_fixed_order=False, random=any(map(names.draws_at_random, texts)))
+            trace = cache(lambda: duck_tables.traced(self.ask, frame.sql_query()))
+            return Source(name, self.columns(name, {name: frame}), {name: frame}, trace=trace, in_fixed_order=False)
+        rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)
+        size = len(rows) if isinstance(rows, Sized) else None
+        return Source(name, self.columns(name, {name: rows}), {name: rows}, size=size, categories=categories(frame))
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         frame = objects.get(sql)
         if frame is not None and not isinstance(frame, duckdb.DuckDBPyRelation):
             return frozenset()
-        from nbsql.engines import duck_tables
-
         query = f"SELECT * FROM {sql}" if frame is None else frame.sql_query()
-        return duck_tables.read_by(lambda asked: self.rows(asked, objects), sql, query)
+        return duck_tables.read_by(partial(self.rows, objects=objects), sql, query)
 
-    def destination(self, name: tuple[str, ...]) -> Destination:
-        from nbsql.engines import duck_tables, names
-
-        ask = partial(self.rows, objects={})
-        return Destination(names.quoted(name, self.dialect), duck_tables.place(ask, duck_tables.created_as(ask, name)))
+    def destination(self, name: Name) -> Destination:
+        return Destination(names.quoted(name, self.dialect), duck_tables.place_for(self.ask, name))
 
     def _held(self, sql: str, objects: Objects) -> tuple[str, Objects]:
         """The query, fit to go inside a statement that writes.
@@ -275,8 +250,12 @@ class DuckDB(Engine):
             self.execute(f"COPY ({sql}) TO {literal(scratch)} ({options}, USE_TMP_FILE false)", objects)
 
 
+def _columns(relation: Any) -> list[tuple[str, str]]:
+    return list(zip(relation.columns, map(str, relation.types), strict=True))
+
+
 def _table(relation: Any) -> Table:
-    label_type = dict(zip(relation.columns, map(str, relation.types), strict=True)).get("class_label")
+    label_type = dict(_columns(relation)).get("class_label")
     if label_type and label_type.startswith(_HELD_AS_TEXT):
         relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
     if not _OLD:  # run to the end first: inside an Arrow stream, an error loses its type
@@ -284,5 +263,5 @@ def _table(relation: Any) -> Table:
     return Table(nanoarrow.Array(relation.__arrow_c_stream__()), label_type)
 
 
-def _has(columns: list[tuple[str, str]], *names: str) -> bool:
-    return any(name.lower() in names for name, _ in columns)
+def _has(columns: list[tuple[str, str]], *sought: str) -> bool:
+    return any(name.lower() in sought for name, _ in columns)

@@ -1,4 +1,4 @@
-"""DuckDB for a source that the model's own connection or cursor would not read rightly."""
+"""Which DuckDB connection reads a source, where the model's own connection or cursor would not read it rightly."""
 
 import time
 from collections.abc import Callable
@@ -17,7 +17,22 @@ T = TypeVar("T")
 _PATIENCE = 60  # seconds to wait for a connection that its own thread is using
 
 
-class _Guest(DuckDB):
+class Host(DuckDB):
+    """The user's connection, which hands such a source to a guest."""
+
+    def near(self, source: object) -> DuckDB:
+        if isinstance(source, duckdb.DuckDBPyRelation):
+            try:
+                self.columns("nbsql_rows", {"nbsql_rows": source})
+            except NbsqlError:
+                return Borrowed(source, self)
+        elif isinstance(source, str) and not self._session.at_home and not names.names_file(source):
+            shared = Shared(self)
+            return self if shared.agrees_with_cursor(source) else shared
+        return self
+
+
+class _Guest(Host):
     """Runs queries on another connection than the one where `home` does arithmetic on the model."""
 
     def __init__(self, home: DuckDB) -> None:
@@ -38,16 +53,13 @@ class Shared(_Guest):
     def agrees_with_cursor(self, source: str) -> bool:
         """False if the source depends on a variable, a temporary object or an open transaction."""
         query = f"SELECT * FROM {names.relation(source, self.dialect)}"
-        self._session.settings = dict(self.rows(SETTINGS, {}))
+        self._session.settings = dict(self.ask(SETTINGS))
         # Outside a transaction, each statement has a number of its own.
-        if self.rows("SELECT txid_current()", {}) == self.rows("SELECT txid_current()", {}):
+        if self.ask("SELECT txid_current()") == self.ask("SELECT txid_current()"):
             return False
-        own = duck_tables.bound_plan(lambda asked: self.rows(asked, {}), query)
-        return (
-            own is not None
-            and own == duck_tables.bound_plan(lambda asked: self._home.rows(asked, {}), query)
-            and self._session.settings == dict(self._home.rows(SETTINGS, {}))
-        )
+        own = duck_tables.bound_plan(self.ask, query)
+        same_plan = own is not None and own == duck_tables.bound_plan(self._home.ask, query)
+        return same_plan and self._session.settings == dict(self._home.ask(SETTINGS))
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         deadline = time.monotonic() + _PATIENCE

@@ -2,22 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from nbsql.engines import names
+from nbsql.engines.base import Name, Trace
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
+from nbsql.files import Ask
 from nbsql.render import identifier, literal
-
-Ask = Callable[[str], list[tuple[Any, ...]]]
 
 # Listing macros is slow, so it is skipped for DuckDB's usual functions, and for our own helpers.
 _NO_MACRO = re.compile(r"read_(csv|json|parquet).*|(arrow|pandas|parquet)_scan|range|generate_series|nbsql_.*")
 
 
-def place(ask: Ask, full_name: names.Name) -> str:
+def _place(ask: Ask, full_name: Name) -> str:
     """In an attached PostgreSQL database, public and main are one schema."""
     database, schema, table = (part.lower() for part in full_name)
     foreign = f"FROM duckdb_databases() WHERE lower(database_name) = {literal(database)} AND type <> 'duckdb'"
@@ -26,19 +25,19 @@ def place(ask: Ask, full_name: names.Name) -> str:
     return "table " + ".".join(map(identifier, (database, schema, table)))
 
 
-def created_as(ask: Ask, name: names.Name) -> names.Name:
-    """The full name that CREATE TABLE would give."""
+def place_for(ask: Ask, name: Name) -> str:
+    """The place of the table that CREATE TABLE would make."""
     if len(name) == 3:
-        return name
+        return _place(ask, name)
     [(database, schema)] = ask("SELECT current_database(), current_schema()")
     if len(name) == 1:
-        return database, schema, name[0]
+        return _place(ask, (database, schema, *name))
     first = literal(name[0].lower())
     found = ask(f"""
         SELECT database_name, {first} FROM duckdb_databases()
         WHERE NOT internal AND in_search_path(database_name, {first}) ORDER BY database_name <> current_database()""")
     found += ask(f"SELECT database_name, 'main' FROM duckdb_databases() WHERE lower(database_name) = {first}")
-    return (*found[0], name[1]) if found else (database, *name)
+    return _place(ask, (*found[0], name[1]) if found else (database, *name))
 
 
 def bound_plan(ask: Ask, query: str) -> str | None:
@@ -54,13 +53,15 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     """The places of the tables behind `source`, which can follow FROM. `query` is the same as text."""
     if (found := _bound_tables(ask, query)) is not None:
         return found
+    from nbsql.engines import parsing
+
     # EXPLAIN takes any query, but leaves out a table that it need not read. So each name is resolved as well.
     found = frozenset()
     for _, plan in ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"):
         scanned = [names.table_name(json.loads(text), "duckdb") for text in re.findall(r'"Table": (".*")', plan)]
-        found |= {place(ask, name) for name in scanned if len(name) == 3}
-    for name in names.tables_in(names.parsed(query, "duckdb"), "duckdb"):
-        found |= _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}") or {place(ask, created_as(ask, name[-3:]))}
+        found |= {_place(ask, name) for name in scanned if len(name) == 3}
+    for name in parsing.tables_in(parsing.parsed(query, "duckdb"), "duckdb"):
+        found |= _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}") or {place_for(ask, name[-3:])}
     return found
 
 
@@ -69,7 +70,7 @@ def _bound_tables(ask: Ask, query: str) -> frozenset[str] | None:
 
     def note(node: dict[str, Any]) -> None:
         if all(isinstance(node.get(key), str) for key in ("catalog", "schema", "table")):
-            found.add(place(ask, (node["catalog"], node["schema"], node["table"])))
+            found.add(_place(ask, (node["catalog"], node["schema"], node["table"])))
 
     if (plan := bound_plan(ask, query)) is None:
         return None
@@ -77,16 +78,18 @@ def _bound_tables(ask: Ask, query: str) -> frozenset[str] | None:
     return frozenset(found)
 
 
-def traced(ask: Ask, query: str) -> tuple[list[str], frozenset[str]]:
-    """The query with the views and macros behind it, and the files that they read. No plan lists the files."""
+def traced(ask: Ask, query: str) -> Trace:
+    """Reads the text of the query, and of the views and macros behind it. No plan lists the files."""
+    from nbsql.engines import parsing
+
     views = ask("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal")
     texts, paths = [query], set[str]()
     for text in texts:
-        statement = names.parsed(text, "duckdb")
-        tables = names.tables_in(statement, "duckdb")
-        paths |= names.paths_in(statement)
+        statement = parsing.parsed(text, "duckdb")
+        tables = parsing.tables_in(statement, "duckdb")
+        paths |= parsing.paths_in(statement)
         behind = [sql for view, sql in views if any(view == name[-1].lower() for name in tables)]
-        for function, arguments in names.calls_in(statement, "duckdb"):
+        for function, arguments in parsing.calls_in(statement, "duckdb"):
             values = [value for argument in arguments for value in _texts_in(ask, argument)]
             if function == "query":
                 behind += values
@@ -96,7 +99,7 @@ def traced(ask: Ask, query: str) -> tuple[list[str], frozenset[str]]:
                 paths |= {value for value in values if "." in value or "*" in value}
                 behind += [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
         texts += sorted(set(behind) - set(texts))
-    return texts, frozenset(file for path in paths for file in file_places(path))
+    return Trace(frozenset().union(*map(file_places, paths)), any(map(names.draws_at_random, texts)))
 
 
 def _texts_in(ask: Ask, argument: str) -> list[str]:

@@ -70,5 +70,8 @@ class _Polars:
         _check_names(frame.columns)
         self._frame = frame.cast({polars.Null: polars.String})  # DuckDB rejects how Polars exports Null
 
+    def __len__(self) -> int:
+        return len(self._frame)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self._frame.__arrow_c_stream__()

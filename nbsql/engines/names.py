@@ -1,27 +1,32 @@
-"""Table names and users' queries, parsed by sqlglot so that a name can never run as SQL."""
+"""Whether a user's text is a file, a query or a table's name, which is quoted so that it can never run as SQL."""
 
+import os
 import re
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
-
-from nbsql.errors import NbsqlError
+from nbsql.engines.base import Name
+from nbsql.files import is_path
 from nbsql.render import macros
 
 _PART = r'(?:\w+|"(?:[^"]|"")+"|`(?:[^`]|``)+`)'
 
-Name = tuple[str, ...]  # a table's, in up to three parts and without quotes
+
+def is_query(text: str) -> bool:
+    return bool(re.match(r"\s*\(?\s*(select|from|with)\s", text, re.IGNORECASE)) and not os.path.exists(text)
+
+
+def names_file(target: object) -> bool:
+    return isinstance(target, os.PathLike) or (isinstance(target, str) and not is_query(target) and is_path(target))
 
 
 def table_name(text: str, dialect: str) -> Name:
     """`schema.table`, with quotes where needed. Anything else is taken as one name, spaces and all."""
     if not re.fullmatch(rf"{_PART}(\.{_PART}){{0,2}}", text):
         return (text,)
-    try:
-        return _name(sqlglot.parse_one(text, dialect=dialect, into=exp.Table), dialect)
-    except sqlglot.errors.SqlglotError:
+    if dialect == "duckdb" and '"' not in text:
         return tuple(text.split("."))
+    from nbsql.engines import parsing
+
+    return parsing.table_name(text, dialect)
 
 
 def quoted(name: Name, dialect: str) -> str:
@@ -30,67 +35,12 @@ def quoted(name: Name, dialect: str) -> str:
 
 def relation(text: str, dialect: str) -> str:
     """A table's name or a user's query, ready to follow FROM."""
-    from nbsql.engines import is_query
-
     if not is_query(text):
         return quoted(table_name(text, dialect), dialect)
-    query = text.strip().rstrip(";")
-    try:
-        statements = sqlglot.parse(query, dialect=dialect)
-    except sqlglot.errors.SqlglotError as error:
-        raise NbsqlError(f"Cannot parse the query: {str(error).splitlines()[0]}") from error
-    if len(statements) != 1 or not isinstance(statements[0], exp.Query):
-        raise NbsqlError("A source query must be a single SELECT.")
-    return f"({query}\n)"
+    from nbsql.engines import parsing
 
-
-def parsed(query: str, dialect: str) -> exp.Expr:
-    """A query that cannot be parsed names no table, file or function."""
-    try:
-        return sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IGNORE)
-    except sqlglot.errors.SqlglotError:
-        return exp.Null()
-
-
-def tables_in(statement: exp.Expr, dialect: str) -> list[Name]:
-    tables = [_name(table, dialect) for table in statement.find_all(exp.Table) if not _is_step(table, dialect)]
-    return [name for name in tables if name and all(name)]
-
-
-def paths_in(statement: exp.Expr) -> set[str]:
-    nodes = statement.find_all(exp.Identifier, exp.Literal)
-    return {node.name for node in nodes if "." in node.name and node.find_ancestor(exp.Table)}
-
-
-def calls_in(statement: exp.Expr, dialect: str) -> list[tuple[str, list[str]]]:
-    """The functions that follow FROM, each with the SQL of its arguments that need no row."""
-    calls = []
-    for table in statement.find_all(exp.Table):
-        if isinstance(call := table.this, exp.Func):
-            given = [a.expression if isinstance(a, exp.PropertyEQ) else a for a in call.iter_expressions()]
-            name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
-            calls.append((name.lower(), [a.sql(dialect) for a in given if not a.find(exp.Column, exp.Query)]))
-    return calls
-
-
-def _is_step(table: exp.Table, dialect: str) -> bool:
-    """Whether the name means a step of a WITH. Inside that WITH it may not, so there it counts as a table."""
-    node: exp.Expr = table
-    while node.parent:
-        steps = node.parent.ctes if isinstance(node.parent, exp.Query) and not isinstance(node, exp.With) else []
-        if any(
-            _name(exp.Table(this=step.args["alias"].this.copy()), dialect) == _name(table, dialect) for step in steps
-        ):
-            return True
-        node = node.parent
-    return False
+    return parsing.subquery(text, dialect)
 
 
 def draws_at_random(query: str) -> bool:
     return bool(re.search(r"\b(using\s+sample|tablesample|random\s*\()", query, re.IGNORECASE))
-
-
-def _name(table: exp.Table, dialect: str) -> Name:
-    return tuple(
-        part.name for part in (normalize_identifiers(table, dialect) if dialect == "postgres" else table).parts
-    )

@@ -5,17 +5,16 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
-import duckdb
 import psycopg
 from psycopg.pq import TransactionStatus
-from psycopg.rows import tuple_row
 
-from nbsql.engines import names, names_file, postgres_tables
-from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, failure
-from nbsql.engines.duck import DuckDB
+from nbsql.engines import names, parsing, postgres_tables
+from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure
+from nbsql.engines.postgres_tables import Connection, run
+from nbsql.engines.remote import Remote
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
 from nbsql.render import identifier, literal, macros
@@ -37,42 +36,36 @@ _TO_DUCKDB = {
 _FROM_DUCKDB = {duck: own for own, duck in _TO_DUCKDB.items()} | {"DOUBLE": "double precision", "TINYINT": "smallint"}
 
 
-class Postgres(Engine):
+class Postgres(Remote):
     dialect = "postgres"
 
-    def __init__(self, con: Any) -> None:
-        if not isinstance(con, psycopg.Connection):
-            raise NbsqlError(f"con must be a psycopg Connection, not {type(con).__name__}.")
+    def __init__(self, con: Connection) -> None:
         self._con = con
 
-    @cached_property
-    def local(self) -> DuckDB:
-        return DuckDB(duckdb.connect())
-
     @contextmanager
-    def _step(self, sql: str) -> Iterator[psycopg.Cursor[tuple[Any, ...]]]:
-        """A cursor inside a savepoint, so that a failure leaves the caller's transaction usable.
+    def _step(self, sql: str) -> Iterator[Connection]:
+        """The connection inside a savepoint, so that a failure leaves the caller's transaction usable.
 
         JIT is off inside it: compiling the expressions of a few dozen features can take minutes.
         """
         try:
             if not self._con.autocommit and self._con.info.transaction_status == TransactionStatus.IDLE:
                 self._con.execute("SELECT 1")  # opens the caller's transaction; psycopg would commit one of its own
-            with self._con.transaction(), psycopg.Cursor(self._con, row_factory=tuple_row) as cursor:
-                [before] = cursor.execute("SHOW jit", prepare=False).fetchall()
-                cursor.execute("SET LOCAL jit = off", prepare=False)
-                yield cursor
-                cursor.execute("SELECT set_config('jit', %s, true)", before, prepare=False)
+            with self._con.transaction():
+                [(before,)] = run(self._con, "SHOW jit")
+                run(self._con, "SET LOCAL jit = off")
+                yield self._con
+                run(self._con, "SELECT set_config('jit', %s, true)", before)
         except psycopg.Error as error:
             raise failure(error, sql) from error
 
     def result(self, sql: str, objects: Objects) -> Any:
-        with self._step(sql):
-            return self._con.cursor().execute(sql, prepare=False)
+        with self._step(sql) as con:
+            return con.cursor().execute(sql, prepare=False)
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
-        with self._step(sql) as cursor:
-            return cursor.execute(sql, prepare=False).fetchall()
+        with self._step(sql) as con:
+            return run(con, sql)
 
     def _types(self, sql: str) -> list[tuple[str, str, bool]]:
         """Each column's name and type, and whether that is an enum."""
@@ -83,11 +76,11 @@ class Postgres(Engine):
         return [(column.name, *types[column.type_code]) for column in described]
 
     def source(self, source: object, wanted: Wanted) -> Source:
-        if not isinstance(source, str) or names_file(source) or wanted.options:
+        if not isinstance(source, str) or names.names_file(source) or wanted.options:
             raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
         sql = names.relation(source, self.dialect)
         columns = [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)]
-        return Source(sql, columns, random=names.draws_at_random(sql))
+        return Source(sql, columns, trace=partial(Trace, random=names.draws_at_random(sql)))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""
@@ -122,7 +115,7 @@ class Postgres(Engine):
             path = os.path.join(folder, "rows.csv")
             copying = f"COPY (SELECT {', '.join(cells)} FROM ({sql}) AS nbsql_copied) TO STDOUT"
             copying += " (FORMAT csv, HEADER, ENCODING 'UTF8')"
-            with self._step(sql) as cursor, open(path, "wb") as file, cursor.copy(copying) as copy:
+            with self._step(sql) as con, open(path, "wb") as file, psycopg.Cursor(con).copy(copying) as copy:
                 file.writelines(copy)
             own = {name: _TO_DUCKDB.get(kind, "VARCHAR") for name, kind in types.items()}
             as_text = _scan(path, dict.fromkeys(types, "VARCHAR"))
@@ -155,26 +148,23 @@ class Postgres(Engine):
             return replace(table, native_type="text" if native == "character" else native)
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
-        named = names.tables_in(names.parsed(f"SELECT * FROM {sql} AS nbsql_source", self.dialect), self.dialect)
-        with self._step(sql) as cursor:
-            return postgres_tables.behind(cursor, [".".join(map(identifier, name)) for name in named])
+        named = parsing.tables_in(parsing.parsed(f"SELECT * FROM {sql} AS nbsql_source", self.dialect), self.dialect)
+        with self._step(sql) as con:
+            return postgres_tables.behind(con, named)
 
-    def destination(self, name: names.Name) -> Destination:
-        with self._step(str(name)) as cursor:
-            schema = postgres_tables.schema_for(cursor, name)
-            full = names.quoted((*name[:-2], schema, name[-1]), self.dialect)
-            parts = postgres_tables.behind(cursor, [full])
-        return Destination(full, postgres_tables.place(schema, name[-1]), parts)
+    def destination(self, name: Name) -> Destination:
+        with self._step(str(name)) as con:
+            return postgres_tables.destination(con, name)
 
     @contextmanager
     def exclusive(self, table: Destination) -> Iterator[None]:
-        with self._step(table.name) as cursor:
-            postgres_tables.lock(cursor, table.name)
+        with self._step(table.name) as con:
+            postgres_tables.lock(con, table.name)
             yield
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
-        with self._step(sql) as cursor:
-            postgres_tables.write(cursor, sql, name)
+        with self._step(sql) as con:
+            postgres_tables.write(con, sql, name)
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         with self._copied(sql) as (select, _):

@@ -1,16 +1,18 @@
 """PostgreSQL's catalog: which table a name means, and replacing its rows without replacing the table."""
 
-import secrets
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import psycopg
+from psycopg.rows import tuple_row
 
+from nbsql.engines.base import Destination, Name, unique
+from nbsql.engines.names import quoted
 from nbsql.errors import NbsqlError
 from nbsql.render import identifier
 
-Cursor = psycopg.Cursor[tuple[Any, ...]]
+Connection = psycopg.Connection[Any]
 
 _BEHIND = """
 WITH RECURSIVE found(oid) AS (
@@ -45,66 +47,68 @@ class _Column(NamedTuple):
     in_view: bool
 
 
-def place(schema: str, table: str) -> str:
-    return f"table {identifier(schema)}.{identifier(table)}"
+def run(con: Connection, sql: str, *values: object) -> list[tuple[Any, ...]]:
+    """A statement's rows as tuples, whichever kinds of cursor and row the user chose."""
+    with psycopg.Cursor(con, row_factory=tuple_row) as cursor:
+        cursor.execute(sql, values or None, prepare=False)
+        return cursor.fetchall() if cursor.description else []
 
 
-def behind(cursor: Cursor, names: Sequence[str]) -> frozenset[str]:
-    """The places of the tables with these quoted names, of their partitions, and of those that views read."""
-    return frozenset(place(*row) for row in cursor.execute(_BEHIND, [list(names)], prepare=False).fetchall())
+def _place(*name: str) -> str:
+    return "table " + ".".join(map(identifier, name))
 
 
-def schema_for(cursor: Cursor, name: Sequence[str]) -> str:
-    """The schema in which a table of this name would be created."""
+def behind(con: Connection, tables: Sequence[Name]) -> frozenset[str]:
+    """The places of these tables, of their partitions, and of those that views read."""
+    found = run(con, _BEHIND, [".".join(map(identifier, name)) for name in tables])
+    return frozenset(_place(*row) for row in found)
+
+
+def destination(con: Connection, name: Name) -> Destination:
     own = "SELECT current_schema(), (SELECT nspname FROM pg_namespace WHERE oid = pg_my_temp_schema())"
-    [(current, temporary)] = cursor.execute(own, prepare=False).fetchall()
+    [(current, temporary)] = run(con, own)
     schema = current if len(name) == 1 else (temporary or "pg_temp") if name[-2] == "pg_temp" else name[-2]
     if schema is None:
         raise NbsqlError(f'The search path has no schema to write "{name[-1]}" in. Name one, as in public.{name[-1]}.')
-    return str(schema)
+    full = (*name[:-2], schema, name[-1])
+    return Destination(quoted(full, "postgres"), _place(*full[-2:]), behind(con, [full]))
 
 
-def lock(cursor: Cursor, name: str) -> str | None:
+def lock(con: Connection, name: str) -> str | None:
     """Locks the table until the transaction ends, and gives its relkind. None if there is no such table."""
-    found = cursor.execute("SELECT relkind FROM pg_class WHERE oid = to_regclass(%s)", [name], prepare=False).fetchall()
+    found = run(con, "SELECT relkind FROM pg_class WHERE oid = to_regclass(%s)", name)
     if not found:
         return None
     if found[0][0] not in ("r", "p"):
         raise NbsqlError(f"{name} is not a table, so it cannot be replaced.")
     try:
-        cursor.execute(f"LOCK TABLE {name}", prepare=False)
+        run(con, f"LOCK TABLE {name}")
     except psycopg.errors.DeadlockDetected as error:
         raise NbsqlError(f"Another job is writing {name}. Nothing was written: roll back, and run again.") from error
     return str(found[0][0])
 
 
-def write(cursor: Cursor, sql: str, name: str) -> None:
+def write(con: Connection, sql: str, name: str) -> None:
     """An existing table is refilled, not dropped, so that it keeps its owner, grants, indexes and views."""
-    home = "SELECT CAST(relnamespace AS regnamespace)::text FROM pg_class WHERE oid = to_regclass(%s)"
-    found = cursor.execute(home, [name], prepare=False).fetchall()
+    found = run(con, "SELECT CAST(relnamespace AS regnamespace)::text FROM pg_class WHERE oid = to_regclass(%s)", name)
     if not found:
-        cursor.execute(f"CREATE TABLE {name} AS {sql}", prepare=False)
+        run(con, f"CREATE TABLE {name} AS {sql}")
         return
     # The rows are made first, so that readers of the table wait only for the copy.
     [(schema,)] = found
-    scratch = f"{schema}.nbsql_{secrets.token_hex(6)}"
-    cursor.execute(
-        f"CREATE {'' if schema.startswith('pg_temp') else 'UNLOGGED'} TABLE {scratch} AS {sql}", prepare=False
-    )
-    cursor.execute(f"TRUNCATE {'ONLY ' if lock(cursor, name) == 'r' else ''}{name}", prepare=False)
-    old, new = (
-        [_Column(*row) for row in cursor.execute(_COLUMNS, [table], prepare=False).fetchall()]
-        for table in (name, scratch)
-    )
+    scratch = f"{schema}.{unique('nbsql')}"
+    run(con, f"CREATE {'' if schema.startswith('pg_temp') else 'UNLOGGED'} TABLE {scratch} AS {sql}")
+    run(con, f"TRUNCATE {'ONLY ' if lock(con, name) == 'r' else ''}{name}")
+    old, new = ([_Column(*row) for row in run(con, _COLUMNS, table)] for table in (name, scratch))
     try:
         for change in _changes(old, new):
-            cursor.execute(f"ALTER TABLE {name} {change}", prepare=False)
+            run(con, f"ALTER TABLE {name} {change}")
     except (psycopg.errors.DependentObjectsStillExist, psycopg.errors.FeatureNotSupported) as error:
         reason = (error.diag.message_detail or str(error)).splitlines()[0]
         raise NbsqlError(f"{name} cannot take the new columns, so it is unchanged: {reason}.") from error
     listed = ", ".join(identifier(column.name) for column in new)
-    cursor.execute(f"INSERT INTO {name} ({listed}) OVERRIDING SYSTEM VALUE SELECT * FROM {scratch}", prepare=False)
-    cursor.execute(f"DROP TABLE {scratch}", prepare=False)
+    run(con, f"INSERT INTO {name} ({listed}) OVERRIDING SYSTEM VALUE SELECT * FROM {scratch}")
+    run(con, f"DROP TABLE {scratch}")
 
 
 def _changes(old: list[_Column], new: list[_Column]) -> list[str]:

@@ -2,21 +2,19 @@
 
 import os
 import re
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
-import duckdb
 import pyarrow
 from pyspark.errors import PySparkException
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from nbsql.engines import names, names_file
-from nbsql.engines.base import Destination, Engine, Objects, Source, Spreadsheet, Table, failure
-from nbsql.engines.duck import DuckDB
+from nbsql.engines import names
+from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure, unique
 from nbsql.engines.output import file_places
+from nbsql.engines.remote import Remote
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
 
@@ -26,35 +24,24 @@ _NEAREST |= dict.fromkeys(["HUGEINT", "UHUGEINT"], "DECIMAL(38, 0)")
 _NEAREST |= dict.fromkeys(["TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"], "TIMESTAMP")
 
 
-class Spark(Engine):
+class Spark(Remote):
     dialect = "spark"
 
     def __init__(self, session: Any) -> None:
-        if not hasattr(session, "createDataFrame"):
-            raise NbsqlError(f"con must be a SparkSession, not {type(session).__name__}.")
         self._session = session
-
-    @cached_property
-    def local(self) -> DuckDB:
-        return DuckDB(duckdb.connect())
 
     @contextmanager
     def _frame(self, sql: str, objects: Objects) -> Iterator[Any]:
         """The query as a DataFrame. Spark resolves a view at once, so ours can go before any job runs."""
-        views = {name: frame for name, frame in objects.items() if name in sql}
         try:
-            try:
-                for name, frame in views.items():
-                    frame.createOrReplaceTempView(name)
+            with ExitStack() as views:
+                for name in (name for name in objects if name in sql):
+                    objects[name].createOrReplaceTempView(name)
+                    views.callback(self._session.catalog.dropTempView, name)
                 resolved = self._session.sql(sql)
-            finally:
-                for name in views:
-                    self._session.catalog.dropTempView(name)
             yield resolved
-        except PySparkException as error:
-            raise failure(error, sql) from error
         except Exception as error:  # Py4J wraps what a task raised
-            if type(error).__module__.startswith("py4j"):
+            if isinstance(error, PySparkException) or type(error).__module__.startswith("py4j"):
                 raise failure(error, sql) from error
             raise
 
@@ -74,22 +61,21 @@ class Spark(Engine):
         files: frozenset[str] = frozenset()
         if wanted.options:
             raise NbsqlError("Options for reading files apply on DuckDB only. Pass a DataFrame from spark.read.")
-        if names_file(source):
+        if names.names_file(source):
             path = os.fspath(source)
             if ".parquet" not in path.lower():
                 raise NbsqlError("On Spark, only Parquet is read by path. Pass a DataFrame from spark.read.")
             source, files = self.result(f"SELECT * FROM parquet.{self.sql.identifier(path)}", {}), file_places(path)
         if isinstance(source, str):
-            sql = names.relation(source, self.dialect)
-            objects = {}
+            sql, objects = names.relation(source, self.dialect), {}
         elif hasattr(source, "sparkSession"):
-            sql = _unique("nbsql_rows")
+            sql = unique("nbsql_rows")
             objects = {sql: source.where("true")}  # dropping a view of the frame itself would uncache it
         else:
             raise NbsqlError(
                 f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}."
             )
-        return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, files=files)
+        return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, trace=partial(Trace, files))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         kind = table.label_type
@@ -97,7 +83,7 @@ class Spark(Engine):
             kind = "VARCHAR" if kind.startswith(("ENUM", "UUID")) or kind == "TIME" else _NEAREST.get(kind, kind)
         arrow = pyarrow.table(self.local.result(*self.local.supply(name, Table(table.arrow, kind))))
         schema = from_arrow_schema(arrow.schema, prefer_timestamp_ntz=True)
-        view = _unique(name)
+        view = unique(name)
         return f"SELECT * FROM {view}", {view: self._session.createDataFrame(arrow, schema)}
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
@@ -106,7 +92,7 @@ class Spark(Engine):
         found = re.findall(r"(?:SubqueryAlias|Relation) ([^\s.]+\.[^\s.]+\.[^\s\[]+)", plans)
         return frozenset(_place(name) for name in found)
 
-    def destination(self, name: names.Name) -> Destination:
+    def destination(self, name: Name) -> Destination:
         [current] = self.rows("SELECT current_catalog(), current_schema()", {})
         full = (*current[: 3 - len(name)], *name)
         # With no schema, DROP TABLE would take a temporary view of that name.
@@ -114,7 +100,7 @@ class Spark(Engine):
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         """Spark's own overwrite drops the old table first, so the new one is built beside it."""
-        scratch = f"{name[:-1]}_{_unique('nbsql')}`"
+        scratch = f"{name[:-1]}_{unique('nbsql')}`"
         try:
             with self._frame(sql, objects) as frame:
                 frame.write.saveAsTable(scratch)
@@ -134,7 +120,3 @@ class Spark(Engine):
 
 def _place(full_name: str) -> str:
     return f"table {full_name.replace('`', '').lower()}"
-
-
-def _unique(name: str) -> str:
-    return f"{name}_{secrets.token_hex(6)}"

@@ -1,7 +1,7 @@
 """The one place that turns a file path into a typed DuckDB query."""
 
-from nbsql.files.options import ReadOptions, Wanted
+from nbsql.files.options import Ask, ReadOptions, Wanted
 from nbsql.files.paths import is_path
 from nbsql.files.reader import read
 
-__all__ = ["ReadOptions", "Wanted", "is_path", "read"]
+__all__ = ["Ask", "ReadOptions", "Wanted", "is_path", "read"]

@@ -4,10 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from duckdb import DuckDBPyConnection
-
-from nbsql.files.options import ReadOptions, markers
-from nbsql.files.waiting import fetch_rows
+from nbsql.files.options import Ask, ReadOptions, markers
 from nbsql.render import literal
 
 SAMPLE_ROWS = 10_000
@@ -62,7 +59,7 @@ def tidied(cell: str, options: ReadOptions) -> str:
 
 
 def profile(
-    con: DuckDBPyConnection,
+    ask: Ask,
     rows: str,
     cells: Sequence[str],
     booleans: Collection[int],
@@ -72,7 +69,7 @@ def profile(
     """The profile of each of `cells`, and the rows counted by the expression `row_kind`."""
 
     def count(source: str, columns: Sequence[str]) -> list[Profile]:
-        return _count(con, source, [*columns, f"coalesce({row_kind}, 'data')"], booleans, options)
+        return _count(ask, source, [*columns, f"coalesce({row_kind}, 'data')"], booleans, options)
 
     *sample, kinds = count(f"(FROM {rows} LIMIT {SAMPLE_ROWS})", cells)
     if total(kinds.groups) < SAMPLE_ROWS:
@@ -115,9 +112,7 @@ def _plain(cell: str, sample: Profile, options: ReadOptions) -> str | None:
     return f"{test} AND NOT list_contains([{listed(missing)}], {cell})" if missing else test
 
 
-def _count(
-    con: DuckDBPyConnection, rows: str, cells: Sequence[str], booleans: Collection[int], options: ReadOptions
-) -> list[Profile]:
+def _count(ask: Ask, rows: str, cells: Sequence[str], booleans: Collection[int], options: ReadOptions) -> list[Profile]:
     """Profile the cells in one query. The last of them is taken to be its own shape."""
     fits = "false"
     if "date_format" in options:
@@ -129,9 +124,7 @@ def _count(
         is_boolean = f"list_contains([{listed(TRUE + FALSE)}], lower(cell))"
         fits = f"CASE WHEN list_contains({sorted(booleans)}, place) THEN {is_boolean} ELSE {fits} END"
     # Stacking the columns keeps the query the same size for any width; planning a CASE per column is slow.
-    found = fetch_rows(
-        con,
-        f"""
+    found = ask(f"""
         WITH nbsql_stacked AS (
             SELECT unnest({list(range(len(cells)))}) AS place, unnest([{", ".join(cells)}]) AS raw
             FROM {rows}
@@ -143,8 +136,7 @@ def _count(
             coalesce({fits}, false) AS fits, count(*), approx_count_distinct(cell), min(cell),
             bool_or(cell IS DISTINCT FROM raw)
         FROM nbsql_tidied GROUP BY 1, 2, 3 ORDER BY 4 DESC, 6
-    """,
-    )
+    """)
     profiles = [Profile() for _ in range(len(cells))]
     for place, shape, fit, count, distinct, example, untidy in found:
         profiles[place].untidy |= untidy

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from duckdb import DuckDBPyConnection
-
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.cells import (
     FALSE,
@@ -18,8 +16,7 @@ from nbsql.files.cells import (
     listed,
     total,
 )
-from nbsql.files.options import ReadOptions, markers, shown, spell
-from nbsql.files.waiting import fetch_rows
+from nbsql.files.options import Ask, ReadOptions, markers, shown, spell
 from nbsql.render import literal, macros
 
 WHOLE = {"whole", "long"}
@@ -70,14 +67,14 @@ class Scan(NamedTuple):
     as_typed: dict[str, str]
 
 
-def converted(con: DuckDBPyConnection, rows: str, column: Column) -> str:
+def converted(ask: Ask, rows: str, column: Column) -> str:
     """SQL for the column's values."""
     try:
         match column.required or _apparent_type(column):
             case "number":
-                return _number(con, rows, column)
+                return _number(ask, rows, column)
             case "time":
-                return _time(con, rows, column)
+                return _time(ask, rows, column)
             case "boolean":
                 return _boolean(column)
     except Doubt as doubt:
@@ -129,7 +126,7 @@ def _are_codes(profile: Profile) -> bool:
     return sum(group.distinct for group in words) >= 20 and 10 * total(words) >= total(profile.groups)
 
 
-def _number(con: DuckDBPyConnection, rows: str, column: Column) -> str:
+def _number(ask: Ask, rows: str, column: Column) -> str:
     profile, options = column.profile, column.options
     if strays := profile.without(NUMBERS | ABSENT | {"padded", "infinite"}):
         raise _stray(column, strays, "numbers", _number_remedy(column, strays[0]))
@@ -147,23 +144,20 @@ def _number(con: DuckDBPyConnection, rows: str, column: Column) -> str:
         sql = f"replace({sql}, ',', '.')"
     if profile.having(WHOLE) and not profile.without(WHOLE | ABSENT):
         return f"CAST({sql} AS BIGINT)"
-    return _code(con, rows, column, sql) if column.code else f"CAST({sql} AS DOUBLE)"
+    return _code(ask, rows, column, sql) if column.code else f"CAST({sql} AS DOUBLE)"
 
 
-def _code(con: DuckDBPyConnection, rows: str, column: Column, number: str) -> str:
+def _code(ask: Ask, rows: str, column: Column, number: str) -> str:
     """Numbers that name things. Where a DOUBLE would make two of them one, as with 1.1 and 1.10, they stay text."""
     cells = f"(SELECT DISTINCT {_present(column)} AS cell, {number} AS number FROM {rows})"
     if column.profile.having({"huge"}) and not column.profile.without(WHOLE | ABSENT | {"huge"}):
-        [(fits,)] = fetch_rows(con, f"SELECT bool_and(length(ltrim(number, '-')) <= 38) FROM {cells}")
+        [(fits,)] = ask(f"SELECT bool_and(length(ltrim(number, '-')) <= 38) FROM {cells}")
         if fits:
             return f"CAST({number} AS DECIMAL(38, 0))"
     spelling = macros().spelling("number")
-    clashes = fetch_rows(
-        con,
-        f"""SELECT arg_min(cell, {spelling}), arg_max(cell, {spelling}) FROM {cells}
+    clashes = ask(f"""SELECT arg_min(cell, {spelling}), arg_max(cell, {spelling}) FROM {cells}
         WHERE isfinite(CAST(number AS DOUBLE))
-        GROUP BY CAST(number AS DOUBLE) HAVING count(DISTINCT {spelling}) > 1 ORDER BY 1 LIMIT 1""",
-    )
+        GROUP BY CAST(number AS DOUBLE) HAVING count(DISTINCT {spelling}) > 1 ORDER BY 1 LIMIT 1""")
     if clashes:
         start = f"Column {shown(column.name)} of {column.source} has both {' and '.join(map(shown, clashes[0]))}"
         if not column.required:
@@ -193,7 +187,7 @@ def _number_remedy(column: Column, stray: Cells) -> str:
     return "Pass " + ", or ".join(dict.fromkeys(notations)) if notations else "Write numbers like -1234.5"
 
 
-def _time(con: DuckDBPyConnection, rows: str, column: Column) -> str:
+def _time(ask: Ask, rows: str, column: Column) -> str:
     present, sql = column.profile.without(ABSENT), _present(column)
     shapes = {group.shape for group in present}
     date_format = column.options.get("date_format")
@@ -210,13 +204,13 @@ def _time(con: DuckDBPyConnection, rows: str, column: Column) -> str:
         strays = [group for group in present if not group.fits]
         raise _stray(column, strays, f"dates like {shown(date_format)}", _time_remedy(column, strays[0]))
     if shapes in ({"local date"}, {"short date"}):
-        return _local_time(con, rows, column, present[0].example)
+        return _local_time(ask, rows, column, present[0].example)
     usual = next((group.shape for group in present if group.shape in TIMES), None)
     strays = [group for group in present if group.shape != usual]
     raise _stray(column, strays, "dates of one format", _time_remedy(column, strays[0]))
 
 
-def _local_time(con: DuckDBPyConnection, rows: str, column: Column, example: str) -> str:
+def _local_time(ask: Ask, rows: str, column: Column, example: str) -> str:
     """Dates such as 13/02/2024, which are read when exactly one order of day and month fits them all."""
     sql = _present(column)
     # Python picks the candidates because its %Y, unlike DuckDB's, insists on four digits.
@@ -228,9 +222,7 @@ def _local_time(con: DuckDBPyConnection, rows: str, column: Column, example: str
         for day in forms
     }
     misfits = [f"min({sql}) FILTER (try_strptime({sql}, [{each}]) IS NULL)" for each in formats.values()]
-    [(timed, *failed)] = fetch_rows(
-        con, f"SELECT {', '.join([f'bool_or(contains({sql}, chr(58)))', *misfits])} FROM {rows}"
-    )
+    [(timed, *failed)] = ask(f"SELECT {', '.join([f'bool_or(contains({sql}, chr(58)))', *misfits])} FROM {rows}")
     fitting = [day for day, misfit in zip(forms, failed, strict=True) if misfit is None]
     if len(fitting) == 1:
         return f"CAST(strptime({sql}, [{formats[fitting[0]]}]) AS {'TIMESTAMP' if timed else 'DATE'})"

@@ -12,9 +12,8 @@ from nbsql.files.cells import SPACES, Cells, Profile, listed, profile, tidied, t
 from nbsql.files.columns import NUMBERS, Column, Scan, converted
 from nbsql.files.decoding import not_encoded_as, with_even_line_ends
 from nbsql.files.header import LONG_LINES, Header, find_header
-from nbsql.files.options import ReadOptions, Wanted, shown, spell
+from nbsql.files.options import Ask, ReadOptions, Wanted, shown, spell
 from nbsql.files.paths import File, refuse_workbook
-from nbsql.files.waiting import fetch_rows
 from nbsql.render import literal
 
 TOTALS = r"(?i)\s*((grand |sub-?)?total[se]?|sum|summe|gesamt|totaal|итого|合计|合計|总计):?\s*"
@@ -31,9 +30,9 @@ class Part:
     copied: bool = False
 
 
-def read_delimited(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
+def read_delimited(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
     options, types, used = wanted.options, wanted.types, wanted.used
-    parts = [_part(con, file, options) for file in files]
+    parts = [_part(ask, file, options) for file in files]
     header = parts[0].header
     options = {**options, "delimiter": header.delimiter}
     names = _unique(header.names)
@@ -42,10 +41,10 @@ def read_delimited(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[
     while True:
         rows = _rows(parts, options)
         try:
-            profiles, row_kinds = profile(con, rows, cells, booleans, _row_kind(cells, header), options)
+            profiles, row_kinds = profile(ask, rows, cells, booleans, _row_kind(cells, header), options)
             break
         except duckdb.InvalidInputException:
-            mended = [_mended(con, part, options) for part in parts]
+            mended = [_mended(ask, part, options) for part in parts]
             if mended == parts:
                 raise
             parts = mended
@@ -58,7 +57,7 @@ def read_delimited(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[
     if row_kinds.keys() & {"separators", "spaces"}:
         rows += f" WHERE NOT {_is_blank(cells)}"
     if "total" in row_kinds:
-        _refuse_totals(con, source, rows, cells, profiles, options)
+        _refuse_totals(ask, source, rows, cells, profiles, options)
 
     height = total(row_kinds.values())
     values, as_typed = {}, {}
@@ -70,7 +69,7 @@ def read_delimited(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[
             continue
         text = tidied(cell, options) if found.untidy else cell
         column = Column(name, source, text, found, options, used(name), required, name.lower() in wanted.codes)
-        values[name] = converted(con, rows, column)
+        values[name] = converted(ask, rows, column)
         if wanted.copied_to == "CSV":
             as_typed[name] = cell
     if not values:
@@ -78,27 +77,27 @@ def read_delimited(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[
     return Scan(rows, values, as_typed)
 
 
-def _part(con: duckdb.DuckDBPyConnection, file: File, options: ReadOptions) -> Part:
+def _part(ask: Ask, file: File, options: ReadOptions) -> Part:
     refuse_workbook(file)
     try:
-        part = Part(file, find_header(con, file, options))
+        part = Part(file, find_header(ask, file, options))
     except duckdb.InvalidInputException as error:
         raise _explained(file, str(error)) from None
     # When the line ends change before the header is over, as in Excel's wrapped headings, DuckDB silently
     # finds no rows, or drops the first character of the data.
-    if not _starts_right(con, part, options):
+    if not _starts_right(ask, part, options):
         part = replace(part, file=with_even_line_ends(file), copied=True)
-        if not _starts_right(con, part, options):
+        if not _starts_right(ask, part, options):
             raise NbsqlError(f"{file.name} has a stray quote near its top. Remove it, or pass {spell('quote', '')}.")
     return part
 
 
-def _starts_right(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) -> bool:
+def _starts_right(ask: Ask, part: Part, options: ReadOptions) -> bool:
     """Whether the scan finds the first cell that was seen below the header."""
     if part.header.first_cell is None:
         return True
     try:
-        found = fetch_rows(con, f"SELECT coalesce(c0, '') FROM {_scan([part], options)} LIMIT 200")
+        found = ask(f"SELECT coalesce(c0, '') FROM {_scan([part], options)} LIMIT 200")
     except duckdb.InvalidInputException:  # the full scan meets this too, and mends or explains it
         return True
     # Python and DuckDB differ over spaces, quotes and line ends inside a cell.
@@ -206,7 +205,7 @@ def _row_kind(cells: Sequence[str], header: Header) -> str:
 
 
 def _refuse_totals(
-    con: duckdb.DuckDBPyConnection,
+    ask: Ask,
     source: str,
     rows: str,
     cells: Sequence[str],
@@ -219,9 +218,7 @@ def _refuse_totals(
     numbers = [plain.format(cell, point) for cell, found in zip(cells, profiles, strict=True) if found.having(NUMBERS)]
     if not numbers:
         return
-    found = fetch_rows(
-        con,
-        f"""
+    found = ask(f"""
         SELECT any_value(line) FILTER (is_total)
         FROM (
             SELECT {_is_total(cells)} AS is_total,
@@ -234,21 +231,20 @@ def _refuse_totals(
             AND least(abs(max(number) FILTER (is_total) - sum(number) FILTER (NOT is_total)),
                       abs(sum(number) FILTER (is_total) - sum(number) FILTER (NOT is_total)))
                 < 0.001 * abs(sum(number) FILTER (NOT is_total))
-    """,
-    )
+    """)
     if found:
         raise NbsqlError(f"{source} has a row of totals, {shown(found[0][0])}. Delete that row.")
 
 
-def _mended(con: duckdb.DuckDBPyConnection, part: Part, options: ReadOptions) -> Part:
+def _mended(ask: Ask, part: Part, options: ReadOptions) -> Part:
     """A slower way to scan a file that DuckDB refuses for a harmless reason. Other reasons are explained."""
     cells = [f"c{place}" for place in range(len(part.header.names))]
     while True:
         short = f"{cells[-1]} IS NULL AND NOT {_is_blank(cells)}" if part.padded else "false"
         line = f"concat_ws({literal(part.header.delimiter)}, {', '.join(cells)})"
         try:
-            [(example, *_)] = fetch_rows(
-                con, f"SELECT min({line}) FILTER ({short}), count(COLUMNS(*)) FROM {_scan([part], options)}"
+            [(example, *_)] = ask(
+                f"SELECT min({line}) FILTER ({short}), count(COLUMNS(*)) FROM {_scan([part], options)}"
             )
         except duckdb.InvalidInputException as error:
             message = str(error)

@@ -8,13 +8,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
-from duckdb import DuckDBPyConnection
-
 from nbsql.errors import NbsqlError
 from nbsql.files.decoding import not_encoded_as
-from nbsql.files.options import ReadOptions, shown, spell
+from nbsql.files.options import Ask, ReadOptions, shown, spell
 from nbsql.files.paths import File, native
-from nbsql.files.waiting import fetch_rows
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
@@ -30,10 +27,10 @@ class Header:
     first_cell: str | None = field(compare=False)  # of the data, if there is any
 
 
-def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> Header:
+def find_header(ask: Ask, file: File, options: ReadOptions) -> Header:
     # DuckDB's sniffer is not used: it silently skips lines, and guesses quotes, comments and headers.
     skip = options.get("skip", 0)
-    text = _first_lines(con, file, skip)
+    text = _first_lines(ask, file, skip)
     delimiters = options.get("delimiter", DELIMITERS)
     if not skip and (declared := re.match(r"sep=(.)\n", text)):  # Excel's own way to name the separator
         delimiters, skip = options.get("delimiter", declared[1]), 1
@@ -71,11 +68,10 @@ def find_header(con: DuckDBPyConnection, file: File, options: ReadOptions) -> He
     return Header(tuple(names), delimiter, top, first_cell)
 
 
-def _first_lines(con: DuckDBPyConnection, file: File, skip: int) -> str:
+def _first_lines(ask: Ask, file: File, skip: int) -> str:
     count = skip + 200
     if file.remote:
-        found = fetch_rows(
-            con,
+        found = ask(
             f"SELECT coalesce(line, '') FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}}, header = false, "
             f"auto_detect = false, delim = '{NO_DELIMITER}', quote = '', escape = '', strict_mode = false, "
             f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}",

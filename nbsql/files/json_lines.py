@@ -9,22 +9,21 @@ from nbsql.errors import NbsqlError
 from nbsql.files.cells import profile, tidied
 from nbsql.files.columns import Column, Scan, converted
 from nbsql.files.decoding import not_encoded_as, without_bom
-from nbsql.files.options import Wanted, shown
+from nbsql.files.options import Ask, Wanted, shown
 from nbsql.files.paths import File
-from nbsql.files.waiting import fetch_rows
 from nbsql.render import literal
 
 MAX_KEYS = 10_000
 NUMERIC = {"BIGINT", "UBIGINT", "DOUBLE"}
 
 
-def read_json(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
+def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
     options, types, used = wanted.options, wanted.types, wanted.used
     compression = files[0].compression if len({file.gzipped for file in files}) == 1 else "'auto_detect'"
     layout = "auto" if files[0].name.lower().removesuffix(".gz").endswith(".json") else "newline_delimited"
     paths = ", ".join(without_bom(file).sql for file in files)
     arguments = f"[{paths}], format = '{layout}', compression = {compression}, hive_partitioning = false"
-    held = _keys(con, source, files[0], arguments)
+    held = _keys(ask, source, files[0], arguments)
     names = [key.strip() or f"column{place}" for place, key in enumerate(held, 1)]
     spellings: dict[str, str] = {}
     for key, name in zip(held, names, strict=True):
@@ -43,12 +42,12 @@ def read_json(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[File]
     ]
     scalars = ["NULL" if is_nested else cell for cell, is_nested in zip(cells, nested, strict=True)]
     booleans = [place for place, each in enumerate(required) if each == "boolean"]
-    profiles, _ = profile(con, rows, scalars, booleans, "CAST(NULL AS VARCHAR)", options)
+    profiles, _ = profile(ask, rows, scalars, booleans, "CAST(NULL AS VARCHAR)", options)
 
     values, as_typed = {}, {}
     for place, (name, cell, kinds) in enumerate(zip(names, cells, held.values(), strict=True)):
         if nested[place]:
-            sql = _tokens(con, rows, cell, kinds) if required[place] in (None, "text") else None
+            sql = _tokens(ask, rows, cell, kinds) if required[place] in (None, "text") else None
             if sql is None and used(name):
                 raise NbsqlError(
                     f"Key {shown(name)} of {source} holds nested values that are not {_expected(required[place])}. "
@@ -58,7 +57,7 @@ def read_json(con: duckdb.DuckDBPyConnection, source: str, files: Sequence[File]
             text = tidied(cell, options) if profiles[place].untidy else cell
             code = name.lower() in wanted.codes
             sql = converted(
-                con, rows, Column(name, source, text, profiles[place], options, used(name), required[place], code)
+                ask, rows, Column(name, source, text, profiles[place], options, used(name), required[place], code)
             )
             if wanted.copied_to == "CSV" or (wanted.copied_to and kinds == {"VARCHAR"}):
                 as_typed[name] = cell
@@ -70,12 +69,10 @@ def _expected(required: str | None) -> str:
     return "all lists of strings or all maps of token to count" if required in (None, "text") else f"a {required}"
 
 
-def _keys(con: duckdb.DuckDBPyConnection, source: str, first: File, arguments: str) -> dict[str, set[str]]:
+def _keys(ask: Ask, source: str, first: File, arguments: str) -> dict[str, set[str]]:
     """The JSON types under each key, in all rows. DuckDB's own detection samples, and guesses at dates."""
     try:
-        found = fetch_rows(
-            con,
-            f"""
+        found = ask(f"""
             SELECT key, list(DISTINCT kind) FROM (
                 SELECT unnest(keys) AS key, unnest(kinds) AS kind, generate_subscripts(keys, 1) AS place FROM (
                     SELECT CASE WHEN json_type(json) = 'OBJECT' THEN json_keys(json) ELSE [NULL] END AS keys,
@@ -84,8 +81,7 @@ def _keys(con: duckdb.DuckDBPyConnection, source: str, first: File, arguments: s
                 )
             )
             GROUP BY key ORDER BY max(place), key LIMIT {MAX_KEYS + 1}
-        """,
-        )
+        """)
     except duckdb.InvalidInputException as error:
         fault = re.search(
             r'Malformed JSON in file "(.*)", at byte \d+ in (line|record/value) (\d+): ([^.\n]*)', str(error)
@@ -109,12 +105,12 @@ def _keys(con: duckdb.DuckDBPyConnection, source: str, first: File, arguments: s
     return held
 
 
-def _tokens(con: duckdb.DuckDBPyConnection, rows: str, cell: str, kinds: set[str]) -> str | None:
+def _tokens(ask: Ask, rows: str, cell: str, kinds: set[str]) -> str | None:
     """SQL for a list of strings or a map of token to count, if every value is one."""
     if len(kinds) > 1:
         return None
     path = "$[*]" if kinds == {"ARRAY"} else "$.*"
-    found = fetch_rows(con, f"SELECT DISTINCT unnest(json_type({cell}, '{path}')) FROM {rows}")
+    found = ask(f"SELECT DISTINCT unnest(json_type({cell}, '{path}')) FROM {rows}")
     inner = {kind for (kind,) in found} - {"NULL"}
     if kinds == {"ARRAY"}:
         return f"CAST({cell} AS VARCHAR[])" if inner <= {"VARCHAR"} else None

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from nbsql.errors import NbsqlError, nearest
+
+Ask = Callable[[str], list[tuple[Any, ...]]]  # gives the rows of a DuckDB query
 
 
 class ReadOptions(TypedDict, total=False):

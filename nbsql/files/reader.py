@@ -12,12 +12,12 @@ from nbsql.errors import NbsqlError
 from nbsql.files.decoding import decoded
 from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
-from nbsql.files.options import Wanted, checked
+from nbsql.files.options import Ask, Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
 from nbsql.render import identifier
 
 
-def read(con: duckdb.DuckDBPyConnection, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
+def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
     """One self-contained SELECT of the rows at `path`, in file order, with clean names and types.
 
     Parquet keeps its own types. Where text is copied to text, the SELECT also has columns of the cells as they were
@@ -31,11 +31,7 @@ def read(con: duckdb.DuckDBPyConnection, path: str, wanted: Wanted) -> tuple[str
             return _read_parquet(path, files), {}
         source = files[0].name if len(files) == 1 else path
         files = [decoded(file, wanted.options.get("encoding", "utf-8")) for file in files]
-        # On a cursor, a scan that fails cannot abort the caller's transaction.
-        with con.cursor() as cursor:
-            rows, values, cells = (read_json if file_format == "JSON" else read_delimited)(
-                cursor, source, files, wanted
-            )
+        rows, values, cells = (read_json if file_format == "JSON" else read_delimited)(ask, source, files, wanted)
         as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}
         selected = [f"{sql} AS {identifier(name)}" for name, sql in values.items()]
         selected += [f"{cells[name]} AS {hidden}" for name, hidden in as_typed.items()]

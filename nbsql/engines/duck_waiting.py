@@ -6,7 +6,7 @@ task, it never looks. So a query gets a thread of its own, and the caller waits 
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from duckdb import DuckDBPyConnection
 
@@ -43,7 +43,3 @@ def interruptibly(con: DuckDBPyConnection, work: Callable[[], T]) -> T:
     if errors:
         raise errors.pop()
     return results[0]
-
-
-def fetch_rows(con: DuckDBPyConnection, sql: str) -> list[tuple[Any, ...]]:
-    return interruptibly(con, lambda: con.execute(sql).fetchall())
