@@ -6,39 +6,15 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
-from nbsql.cli import making, using
+from nbsql.cli import making, using  # noqa: F401  (they add the commands)
+from nbsql.cli.commands import cli
 from nbsql.cli.session import hide_passwords
-from nbsql.errors import NbsqlError, NbsqlWarning, nearest
+from nbsql.errors import NbsqlError, NbsqlWarning
 
-
-class _Commands(click.Group):
-    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        name = args[0].replace("_", "-")
-        if name not in self.commands:
-            raise click.UsageError(f'There is no command "{args[0]}".{nearest(name, self.commands)}')
-        return super().resolve_command(ctx, [name, *args[1:]])
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=_Commands, commands=[*making.COMMANDS, *using.COMMANDS], invoke_without_command=True)
-@click.version_option(package_name="nbsql", message="%(version)s")
-@click.pass_context
-def cli(ctx: click.Context) -> None:
-    """A Naive Bayes classifier that lives in the database.
-
-    \b
-    Example:
-      nbsql train churn.parquet --label churned --exclude id --out churn.model.parquet
-      nbsql predict churn.model.parquet new.parquet --out scored.parquet
-    """
-    if ctx.invoked_subcommand is None:
-        click.echo(ctx.get_help())
+__all__ = ["cli", "main"]
 
 
 def _say(kind: str, message: object) -> None:

@@ -2,26 +2,25 @@
 
 import csv
 import json
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import click
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+from click import Option
 
 
 def _names(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
     return [name for row in csv.reader(values, skipinitialspace=True) for name in row] if values else None
 
 
-def _pairs(values: list[str], shape: str) -> dict[str, str]:
+def _pairs(values: Sequence[str], shape: str) -> dict[str, str]:
     if not all("=" in value for value in values):
         raise click.BadParameter(f"write it as {shape}.")
     return {key: item for key, _, item in (value.rpartition("=") for value in values)}
 
 
 def _kinds(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
-    return _pairs(list(values), "COLUMN=KIND") or None
+    return _pairs(values, "COLUMN=KIND") or None
 
 
 def _json(_ctx: click.Context, _param: click.Parameter, value: str | None) -> Any:
@@ -41,74 +40,67 @@ def _priors(ctx: click.Context, param: click.Parameter, value: str | None) -> An
         raise click.BadParameter(f"write it as {shape}.") from error
 
 
-def _columns(flag: str, text: str) -> Decorator:
-    return click.option(flag, multiple=True, callback=_names, metavar="COLUMNS", help=text)
+def _columns(flag: str, text: str) -> Option:
+    return Option([flag], multiple=True, callback=_names, metavar="COLUMNS", help=text)
 
 
-def group(*decorators: Decorator) -> Decorator:
-    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
-
-
-PRIORS = click.option("--priors", callback=_priors, help="uniform, or CLASS=P,CLASS=P (or the same as JSON).")
-POSITIVE = click.option("--positive", metavar="CLASS", help="The positive class of two.  [default: the second]")
-SEED = click.option("--seed", type=int, default=0, help="Seed for sampling and folds.")
-SQL = click.option("--sql", is_flag=True, help="Print the query instead of running it.")
-MODEL_OUT = click.option("--out", metavar="FILE|TABLE", help="Where to save the model.")
-NAMING = group(
+SOURCE = click.Argument(["source"])
+MODEL = click.Argument(["model"])
+PRIORS = Option(["--priors"], callback=_priors, help="uniform, or CLASS=P,CLASS=P (or the same as JSON).")
+POSITIVE = Option(["--positive"], metavar="CLASS", help="The positive class of two.  [default: the second]")
+SEED = Option(["--seed"], type=int, default=0, help="Seed for sampling and folds.")
+SQL = Option(["--sql"], is_flag=True, help="Print the query instead of running it.")
+MODEL_OUT = Option(["--out"], metavar="FILE|TABLE", help="Where to save the model.")
+NAMING = [
     _columns("--keep", "Input columns to return.  [default: all]"),
-    click.option("--prefix", default="", help="Prefix for the new columns."),
-)
-ROWS = group(NAMING, PRIORS, click.option("--unordered", is_flag=True, help="Drop the input's order, for speed."))
-DECISION = group(
-    click.option("--costs", callback=_json, metavar="JSON", help='Costs of mistakes: {"actual": {"predicted": 5}}.'),
-    click.option("--threshold", type=float, help="Predict --positive where its probability is at least this."),
+    Option(["--prefix"], default="", help="Prefix for the new columns."),
+]
+ROWS = [*NAMING, PRIORS, Option(["--unordered"], is_flag=True, help="Drop the input's order, for speed.")]
+DECISION = [
+    Option(["--costs"], callback=_json, metavar="JSON", help='Costs of mistakes: {"actual": {"predicted": 5}}.'),
+    Option(["--threshold"], type=float, help="Predict --positive where its probability is at least this."),
     POSITIVE,
-)
-OUTPUT = group(
-    click.option("--out", metavar="FILE|TABLE", help="A .parquet, .csv, .tsv or .jsonl file, or a table of --db."),
-    click.option("--spreadsheet", is_flag=True, help="In CSV, keep cells that start with = + - @ as text."),
-)
-TRAINING = group(
-    click.option("--label", required=True, metavar="COLUMN", help="The column to predict."),
+]
+OUTPUT = [
+    Option(["--out"], metavar="FILE|TABLE", help="A .parquet, .csv, .tsv or .jsonl file, or a table of --db."),
+    Option(["--spreadsheet"], is_flag=True, help="In CSV, keep cells that start with = + - @ as text."),
+]
+TRAINING = [
+    Option(["--label"], required=True, metavar="COLUMN", help="The column to predict."),
     _columns("--features", "Columns to use.  [default: all]"),
     _columns("--exclude", "Columns to leave out."),
-    click.option(
-        "--kind",
-        "kinds",
+    Option(
+        ["--kind", "kinds"],
         multiple=True,
         callback=_kinds,
         metavar="COLUMN=KIND",
-        help="categorical, gaussian, binned, multinomial, presence, bernoulli or complement. Repeatable.",
+        help="Such as categorical, gaussian or multinomial. Repeatable.",
     ),
-    click.option("--alpha", type=float, help="Laplace smoothing.  [default: 1]"),
-    click.option("--prior-alpha", type=float, help="Smoothing of the class priors.  [default: 0]"),
+    Option(["--alpha"], type=float, help="Laplace smoothing.  [default: 1]"),
+    Option(["--prior-alpha"], type=float, help="Smoothing of the class priors.  [default: 0]"),
     PRIORS,
-    click.option("--var-smoothing", type=float, help="Share of a feature's variance to add.  [default: 1e-9]"),
-    click.option("--ngrams", type=int, help="Longest run of tokens to count.  [default: 1]"),
-    click.option("--token-pattern", metavar="REGEX", help="What a token is."),
-    click.option("--bins", type=int, help="Number of quantile bins.  [default: from the rows]"),
-    click.option("--weight", metavar="COLUMN", help="A column of row weights."),
+    Option(["--var-smoothing"], type=float, help="Share of a feature's variance to add.  [default: 1e-9]"),
+    Option(["--ngrams"], type=int, help="Longest run of tokens to count.  [default: 1]"),
+    Option(["--token-pattern"], metavar="REGEX", help="What a token is."),
+    Option(["--bins"], type=int, help="Number of quantile bins.  [default: from the rows]"),
+    Option(["--weight"], metavar="COLUMN", help="A column of row weights."),
     _columns("--by", "Train one model for each group."),
-    click.option("--settings", metavar="MODEL", help="Reuse this model's kinds, bin edges and weights."),
-)
-READING = group(
-    click.option("--encoding", help="A text file's encoding.  [default: utf-8]"),
+    Option(["--settings"], metavar="MODEL", help="Reuse this model's kinds, bin edges and weights."),
+]
+READING = [
+    Option(["--encoding"], help="A text file's encoding.  [default: utf-8]"),
     _columns("--names", "Column names, for a file with no header."),
-    click.option("--missing", multiple=True, callback=lambda *args: args[2] or None, help="Marks a missing value."),
-    click.option("--delimiter", help="The separator between cells."),
-    click.option("--quote", help="The quote character, or '' for none."),
-    click.option("--skip", type=int, help="Lines above the header."),
-    click.option("--decimal", help="The decimal mark."),
-    click.option("--thousands", help="The thousands separator."),
-    click.option("--date-format", help="Such as %d/%m/%Y."),
-)
-DATABASE = group(
-    click.option("--db", metavar="FILE|URL", help="A DuckDB file, or a postgresql:// URL."),
-    click.option("--memory-limit", metavar="SIZE", help="DuckDB's memory limit, such as 1GB."),
-    click.option("--threads", type=click.IntRange(min=1), help="DuckDB's number of threads."),
-)
+    Option(["--missing"], multiple=True, callback=lambda *args: args[2] or None, help="Marks a missing value."),
+    Option(["--delimiter"], help="The separator between cells."),
+    Option(["--quote"], help="The quote character, or '' for none."),
+    Option(["--skip"], type=int, help="Lines above the header."),
+    Option(["--decimal"], help="The decimal mark."),
+    Option(["--thousands"], help="The thousands separator."),
+    Option(["--date-format"], help="Such as %d/%m/%Y."),
+]
+DB = Option(["--db"], metavar="FILE|URL", help="A DuckDB file, or a postgresql:// URL.")
+DATABASE = [
+    DB,
+    Option(["--memory-limit"], metavar="SIZE", help="DuckDB's memory limit, such as 1GB."),
+    Option(["--threads"], type=click.IntRange(min=1), help="DuckDB's number of threads."),
+]

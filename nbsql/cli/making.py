@@ -1,14 +1,15 @@
 """Commands that make a model, or install the SQL macros."""
 
 import os
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
 import nbsql
-from nbsql.cli import flags
-from nbsql.cli.session import open_duckdb, session
+from nbsql.cli.commands import command
+from nbsql.cli.flags import DATABASE, MODEL, MODEL_OUT, READING, SEED, SOURCE, SQL, TRAINING
+from nbsql.cli.session import open_duckdb
 from nbsql.errors import NbsqlError, warn
 
 
@@ -20,105 +21,69 @@ def _finish(model: Any, out: str | None) -> str:
     return repr(model)
 
 
-@click.command()
-@click.argument("source")
-@flags.group(flags.TRAINING, flags.MODEL_OUT, flags.SQL, flags.READING, flags.DATABASE)
-def train(source: str, label: str, sql: bool, **options: Any) -> None:
+@command(
+    "tickets.csv --label team --exclude id --kind message=multinomial --out tickets.model.parquet",
+    [SOURCE, *TRAINING, MODEL_OUT, SQL, *READING, *DATABASE],
+)
+def train(con: Any, source: str, label: str, out: str | None, sql: bool, **options: Any) -> str:
     """Count SOURCE into a textbook model.
 
     SOURCE is a file, a glob, a SELECT, or a table of --db.
-
-    \b
-    Example:
-      nbsql train tickets.csv --label team --exclude id --kind message=multinomial --out tickets.model.parquet
     """
     from nbsql.model import printed
 
-    with session(options) as con:
-        out = options.pop("out")
-        if sql:
-            text = f"{printed.train(con, source, label, options)};"
-        else:
-            text = _finish(nbsql.train(source, label, con=con, **options), out)
-    print(text)
+    if sql:
+        return printed.train(con, source, label, options)
+    return _finish(nbsql.train(source, label, con=con, **options), out)
 
 
-@click.command()
-@click.argument("source")
-@flags.group(flags.TRAINING, flags.SEED, flags.MODEL_OUT, flags.READING, flags.DATABASE)
-def tune(source: str, label: str, **options: Any) -> None:
-    """Search for a more accurate model of SOURCE.
-
-    \b
-    Example:
-      nbsql tune penguins.csv --label species --out penguins.model.parquet
-    """
-    with session(options, progress=False) as con:
-        out = options.pop("out")
-        print(_finish(nbsql.tune(source, label, con=con, **options), out))
+@command(
+    "penguins.csv --label species --out penguins.model.parquet",
+    [SOURCE, *TRAINING, SEED, MODEL_OUT, *READING, *DATABASE],
+    progress=False,  # the search shows its own
+)
+def tune(con: Any, source: str, label: str, out: str | None, **options: Any) -> str:
+    """Search for a more accurate model of SOURCE."""
+    return _finish(nbsql.tune(source, label, con=con, **options), out)
 
 
-def _recounting(verb: str, summary: str) -> Callable[..., Any]:
-    text = f"{summary}\n\n\b\nExample:\n  nbsql {verb} churn.model.parquet may.parquet --out churn.model.parquet"
-
-    @click.command(verb, help=text)
-    @click.argument("model")
-    @click.argument("rows")
-    @flags.group(flags.MODEL_OUT, flags.SQL, flags.READING, flags.DATABASE)
-    def command(model: str, rows: str, sql: bool, **options: Any) -> None:
-        from nbsql.model import printed
-
-        with session(options) as con:
-            out = options.pop("out")
-            if sql:
-                text = f"{printed.recount(con, verb, model, rows, options)};"
-            else:
-                text = _finish(getattr(nbsql.load(model, con=con), verb)(rows, **options), out)
-        print(text)
-
-    return command
-
-
-@click.command()
-@click.argument("models", nargs=-1, required=True)
-@flags.group(flags.MODEL_OUT, flags.SQL, flags.DATABASE)
-def merge(models: tuple[str, ...], sql: bool, **options: Any) -> None:
-    """Add up models that have equal settings.
-
-    \b
-    Example:
-      nbsql merge north.model.parquet south.model.parquet --out all.model.parquet
-    """
+def _recount(verb: str, con: Any, model: str, rows: str, out: str | None, sql: bool, **options: Any) -> str:
     from nbsql.model import printed
 
-    with session(options) as con:
-        merged = nbsql.merge(*(nbsql.load(model, con=con) for model in models))
-        text = f"{printed.merge(con, models)};" if sql else _finish(merged, options["out"])
-    print(text)
+    if sql:
+        return printed.recount(con, verb, model, rows, options)
+    return _finish(getattr(nbsql.load(model, con=con), verb)(rows, **options), out)
 
 
-@click.command()
+for _verb, _summary in ("update", "Add ROWS to a model's counts."), ("forget", "Take ROWS out of a model's counts."):
+    _parameters = [MODEL, click.Argument(["rows"]), MODEL_OUT, SQL, *READING, *DATABASE]
+    _example = "churn.model.parquet may.parquet --out churn.model.parquet"
+    command(_example, _parameters, _verb, _summary)(partial(_recount, _verb))
+
+
+@command(
+    "north.model.parquet south.model.parquet --out all.model.parquet",
+    [click.Argument(["models"], nargs=-1, required=True), MODEL_OUT, SQL, *DATABASE],
+)
+def merge(con: Any, models: tuple[str, ...], out: str | None, sql: bool) -> str:
+    """Add up models that have equal settings."""
+    from nbsql.model import printed
+
+    merged = nbsql.merge(*(nbsql.load(model, con=con) for model in models))
+    return printed.merge(con, models) if sql else _finish(merged, out)
+
+
+@command("> nbsql.sql")
 def macros() -> None:
-    """Print the script that defines the DuckDB macros.
-
-    \b
-    Example:
-      nbsql macros > nbsql.sql
-    """
+    """Print the script that defines the DuckDB macros."""
     from nbsql.model.script import script
 
     print(script())
 
 
-@click.command()
-@click.argument("database")
+@command("warehouse.duckdb", [click.Argument(["database"])])
 def install(database: str) -> None:
-    """Store the SQL macros in a DuckDB file.
-
-    \b
-    Example:
-      nbsql install warehouse.duckdb
-    """
+    """Store the SQL macros in a DuckDB file."""
     if "://" in database:
         raise NbsqlError("The SQL macros are for DuckDB files. On PostgreSQL, use dbt, --db or nbsql export.")
     # Left to itself, DuckDB 2.0 makes a file that 1.5 cannot open.
@@ -129,14 +94,3 @@ def install(database: str) -> None:
     print(f"Installed nb_train, nb_predict and the other macros in {database}.")
     if not (version := tags.get("storage_version", "v1.")).startswith("v1."):
         print(f"The file is in storage format {version}, which DuckDB 1.5 cannot open.")
-
-
-COMMANDS: list[Any] = [
-    train,
-    tune,
-    _recounting("update", "Add ROWS to a model's counts."),
-    _recounting("forget", "Take ROWS out of a model's counts."),
-    merge,
-    macros,
-    install,
-]

@@ -13,19 +13,18 @@ from nbsql.cli.session import session
 SHOWN_ROWS = 40
 
 
-def emit(options: dict[str, Any], run: Callable[..., Any]) -> None:
-    """Call `run(con, **options)`, which takes `into` and gives a result or query text, and show what it gives."""
+def emit(run: Callable[..., str | None], progress: bool, /, **options: Any) -> None:
+    """Call `run(con, **options)`, and once the connection is closed show the text that it gave or the rows it wrote."""
     with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
-        scratch = None
-        with session(options) as con:
-            into = options.pop("out")
-            if into is None and not options.get("sql"):
-                into = scratch = os.path.join(folder, "rows.parquet" if sys.stdout.isatty() else "rows.csv")
-                options["spreadsheet"] &= scratch.endswith(".csv")
-            text = run(con, into=into, **options)
+        scratch, terminal = None, sys.stdout.isatty()
+        with session(options, folder, progress) as con:
+            if "spreadsheet" in options and options["out"] is None and not options.get("sql"):  # rows, to be shown
+                options["out"] = scratch = os.path.join(folder, "rows.parquet" if terminal else "rows.csv")
+                options["spreadsheet"] &= not terminal
+            text = run(con, **options)
         if text is not None:
-            print(f"{text};")
-        elif scratch and sys.stdout.isatty():
+            print(f"{text};" if options.get("sql") else text)
+        elif scratch and terminal:
             _print_table(scratch)
         elif scratch:
             with open(scratch, encoding="utf-8", newline="") as rows:

@@ -3,10 +3,9 @@
 import os
 import re
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from nbsql.errors import NbsqlError
@@ -22,8 +21,8 @@ def hide_passwords(text: str) -> str:
 
 
 @contextmanager
-def session(options: dict[str, Any], progress: bool = True) -> Iterator[Any]:
-    """Takes the connection's flags out of `options`, and yields the connection."""
+def session(options: dict[str, Any], scratch: str, progress: bool) -> Iterator[Any]:
+    """Takes the connection's flags out of `options`, and yields the connection, which spills into `scratch`."""
     from nbsql.engines import names_file
 
     db, out = options.pop("db"), options.get("out")
@@ -31,22 +30,20 @@ def session(options: dict[str, Any], progress: bool = True) -> Iterator[Any]:
     writes_table = out is not None and not names_file(out)
     if writes_table and db is None:
         raise NbsqlError(f'--out "{out}" names a table, which needs --db. For a file, end it in .parquet.')
-    with ExitStack() as stack:
-        if db and "://" in db:
-            if config:
-                raise NbsqlError("--memory-limit and --threads apply to DuckDB only.")
-            yield stack.enter_context(_postgres(db))
-            return
-        if db and not os.path.exists(db) and not writes_table:
-            raise NbsqlError(f'There is no database "{db}".')
-        if db and out and os.path.realpath(db) == os.path.realpath(out):
-            raise NbsqlError(f'"{out}" is also an input, and would be lost. Write somewhere else.')
-        config["temp_directory"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="nbsql-"))
-        con = stack.enter_context(open_duckdb(db, not writes_table, config))
+    if db and "://" in db:
+        if config:
+            raise NbsqlError("--memory-limit and --threads apply to DuckDB only.")
+        with _postgres(db) as con:
+            yield con
+        return
+    if db and not os.path.exists(db) and not writes_table:
+        raise NbsqlError(f'There is no database "{db}".')
+    if db and out and os.path.realpath(db) == os.path.realpath(out):
+        raise NbsqlError(f'"{out}" is also an input, and would be lost. Write somewhere else.')
+    with open_duckdb(db, not writes_table, config | {"temp_directory": os.path.join(scratch, "spilled")}) as con:
         con.execute("SET enable_progress_bar_print = false")
-        if progress and sys.stderr.isatty():
-            stack.enter_context(_progress_bar(con))
-        yield con
+        with _progress_bar(con) if progress and sys.stderr.isatty() else nullcontext():
+            yield con
 
 
 def open_duckdb(path: str | None, read_only: bool, config: dict[str, Any]) -> Any:

@@ -2,139 +2,78 @@
 
 from typing import Any
 
-import click
+from click import Argument, Option
 
 import nbsql
 from nbsql.cli import flags
-from nbsql.cli.printing import emit
-from nbsql.cli.session import session
+from nbsql.cli.commands import command
+from nbsql.cli.flags import DATABASE, DECISION, MODEL, OUTPUT, POSITIVE, PRIORS, READING, ROWS, SOURCE, SQL
 
 
-def _verb(method: str, summary: str, example: str, *own: flags.Decorator, reads: bool = True) -> Any:
-    """The command for a Model method that gives rows."""
+def _verb(method: str, summary: str, example: str, own: list[Option], reads: bool = True) -> None:
+    """Adds the command for a Model method that gives rows."""
+    reading = [SOURCE, *own, *READING] if reads else own
 
-    def run(con: Any, model: str, sql: bool, source: str | None = None, **options: Any) -> Any:
+    @command(f"churn.model.parquet {example}", [MODEL, *OUTPUT, SQL, *reading, *DATABASE], method, summary)
+    def run(con: Any, model: str, out: str | None, sql: bool, source: str | None = None, **options: Any) -> Any:
         from nbsql.model import printed
 
         if options.pop("unordered", False):
             options["ordered"] = False
         opened = printed.model(con, model) if sql else nbsql.load(model, con=con)
-        return getattr(opened, method)(*([source] if reads else []), **options)
-
-    name = method.replace("_", "-")
-    reading = [click.argument("source"), *own, flags.READING] if reads else own
-    command = click.command(name, help=f"{summary}\n\n\b\nExample:\n  nbsql {name} churn.model.parquet {example}")
-    decorate = flags.group(command, click.argument("model"), flags.OUTPUT, flags.SQL, *reading, flags.DATABASE)
-    return decorate(lambda **options: emit(options, run))
+        return getattr(opened, method)(*([source] if reads else []), into=out, **options)
 
 
-@click.command("cross-validate")
-@click.argument("source")
-@click.option("--folds", default="5", metavar="N|COLUMN", help="A number of folds, or a column that assigns them.")
-@flags.group(flags.TRAINING, flags.SEED, flags.POSITIVE, flags.OUTPUT, flags.READING, flags.DATABASE)
-def cross_validate(folds: str, **options: Any) -> None:
-    """Measure a model of SOURCE on each held-out fold.
+_TOP_TERMS = Option(["--top"], type=int, help="Keep this many terms, and fold the rest into one.")
+_TOP_VALUES = Option(["--top"], type=int, default=10, show_default=True, help="Values for each class.")
+_PER_CLASS = Option(["--per-class"], is_flag=True, help="A row for each class.")
+_BINS = Option(["--bins"], type=int, default=10, show_default=True, help="Number of bins.")
+_FOLDS = Option(["--folds"], default="5", metavar="N|COLUMN", help="A number of folds, or a column that assigns them.")
+_PAGE = Option(["--out", "page"], default="report.html", show_default=True, metavar="FILE", help="The page to write.")
+_DIALECT = Option(["--dialect"], help="duckdb, postgres, spark, snowflake, bigquery or trino.  [default: that of --db]")
 
-    \b
-    Example:
-      nbsql cross-validate penguins.csv --label species --folds 10
-    """
-    count = int(folds) if folds.lstrip("-").isdecimal() else folds
-    emit(options, lambda con, **given: nbsql.cross_validate(con=con, folds=count, **given))
-
-
-@click.command()
-@click.argument("model")
-@flags.DATABASE
-def show(model: str, **options: Any) -> None:
-    """Summarise a model.
-
-    \b
-    Example:
-      nbsql show churn.model.parquet
-    """
-    with session(options) as con:
-        print(repr(nbsql.load(model, con=con)))
+_verb("predict", "Add a prediction and its probability to each row.", "new.csv --out scored.parquet", ROWS + DECISION)
+_verb("predict_proba", "Give each row's probability of each class.", "new.csv --keep id", ROWS)
+_verb("explain", "Give each term's share of each prediction.", "new.csv --keep id --top 3", [_TOP_TERMS, *ROWS])
+_verb("evaluate", "Measure a model on labelled rows.", "test.csv", [_PER_CLASS, *DECISION, PRIORS])
+_verb("confusion_matrix", "Count rows by actual and predicted class.", "test.csv", [*DECISION, PRIORS])
+_verb("roc_curve", "Give the points of the ROC curve.", "test.csv --out roc.csv", [POSITIVE, PRIORS])
+_verb("calibration_curve", "Compare probabilities with observed rates.", "test.csv --bins 5", [_BINS, POSITIVE, PRIORS])
 
 
-@click.command()
-@click.argument("model")
-@click.argument("source")
-@click.option("--out", default="report.html", show_default=True, metavar="FILE", help="The page to write.")
-@flags.group(flags.POSITIVE, flags.READING, flags.DATABASE)
-def report(model: str, source: str, out: str, **options: Any) -> None:
-    """Write one offline HTML page on how a model does on labelled rows.
-
-    \b
-    Example:
-      nbsql report churn.model.parquet test.parquet --out report.html
-    """
-    with session(options) as con:
-        nbsql.load(model, con=con).report(source, out, **options)
-    print(f"Wrote {out}.")
+@command(
+    "penguins.csv --label species --folds 10",
+    [SOURCE, _FOLDS, *flags.TRAINING, flags.SEED, POSITIVE, *OUTPUT, *READING, *DATABASE],
+)
+def cross_validate(con: Any, folds: str, out: str | None, **options: Any) -> None:
+    """Measure a model of SOURCE on each held-out fold."""
+    nbsql.cross_validate(con=con, folds=int(folds) if folds.lstrip("-").isdecimal() else folds, into=out, **options)
 
 
-@click.command()
-@click.argument("model")
-@click.argument("table")
-@click.option("--dialect", help="duckdb, postgres, spark, snowflake, bigquery or trino.  [default: that of --db]")
-@flags.group(flags.NAMING, flags.DATABASE)
-def export(model: str, table: str, **options: Any) -> None:
-    """Print one standalone query that predicts for TABLE.
-
-    \b
-    Example:
-      nbsql export churn.model.parquet analytics.customers --dialect postgres > churn.sql
-    """
-    with session(options) as con:
-        print(nbsql.load(model, con=con).to_sql(table, **options))
+_verb("check", "Report missing values, unseen values and drift.", "new.csv", [])
 
 
-COMMANDS: list[Any] = [
-    _verb(
-        "predict",
-        "Add a prediction and its probability to each row.",
-        "new.csv --out scored.parquet",
-        flags.ROWS,
-        flags.DECISION,
-    ),
-    _verb("predict_proba", "Give each row's probability of each class.", "new.csv --keep id", flags.ROWS),
-    _verb(
-        "explain",
-        "Give each term's share of each prediction.",
-        "new.csv --keep id --top 3",
-        click.option("--top", type=int, help="Keep this many terms, and fold the rest into one."),
-        flags.ROWS,
-    ),
-    _verb(
-        "evaluate",
-        "Measure a model on labelled rows.",
-        "test.csv",
-        click.option("--per-class", is_flag=True, help="A row for each class."),
-        flags.DECISION,
-        flags.PRIORS,
-    ),
-    _verb("confusion_matrix", "Count rows by actual and predicted class.", "test.csv", flags.DECISION, flags.PRIORS),
-    _verb("roc_curve", "Give the points of the ROC curve.", "test.csv --out roc.csv", flags.POSITIVE, flags.PRIORS),
-    _verb(
-        "calibration_curve",
-        "Compare probabilities with observed rates.",
-        "test.csv --bins 5",
-        click.option("--bins", type=int, default=10, show_default=True, help="Number of bins."),
-        flags.POSITIVE,
-        flags.PRIORS,
-    ),
-    cross_validate,
-    _verb("check", "Report missing values, unseen values and drift.", "new.csv"),
-    report,
-    show,
-    _verb(
-        "importance",
-        "Rank the features, and each class's most telling values.",
-        "--top 5",
-        click.option("--top", type=int, default=10, show_default=True, help="Values for each class."),
-        reads=False,
-    ),
-    _verb("tables", "List the priors and conditional probabilities.", "--out tables.csv", reads=False),
-    export,
-]
+@command("churn.model.parquet test.parquet --out report.html", [MODEL, SOURCE, _PAGE, POSITIVE, *READING, *DATABASE])
+def report(con: Any, model: str, source: str, page: str, **options: Any) -> str:
+    """Write one offline HTML page on how a model does on labelled rows."""
+    nbsql.load(model, con=con).report(source, page, **options)
+    return f"Wrote {page}."
+
+
+@command("churn.model.parquet", [MODEL, *DATABASE])
+def show(con: Any, model: str) -> str:
+    """Summarise a model."""
+    return repr(nbsql.load(model, con=con))
+
+
+_verb("importance", "Rank the features, and each class's most telling values.", "--top 5", [_TOP_VALUES], reads=False)
+_verb("tables", "List the priors and conditional probabilities.", "--out tables.csv", [], reads=False)
+
+
+@command(
+    "churn.model.parquet analytics.customers --dialect postgres > churn.sql",
+    [MODEL, Argument(["table"]), _DIALECT, *flags.NAMING, *DATABASE],
+)
+def export(con: Any, model: str, table: str, **options: Any) -> Any:
+    """Print one standalone query that predicts for TABLE."""
+    return nbsql.load(model, con=con).to_sql(table, **options)
