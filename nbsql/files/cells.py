@@ -59,16 +59,12 @@ def tidied(cell: str, options: ReadOptions) -> str:
 
 
 def profile(
-    ask: Ask,
-    rows: str,
-    cells: Sequence[str],
-    booleans: Collection[int],
-    row_kind: str,
-    options: ReadOptions,
+    ask: Ask, rows: str, cells: Sequence[str], types: Sequence[str | None], row_kind: str, options: ReadOptions
 ) -> tuple[list[Profile], Mapping[str, Cells]]:
-    """The profile of each of `cells`, and the rows counted by the expression `row_kind`."""
+    """The profile of each of `cells`, which must have these `types`, and the rows counted by the SQL `row_kind`."""
+    booleans = [place for place, required in enumerate(types) if required == "boolean"]
 
-    def count(source: str, columns: Sequence[str]) -> list[Profile]:
+    def count(source: str, columns: Iterable[str]) -> list[Profile]:
         return _count(ask, source, [*columns, f"coalesce({row_kind}, 'data')"], booleans, options)
 
     *sample, kinds = count(f"(FROM {rows} LIMIT {SAMPLE_ROWS})", cells)
@@ -77,19 +73,14 @@ def profile(
 
     # Checking that a cell is like those in the sample is several times cheaper than finding its shape.
     checks = {place: check for place, cell in enumerate(cells) if (check := _plain(cell, sample[place], options))}
-    *found, kinds = count(
-        rows,
-        [
-            f"CASE WHEN NOT ({checks[place]}) THEN {cell} END" if place in checks else cell
-            for place, cell in enumerate(cells)
-        ],
-    )
+    unlike = {place: f"CASE WHEN NOT ({check}) THEN {cells[place]} END" for place, check in checks.items()}
+    *found, kinds = count(rows, (unlike.get(place, cell) for place, cell in enumerate(cells)))
     surprising = [place for place in checks if found[place] != Profile()]
     scale = total(kinds.groups) / SAMPLE_ROWS
     for place in checks:
         found[place] = Profile([replace(group, count=round(group.count * scale)) for group in sample[place].groups])
     if surprising:
-        again = count(rows, [cell if place in surprising else "NULL" for place, cell in enumerate(cells)])
+        again = count(rows, (cell if place in surprising else "NULL" for place, cell in enumerate(cells)))
         for place in surprising:
             found[place] = again[place]
     return found, {group.shape: group for group in kinds.groups}
@@ -112,7 +103,7 @@ def _plain(cell: str, sample: Profile, options: ReadOptions) -> str | None:
     return f"{test} AND NOT list_contains([{listed(missing)}], {cell})" if missing else test
 
 
-def _count(ask: Ask, rows: str, cells: Sequence[str], booleans: Collection[int], options: ReadOptions) -> list[Profile]:
+def _count(ask: Ask, rows: str, cells: Sequence[str], booleans: list[int], options: ReadOptions) -> list[Profile]:
     """Profile the cells in one query. The last of them is taken to be its own shape."""
     fits = "false"
     if "date_format" in options:
@@ -122,7 +113,7 @@ def _count(ask: Ask, rows: str, cells: Sequence[str], booleans: Collection[int],
         fits = f"{parsed} IS NOT NULL AND (regexp_matches(cell, '[^0-9]') OR strftime({parsed}, {date_format}) = cell)"
     if booleans:
         is_boolean = f"list_contains([{listed(TRUE + FALSE)}], lower(cell))"
-        fits = f"CASE WHEN list_contains({sorted(booleans)}, place) THEN {is_boolean} ELSE {fits} END"
+        fits = f"CASE WHEN list_contains({booleans}, place) THEN {is_boolean} ELSE {fits} END"
     # Stacking the columns keeps the query the same size for any width; planning a CASE per column is slow.
     found = ask(f"""
         WITH nbsql_stacked AS (

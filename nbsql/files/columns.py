@@ -1,22 +1,12 @@
 """The type of a column, decided from its profile, and the SQL that converts its cells."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
 from nbsql.errors import NbsqlError, warn
-from nbsql.files.cells import (
-    FALSE,
-    GROUPING_SPACES,
-    NOT_AVAILABLE,
-    TRUE,
-    Cells,
-    Profile,
-    listed,
-    total,
-)
-from nbsql.files.options import Ask, ReadOptions, markers, shown, spell
+from nbsql.files.cells import FALSE, GROUPING_SPACES, NOT_AVAILABLE, TRUE, Cells, Profile, listed, tidied, total
+from nbsql.files.options import Ask, ReadOptions, Wanted, markers, shown, spell
 from nbsql.render import literal, macros
 
 WHOLE = {"whole", "long"}
@@ -25,21 +15,10 @@ ALMOST_NUMBERS = {"foreign number", "measure"}
 TIMES = {"date", "timestamp", "zoned", "local date", "short date"}
 ABSENT = {"not available"}
 
-DAYS = [
-    *(
-        mark.join(order)
-        for year in ("%Y", "%y")
-        for order in (("%d", "%m", year), ("%m", "%d", year))
-        for mark in "/-."
-    ),
-    *(mark.join((year, "%m", "%d")) for year in ("%Y", "%y") for mark in "/-."),
-    *(
-        form.replace("%b", month)
-        for form in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y")
-        for month in ("%b", "%B")
-    ),
-    "%d-%b-%y",
-]
+_ORDERS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m %d", "%y %m %d"]
+_WORDED = ["%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y"]
+DAYS = [order.replace(" ", mark) for order in _ORDERS for mark in "/-."]
+DAYS += [form.replace("%b", month) for form in _WORDED for month in ("%b", "%B")] + ["%d-%b-%y"]
 CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 
 
@@ -50,60 +29,51 @@ class Doubt(NbsqlError):
 @dataclass(frozen=True)
 class Column:
     name: str
-    source: str  # the file, for messages
+    title: str  # how a message about it starts
     cell: str  # SQL for the tidied text
     profile: Profile
     options: ReadOptions
-    used: bool
     required: str | None
-    code: bool  # a label, group or category
 
 
-class Scan(NamedTuple):
+@dataclass(frozen=True)
+class Scan:
     """A file's columns, as SQL over `rows`."""
 
+    ask: Ask
+    source: str  # the file, for messages
     rows: str
-    values: dict[str, str]
-    as_typed: dict[str, str]
+    wanted: Wanted
+    values: dict[str, str] = field(default_factory=dict)
+    as_typed: dict[str, str] = field(default_factory=dict)
+
+    def add(self, name: str, cell: str, profile: Profile, required: str | None) -> None:
+        """Adds a column of text cells, converted to the `required` type or to the one that they seem to have."""
+        options, used = self.wanted.options, self.wanted.used(name)
+        text = tidied(cell, options) if profile.untidy else cell
+        column = Column(name, f"Column {shown(name)} of {self.source}", text, profile, options, required)
+        convert = {"number": _number, "time": _time, "boolean": _boolean}.get(required or _apparent_type(profile, used))
+        try:
+            self.values[name] = convert(self, column) if convert else text
+        except Doubt as doubt:
+            if used:
+                raise NbsqlError(str(doubt)) from None
+            self.values[name] = text
 
 
-def converted(ask: Ask, rows: str, column: Column) -> str:
-    """SQL for the column's values."""
-    try:
-        match column.required or _apparent_type(column):
-            case "number":
-                return _number(ask, rows, column)
-            case "time":
-                return _time(ask, rows, column)
-            case "boolean":
-                return _boolean(column)
-    except Doubt as doubt:
-        if column.used:
-            raise NbsqlError(str(doubt)) from None
-    return column.cell
-
-
-def _apparent_type(column: Column) -> str:
+def _apparent_type(profile: Profile, used: bool) -> str:
     """What most cells are. A few strays do not make a column text: they are reported."""
-    profile = column.profile
     present = profile.without(ABSENT | {"placeholder", "infinite"})
-    if not present:
-        return "text"
     dated = total(group for group in present if group.fits or group.shape in TIMES)
     if 2 * dated > total(present):
         return "time"
     shapes = {group.shape for group in present}
-    if (
-        "padded" in shapes
-        and not shapes & {"fraction", "foreign number"}
-        or shapes <= NUMBERS | {"padded"}
-        and "padded" in shapes
-    ):
+    if "padded" in shapes and (not shapes & {"fraction", "foreign number"} or shapes <= NUMBERS | {"padded"}):
         return "text"
     # Identifiers, which a DOUBLE would round or respell: 20 digits, +4930123456, 12E345.
     if "huge" in shapes and "fraction" not in shapes:
         return "text"
-    if not column.used and not shapes <= WHOLE and shapes & {"long", "huge", "signed", "exponent"}:
+    if not used and not shapes <= WHOLE and shapes & {"long", "huge", "signed", "exponent"}:
         return "text"
     numeric, words = profile.having(NUMBERS | ALMOST_NUMBERS), profile.without(NUMBERS | ALMOST_NUMBERS | ABSENT)
     if _are_levels(profile) or _are_codes(profile):
@@ -126,14 +96,14 @@ def _are_codes(profile: Profile) -> bool:
     return sum(group.distinct for group in words) >= 20 and 10 * total(words) >= total(profile.groups)
 
 
-def _number(ask: Ask, rows: str, column: Column) -> str:
+def _number(scan: Scan, column: Column) -> str:
     profile, options = column.profile, column.options
     if strays := profile.without(NUMBERS | ABSENT | {"padded", "infinite"}):
         raise _stray(column, strays, "numbers", _number_remedy(column, strays[0]))
     if (unsure := profile.having({"point or thousands"})) and not profile.having({"fraction"}):
         raise Doubt(
-            f"Column {shown(column.name)} of {column.source} has numbers like {shown(unsure[0].example)}, where the "
-            f"point may mark decimals or thousands. Pass {spell('decimal', '.')} or {spell('thousands', '.')}."
+            f"{column.title} has numbers like {shown(unsure[0].example)}, where the point may mark decimals or "
+            f"thousands. Pass {spell('decimal', '.')} or {spell('thousands', '.')}."
         )
     sql = _present(column)
     if options.get("thousands") == " ":
@@ -144,22 +114,22 @@ def _number(ask: Ask, rows: str, column: Column) -> str:
         sql = f"replace({sql}, ',', '.')"
     if profile.having(WHOLE) and not profile.without(WHOLE | ABSENT):
         return f"CAST({sql} AS BIGINT)"
-    return _code(ask, rows, column, sql) if column.code else f"CAST({sql} AS DOUBLE)"
+    return _code(scan, column, sql) if column.name.lower() in scan.wanted.codes else f"CAST({sql} AS DOUBLE)"
 
 
-def _code(ask: Ask, rows: str, column: Column, number: str) -> str:
+def _code(scan: Scan, column: Column, number: str) -> str:
     """Numbers that name things. Where a DOUBLE would make two of them one, as with 1.1 and 1.10, they stay text."""
-    cells = f"(SELECT DISTINCT {_present(column)} AS cell, {number} AS number FROM {rows})"
+    cells = f"(SELECT DISTINCT {_present(column)} AS cell, {number} AS number FROM {scan.rows})"
     if column.profile.having({"huge"}) and not column.profile.without(WHOLE | ABSENT | {"huge"}):
-        [(fits,)] = ask(f"SELECT bool_and(length(ltrim(number, '-')) <= 38) FROM {cells}")
+        [(fits,)] = scan.ask(f"SELECT bool_and(length(ltrim(number, '-')) <= 38) FROM {cells}")
         if fits:
             return f"CAST({number} AS DECIMAL(38, 0))"
     spelling = macros().spelling("number")
-    clashes = ask(f"""SELECT arg_min(cell, {spelling}), arg_max(cell, {spelling}) FROM {cells}
+    clashes = scan.ask(f"""SELECT arg_min(cell, {spelling}), arg_max(cell, {spelling}) FROM {cells}
         WHERE isfinite(CAST(number AS DOUBLE))
         GROUP BY CAST(number AS DOUBLE) HAVING count(DISTINCT {spelling}) > 1 ORDER BY 1 LIMIT 1""")
     if clashes:
-        start = f"Column {shown(column.name)} of {column.source} has both {' and '.join(map(shown, clashes[0]))}"
+        start = f"{column.title} has both {' and '.join(map(shown, clashes[0]))}"
         if not column.required:
             warn(f"{start}, so it is read as text. If they are one value, spell them alike.")
             return _present(column)
@@ -176,18 +146,16 @@ def _number_remedy(column: Column, stray: Cells) -> str:
         return "If the model learnt a spreadsheet's serial dates, train it again on dates"
     if stray.shape != "foreign number":
         return _missing_remedy(column, stray)
+    text = re.sub(GROUPING_SPACES, " ", stray.example)
     notations = [
-        " and ".join(
-            [spell("thousands", thousands)] * (thousands in text) + [spell("decimal", decimal)] * (decimal in text)
-        )
-        for text in [re.sub(GROUPING_SPACES, " ", stray.example)]
-        for thousands, decimal in (",.", ".,", " ,", " .", "'.")
-        if re.fullmatch(rf"[-+]?([0-9]*|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+)([{decimal}][0-9]+)?", text)
+        " and ".join(spell(name, mark) for name, mark in [("thousands", group), ("decimal", point)] if mark in text)
+        for group, point in (",.", ".,", " ,", " .", "'.")
+        if re.fullmatch(rf"[-+]?([0-9]*|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+)([{point}][0-9]+)?", text)
     ]
     return "Pass " + ", or ".join(dict.fromkeys(notations)) if notations else "Write numbers like -1234.5"
 
 
-def _time(ask: Ask, rows: str, column: Column) -> str:
+def _time(scan: Scan, column: Column) -> str:
     present, sql = column.profile.without(ABSENT), _present(column)
     shapes = {group.shape for group in present}
     date_format = column.options.get("date_format")
@@ -204,13 +172,13 @@ def _time(ask: Ask, rows: str, column: Column) -> str:
         strays = [group for group in present if not group.fits]
         raise _stray(column, strays, f"dates like {shown(date_format)}", _time_remedy(column, strays[0]))
     if shapes in ({"local date"}, {"short date"}):
-        return _local_time(ask, rows, column, present[0].example)
+        return _local_time(scan, column, present[0].example)
     usual = next((group.shape for group in present if group.shape in TIMES), None)
     strays = [group for group in present if group.shape != usual]
     raise _stray(column, strays, "dates of one format", _time_remedy(column, strays[0]))
 
 
-def _local_time(ask: Ask, rows: str, column: Column, example: str) -> str:
+def _local_time(scan: Scan, column: Column, example: str) -> str:
     """Dates such as 13/02/2024, which are read when exactly one order of day and month fits them all."""
     sql = _present(column)
     # Python picks the candidates because its %Y, unlike DuckDB's, insists on four digits.
@@ -222,11 +190,12 @@ def _local_time(ask: Ask, rows: str, column: Column, example: str) -> str:
         for day in forms
     }
     misfits = [f"min({sql}) FILTER (try_strptime({sql}, [{each}]) IS NULL)" for each in formats.values()]
-    [(timed, *failed)] = ask(f"SELECT {', '.join([f'bool_or(contains({sql}, chr(58)))', *misfits])} FROM {rows}")
+    timing = f"bool_or(contains({sql}, ':'))"
+    [(timed, *failed)] = scan.ask(f"SELECT {', '.join([timing, *misfits])} FROM {scan.rows}")
     fitting = [day for day, misfit in zip(forms, failed, strict=True) if misfit is None]
     if len(fitting) == 1:
         return f"CAST(strptime({sql}, [{formats[fitting[0]]}]) AS {'TIMESTAMP' if timed else 'DATE'})"
-    start = f"Column {shown(column.name)} of {column.source} has dates"
+    start = f"{column.title} has dates"
     if fitting:
         choices = " or ".join(spell("date_format", forms[day]) for day in fitting)
         raise Doubt(f"{start} like {shown(example)}, whose parts could be in either order. Pass {choices}.")
@@ -251,7 +220,7 @@ def _time_remedy(column: Column, stray: Cells) -> str:
     return f"Write every date like 2024-12-31, or pass their format, as in {spell('date_format', '%d/%m/%Y')}"
 
 
-def _boolean(column: Column) -> str:
+def _boolean(_scan: Scan, column: Column) -> str:
     if strays := [group for group in column.profile.without(ABSENT) if not group.fits]:
         raise _stray(column, strays, "true or false", _missing_remedy(column, strays[0]))
     cell = f"lower({column.cell})"
@@ -281,7 +250,7 @@ def _missing_remedy(column: Column, stray: Cells) -> str:
 def _stray(column: Column, strays: list[Cells], expected: str, remedy: str) -> Doubt:
     count = total(strays)
     return Doubt(
-        f"Column {shown(column.name)} of {column.source} {'must' if column.required else 'seems to'} hold {expected}, "
+        f"{column.title} {'must' if column.required else 'seems to'} hold {expected}, "
         f"but {f'{count:,} cells do not, such as' if count > 1 else 'one cell is'} {shown(strays[0].example)}. "
         f"{remedy}.{_as_categories(column)}"
     )

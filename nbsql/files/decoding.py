@@ -2,14 +2,13 @@
 
 import atexit
 import codecs
-import gzip
 import os
 import shutil
 import tempfile
 
 from nbsql.errors import NbsqlError
 from nbsql.files.options import spell
-from nbsql.files.paths import File, native, refuse_workbook
+from nbsql.files.paths import File, refuse_workbook
 
 
 def decoded(file: File, encoding: str) -> File:
@@ -22,10 +21,7 @@ def decoded(file: File, encoding: str) -> File:
 
 def without_bom(file: File) -> File:
     """DuckDB 1.5 refuses JSON that starts with a byte-order mark."""
-    if file.remote:
-        return file
-    with open(native(file.location), "rb") as stream:
-        return _copy(file, "utf-8-sig", newline="") if stream.read(3) == codecs.BOM_UTF8 else file
+    return _copy(file, "utf-8-sig", newline="") if file.start().startswith(codecs.BOM_UTF8) else file
 
 
 def with_even_line_ends(file: File) -> File:
@@ -48,13 +44,9 @@ def _copy(file: File, encoding: str, newline: str | None) -> File:
     folder = tempfile.mkdtemp(prefix="nbsql-")
     atexit.register(_remove, folder, os.getpid())
     location = os.path.join(folder, "utf-8.txt")
-    opener = gzip.open if file.gzipped else open
     try:
-        with (
-            opener(native(file.location), "rt", encoding=encoding, newline=newline) as source,
-            open(location, "w", encoding="utf-8", newline="") as target,
-        ):
-            shutil.copyfileobj(source, target)
+        with file.text(encoding, newline=newline) as source, open(location, "w", encoding="utf-8", newline="") as copy:
+            shutil.copyfileobj(source, copy)
     except UnicodeError:
         raise not_encoded_as(encoding, file) from None
     return File(file.name, location)

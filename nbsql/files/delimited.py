@@ -1,15 +1,16 @@
 """CSV and its relatives, read as rows of text cells named c0, c1 and so on."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 
 import duckdb
 
 from nbsql.errors import NbsqlError, warn
-from nbsql.files.cells import SPACES, Cells, Profile, listed, profile, tidied, total
-from nbsql.files.columns import NUMBERS, Column, Scan, converted
+from nbsql.files.cells import SPACES, Cells, Profile, listed, profile, total
+from nbsql.files.columns import NUMBERS, Scan
 from nbsql.files.decoding import not_encoded_as, with_even_line_ends
 from nbsql.files.header import LONG_LINES, Header, find_header
 from nbsql.files.options import Ask, ReadOptions, Wanted, shown, spell
@@ -31,17 +32,16 @@ class Part:
 
 
 def read_delimited(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
-    options, types, used = wanted.options, wanted.types, wanted.used
-    parts = [_part(ask, file, options) for file in files]
+    parts = [_part(ask, file, wanted.options) for file in files]
     header = parts[0].header
-    options = {**options, "delimiter": header.delimiter}
+    options: ReadOptions = {**wanted.options, "delimiter": header.delimiter}
     names = _unique(header.names)
     cells = [f"c{place}" for place in range(len(names))]
-    booleans = [place for place, name in enumerate(names) if types.get(name.lower()) == "boolean"]
+    types = [wanted.types.get(name.lower()) for name in names]
     while True:
         rows = _rows(parts, options)
         try:
-            profiles, row_kinds = profile(ask, rows, cells, booleans, _row_kind(cells, header), options)
+            profiles, row_kinds = profile(ask, rows, cells, types, _row_kind(cells, header), options)
             break
         except duckdb.InvalidInputException:
             mended = [_mended(ask, part, options) for part in parts]
@@ -56,25 +56,19 @@ def read_delimited(ask: Ask, source: str, files: Sequence[File], wanted: Wanted)
         warn(f"Skipped {row_kinds['separators'].count:,} row(s) of {source} with nothing but separators.")
     if row_kinds.keys() & {"separators", "spaces"}:
         rows += f" WHERE NOT {_is_blank(cells)}"
+    scan = Scan(ask, source, rows, replace(wanted, options=options))
     if "total" in row_kinds:
-        _refuse_totals(ask, source, rows, cells, profiles, options)
+        _refuse_totals(scan, cells, profiles)
 
     height = total(row_kinds.values())
-    values, as_typed = {}, {}
-    for cell, given, name, found in zip(cells, header.names, names, profiles, strict=True):
-        required = types.get(name.lower())
-        if not given and not found.groups and not required:
-            continue
-        if name != given and not required and not _keep_renamed(source, given, name, found.groups, height, used):
-            continue
-        text = tidied(cell, options) if found.untidy else cell
-        column = Column(name, source, text, found, options, used(name), required, name.lower() in wanted.codes)
-        values[name] = converted(ask, rows, column)
-        if wanted.copied_to == "CSV":
-            as_typed[name] = cell
-    if not values:
+    for cell, given, name, found, required in zip(cells, header.names, names, profiles, types, strict=True):
+        if required or name == given or _keep_renamed(scan, given, name, found.groups, height):
+            scan.add(name, cell, found, required)
+            if wanted.copied_to == "CSV":
+                scan.as_typed[name] = cell
+    if not scan.values:
         raise NbsqlError(f"{source} is empty.")
-    return Scan(rows, values, as_typed)
+    return scan
 
 
 def _part(ask: Ask, file: File, options: ReadOptions) -> Part:
@@ -122,10 +116,11 @@ def _unique(given: Sequence[str]) -> list[str]:
     return names
 
 
-def _keep_renamed(
-    source: str, given: str, name: str, groups: list[Cells], height: int, used: Callable[[str], bool]
-) -> bool:
+def _keep_renamed(scan: Scan, given: str, name: str, groups: list[Cells], height: int) -> bool:
     """Whether to keep a column whose name we made up. It is never used unless the user asks for it."""
+    source, used = scan.source, scan.wanted.used
+    if not given and not groups:
+        return False
     if given and used(given):
         raise NbsqlError(
             f"{source} has two columns named {shown(given)}. Rename one, or pass names (--names) and skip=1 (--skip)."
@@ -161,10 +156,7 @@ def _rows(parts: Sequence[Part], options: ReadOptions) -> str:
     """Every file's rows, with the columns in the first file's order."""
     first = parts[0]
     wanted = [name.lower() for name in _unique(first.header.names)]
-    runs = [
-        list(run)
-        for _, run in groupby(parts, lambda part: (part.header, part.padded, part.long_lines, part.file.gzipped))
-    ]
+    runs = [list(run) for _, run in groupby(parts, attrgetter("header", "padded", "long_lines", "file.gzipped"))]
     if len(runs) == 1:
         return _scan(parts, options)
     selects = []
@@ -204,27 +196,21 @@ def _row_kind(cells: Sequence[str], header: Header) -> str:
         THEN CASE WHEN [{trimmed}] = [{listed(header.names)}] THEN 'header' END END"""
 
 
-def _refuse_totals(
-    ask: Ask,
-    source: str,
-    rows: str,
-    cells: Sequence[str],
-    profiles: Sequence[Profile],
-    options: ReadOptions,
-) -> None:
+def _refuse_totals(scan: Scan, cells: Sequence[str], profiles: Sequence[Profile]) -> None:
     """Refuse a row that is called a total and is one. The word alone may be an ordinary value."""
-    plain = "TRY_CAST(replace(replace({}, " + literal(options.get("thousands", "")) + ", ''), {}, '.') AS DOUBLE)"
-    point = literal(options.get("decimal", "."))
-    numbers = [plain.format(cell, point) for cell, found in zip(cells, profiles, strict=True) if found.having(NUMBERS)]
+    options = scan.wanted.options
+    marks = literal(options.get("thousands", "")), literal(options.get("decimal", "."))
+    plain = "TRY_CAST(replace(replace({}, {}, ''), {}, '.') AS DOUBLE)"
+    numbers = [plain.format(cell, *marks) for cell, found in zip(cells, profiles, strict=True) if found.having(NUMBERS)]
     if not numbers:
         return
-    found = ask(f"""
+    found = scan.ask(f"""
         SELECT any_value(line) FILTER (is_total)
         FROM (
             SELECT {_is_total(cells)} AS is_total,
                 concat_ws({literal(options["delimiter"])}, {", ".join(cells)}) AS line,
                 unnest(range({len(numbers)})) AS place, unnest([{", ".join(numbers)}]) AS number
-            FROM {rows}
+            FROM {scan.rows}
         )
         GROUP BY place
         HAVING count(*) FILTER (NOT is_total AND number <> 0) > 1
@@ -233,7 +219,7 @@ def _refuse_totals(
                 < 0.001 * abs(sum(number) FILTER (NOT is_total))
     """)
     if found:
-        raise NbsqlError(f"{source} has a row of totals, {shown(found[0][0])}. Delete that row.")
+        raise NbsqlError(f"{scan.source} has a row of totals, {shown(found[0][0])}. Delete that row.")
 
 
 def _mended(ask: Ask, part: Part, options: ReadOptions) -> Part:

@@ -1,17 +1,17 @@
 """The separator and the header of a delimited file, judged from its first lines."""
 
 import csv
-import gzip
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 from nbsql.errors import NbsqlError
 from nbsql.files.decoding import not_encoded_as
 from nbsql.files.options import Ask, ReadOptions, shown, spell
-from nbsql.files.paths import File, native
+from nbsql.files.paths import File
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
@@ -78,8 +78,7 @@ def _first_lines(ask: Ask, file: File, skip: int) -> str:
         )
         lines = [line + "\n" for (line,) in found]
     else:  # not through DuckDB, which miscounts lines whose ends are mixed
-        opener = gzip.open if file.gzipped else open
-        with opener(native(file.location), "rt", encoding="utf-8-sig", errors="surrogateescape") as stream:
+        with file.text("utf-8-sig", errors="surrogateescape") as stream:
             lines = list(islice(stream, count))
     for number, line in enumerate(lines, 1):
         # UTF-16 without a byte-order mark is valid UTF-8, but full of NULs.
@@ -97,12 +96,10 @@ def _split(text: str, delimiter: str, quote: str, skip: int) -> Rows:
         skipinitialspace=delimiter != " ",
     )
     rows: Rows = {}
-    try:
+    with suppress(csv.Error):  # a cell too long for this module: the rows before it will do
         for above, row in enumerate(reader):
             if above >= skip and row and (len(row) > 1 or row[0].strip()):
                 rows[above] = [cell.strip() for cell in row]
-    except csv.Error:  # a cell too long for this module: the rows before it will do
-        pass
     return {above: row for above, row in rows.items() if any(row)} or rows
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import duckdb
 
 from nbsql.errors import NbsqlError
-from nbsql.files.cells import profile, tidied
-from nbsql.files.columns import Column, Scan, converted
+from nbsql.files.cells import profile
+from nbsql.files.columns import Scan
 from nbsql.files.decoding import not_encoded_as, without_bom
 from nbsql.files.options import Ask, Wanted, shown
 from nbsql.files.paths import File
@@ -15,10 +15,10 @@ from nbsql.render import literal
 
 MAX_KEYS = 10_000
 NUMERIC = {"BIGINT", "UBIGINT", "DOUBLE"}
+NESTED = {"ARRAY", "OBJECT"}
 
 
 def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> Scan:
-    options, types, used = wanted.options, wanted.types, wanted.used
     compression = files[0].compression if len({file.gzipped for file in files}) == 1 else "'auto_detect'"
     layout = "auto" if files[0].name.lower().removesuffix(".gz").endswith(".json") else "newline_delimited"
     paths = ", ".join(without_bom(file).sql for file in files)
@@ -30,39 +30,29 @@ def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> S
         if (other := spellings.setdefault(name.lower(), key)) != key:
             raise NbsqlError(f"{source} has both the keys {shown(other)} and {shown(key)}. Spell them one way.")
 
-    declared = ", ".join(
-        f"{literal(key)}: '{'JSON' if kinds & {'ARRAY', 'OBJECT'} else 'VARCHAR'}'" for key, kinds in held.items()
-    )
     cells = [f"c{place}" for place in range(len(names))]
+    declared = ", ".join(f"{literal(key)}: '{'JSON' if kinds & NESTED else 'VARCHAR'}'" for key, kinds in held.items())
     rows = f"read_json({arguments}, records = true, columns = {{{declared}}}) AS nbsql_records({', '.join(cells)})"
-    nested = [bool(kinds & {"ARRAY", "OBJECT"}) for kinds in held.values()]
-    required = [
-        types.get(name.lower(), "boolean" if kinds == {"BOOLEAN"} else None)
-        for name, kinds in zip(names, held.values(), strict=True)
-    ]
-    scalars = ["NULL" if is_nested else cell for cell, is_nested in zip(cells, nested, strict=True)]
-    booleans = [place for place, each in enumerate(required) if each == "boolean"]
-    profiles, _ = profile(ask, rows, scalars, booleans, "CAST(NULL AS VARCHAR)", options)
+    keys = list(zip(names, cells, held.values(), strict=True))
+    types = [wanted.types.get(name.lower(), "boolean" if kinds == {"BOOLEAN"} else None) for name, _, kinds in keys]
+    scalars = ["NULL" if kinds & NESTED else cell for _, cell, kinds in keys]
+    profiles, _ = profile(ask, rows, scalars, types, "CAST(NULL AS VARCHAR)", wanted.options)
 
-    values, as_typed = {}, {}
-    for place, (name, cell, kinds) in enumerate(zip(names, cells, held.values(), strict=True)):
-        if nested[place]:
-            sql = _tokens(ask, rows, cell, kinds) if required[place] in (None, "text") else None
-            if sql is None and used(name):
+    scan = Scan(ask, source, rows, wanted)
+    for (name, cell, kinds), required, found in zip(keys, types, profiles, strict=True):
+        if kinds & NESTED:
+            tokens = _tokens(ask, rows, cell, kinds) if required in (None, "text") else None
+            if tokens is None and wanted.used(name):
                 raise NbsqlError(
-                    f"Key {shown(name)} of {source} holds nested values that are not {_expected(required[place])}. "
+                    f"Key {shown(name)} of {source} holds nested values that are not {_expected(required)}. "
                     "Flatten it, or leave it out with exclude (--exclude)."
                 )
+            scan.values[name] = tokens or cell
         else:
-            text = tidied(cell, options) if profiles[place].untidy else cell
-            code = name.lower() in wanted.codes
-            sql = converted(
-                ask, rows, Column(name, source, text, profiles[place], options, used(name), required[place], code)
-            )
+            scan.add(name, cell, found, required)
             if wanted.copied_to == "CSV" or (wanted.copied_to and kinds == {"VARCHAR"}):
-                as_typed[name] = cell
-        values[name] = sql or cell
-    return Scan(rows, values, as_typed)
+                scan.as_typed[name] = cell
+    return scan
 
 
 def _expected(required: str | None) -> str:

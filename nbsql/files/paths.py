@@ -1,10 +1,12 @@
 """Which files a path names, and their format."""
 
 import glob
+import gzip
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import IO
 
 from nbsql.errors import NbsqlError, nearest
 from nbsql.render import literal
@@ -45,6 +47,17 @@ class File:
     @property
     def sql(self) -> str:
         return literal(self.location if self.remote else glob.escape(self.location))
+
+    def start(self) -> bytes:
+        """The first four bytes, if the file is local."""
+        if self.remote:
+            return b""
+        with open(native(self.location), "rb") as stream:
+            return stream.read(4)
+
+    def text(self, encoding: str, errors: str = "strict", newline: str | None = None) -> IO[str]:
+        opener = gzip.open if self.gzipped else open
+        return opener(native(self.location), "rt", encoding=encoding, errors=errors, newline=newline)
 
 
 def is_path(text: str) -> bool:
@@ -87,7 +100,7 @@ def find(path: str) -> list[File]:
 
 def format_of(files: Sequence[File]) -> str:
     """The one format that the files share: Parquet, CSV or JSON."""
-    examples = {FORMATS.get(_extension(file.name)) or _by_signature(file): file for file in files}
+    examples = {FORMATS.get(_extension(file.name)) or SIGNATURES.get(file.start(), "CSV"): file for file in files}
     for file_format, file in examples.items():
         if file_format in REFUSALS:
             raise NbsqlError(f"{file.name} {REFUSALS[file_format]}")
@@ -99,7 +112,7 @@ def format_of(files: Sequence[File]) -> str:
 
 def refuse_workbook(file: File) -> None:
     """Refuse a workbook that was renamed to look like text."""
-    if _by_signature(file) == "workbook":
+    if SIGNATURES.get(file.start()) == "workbook":
         raise NbsqlError(f"{file.name} {REFUSALS['workbook']}")
 
 
@@ -113,13 +126,6 @@ def _in_folder(path: str, folder: bytes) -> list[bytes]:
         and not re.search(rb"(^|[/\\])_[^=/\\]*($|[/\\])", name)  # Spark's _temporary and the like
         and os.path.isfile(os.path.join(folder, name))
     ]
-
-
-def _by_signature(file: File) -> str:
-    if file.remote:
-        return "CSV"
-    with open(native(file.location), "rb") as stream:
-        return SIGNATURES.get(stream.read(4), "CSV")
 
 
 def _extension(path: str) -> str:

@@ -31,11 +31,12 @@ def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
             return _read_parquet(path, files), {}
         source = files[0].name if len(files) == 1 else path
         files = [decoded(file, wanted.options.get("encoding", "utf-8")) for file in files]
-        rows, values, cells = (read_json if file_format == "JSON" else read_delimited)(ask, source, files, wanted)
+        scan = (read_json if file_format == "JSON" else read_delimited)(ask, source, files, wanted)
+        values, cells = scan.values, scan.as_typed
         as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}
         selected = [f"{sql} AS {identifier(name)}" for name, sql in values.items()]
         selected += [f"{cells[name]} AS {hidden}" for name, hidden in as_typed.items()]
-        return f"SELECT {', '.join(selected)} FROM {rows}", as_typed
+        return f"SELECT {', '.join(selected)} FROM {scan.rows}", as_typed
     except duckdb.InterruptException:
         raise
     except (OSError, EOFError, zlib.error, duckdb.Error) as error:
