@@ -1,20 +1,17 @@
 """A scikit-learn estimator over `nbsql.train`, for frames that mix categories, numbers and text."""
 
-import io
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import duckdb
-import nanoarrow
 import numpy as np
-from nanoarrow.ipc import StreamWriter
 from numpy.typing import NDArray
 
 import nbsql
-from nbsql.engines import Table, connect
-from nbsql.model import Model
-from nbsql.steps.counts import Counts
+from nbsql.model import Model, _unpickle
 from nbsql.steps.options import plain
+from nbsql.steps.storage import as_bytes
 
 try:
     import pandas as pd
@@ -90,7 +87,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if classes is not None and len(strangers := np.setdiff1d(labels, classes)):
             raise ValueError(f"y holds {strangers.tolist()[0]!r}, which is not in classes.")
         if hasattr(self, "model_"):
-            weight = self.model_._counts.spec["weight_column"]
+            weight = str(self.model_._classifier.counts.outline.weight_column)
             added = {self.model_.label: labels, weight: _weights(sample_weight, labels)}
             self.model_ = self.model_.update(_with_columns(self._frame(X), added))
         else:
@@ -120,8 +117,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             return np.log(self.predict_proba(X))
 
     def _columns_of(self, labels: Any) -> NDArray[np.intp]:
-        columns = {plain(label): i for i, label in enumerate(self.classes_)}
-        return np.array([columns[plain(label)] for label in labels], dtype=np.intp)
+        columns = {_key(label): i for i, label in enumerate(self.classes_)}
+        return np.array([columns[_key(label)] for label in labels], dtype=np.intp)
 
     def _frame(self, X: Any, reset: bool = False) -> Any:
         """X as a pandas or Polars frame, with the column names that it was fitted with."""
@@ -142,19 +139,18 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """A pickled Model would wake on DuckDB's default connection, so only its table is kept."""
         state = dict(super().__getstate__())
         if model := state.pop("model_", None):
-            buffer = io.BytesIO()
-            with StreamWriter.from_writable(buffer) as writer:
-                writer.write_stream(model._counts.table.arrow)
-            state["_table"] = (buffer.getvalue(), model._counts.table.label_type)
+            state["_table"] = as_bytes(model._classifier.counts)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_table" in state:
             data, label_type = state.pop("_table")
-            table = Table(nanoarrow.Array(nanoarrow.ArrayStream.from_readable(data)), label_type)
-            engine = connect(duckdb.connect())
-            state["model_"] = Model(engine, Counts(table, engine.local))
+            state["model_"] = _unpickle(data, label_type, con=duckdb.connect())
         super().__setstate__(state)
+
+
+def _key(label: Any) -> Any:
+    return unicodedata.normalize("NFC", label) if isinstance(label, str) else plain(label)
 
 
 def _is_polars(frame: object) -> bool:

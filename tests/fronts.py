@@ -78,9 +78,9 @@ def duckdb_with_inputs(path=":memory:"):
     return con
 
 
-def force_general_plan(monkeypatch):
+def force_long_plan(monkeypatch):
     for dialect in ("duckdb", "postgres", "spark"):
-        monkeypatch.setattr(macros(dialect), "compiles", lambda spec: False)
+        monkeypatch.setattr(macros(dialect), "fits_wide", lambda outline: False)
 
 
 def train(con, scenario):

@@ -155,9 +155,9 @@ def test_tables_are_the_fitted_parameters(con):
 @pytest.mark.parametrize("general", [False, True])
 def test_costs_and_thresholds(con, general, monkeypatch):
     if general:
-        from fronts import force_general_plan
+        from fronts import force_long_plan
 
-        force_general_plan(monkeypatch)
+        force_long_plan(monkeypatch)
     rows = categories(150, 3, 6)
     model, costs = categorical(con, rows), np.array([[0, 1, 4], [1, 0, 1], [7, 0.5, -1]])
     proba, found = matrix(model, rows), model.predict(rows, costs={0: {2: 4}, 2: {0: 7, 1: 0.5, 2: -1}}).df()

@@ -12,6 +12,7 @@ from fronts import SCORING, TRAINING, assert_same, assert_scores, call, dicts, d
 from scenarios import BY_NAME
 
 import nbsql
+from nbsql.engines import connect
 
 ROWS = "SELECT * FROM (VALUES ('x', 'a'), ('y', 'b')) AS v(f, y)"
 LOCKS = ["enable_external_access = false", "python_enable_replacements = false"]
@@ -68,6 +69,22 @@ def test_another_thread_reads_a_source_as_the_connection_does(con, setup, source
         con.execute(setup)
         found = list(pool.map(lambda _: model.predict(source).fetchall(), range(6)))
     assert found == [[("y", "b", pytest.approx(2 / 3))]] * 6 == [model.predict(source).fetchall()] * 6
+
+
+def test_a_query_sees_our_objects_and_no_other_variable(con):
+    frames = {f"nbsql_{i}": pd.DataFrame({"i": [i]}) for i in range(50)}
+    lazy = connect(con).result(" UNION ALL ".join(f"FROM {name}" for name in frames), frames)
+    frames.clear()
+    assert lazy.sum("i").fetchall() == [(1225,)] and views(con) == []
+    for name in ("con", "sql", "objects", "self", "method", "arguments"):
+        with pytest.raises(nbsql.NbsqlError, match="does not exist"):
+            nbsql.train(name, "y", con=con)
+
+
+def test_a_relation_of_another_connection_is_read_there(con):
+    with duckdb.connect() as other:
+        assert nbsql.train(ROWS, "y", con=con).predict(other.sql(ROWS)).filter("y = prediction").shape[0] == 2
+        assert views(other) == views(con) == []
 
 
 def test_dbts_wrapped_connection_is_accepted(con):

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_general_plan, probabilities, run, train
+from fronts import SCORING, TRAINING, assert_same, assert_scores, dicts, force_long_plan, probabilities, run, train
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
@@ -30,14 +30,14 @@ def test_scores_equal_the_reference(engine, scenario):
 
 @each_scenario
 def test_the_general_plan_agrees(engine, scenario, monkeypatch):
-    force_general_plan(monkeypatch)
+    force_long_plan(monkeypatch)
     proba = dicts(trained(engine, scenario.name).predict_proba(SCORING, keep="id"))
     assert probabilities(proba) == pytest.approx(scenario.expected, abs=1e-9)
 
 
 @each_scenario
 def test_the_sums_for_many_rows_agree(duck, scenario, monkeypatch):
-    monkeypatch.setattr("nbsql.steps.scoring.Scoring._rows", 10**9)
+    monkeypatch.setattr("nbsql.steps.scoring.Scoring._rows", lambda self: 10**9)
     assert_scores(scenario, *scores(trained(duck, scenario.name)))
 
 
@@ -46,7 +46,7 @@ def test_counting_columns_in_bundles_agrees(con):
     con.execute(f"CREATE TABLE t AS SELECT {columns}, i % 3 AS y, i % 2 AS g, i % 5 AS w FROM range(1000000) r(i)")
     for source, name in (("t", "bundled"), ("FROM t", "plain")):
         nbsql.train(source, "y", con=con, by="g", weight="w").save(name)
-    assert "nbsql_bundle_2" in printed.train(con, "t", "y", {})
+    assert "nbsql_combinations" in printed.train(con, "t", "y", {})
     assert_same(dicts(con.table("bundled")), dicts(con.table("plain")))
 
 
@@ -125,7 +125,7 @@ def test_exported_queries_run(engine, name, tmp_path):
     """Exported from a connection that cannot see the table, so from the model's types alone."""
     model = trained(engine, name)
     model.save(tmp_path / "model.parquet")
-    query = nbsql.load(tmp_path / "model.parquet").to_sql(SCORING, dialect=model._engine.dialect)
+    query = nbsql.load(tmp_path / "model.parquet").to_sql(SCORING, dialect=model._classifier.engine.dialect)
     rows = run(engine, query)
     assert list(rows[0]) == [*TEST[0], "prediction", "probability"]
     assert_same([{k: row[k] for k in ("id", "prediction", "probability")} for row in rows], scores(model)[1])

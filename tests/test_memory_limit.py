@@ -43,7 +43,7 @@ def test_columns_are_counted_in_parts_when_they_do_not_fit(con, monkeypatch):
         return dicts(con.table("m")), dicts(nbsql.cross_validate("wide", "y", con=con, folds="part"))
 
     def sql(self, batch=None):
-        widths.append(len(self.spec["features"]))
+        widths.append(len(self.outline.features))
         if widths[-1] > 100:
             raise OutOfMemory
         return whole(self, batch)

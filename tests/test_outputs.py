@@ -13,6 +13,7 @@ import pytest
 from fronts import run
 
 import nbsql
+from nbsql.engines import connect, deliver, destination
 
 ROWS = "SELECT * FROM (VALUES ('x', 'a'), ('y', 'b')) AS v(f, y)"
 
@@ -85,6 +86,15 @@ def test_a_namesake_is_not_an_input(catalog):
     model.predict("t", into="main.t")
     with pytest.raises(nbsql.NbsqlError, match="also an input"):
         model.predict("s.t", into="t")
+
+
+def test_a_resolved_name_is_guarded_and_written_alike(catalog):
+    engine = connect(catalog)
+    table = destination(engine, "s.t")
+    with pytest.raises(nbsql.NbsqlError, match='"s.t" is also an input'):
+        deliver(engine, "SELECT 7", {}, table, None, frozenset([table.place]))
+    deliver(engine, "SELECT 7", {}, table, None, frozenset())
+    assert catalog.table("s.t").fetchall() == [(7,)]
 
 
 def test_a_file_url_is_its_file(catalog, tmp_path):

@@ -16,6 +16,7 @@ from fronts import SCORING, TRAINING, call
 import nbsql
 from nbsql.cli import cli
 from nbsql.render import FOLDER, macros
+from nbsql.render.deferred import script
 from nbsql.sklearn import NaiveBayesClassifier
 
 PINNED = Path(__file__).parent / "fixtures" / "public-surface.json"
@@ -53,20 +54,19 @@ def command_line(_):
 
 
 def sql(_):
-    heads = re.findall(r"MACRO (nb_\w+)\((.*)\) AS TABLE", macros().duckdb_script())
+    heads = re.findall(r"MACRO (nb_\w+)\((.*)\) AS TABLE", script())
     return {name: head.replace('"', "") for name, head in heads}
 
 
 def dbt(_):
-    """A public macro has a file to itself. It takes more keywords from a list; test_dbt.py passes the rest."""
+    """A public macro has a file to itself. One that takes keywords takes its verb's options."""
     found = {}
-    for path in sorted((FOLDER / "dbt").glob("*.sql")):
+    for path in sorted((FOLDER / "fronts" / "dbt").glob("*.sql")):
         text = path.read_text(encoding="utf-8")
         if heads := re.findall(rf"\{{% (macro|test) {path.stem}\((.*?)\)", text):
-            listed = re.findall(r"'(\w+)'", "".join(re.findall(r"kwargs, [^[\n]*\[(.*?)\]", text)))
-            listed += macros().training_options() if "training_options" in text else []
+            listed = macros().verbs()[path.stem] if "kwargs" in text else []
             found |= {f"{kind} {path.stem}": head for kind, head in heads}
-            found[f"macro {path.stem}"] += "".join(f", {name}=" for name in listed if name not in heads[0][1])
+            found[f"macro {path.stem}"] += "".join(f", {n}=" for n in listed if n not in heads[0][1] + "ordered")
     return found
 
 

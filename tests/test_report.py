@@ -222,7 +222,7 @@ def test_refusals_say_what_to_do(lihang, report, monkeypatch):
     monkeypatch.setitem(sys.modules, "altair", None)
     with pytest.raises(nbsql.NbsqlError, match=re.escape('pip install ".[report]"')):
         report(lihang, DATA / "lihang.csv")
-    monkeypatch.setattr(lihang._engine, "dialect", "spark")
+    monkeypatch.setattr(lihang._classifier.engine, "dialect", "spark")
     with pytest.raises(nbsql.NbsqlError, match="DuckDB only"):
         report(lihang, DATA / "lihang.csv")
 

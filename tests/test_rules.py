@@ -14,7 +14,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from fronts import dicts, force_general_plan
+from fronts import dicts, force_long_plan
 from reference import words
 
 import nbsql
@@ -35,7 +35,7 @@ def model(con):
 @pytest.mark.parametrize("kind", ["categorical", "multinomial"])
 def test_every_row_comes_back_in_order(con, tmp_path, monkeypatch, kind, general):
     if general:
-        force_general_plan(monkeypatch)
+        force_long_plan(monkeypatch)
     con.execute(
         "CREATE TABLE t AS SELECT i, i % 2 AS y, if(i % 7 > 0, 'v' || hash(i) % 9, NULL) AS x FROM range(260000) r(i)"
     )

@@ -1,5 +1,7 @@
 """Frames, relations, views and connections as people have them."""
 
+from dataclasses import replace
+
 import duckdb
 import pandas as pd
 import polars as pl
@@ -9,6 +11,7 @@ from fronts import SCORING, assert_same, assert_scores, call, dicts, duckdb_with
 from scenarios import BY_NAME
 
 import nbsql
+from nbsql.engines import Wanted, connect
 from nbsql.model import printed
 
 LONG = ["longer than twelve bytes", "and so held apart by Polars"]
@@ -74,6 +77,30 @@ def test_a_random_sample_is_drawn_once(con):
     assert con.sql(sizes).fetchall() == [(1, 3)] * 5
     with pytest.raises(nbsql.NbsqlError, match="drawn at random"):
         nbsql.cross_validate("drawn", "y", con=con)
+
+
+@pytest.mark.parametrize(
+    ("source", "numbered", "random"), [("t", True, False), ("own", False, False), ("drawn", False, True)]
+)
+def test_a_source_is_opened_in_one_call_and_traced_on_demand(con, monkeypatch, source, numbered, random):
+    con.execute("CREATE TABLE t AS SELECT 1 AS x; CREATE TABLE own AS SELECT 'a' AS rowid")
+    con.execute("CREATE VIEW drawn AS FROM t USING SAMPLE 1")
+    engine, calls = connect(con), []
+    run = engine._run
+    monkeypatch.setattr(engine, "_run", lambda sql, *rest: calls.append(sql) or run(sql, *rest))
+    opened = engine.source(source, Wanted())
+    assert len(calls) == 1 and bool(opened.row_id) == numbered
+    assert [name for name, _ in opened.columns] == con.table(source).columns
+    assert replace(opened, row_id=None).random == random
+    calls.clear()
+    assert (opened.random, opened.files, calls) == (random, frozenset(), [])
+
+
+def test_a_frame_knows_its_size(con):
+    rows, engine = {"x": [1, 2, 3]}, connect(con)
+    frames = [pd.DataFrame(rows), pl.LazyFrame(rows), pa.table(rows), pa.table(rows).to_reader()]
+    assert [engine.source(frame, Wanted()).size for frame in frames] == [3] * 4
+    assert [engine.source(query, Wanted()).size for query in ("SELECT 1", con.sql("SELECT 1"))] == [None, None]
 
 
 def test_a_columns_collation_changes_nothing(con):

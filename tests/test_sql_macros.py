@@ -14,7 +14,7 @@ from fronts import SCORING, TRAINING, assert_same, assert_scores, call, dicts, o
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
-from nbsql.model.script import script
+from nbsql.render.deferred import script
 
 
 def macro(con, name, *args, **options):

@@ -12,9 +12,8 @@ import pytest
 
 import nbsql
 from nbsql.engines import connect
-from nbsql.model import making
 from nbsql.render import macros
-from nbsql.steps.counting import Counting
+from nbsql.steps.counting import Counting, plan
 from nbsql.steps.counts import Counts
 from nbsql.tuning import candidates, columns, features, models, sample, terms, texts
 
@@ -61,7 +60,7 @@ def probabilities(model, rows):
 
 
 def settings(model, part):
-    return {(name, value): n for own, name, value, n in model._counts.spec["settings"] if own == part}
+    return {(name, value): n for own, name, value, n in model._classifier.counts.outline.settings if own == part}
 
 
 def used(model):
@@ -144,11 +143,11 @@ class TestAnOrdinaryModel:
         assert probabilities(updated.forget(batch), probe) == pytest.approx(probabilities(tuned, probe))
 
     def test_both_plans_agree_after_saving(self, tuned, fresh, tmp_path, monkeypatch):
-        assert macros().compiles(tuned._counts.spec)
-        monkeypatch.setattr(macros(), "too_few_to_compile", lambda spec, rows: False)
+        assert macros().fits_wide(tuned._classifier.counts.outline)
+        monkeypatch.setattr("nbsql.steps.scoring.Scoring._too_few_for_wide", lambda self: False)
         compiled = probabilities(tuned, fresh[:50])
         tuned.save(tmp_path / "model.parquet")
-        monkeypatch.setattr(macros(), "compiles", lambda spec: False)
+        monkeypatch.setattr(macros(), "fits_wide", lambda spec: False)
         assert probabilities(nbsql.load(tmp_path / "model.parquet"), fresh[:50]) == pytest.approx(compiled)
 
     def test_explanations_add_up(self, tuned, fresh):
@@ -163,8 +162,8 @@ class TestTheSearchScoresAsAModelWould:
     @pytest.fixture
     def drawn(self):
         rows = shop(600)[["a", "b", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
-        planned = making.plan(connect(duckdb.connect()), rows, "label", {"by": ["group"], "weight": "w"})
-        drawn = sample.draw(planned, features.Catalogue(planned.spec), sample.budget(planned), 0)
+        planned = plan(connect(duckdb.connect()), rows, {"label": "label", "by": ["group"], "weight": "w"}, None)
+        drawn = sample.draw(planned, features.Catalogue(planned.outline, planned.engine), sample.budget(planned), 0)
         return drawn, columns.study(planned, drawn, {})
 
     def test_leaving_one_row_out(self, drawn):
@@ -174,7 +173,7 @@ class TestTheSearchScoresAsAModelWould:
         chosen = [a, bins, drawn.catalogue.interaction((a, bins)), drawn.catalogue.interaction((a, b, bins))]
         chosen += [feature for feature in found.singles if feature.kind == "gaussian"][:1]
         scored = dict(terms.score(drawn, found, [(feature, drawn.fold > 0) for feature in chosen]))
-        spec = drawn.catalogue.spec_of(chosen)
+        spec = drawn.catalogue.outline_of(chosen)
         for row in (0, 1, 2):  # the first is in fold 0, and so is not counted
             others = drawn.rows(spec, range(1, 5))
             others = replace(others, sql=f"(FROM {others.sql} WHERE nbsql__position <> {row})")
@@ -257,10 +256,10 @@ class TestOptions:
         for name in ("alpha", "prior_alpha", "var_smoothing"):
             assert settings(model, name) == {("", ""): fixed[name]}
         assert settings(model, "prior") == {("", key): p for key, p in priors.items()}
-        for feature in model._counts.spec["features"]:
-            assert feature["kind"] == kinds.get(feature["column"], feature["kind"])
-            assert len(feature["edges"]) <= 2
-            assert not feature["tokens"] or (feature["ngrams"], feature["token_pattern"]) == (2, "[a-z]+")
+        for feature in model._classifier.counts.outline.features:
+            assert feature.kind == kinds.get(feature.column, feature.kind)
+            assert len(feature.edges) <= 2
+            assert feature.reads != "tokens" or (feature.ngrams, feature.token_pattern) == (2, "[a-z]+")
 
     def test_groups_share_settings_and_keep_their_own_counts(self):
         def make(seed):
@@ -315,7 +314,7 @@ class TestAwkwardData:
         rows = "SELECT md5(i::VARCHAR) AS id, i % 4 = 0 AS label FROM range(100) t(i)"
         model = nbsql.tune(rows, "label", con=con)
         assert model.predict(rows).df().probability.to_numpy() == pytest.approx(0.75, abs=0.01)
-        assert len(model._counts.table.arrow) < 20
+        assert len(model._classifier.counts.table.arrow) < 20
 
     def test_odd_names_and_types(self, con):
         rows = """SELECT i % 2 AS "it's ""a"" b", ['p|q', 'r\\', NULL][i // 2 % 3 + 1] AS "x; DROP",
@@ -335,13 +334,13 @@ class TestAwkwardData:
 
     def test_many_candidates_stay_within_the_compiled_plan(self, monkeypatch):
         monkeypatch.setattr("nbsql.tuning.search._AT_ONCE", 10)
-        monkeypatch.setattr(macros(), "compiled_limits", lambda: {"joins": 6, "terms": 4000, "cells": 1e7})
+        monkeypatch.setattr(macros(), "wide_limits", lambda: {"joins": 6, "terms": 4000, "cells": 1e7})
         rng = np.random.default_rng(0)
         label = rng.integers(0, 2, 2600)
         signals = [label ^ (rng.random(2600) < 0.3) == 1 for _ in range(4)]
         rows = pd.DataFrame({f"c{j}": signals[min(j, 3)] for j in range(16)})  # no one weight suits them all
         model = nbsql.tune(rows.assign(label=label), "label")
-        assert settings(model, "bias") and macros().compiles(model._counts.spec)
+        assert settings(model, "bias") and macros().fits_wide(model._classifier.counts.outline)
 
 
 def test_scipy_is_imported_for_tuning_only_and_pandas_never():

@@ -76,7 +76,7 @@ def merge(con: Any, models: tuple[str, ...], out: str | None, sql: bool) -> str:
 @command("> nbsql.sql")
 def macros() -> None:
     """Print the script that defines the DuckDB macros."""
-    from nbsql.model.script import script
+    from nbsql.render.deferred import script
 
     print(script())
 

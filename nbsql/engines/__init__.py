@@ -34,7 +34,7 @@ def connect(con: Any, source: object = None) -> Engine:
         from nbsql.engines.postgres import Postgres
 
         return Postgres(con)
-    if "SparkSession" in _classes(con, "pyspark"):
+    if _classes(con, "pyspark") and hasattr(con, "createDataFrame"):
         from nbsql.engines.spark import Spark
 
         return Spark(con)

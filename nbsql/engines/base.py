@@ -5,14 +5,14 @@ import re
 import secrets
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
-from nbsql.render import Macros, macros
+from nbsql.render import Column, Macros, macros
 
 Target = str | os.PathLike[str]
 Objects = Mapping[str, Any]
@@ -40,7 +40,7 @@ class Source:
     """A user's rows: something to put after FROM, and the Python objects that its text names."""
 
     sql: str
-    columns: list[tuple[str, str]]
+    columns: Mapping[str, Column]  # by their lower-cased names
     objects: Objects = field(default_factory=dict)
     row_id: str | None = None
     size: int | None = None  # the number of rows, where it is known without a query
@@ -124,9 +124,9 @@ class Runner(ABC):
     @abstractmethod
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None: ...
 
-    def describe(self, source: Source) -> dict[str, Any]:
-        described: dict[str, Any] = self.sql.describe(source.sql, source.columns, source.row_id)
-        return described | {"random": source.random, "categories": source.categories, "as_typed": source.as_typed}
+    def described(self, columns: Iterable[tuple[str, str]]) -> dict[str, Column]:
+        """A Source's columns, from their names and this engine's names for their types."""
+        return {name: Column(**column) for name, column in self.sql.describe(columns).items()}
 
 
 def unique(stem: str) -> str:

@@ -94,18 +94,26 @@ class DuckDB(Runner):
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         """What `take` makes of the query's relation."""
-        con = self.con
+        return self._run_by(self.con, self.con.sql, sql, objects, take)
 
+    def figures(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
+        """The rows of a query on the objects alone. A relation is planned twice, so this goes through a cursor."""
+        with self.con.cursor() as cursor:
+            return self._run_by(cursor, cursor.execute, sql, objects, duckdb.DuckDBPyConnection.fetchall)
+
+    def _run_by(
+        self, con: Any, method: Callable[[str], Any], sql: str, objects: Objects, take: Callable[[Any], T]
+    ) -> T:
         def work() -> T:
             if not self._registers:
                 try:
-                    return take(seeing(objects, con.sql, sql))
+                    return take(seeing(objects, method, sql))
                 except duckdb.CatalogException:
                     if not objects or con.sql(SEES_OBJECTS).fetchall()[0][0]:
                         raise
                     self._registers = True
             with _registered(con, objects):
-                return take(con.sql(sql))
+                return take(method(sql))
 
         with turn(con), translating(sql):
             try:
@@ -186,7 +194,7 @@ class DuckDB(Runner):
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
         trace = partial(Trace, file_places(path))
-        return Source(sql, columns, row_id=row_id, trace=trace, is_file=True, as_typed=as_typed)
+        return Source(sql, self.described(columns), row_id=row_id, trace=trace, is_file=True, as_typed=as_typed)
 
     def _named(self, text: str) -> Source:
         sql = names.relation(text, self.dialect)
@@ -198,18 +206,30 @@ class DuckDB(Runner):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
             raise
         if rowid != "BOOLEAN" and not _has(columns, "rowid"):
-            return Source(sql, columns, row_id="nbsql_source.rowid")
+            return Source(sql, self.described(columns), row_id="nbsql_source.rowid")
         trace = cache(lambda: duck_tables.traced(self.ask, f"SELECT * FROM {sql}"))
-        return Source(sql, columns, trace=trace, in_fixed_order=_has(columns, "rowid"))
+        return Source(sql, self.described(columns), trace=trace, in_fixed_order=_has(columns, "rowid"))
 
     def _frame(self, frame: Any) -> Source:
         name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
             trace = cache(lambda: duck_tables.traced(self.ask, frame.sql_query()))
-            return Source(name, self.columns(name, {name: frame}), {name: frame}, trace=trace, in_fixed_order=False)
+            return Source(
+                name,
+                self.described(self.columns(name, {name: frame})),
+                {name: frame},
+                trace=trace,
+                in_fixed_order=False,
+            )
         rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)
         size = len(rows) if isinstance(rows, Sized) else None
-        return Source(name, self.columns(name, {name: rows}), {name: rows}, size=size, categories=categories(frame))
+        return Source(
+            name,
+            self.described(self.columns(name, {name: rows})),
+            {name: rows},
+            size=size,
+            categories=categories(frame),
+        )
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         frame = objects.get(sql)

@@ -80,7 +80,7 @@ class Postgres(Remote):
             raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
         sql = names.relation(source, self.dialect)
         columns = [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)]
-        return Source(sql, columns, trace=partial(Trace, random=names.draws_at_random(sql)))
+        return Source(sql, self.described(columns), trace=partial(Trace, random=names.draws_at_random(sql)))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""

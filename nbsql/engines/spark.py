@@ -75,7 +75,12 @@ class Spark(Remote):
             raise NbsqlError(
                 f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}."
             )
-        return Source(sql, self.result(f"SELECT * FROM {sql}", objects).dtypes, objects, trace=partial(Trace, files))
+        return Source(
+            sql,
+            self.described(self.result(f"SELECT * FROM {sql}", objects).dtypes),
+            objects,
+            trace=partial(Trace, files),
+        )
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         kind = table.label_type

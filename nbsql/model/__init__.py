@@ -1,9 +1,7 @@
 """The Model, and the functions that make one."""
 
-from nbsql.model.making import load, merge, train
+from nbsql.model.making import cross_validate, install, load, merge, train
 from nbsql.model.model import Model, _unpickle
-from nbsql.model.script import install
-from nbsql.model.validation import cross_validate
 
 # Pickles made by 1.0.0 name nbsql.model._unpickle.
 __all__ = ["Model", "_unpickle", "cross_validate", "install", "load", "merge", "train"]

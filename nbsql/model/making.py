@@ -1,14 +1,17 @@
-"""The functions that make a Model."""
+"""The functions that make a Model, or need none."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from nbsql.engines import Engine, Target, connect
 from nbsql.errors import NbsqlError, warn
 from nbsql.model.model import Model
 from nbsql.steps import counting, storage
-from nbsql.steps.counts import Counts
-from nbsql.steps.options import TrainOptions, checked
+from nbsql.steps.folds import FOLD, dealt, held_out
+from nbsql.steps.options import TrainOptions, ValidationOptions, checked, named
+from nbsql.steps.scoring import Scoring
+from nbsql.steps.verbs import Classifier, finish
 
 
 def train(source: object, label: str, *, con: Any = None, **options: Unpack[TrainOptions]) -> Model:
@@ -17,47 +20,75 @@ def train(source: object, label: str, *, con: Any = None, **options: Unpack[Trai
     A source is a path or glob, a table's name, a SELECT, a DuckDB relation or a data frame. `con` is a DuckDB
     connection (by default DuckDB's own), a SparkSession or a psycopg connection. docs/python.md lists the options.
     """
-    engine = connect(con, source)
-    given = checked(options, TrainOptions, "label", "con")
-    planned = plan(engine, source, label, given)
-    counts = Counts(planned.run(), engine.local, may_be_empty="settings" in given, fresh=True)
-    for message in counts.suspicions():
-        if "settings" not in given or "differ only" in message:  # a shard may well be small, or of one class
-            warn(message)
-    return Model(engine, counts, planned.places())
+    engine, given = connect(con, source), checked(options, TrainOptions, label=label, con=None)
+    base = reused(engine, given)
+    planned = counting.plan(engine, source, given, base)
+    counts = planned.counts(may_be_empty=bool(base))
+    for message in counts.suspicions(only_spelling=bool(base)):
+        warn(message)
+    return Model(Classifier(engine, counts, planned.places()))
 
 
-def plan(engine: Engine, source: object, label: str, options: Mapping[str, Any]) -> counting.Counting:
-    base = settings_model(engine, options)
-    spec = base._counts.spec if base else None
-    engine = engine.near(source)
-    return counting.plan(engine, counting.open_source(engine, source, label, options, spec), label, options, spec)
+def reused(engine: Engine, options: Mapping[str, Any]) -> Classifier | None:
+    given = options.get("settings")
+    if given is None:
+        return None
+    return given._classifier if isinstance(given, Model) else storage.read(engine, given, for_settings=True)
 
 
 def load(where: Target, *, con: Any = None) -> Model:
     """Open a model from a Parquet file or a table. It scores on `con`."""
-    engine = connect(con)
-    counts, copy = storage.read(engine, where)
-    return Model(engine, counts, copy=copy)
+    return Model(storage.read(connect(con), where))
 
 
 def merge(*models: Model | Target) -> Model:
     """The model of all the rows behind these models, whose settings must be equal. It scores where the first does."""
     if not models:
         raise NbsqlError("merge needs at least one model.")
-    first = as_model(models[0], connect(None))
-    others = [as_model(model, first._engine) for model in models[1:]]
-    counts = first._counts.plus(*(other._counts.table for other in others))
-    return first._successor(counts, *others)
+    first = models[0] if isinstance(models[0], Model) else load(models[0])
+    others = [(m if isinstance(m, Model) else load(m, con=first._classifier.engine))._classifier for m in models[1:]]
+    return first._successor(first._classifier.counts.plus(*(other.counts.table for other in others)), *others)
 
 
-def as_model(model: Model | Target, engine: Engine) -> Model:
-    return model if isinstance(model, Model) else load(model, con=engine)
+def cross_validate(
+    source: object,
+    label: str,
+    *,
+    folds: int | str = 5,
+    seed: int = 0,
+    positive: Any = None,
+    con: Any = None,
+    **options: Unpack[ValidationOptions],
+) -> Any:
+    """The metrics of `Model.evaluate` for each fold, scored by the model of the other folds.
+
+    `folds` is their number, or the name of a column that assigns rows to them. The other options are `train`'s.
+    """
+    given = checked(options, ValidationOptions, label=label, folds=folds, seed=seed, positive=positive, con=None)
+    if isinstance(folds, str):
+        given |= {"fold_column": given.pop("folds"), "exclude": [*named(given, "exclude"), folds]}
+    home = connect(con, source)
+    base = reused(home, given)
+    planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)
+    engine, rows, fold = planned.engine, planned.source, FOLD
+    if rows.random:
+        raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
+    if isinstance(folds, str):
+        column = engine.sql.column(rows, folds, "named as folds")
+        fold = engine.sql.readable(column, column.family)
+    else:
+        rows = dealt(engine, rows, int(folds), int(seed))
+    counts, group = held_out(replace(planned, source=rows), fold)
+    job = Scoring(engine, counts, rows).job("evaluate", {"positive": given.get("positive")}, None)
+    query = engine.sql.validation_query(replace(job, group=group), fold)
+    return finish(engine, query, job.objects, given, base.stored_in if base else frozenset(), planned.source)
 
 
-def settings_model(engine: Engine, options: Mapping[str, Any]) -> Model | None:
-    given = options.get("settings")
-    if given is None or isinstance(given, Model):
-        return given
-    counts, copy = storage.read(engine, given, for_settings=True)
-    return Model(engine, counts, copy=copy)
+def install(con: Any = None) -> None:
+    """Store `nb_train`, `nb_predict` and the other SQL macros in a DuckDB database, replacing older ones."""
+    from nbsql.render.deferred import script
+
+    engine = connect(con)
+    if engine is not engine.local:
+        raise NbsqlError("The SQL macros are for DuckDB. On other engines, use Python or dbt.")
+    engine.local.execute(script(), {})

@@ -5,9 +5,9 @@ from typing import Any
 
 from nbsql.engines import connect, names_file
 from nbsql.errors import NbsqlError
-from nbsql.model import making
+from nbsql.model.making import reused
 from nbsql.model.model import Model
-from nbsql.steps import storage
+from nbsql.steps import counting, storage
 from nbsql.steps.options import TrainOptions, checked
 
 
@@ -16,22 +16,20 @@ def model(con: Any, where: str) -> Model:
     engine = connect(con)
     if names_file(where) and engine is not engine.local:
         raise NbsqlError("--sql needs the model in a table of --db. To write the model into a query, use nbsql export.")
-    counts, copy = storage.read(engine, where)
-    opened = Model(engine, counts)
-    opened._origin = copy.sql
-    return opened
+    return Model(storage.read(engine, where, in_place=True))
 
 
 def train(con: Any, source: str, label: str, options: Mapping[str, Any]) -> str:
-    return making.plan(connect(con), source, label, checked(options, TrainOptions)).sql()
+    engine, given = connect(con), checked(options, TrainOptions, label=label)
+    return counting.plan(engine, source, given, reused(engine, given)).sql()
 
 
 def recount(con: Any, verb: str, where: str, rows: str, options: Mapping[str, Any]) -> str:
     opened = model(con, where)
-    sql, batch = opened._engine.sql, f"({opened._batch(rows, options).sql()})"
-    stored = sql.still_read_as(opened._origin, opened._counts.guarded_spec())
+    own, batch = opened._classifier, f"({opened._batch(rows, options).sql()})"
+    sql, stored = own.engine.sql, own.engine.sql.still_read_as(own.origin, own.counts.guarded)
     return str(sql.merge_query([stored, batch]) if verb == "update" else sql.forget_query(stored, batch))
 
 
 def merge(con: Any, places: Sequence[str]) -> str:
-    return str(connect(con).sql.merge_query([model(con, where)._origin for where in places]))
+    return str(connect(con).sql.merge_query([model(con, where)._classifier.origin for where in places]))

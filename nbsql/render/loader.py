@@ -1,11 +1,10 @@
 """Runs the Jinja macros in sql/ the way dbt would."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from threading import RLock
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -16,7 +15,6 @@ from nbsql.errors import NbsqlError, nearest
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout keeps it beside, where dbt looks for it.
 FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
-_LOCK = RLock()
 
 
 class _Return(Exception):
@@ -32,28 +30,27 @@ def _refuse(message: str) -> NoReturn:
 
 
 @cache
-def _sources() -> dict[str, str]:
+def sources() -> dict[str, str]:
+    """Each macro's text."""
     pattern = re.compile(r"\{% macro (\w+)\(.*?\{%-? endmacro %\}", re.DOTALL)
     return {m[1]: m[0] for path in FOLDER.rglob("*.sql") for m in pattern.finditer(path.read_text(encoding="utf-8"))}
 
 
-@cache
-def _environment() -> jinja2.Environment:
-    """Compiling macros takes longer than most jobs, so their bytecode is kept where Python keeps the package's own."""
-    return jinja2.Environment(
-        loader=jinja2.DictLoader(_sources()),
-        bytecode_cache=_Bytecode(str(_PACKAGE / "__pycache__"), "%s.jinja"),
-        undefined=jinja2.StrictUndefined,
-        extensions=["jinja2.ext.do"],
-        optimized=False,
-    )
-
-
-class _Bytecode(jinja2.FileSystemBytecodeCache):
+class _Cache(jinja2.FileSystemBytecodeCache):
     def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        with suppress(OSError):  # the package may be installed read-only
-            Path(self.directory).mkdir(exist_ok=True)
+        with suppress(OSError):  # a full disk is no reason to stop
             super().dump_bytecode(bucket)
+
+
+ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FunctionLoader(lambda name: sources()[name]),
+    undefined=jinja2.StrictUndefined,
+    extensions=["jinja2.ext.do"],
+    optimized=False,
+)
+# Compiling the macros takes longer than a small job. Jinja keeps them, by their text, in the user's temporary folder.
+with suppress(OSError, RuntimeError):  # there may be none that is private
+    ENVIRONMENT.bytecode_cache = _Cache(pattern="nbsql-%s.cache")
 
 
 class Macros:
@@ -70,16 +67,20 @@ class Macros:
             "return": _return,
         }
 
-    def _dispatch(self, name: str, _package: str) -> Callable[..., Any]:
+    def _dispatch(self, name: str, _package: str) -> Any:
         own = f"{self._dialect}__{name}"
-        macro: Callable[..., Any] = getattr(self, own if own in _sources() else f"default__{name}")
-        return macro
+        return getattr(self, own if own in sources() else f"default__{name}")
+
+    def _template(self, name: str) -> jinja2.Template:
+        return ENVIRONMENT.get_template(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sources())
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name not in _sources():
+        if name not in sources():
             raise AttributeError(name)
-        with _LOCK:
-            macro = getattr(_environment().get_template(name).make_module(self._globals), name)
+        macro = getattr(self._template(name).make_module(self._globals), name)
 
         def call(*args: Any, **kwargs: Any) -> Any:
             try:
@@ -87,8 +88,9 @@ class Macros:
             except _Return as returned:
                 return returned.args[0]
 
-        setattr(self, name, call)
-        return call
+        found = call if macro.arguments else cache(call)  # with no arguments, it is a constant
+        setattr(self, name, found)
+        return found
 
 
 _shared = cache(Macros)

@@ -3,18 +3,22 @@
 import os
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Protocol, Unpack
 
 from nbsql.engines import Target
 from nbsql.engines.output import check_not_input, file_place, replacing
 from nbsql.errors import NbsqlError
 from nbsql.files import ReadOptions
-from nbsql.model import Model
 from nbsql.report.findings import gather
 from nbsql.report.rows import Rows
 from nbsql.steps.options import checked
+from nbsql.steps.verbs import Classifier
 
 __all__ = ["write"]
+
+
+class Model(Protocol):
+    _classifier: Classifier
 
 
 def write(model: Model, source: object, out: Target, *, positive: Any = None, **reading: Unpack[ReadOptions]) -> None:
@@ -22,7 +26,7 @@ def write(model: Model, source: object, out: Target, *, positive: Any = None, **
 
     `positive` is the class that the curves describe and, with two classes, precision and recall too.
     """
-    if model._engine.dialect != "duckdb":
+    if model._classifier.engine.dialect != "duckdb":
         raise NbsqlError("The report runs on DuckDB only. Save the model and the test rows as Parquet, and use those.")
     if not (find_spec("altair") and find_spec("vl_convert")):
         raise NbsqlError('The report needs Altair and vl-convert. In the nbsql folder, run: pip install ".[report]"')
@@ -31,11 +35,11 @@ def write(model: Model, source: object, out: Target, *, positive: Any = None, **
     from nbsql.report.page import render
 
     path = os.fspath(out)
-    rows = Rows(model, source, checked(reading, ReadOptions, "positive"))
-    inputs = rows.opened.files | model._stored_in | model._trained_on
-    check_not_input([file_place(path)], path, inputs)
+    given = checked(reading, ReadOptions, positive=positive)
+    rows = Rows(model._classifier, source, given)
+    check_not_input([file_place(path)], path, rows.opened.files | rows.model.stored_in | rows.model.trained_on)
     # A query or a relation may hide the files that it reads, so the ending guards those.
     if not path.lower().endswith((".html", ".htm")):
         raise NbsqlError(f'The report is a web page. End "{path}" in .html.')
     with replacing(path) as scratch:
-        Path(scratch).write_text(render(gather(rows, positive)), encoding="utf-8")
+        Path(scratch).write_text(render(gather(rows, given.get("positive"))), encoding="utf-8")

@@ -14,7 +14,7 @@ FAINTEST = 0.1  # a smaller log ratio tells a reader nothing
 class Evidence:
     features: list[Record]  # feature, information
     telling: dict[str, list[Record]]  # for each class: feature, value, log_ratio
-    averages: dict[str, dict[str, float]]  # for the most informative Gaussian features, each class's mean
+    averages: dict[str, dict[str, float]]  # for the most informative numbers, each class's mean
 
 
 def evidence(rows: Rows, classes: list[str]) -> Evidence:
@@ -31,7 +31,7 @@ def evidence(rows: Rows, classes: list[str]) -> Evidence:
         QUALIFY place <= CASE WHEN nbsql_result.class_label IS NULL THEN {FEATURES} ELSE {VALUES} END
         ORDER BY place
         """,
-        rows.model.importance(top=VALUES),
+        rows.model.inspect("importance", {"top": VALUES}),
     )
     features = [row for row in ranked if row["class_label"] is None]
     telling = [row for row in ranked if (row["log_ratio"] or 0) >= FAINTEST]
@@ -41,11 +41,11 @@ def evidence(rows: Rows, classes: list[str]) -> Evidence:
 
 
 def _averages(rows: Rows, ranked: list[str], classes: list[str]) -> dict[str, dict[str, float]]:
-    """A Gaussian feature has no telling values, so its class means speak for it. A mean of epoch time would not."""
+    """A number has no telling values, so its class means speak for it. A mean of epoch time would not."""
     numbers = {
-        feature["name"]
-        for feature in rows.spec["features"]
-        if feature["kind"] == "gaussian" and rows.spec["types"][feature["column"]] != "time"
+        feature.name
+        for feature in rows.outline.features
+        if feature.reads == "number" and rows.outline.types[feature.column] != "time"
     }
     shown = [name for name in ranked if name in numbers][:AVERAGES]
     if not shown:
@@ -54,10 +54,10 @@ def _averages(rows: Rows, ranked: list[str], classes: list[str]) -> dict[str, di
         f"""
         SELECT CAST(class_label AS VARCHAR) AS class_label, feature, sum(n * mean) / sum(n) AS mean
         FROM nbsql_result
-        WHERE kind = 'gaussian' AND n > 0 AND {among("feature", shown)} AND {among("class_label", classes)}
+        WHERE n > 0 AND {among("feature", shown)} AND {among("class_label", classes)}
         GROUP BY ALL
         """,
-        rows.model.tables(),
+        rows.model.inspect("tables", {}),
     )
     means = {(row["feature"], row["class_label"]): row["mean"] for row in found}
     return {feature: {name: means[feature, name] for name in classes if (feature, name) in means} for feature in shown}

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbsql.errors import NbsqlWarning, warn
-from nbsql.render import macros
 from nbsql.report.evidence import Evidence, evidence
 from nbsql.report.mistakes import Mistake, confident_mistakes
 from nbsql.report.rows import Record, Rows, among
-from nbsql.steps.options import plain_class
 
 DRAWN_CLASSES = 24
 LISTED_CLASSES = 100
@@ -45,9 +43,9 @@ def gather(rows: Rows, positive: Any) -> Findings:
     # Every verb looks at its input and warns of the same things, so only the first is heard.
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always", NbsqlWarning)
-        [metrics] = rows.fetch("FROM nbsql_result", rows.apply(rows.model.evaluate, positive=positive))
+        [metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=positive))
     cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
-    if rows.opened.is_file and rows.opened.files & rows.model._trained_on:
+    if rows.opened.is_file and rows.opened.files & rows.model.trained_on:
         cautions.append("The model was trained on rows of this file, so it will probably do worse on new rows.")
     for message in cautions:
         warn(message)
@@ -57,26 +55,25 @@ def gather(rows: Rows, positive: Any) -> Findings:
 
 
 def _findings(rows: Rows, positive: Any, metrics: Record, cautions: list[str]) -> Findings:
-    model, spec = rows.model, rows.spec
-    listing = "SELECT CAST(class_label AS VARCHAR) FROM nbsql_labels ORDER BY k"
-    classes = [name for (name,) in model._counts.rows(listing, **model._counts.labels())]
+    counts, outline = rows.model.counts, rows.outline
+    classes = counts.labels("CAST(class_label AS VARCHAR)")
     if positive is not None:
-        focus = classes[macros().class_position(spec, plain_class(positive), "positive") - 1]
+        focus = classes[int(counts.choices("roc_curve", {"positive": positive})[0][0].n or 0) - 1]
     else:
         focus = classes[1] if len(classes) == 2 else None
     per_class = rows.fetch(
         "SELECT * REPLACE (CAST(class_label AS VARCHAR) AS class_label) FROM nbsql_result",
-        rows.apply(model.evaluate, per_class=True),
+        rows.apply("evaluate", per_class=True),
     )
     drawn = [row["class_label"] for row in _most_missed(per_class, DRAWN_CLASSES)]
     confusion, mix_ups = _confusion(rows, drawn)
     return Findings(
-        label=model.label,
+        label=outline.label,
         file_name=rows.file_name,
         classes=classes,
         positive=focus,
-        kinds=model.features,
-        by=spec["by"],
+        kinds=outline.kinds,
+        by=outline.by,
         weight=_weight(rows),
         cautions=cautions,
         metrics=metrics,
@@ -94,8 +91,8 @@ def _findings(rows: Rows, positive: Any, metrics: Record, cautions: list[str]) -
 
 def _weight(rows: Rows) -> str | None:
     """Rows count by the model's weight column if the source has it."""
-    wanted = rows.spec["weight_column"]
-    return next((name for name, _ in rows.opened.columns if wanted and name.lower() == wanted.lower()), None)
+    column = rows.opened.columns.get((rows.outline.weight_column or "").lower())
+    return column.name if column else None
 
 
 def _most_missed(per_class: list[Record], limit: int) -> list[Record]:
@@ -122,7 +119,7 @@ def _confusion(rows: Rows, drawn: list[str]) -> tuple[list[Record], list[Record]
         )
         ORDER BY n DESC, actual, prediction
         """,
-        rows.apply(rows.model.confusion_matrix),
+        rows.apply("confusion_matrix"),
     )
     return [cell for cell in cells if cell["drawn"]], [cell for cell in cells if not cell["drawn"]]
 
@@ -137,7 +134,7 @@ def _roc(rows: Rows, positive: Any, classes: list[str]) -> list[Record]:
         GROUP BY 1, ceil(false_positive_rate * {grid}), ceil(true_positive_rate * {grid})
         ORDER BY ALL
         """,
-        rows.apply(rows.model.roc_curve, positive=positive),
+        rows.apply("roc_curve", positive=positive),
     )
 
 
@@ -148,5 +145,5 @@ def _calibration(rows: Rows, positive: Any) -> list[Record]:
         SELECT sum(n * mean_probability) / sum(n) AS x, sum(n * observed_rate) / sum(n) AS y, sum(n) AS n
         FROM nbsql_result GROUP BY bin ORDER BY bin
         """,
-        rows.apply(rows.model.calibration_curve, positive=positive),
+        rows.apply("calibration_curve", positive=positive),
     )

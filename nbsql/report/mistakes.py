@@ -23,11 +23,11 @@ class Mistake:
 
 def confident_mistakes(rows: Rows) -> list[Mistake]:
     own = f"report_{secrets.token_hex(4)}_"  # a prefix that none of the user's columns has
-    read = {feature["name"]: feature["column"] for feature in rows.spec["features"] if not feature["members"]}
-    columns = list(dict.fromkeys([*rows.spec["by"], *read.values()]))
+    read = {feature.name: feature.column for feature in rows.outline.features if not feature.members}
+    columns = list(dict.fromkeys([*rows.outline.by, *read.values()]))
     chosen = _choose(rows, columns, own)
     cells = "".join(f", left(CAST({identifier(name)} AS VARCHAR), {LONGEST_CELL})" for name in columns)
-    found = rows.model._engine.rows(
+    found = rows.model.engine.rows(
         f"SELECT {own}place, {own}actual, {own}chosen, {own}sure{cells} FROM nbsql_chosen ORDER BY 1",
         {"nbsql_chosen": chosen},
     )
@@ -38,13 +38,13 @@ def confident_mistakes(rows: Rows) -> list[Mistake]:
         SELECT {own}place AS place, CAST(versus AS VARCHAR) AS versus, feature, value, contribution FROM nbsql_result
         ORDER BY feature = '(other)', round(abs(contribution), 9) DESC, feature, value
         """,
-        rows.model.explain(chosen, top=TERMS, keep=[f"{own}place"]),
+        rows.model.apply("explain", chosen, {"top": TERMS, "keep": f"{own}place"}),
     )
     mistakes = []
     for place, actual, prediction, probability, *values in found:
         its = [term for term in terms if term["place"] == place]
         row = dict(zip(columns, values, strict=True))
-        first = [*rows.spec["by"], *(read[term["feature"]] for term in its if term["feature"] in read)]
+        first = [*rows.outline.by, *(read[term["feature"]] for term in its if term["feature"] in read)]
         ordered = {name: row[name] for name in [*first, *columns]}
         mistakes.append(Mistake(actual, prediction, probability, its[0]["versus"], ordered, its))
     return mistakes
@@ -55,10 +55,10 @@ def _choose(rows: Rows, columns: list[str], own: str) -> object:
 
     Labels are compared by their keys, as `evaluate` compares them: a file may spell 1 as 1.0, or Yes as true.
     """
-    engine, spec = rows.engine, rows.spec
-    truth = engine.sql.truth(engine.describe(rows.opened), spec)
-    scored = rows.apply(rows.model.predict, prefix=own, ordered=False)
-    labels, objects = engine.supply("nbsql_labels", rows.model._counts.labels()["nbsql_labels"])
+    engine, outline = rows.engine, rows.outline
+    truth = engine.sql.truth(rows.opened, outline)
+    scored = rows.apply("predict", prefix=own, ordered=False)
+    labels, objects = engine.supply("nbsql_labels", rows.model.counts.relations("nbsql_labels")["nbsql_labels"])
     kept = [f"nbsql_source.{identifier(name)}" for name in columns]
     sql = f"""
         WITH nbsql_labels AS ({labels}),

@@ -58,7 +58,7 @@ def term(row: Record, kinds: Mapping[str, str]) -> str:
     feature, value = row["feature"], row["value"]
     if feature not in kinds:
         return "Base rate" if feature == "(prior)" else "Everything else"
-    if kinds[feature] in macros().token_kinds():
+    if kinds[feature] in [kind["name"] for kind in macros().kinds() if kind["reads"] == "tokens"]:
         token = "absent words" if value == "(absent tokens)" else f"“{shown(value, 30)}”"
         return token if len(kinds) == 1 else f"{shown(feature, 24)}: {token}"
     return f"{shown(feature, 36)}: {shown(value, 40)}"

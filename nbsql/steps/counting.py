@@ -1,20 +1,19 @@
-"""From a source and options to the query that counts it."""
+"""From a source and options to settings, and from those to a model table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nbsql.engines import Engine, Source, Table, Wanted
-from nbsql.errors import NbsqlError, OutOfMemory, warn
-from nbsql.files import ReadOptions
-from nbsql.render import macros
-from nbsql.steps.counts import over
-from nbsql.steps.options import reading, text
-
-Spec = dict[str, Any]
+from nbsql.engines import Engine, Source, Table
+from nbsql.errors import NbsqlError, OutOfMemory
+from nbsql.render import Feature, Outline, macros
+from nbsql.steps import sources
+from nbsql.steps.counts import Counts, heeded, over
+from nbsql.steps.verbs import Classifier
 
 _MANY_ROWS = 1_000_000
 _MOST_SCANS = 64
+_MOST_CELLS = 2000  # combinations of values in a bundle
 _WIDE = 100  # features, up to which it is not their number that fills the memory
 
 
@@ -22,29 +21,38 @@ _WIDE = 100  # features, up to which it is not their number that fills the memor
 class Counting:
     engine: Engine
     source: Source
-    spec: Spec
-    rows: int = 0
+    outline: Outline
+    rows: float = 0
 
     def sql(self, batch: str | None = None) -> str:
-        source = self.engine.describe(self.source)
-        return str(self.engine.sql.count(source, self.spec, batch, self._sizes(source)))
+        return str(self.engine.sql.count(self.source, self.outline, batch, self._bundles()))
 
-    def _sizes(self, source: dict[str, Any]) -> dict[str, int]:
-        """For nbsql.bundles, which pays on many rows of a Parquet file or a table: the sources with row ids."""
-        features = [feature for feature in self.spec["features"] if macros().counted_raw(feature)]
-        if not (source["row_id"] and self.rows >= _MANY_ROWS and 0 < len(features) <= _MOST_SCANS):
-            return {}
-        sizes = self.engine.rows(macros().sampled_sizes(source, self.spec, features), self.source.objects)[0]
-        return {feature["name"]: size or _MANY_ROWS for feature, size in zip(features, sizes, strict=True)}
+    def _bundles(self) -> list[list[Feature]]:
+        """For nbsql.count_bundle, which pays on many rows of a Parquet file or a table: the sources with row ids."""
+        features = [feature for feature in self.outline.features if macros().counted_raw(feature)]
+        if not (self.source.row_id and self.rows >= _MANY_ROWS and 0 < len(features) <= _MOST_SCANS):
+            return []
+        [sizes] = self.engine.rows(macros().sampled_sizes(self.source, self.outline, features), self.source.objects)
+        bundles: list[tuple[int, list[Feature]]] = []  # with their cells, the roomiest first
+        for size, feature in sorted(
+            zip((size or _MANY_ROWS for size in sizes), features, strict=True), key=lambda p: -p[0]
+        ):
+            cells, bundle = bundles.pop(0) if bundles and bundles[0][0] * size <= _MOST_CELLS else (1, [])
+            bundles = sorted([*bundles, (cells * size, [*bundle, feature])], key=lambda pair: pair[0])
+        return [bundle for _, bundle in bundles]
 
     def places(self) -> frozenset[str]:
         return self.engine.places(self.source)
 
+    def counts(self, may_be_empty: bool = False) -> Counts:
+        return Counts(self.run(), self.engine.local, self.outline, may_be_empty=may_be_empty)
+
     def run(self, batch: str | None = None) -> Table:
+        features = self.outline.features
         try:
             return self.engine.table(self.sql(batch), self.source.objects)
         except OutOfMemory as error:
-            if len(self.spec["features"]) <= _WIDE or self.source.random or "interaction" in self.spec["kinds"]:
+            if len(features) <= _WIDE or self.source.random or any(feature.members for feature in features):
                 raise
             try:
                 return self._in_halves(batch)
@@ -53,72 +61,23 @@ class Counting:
 
     def _in_halves(self, batch: str | None) -> Table:
         """DuckDB cannot spill the buffers that each column's expressions take, but it can count fewer at a time."""
-        features, duck = self.spec["features"], self.engine.local
+        features, duck = self.outline.features, self.engine.local
         halves = features[: len(features) // 2], features[len(features) // 2 :]
-        first, second = (replace(self, spec=self.spec | {"features": half}).run(batch) for half in halves)
+        first, second = (replace(self, outline=replace(self.outline, features=half)).run(batch) for half in halves)
         joined = macros().side_by_side("nbsql_first", "nbsql_second", batch)
         return duck.table(*over(duck, joined, nbsql_first=first, nbsql_second=second))
 
 
-def as_learnt(spec: Spec, options: ReadOptions, with_label: bool) -> Wanted:
-    """Read a file with the types that a model learnt."""
-    unused = () if with_label else (spec["label"], spec["weight_column"])
-    families = {name.lower(): family for name, family in spec["types"].items() if name not in unused}
-    types = {name: family for name, family in families.items() if family not in ("list", "map")}
-    keyed = [spec["label"], *spec["by"], *(f["column"] for f in spec["features"] if f["kind"] == "categorical")]
-    codes = {name.lower() for name in keyed} & set(types)
-    return Wanted(options, types, lambda name: name.lower() in families, codes)
-
-
-def as_asked(label: str, options: Mapping[str, Any]) -> Wanted:
-    """Read a file with the types that the training options imply."""
-    kinds = options["kinds"] if isinstance(options.get("kinds"), dict) else {}
-    tokens = macros().token_kinds()
-    types = {name.lower(): "text" for name, kind in kinds.items() if kind in tokens}
-    roles = {name.lower() for name in (label, options.get("weight", ""), *options.get("by", ()))}
-    chosen = {name.lower() for name in options.get("features", ())}
-    excluded = {name.lower() for name in options.get("exclude", ())}
-
-    def used(name: str) -> bool:
-        return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
-
-    categories = [name for name, kind in kinds.items() if kind.lower() == "categorical"]
-    codes = {name.lower() for name in (label, *options.get("by", ()), *categories)}
-    return Wanted(reading(options), types, used, codes)
-
-
-def open_source(
-    engine: Engine, source: object, label: str, options: Mapping[str, Any], base: Spec | None, folds: object = None
-) -> Source:
-    text("label", label)
-    wanted = as_learnt(base, reading(options), True) if base else as_asked(label, options)
-    if isinstance(folds, str):
-        wanted = replace(wanted, codes={*wanted.codes, folds.lower()})
+def plan(home: Engine, rows: object, options: Mapping[str, Any], base: Classifier | None) -> Counting:
+    """Settles the settings, refuses hopeless input and finds the bin edges. `base` is a model to reuse."""
+    engine = home.near(rows)
     if base:
-        return engine.source(source, wanted)
-    try:
-        return engine.source(source, wanted)
-    except NbsqlError:
-        # Categories that are all numbers are read as numbers, so that 1 and 1.0 agree. Others stay as they are spelled.
-        kinds = options["kinds"] if isinstance(options.get("kinds"), dict) else {}
-        categories = {name.lower(): "text" for name, kind in kinds.items() if kind == "categorical"}
-        if not categories:
-            raise
-        return engine.source(source, replace(wanted, types={**wanted.types, **categories}))
-
-
-def plan(engine: Engine, source: Source, label: str, options: Mapping[str, Any], base: Spec | None) -> Counting:
-    """Settle the settings, refuse hopeless input, and find the bin edges. `base` is the spec of a model to reuse."""
-    sql, described = engine.sql, engine.describe(source)
-    settings = sql.define(described, label, options, base and base["settings"])
-    spec = sql.read_settings(settings) | {"words": base["words"] if base else {}}
-    if "token_pattern" in options and (caution := sql.pattern_warning(options["token_pattern"])):
-        warn(caution)
-    census = engine.rows(sql.census(described, spec), source.objects)[0]
-    if skipped := sql.check_census(spec, *census, may_be_empty=base is not None):
-        warn(skipped)
-    if "binned" in spec["kinds"] and base is None:
-        spec = sql.read_settings(
-            settings + engine.rows(sql.find_edges(described, spec, options.get("bins")), source.objects)
-        )
-    return Counting(engine, source, spec, census[0])
+        source = sources.as_learnt(engine, rows, base.counts.outline, options, labelled=True)
+        found = heeded(base.counts.rows(macros().settle_query(source, options, "nbsql_model")))
+    else:
+        source = sources.as_asked(engine, rows, options)
+        found = heeded(engine.local.figures(macros().settle_query(source, options, None), {}))
+    words = base.counts.outline.words if base else {}
+    for query in engine.sql.surveys(source, replace(Outline.of(found), words=words), options.get("bins"), bool(base)):
+        found += heeded(engine.rows(query, source.objects))
+    return Counting(engine, source, replace(Outline.of(found), words=words), sum(r[3] for r in found if r[0] == "rows"))

@@ -1,77 +1,116 @@
 """A checked model table, and the arithmetic that needs no user's rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
-from nbsql.engines import Table
+from nbsql.engines import Engine, Table
 from nbsql.engines.duck import DuckDB
-from nbsql.errors import warn
-from nbsql.render import macros
+from nbsql.errors import NbsqlError, warn
+from nbsql.render import Outline, Row, macros
+
+R = TypeVar("R", bound=tuple[Any, ...])
+
+_SMALL = 100_000  # rows of a model, up to which all that is made of it can be fetched as one value
+
+
+def heeded(rows: list[R]) -> list[R]:
+    """The rows of a query in sql/settings, once their problem is raised and their warnings are given."""
+    for part, _, message, *_ in sorted(
+        (row for row in rows if row[0] in ("problem", "warning")), key=lambda row: row[:3]
+    ):
+        if part == "problem":
+            raise NbsqlError(message)
+        warn(message)
+    return rows
+
+
+def supplied(engine: Engine, tables: Mapping[str, Table]) -> tuple[dict[str, str], dict[str, Any]]:
+    """A SELECT for each table, and the objects that they name."""
+    found = {name: engine.supply(name, table) for name, table in tables.items()}
+    objects = {name: value for _, named in found.values() for name, value in named.items()}
+    return {name: select for name, (select, _) in found.items()}, objects
+
+
+def over(duck: DuckDB, sql: str, **tables: Table) -> tuple[str, dict[str, Any]]:
+    """A query that can name the given tables, and the objects to run it with."""
+    selects, objects = supplied(duck, tables)
+    ctes = ", ".join(f"{name} AS NOT MATERIALIZED ({select})" for name, select in selects.items())
+    return f"WITH {ctes}\nSELECT * FROM ({sql})", objects
 
 
 class Counts:
     """Immutable, so the tables derived from it are made once and shared between threads."""
 
-    def __init__(
-        self, table: Table, duck: DuckDB, may_be_empty: bool = False, fresh: bool = False, for_settings: bool = False
-    ) -> None:
-        """`fresh` says that nbsql has just counted the table, which spares most of the checks.
+    def __init__(self, table: Table, duck: DuckDB, counted_as: Outline | None = None, **checks: bool) -> None:
+        """`counted_as` says that nbsql has just counted the table. `checks` are the flags of nbsql.problems."""
+        self.table, self.duck = table, duck
+        found = heeded(self.rows(macros().model_outline("nbsql_model", fresh=bool(counted_as), **checks)))
+        self.outline = counted_as.completed(found) if counted_as else Outline.of(found)
+        self._derived: dict[tuple[str, bool], Table] = {}
+        self._chosen = lru_cache(8)(self._choose)
 
-        `for_settings` says that the counts will not be used, so they need not be whole.
-        """
-        self.table = table
-        self.duck = duck
-        outline = self.rows(macros().outline("nbsql_model", may_be_empty, fresh, for_settings))
-        self.spec: dict[str, Any] = macros().read_settings(outline)
-        self._derived: dict[object, dict[str, Table]] = {}
-
-    def guarded_spec(self) -> dict[str, Any]:
-        """The spec with its digests, for a query that reads the model from where it is stored."""
-        outline = self.rows(macros().outline("nbsql_model", may_be_empty=True, fresh=True, digests=True))
-        return dict(macros().read_settings(outline))
+    @cached_property
+    def guarded(self) -> Outline:
+        """The outline with its digests, for a query that reads the model from where it is stored."""
+        return Counts(self.table, self.duck, self.outline, may_be_empty=True, digests=True).outline
 
     def rows(self, sql: str, **others: Table) -> list[tuple[Any, ...]]:
-        return self.duck.rows(*over(self.duck, sql, nbsql_model=self.table, **others))
+        return self.duck.figures(*over(self.duck, sql, nbsql_model=self.table, **others))
 
     def derive(self, sql: str, **others: Table) -> Table:
         made = self.duck.table(*over(self.duck, sql, nbsql_model=self.table, **others))
         return replace(made, native_type=self.table.native_type) if made.label_type else made
 
-    def _once(self, key: object, make: Callable[[], dict[str, Table]]) -> dict[str, Table]:
-        if key not in self._derived:
-            self._derived[key] = make()
-        return self._derived[key]
+    def relations(self, *names: str, plan: Mapping[str, str] = {}, folded: bool = True) -> dict[str, Table]:
+        """Those of nbsql.model_relations that are named, and the tables of a `plan`: SELECTs from the scorecard."""
+        keys = {name: (name, folded or name not in plan) for name in [*names, *plan]}
+        if missing := [name for name, key in keys.items() if key not in self._derived]:
+            scored = not folded or any(name in plan for name in missing)
+            ctes = macros().model_relations("nbsql_model", self.outline if scored else None, folded)
+            if len(self.table.arrow) <= _SMALL:
+                made = self._at_once(ctes + macros().ctes(plan if scored else {}), missing)
+            else:
+                made = self._at_once(ctes, [name for name in missing if name not in plan])
+                made |= self._in_turn(ctes, plan) if scored else {}
+            self._derived |= {keys[name]: made[name] for name in missing}
+        return {name: self._derived[key] for name, key in keys.items()}
 
-    def labels(self) -> dict[str, Table]:
-        sql = f"WITH {macros().labels('nbsql_model')} FROM nbsql_labels ORDER BY k"
-        return self._once("labels", lambda: {"nbsql_labels": self.derive(sql)})
+    def _at_once(self, ctes: str, names: Sequence[str]) -> dict[str, Table]:
+        if not names:
+            return {}
+        typed = {"nbsql_labels": "(SELECT k, class_key, CAST(class_label AS VARCHAR) AS class_label FROM nbsql_labels)"}
+        lists = ", ".join(f"(SELECT list(t) FROM {typed.get(name, name)} AS t) AS {name}" for name in names)
+        row = self.derive(f"WITH {ctes} nbsql_lists AS (SELECT {lists}) FROM nbsql_lists").arrow
+        arrows = {name: row.child(i).child(0) for i, name in enumerate(names)}
+        return {
+            name: replace(self.table, arrow=rows) if name in typed else Table(rows) for name, rows in arrows.items()
+        }
 
-    def settings(self) -> dict[str, Table]:
-        sql = f"WITH {macros().read_model('nbsql_model')} FROM "
-        return self._once("settings", lambda: {n: self.derive(sql + n) for n in ("nbsql_settings", "nbsql_features")})
+    def _in_turn(self, ctes: str, plan: Mapping[str, str]) -> dict[str, Table]:
+        made = {"nbsql_scorecard": self.derive(f"WITH {ctes} nbsql_made AS (FROM nbsql_scorecard) FROM nbsql_made")}
+        for name, select in plan.items():
+            made[name] = self.derive(select, **made)
+        return made
 
-    def reference(self) -> dict[str, Table]:
-        return self._once("reference", lambda: {"nbsql_reference": self.derive(macros().reference("nbsql_model"))})
+    def labels(self, cell: str = "class_label") -> list[Any]:
+        """The classes in order, or an expression of each."""
+        query = over(self.duck, f"SELECT {cell} FROM nbsql_labels ORDER BY k", **self.relations("nbsql_labels"))
+        return [label for (label,) in self.duck.rows(*query)]  # in the connection's own time zone
 
-    def groups(self) -> dict[str, Table]:
-        sql = "SELECT DISTINCT group_key FROM nbsql_model WHERE part = 'class'"
-        return self._once("groups", lambda: {"nbsql_groups": self.derive(sql)})
+    def choices(self, verb: str, options: Mapping[str, Any]) -> tuple[list[Row], "Counts"]:
+        """The rows of nbsql.choices for a verb's options, and this model with the priors among them."""
+        rules = macros().option_rules(verb)
+        given = {name: value for name, value in options.items() if name in rules and value is not None}
+        given = {} if given == {"prefix": ""} else given
+        return self._chosen(macros().choices_query("nbsql_model", verb, given)) if given else ([], self)
 
-    def scoring(self, compiled: bool) -> dict[str, Table]:
-        """The small tables that one of the two plans joins."""
-
-        def make() -> dict[str, Table]:
-            made = {"nbsql_terms": self.derive(f"WITH {macros().smooth('nbsql_model', self.spec)} FROM nbsql_terms")}
-            for name, select in macros().scoring_tables(self.spec, compiled).items():
-                made[name] = self.duck.table(*over(self.duck, select, **{n: t for n, t in made.items() if n in select}))
-            return {name: made[name] for name in made if name not in ("nbsql_terms", "nbsql_lookups")} | self.labels()
-
-        return self._once(("scoring", compiled), make)
-
-    def with_priors(self, priors: list[list[Any]]) -> "Counts":
-        new = f"({macros().settings_table(priors)})"
-        return Counts(self.derive(macros().with_priors("nbsql_model", new)), self.duck)
+    def _choose(self, query: str) -> tuple[list[Row], "Counts"]:
+        rows = [Row(*row) for row in heeded(self.rows(query))]
+        if not any(row.part in ("prior", "priors") for row in rows):
+            return rows, self
+        return rows, Counts(self.derive(macros().with_priors("nbsql_model", macros().settings_table(rows))), self.duck)
 
     def plus(self, *others: Table) -> "Counts":
         checked = self._stacked(others)  # refuses unequal settings before anything is blended
@@ -109,15 +148,6 @@ class Counts:
                 table = replace(table, native_type=None)
         return Counts(table, self.duck)
 
-    def suspicions(self) -> list[str]:
-        return sorted(message for (message,) in self.rows(macros().suspicions("nbsql_model")))
-
-
-def over(duck: DuckDB, sql: str, **tables: Table) -> tuple[str, dict[str, Any]]:
-    """A query that can name the given tables, and the objects to run it with."""
-    ctes, objects = [], dict[str, Any]()
-    for name, table in tables.items():
-        select, named = duck.supply(name, table)
-        ctes.append(f"{name} AS NOT MATERIALIZED ({select})")
-        objects.update(named)
-    return f"WITH {', '.join(ctes)}\nSELECT * FROM ({sql})", objects
+    def suspicions(self, only_spelling: bool = False) -> list[str]:
+        found = self.rows(macros().suspicions("nbsql_model"))
+        return [message for about_spelling, message in found if about_spelling or not only_spelling]

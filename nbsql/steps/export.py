@@ -2,23 +2,26 @@
 
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import sqlglot
 from sqlglot import exp
 
-from nbsql.engines import Engine, Table, Wanted, is_query, names, names_file
+from nbsql.engines import Engine, Source, Table, Wanted, is_query, names, names_file
 from nbsql.errors import NbsqlError, nearest
 from nbsql.render import Macros, identifier, macros
 from nbsql.steps.counts import Counts
+from nbsql.steps.scoring import Job
+from nbsql.steps.verbs import Classifier
 
 RUN = ("duckdb", "postgres", "spark")
 TRANSLATED = ("snowflake", "bigquery", "trino")
 _NUMBERS = ("DOUBLE", "FLOAT")
 
 
-def to_sql(engine: Engine, counts: Counts, source: str, dialect: str, options: Mapping[str, Any]) -> str:
-    dialect = {"postgresql": "postgres"}.get(str(dialect).lower(), str(dialect).lower())
+def to_sql(model: Classifier, source: str, dialect: str | None, options: Mapping[str, Any]) -> str:
+    dialect, counts = str(dialect or model.engine.dialect).lower().replace("postgresql", "postgres"), model.counts
     if dialect not in RUN + TRANSLATED:
         raise NbsqlError(
             f'There is no dialect "{dialect}".{nearest(dialect, RUN + TRANSLATED)} Use {", ".join(RUN + TRANSLATED)}.'
@@ -26,28 +29,22 @@ def to_sql(engine: Engine, counts: Counts, source: str, dialect: str, options: M
     if not isinstance(source, str) or (names_file(source) and dialect != "duckdb"):
         raise NbsqlError("to_sql takes the name of a table or view, or a SELECT.")
     translated = dialect in TRANSLATED
-    sql, spec = macros("default" if translated else dialect), counts.spec
-    compiled = sql.compiles(spec)
-    if translated and (not compiled or any(feature["tokens"] for feature in spec["features"])):
+    sql, outline = macros("default" if translated else dialect), counts.outline
+    wide = sql.fits_wide(outline)
+    if translated and (not wide or any(feature.reads == "tokens" for feature in outline.features)):
         raise NbsqlError(
             f"This model cannot be translated to {dialect}: token features and very wide models need "
             "functions that differ too much between engines. Use duckdb, postgres or spark."
         )
-    tables = {name: _values(counts, table, sql, dialect) for name, table in counts.scoring(compiled).items()}
-    job = {
-        "source": _source(engine, source, sql, dialect),
-        "spec": spec,
-        "tables": sql.ctes(tables),
-        "compiled": compiled,
-        "keep": options.get("keep"),
-        "prefix": options.get("prefix", ""),
-        "ordered": False,
-        "rule": None,
-    }
+    counts.choices("predict", options)
+    made = counts.relations("nbsql_labels", plan=macros().plan_tables(outline, wide))
+    tables = sql.ctes({name: _values(counts, table, sql, dialect) for name, table in made.items()})
+    job = Job(_source(model.engine, source, dialect), outline, tables, wide=wide, hopeful=sql.vectorised())
+    job = replace(job, keep=options.get("keep"), prefix=options.get("prefix", ""))
     return _translate(job, source, dialect) if translated else str(sql.predict_query(job))
 
 
-def _source(engine: Engine, source: str, sql: Macros, dialect: str) -> Any:
+def _source(engine: Engine, source: str, dialect: str) -> Source:
     """The table's real columns where the model's connection has it; otherwise the model's types stand in."""
     name = "nbsql_translated_source" if dialect in TRANSLATED else None
     try:
@@ -55,13 +52,9 @@ def _source(engine: Engine, source: str, sql: Macros, dialect: str) -> Any:
     except NbsqlError:
         if names_file(source):
             raise
-        return sql.describe(name or names.relation(source, dialect), None)
-    described = engine.describe(found)
-    for column in described["columns"].values():
-        cell = f"nbsql_source.{sql.identifier(column['name'])}"
-        column["sql"] = sql.uncollated(cell, column["declared"]) if column["type"] == "text" else cell
+        return Source(name or names.relation(source, dialect), {})
     own = found.sql if dialect == engine.dialect else None
-    return described | {"sql": name or own or names.relation(source, dialect), "row_id": None}
+    return Source(name or own or names.relation(source, dialect), found.columns)
 
 
 def _values(counts: Counts, table: Table, sql: Macros, dialect: str) -> str:
@@ -96,10 +89,10 @@ def _constant(cell: str, kind: str, sql: Macros, dialect: str) -> str:
     return str(sql.literal(cell))
 
 
-def _translate(job: dict[str, Any], source: str, dialect: str) -> str:
+def _translate(job: Job, source: str, dialect: str) -> str:
     tree = sqlglot.parse_one(macros("default").predict_query(job), dialect="duckdb")
     # Where the input's columns are unknown, they are all those that the query did not add.
-    starred = job["keep"] is None and not job["source"]["known"]
+    starred = job.keep is None and not job.source.columns
     added = ", ".join(sorted({a.alias for a in tree.find_all(exp.Alias) if a.alias.startswith("nbsql__")}))
     if starred and dialect != "trino":
         tree.expressions[0].replace(sqlglot.parse_one(f"SELECT r.* EXCLUDE ({added})", dialect="duckdb").expressions[0])

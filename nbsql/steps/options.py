@@ -1,10 +1,8 @@
-"""The keyword options that several functions share, and their checking."""
+"""The keyword options that several functions share. Their values are checked in sql/settings."""
 
 import datetime
 import decimal
-import numbers
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, cast
 
 from nbsql.engines import Target
@@ -33,6 +31,10 @@ class Output(TypedDict, total=False):
     spreadsheet: bool
 
 
+class ValidationOptions(TrainOptions, Output, total=False):
+    pass
+
+
 class SourceOutput(ReadOptions, Output, total=False):
     pass
 
@@ -47,56 +49,41 @@ class RowOptions(ScoreOptions, total=False):
     ordered: bool
 
 
-_NAME_LISTS = ("features", "exclude", "by", "keep")
-_NAMES = ("weight", "token_pattern", "prefix")
-_CLASS_KEYED = ("priors", "costs")
-
-
-def checked(options: Mapping[str, Any], allowed: type, *others: str) -> dict[str, Any]:
-    """The options that were given, in plain Python types. `others` are the function's own parameters."""
-    known = [*allowed.__annotations__, *others]
-    given = {}
-    for name, value in options.items():
+def checked(options: Mapping[str, Any], allowed: type, **own: Any) -> dict[str, Any]:
+    """The options that were given, in plain Python types, with the function's `own` parameters."""
+    known = [*allowed.__annotations__, *own]
+    for name in options:
         if name not in known:
             raise NbsqlError(f'There is no option "{name}".{nearest(name, known)}')
-        if value is None:
-            continue
-        if name in _NAME_LISTS:
-            value = list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
-            for item in value:
-                text(name, item)
-        elif name in _NAMES:
-            text(name, value)
-        elif name == "kinds" and isinstance(value, Mapping):
-            value = {text(name, column): text(name, kind) for column, kind in value.items()}
-        elif name in _CLASS_KEYED or isinstance(value, numbers.Number):
-            value = plain(value)
-        given[name] = value
+    given = {name: value for name, value in {**options, **own}.items() if value is not None}
+    for name, value in given.items():
+        if name not in ReadOptions.__annotations__ and not isinstance(value, str):
+            given[name] = plain_class(value) if name == "positive" else plain(value)
     return given
 
 
-def text(option: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise NbsqlError(f"{option} takes names as text, not {value!r}.")
-    return value
-
-
 def plain(value: Any) -> Any:
-    """Classes and numbers as the macros expect them: no NumPy scalars or decimals, and text in NFC."""
+    """Classes and numbers as the macros expect them: lists and dicts, with no NumPy scalars or decimals."""
     if isinstance(value, Mapping):
         return {plain_class(key): plain(item) for key, item in value.items()}
-    if isinstance(value, str):
-        return unicodedata.normalize("NFC", value)
     if isinstance(value, datetime.datetime) and value.tzinfo:
         return value.astimezone(datetime.UTC).replace(tzinfo=None)
     if isinstance(value, decimal.Decimal):
         return float(value)
-    return value.item() if getattr(value, "ndim", None) == 0 else value
+    if getattr(value, "ndim", None) == 0:
+        return value.item()
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
 def plain_class(value: Any) -> Any:
     """A decimal keeps its digits, since they may be all that tells two classes apart."""
     return format(value, "f") if isinstance(value, decimal.Decimal) else plain(value)
+
+
+def named(options: Mapping[str, Any], *names: str) -> set[str]:
+    """The columns that these options name, in lower case."""
+    values = [options.get(name, []) for name in names]
+    return {str(item).lower() for value in values for item in (value if isinstance(value, list | dict) else [value])}
 
 
 def reading(options: Mapping[str, Any]) -> ReadOptions:

@@ -1,30 +1,26 @@
 """Reading and writing model tables. Whatever is read is untrusted."""
 
+import io
 import os
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+
+import nanoarrow
+from nanoarrow import ipc
 
 from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, is_query, names_file, output
+from nbsql.engines.base import Destination
 from nbsql.errors import NbsqlError
 from nbsql.steps.counts import Counts, over
 from nbsql.steps.history import History
+from nbsql.steps.verbs import Classifier
 
 _TEXT = ("part", "group_key", "feature", "value")
 _NUMBERS = ("n", "mean", "m2")
 _READABLE = 100_000  # rows up to which a model is worth sorting for people to read
 
 
-@dataclass(frozen=True)
-class Copy:
-    """Where a model was loaded from."""
-
-    sql: str  # what reads it
-    places: frozenset[str]
-    history: History
-
-
-def read(engine: Engine, where: Target, for_settings: bool = False) -> tuple[Counts, Copy]:
-    """The model at a path or in a table."""
+def read(engine: Engine, where: Target, for_settings: bool = False, in_place: bool = False) -> Classifier:
+    """The model at a path or in a table. Its verbs give queries that read it there if it is left `in_place`."""
     if not isinstance(where, str | os.PathLike):
         raise NbsqlError(f"A model is a Model, a Parquet file's path or a table's name, not {type(where).__name__}.")
     try:
@@ -33,15 +29,17 @@ def read(engine: Engine, where: Target, for_settings: bool = False) -> tuple[Cou
         counts = Counts(table, engine.local, may_be_empty=True, for_settings=for_settings)
         places = reader.places(source)
         whole = len(places) == 1 and not (isinstance(where, str) and is_query(where))
-        return counts, Copy(source.sql, places, History(places, stamps={_stamp(engine, table)}) if whole else History())
+        history = History(places, stamps={_stamp(engine, table)}) if whole else History()
+        return Classifier(engine, counts, stored_in=places, history=history, origin=source.sql if in_place else None)
     except NbsqlError as error:
         raise NbsqlError(f'Cannot load "{os.fspath(where)}". {error}') from error
 
 
-def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str], history: History) -> None:
+def write(model: Classifier, where: Target) -> None:
     """Saving over a model that this one was made from is refused if another has taken its place since."""
-    engine = _keeper(engine, where)
+    engine, counts, history = _keeper(model.engine, where), model.counts, model.history
     turn: AbstractContextManager[object]
+    target: Target | Destination = where
     if names_file(where):
         path = os.fspath(where)
         if not path.lower().endswith((".parquet", ".pq")):
@@ -57,9 +55,22 @@ def write(engine: Engine, counts: Counts, where: Target, inputs: frozenset[str],
                 f'"{os.fspath(where)}" has changed since it was loaded, and that change would be lost. '
                 "Nothing was saved: load it and try again."
             )
-        deliver(engine, select, objects, where, None, inputs)
+        deliver(engine, select, objects, target, None, model.trained_on)
         if history.tracked:
             history.stamps.add(_stamp(engine, counts.table))
+
+
+def as_bytes(counts: Counts) -> tuple[bytes, str | None]:
+    """For a pickle: the table, and its label's type."""
+    data = io.BytesIO()
+    with ipc.StreamWriter.from_writable(data) as writer:
+        writer.write_stream(counts.table.arrow)
+    return data.getvalue(), counts.table.label_type
+
+
+def from_bytes(engine: Engine, data: bytes, label_type: str) -> Counts:
+    arrow = nanoarrow.Array(nanoarrow.ArrayStream.from_readable(data))
+    return Counts(Table(arrow, label_type), engine.local, may_be_empty=True)
 
 
 def _keeper(engine: Engine, where: Target) -> Engine:
@@ -68,14 +79,13 @@ def _keeper(engine: Engine, where: Target) -> Engine:
 
 def _fetch(reader: Engine, where: Target) -> tuple[Table, Source]:
     source = reader.source(where, Wanted(used=lambda name: False))
-    found, sql = reader.describe(source)["columns"], reader.sql
-    types = {name: sql.families()[column["type"]] for name, column in found.items()}
+    sql, types = reader.sql, {name: column.family for name, column in source.columns.items()}
     sound = all(types.get(name) == "text" for name in _TEXT) and all(types.get(n) == "number" for n in _NUMBERS)
     if not sound or types.get("class_label") not in ("text", "number", "boolean", "time"):
         raise NbsqlError("It is not an nbsql model, or is in a newer format: it lacks a model's columns.")
-    columns = [f"{sql.as_text(found[name]['sql'])} AS {name}" for name in _TEXT]
-    columns += [f"{found['class_label']['sql']} AS class_label"]
-    columns += [f"{sql.as_real(found[name]['sql'])} AS {name}" for name in _NUMBERS]
+    cells = {name: sql.readable(column, column.family)["sql"] for name, column in source.columns.items()}
+    columns = [f"{sql.as_text(cells[name])} AS {name}" for name in _TEXT] + [f"{cells['class_label']} AS class_label"]
+    columns += [f"{sql.as_real(cells[name])} AS {name}" for name in _NUMBERS]
     return reader.table(f"SELECT {', '.join(columns)} FROM {source.sql} AS nbsql_source", source.objects), source
 
 
@@ -98,12 +108,9 @@ def _for_storing(counts: Counts, as_parquet: bool) -> Table:
         order = "class_label IS NOT NULL, group_key, feature, part, value, class_label, n"
         table = counts.derive(f"FROM nbsql_model ORDER BY {order}")
     # DuckDB writes a HUGEINT to Parquet as a DOUBLE.
-    if (
-        as_parquet
-        and table.label_type in ("HUGEINT", "UHUGEINT")
-        and max(map(len, counts.spec["classes"] or [""])) > 15
-    ):
-        if any(len(key.lstrip("-")) > 38 for key in counts.spec["classes"]):
+    classes = counts.outline.classes
+    if as_parquet and table.label_type in ("HUGEINT", "UHUGEINT") and any(len(key) > 15 for key in classes):
+        if any(len(key.lstrip("-")) > 38 for key in classes):
             raise NbsqlError("Parquet holds classes of up to 38 digits. Save to a table, or cast the label to text.")
         return Table(table.arrow, "DECIMAL(38, 0)")
     return table

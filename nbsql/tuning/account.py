@@ -18,7 +18,9 @@ def untuned(reason: str) -> str:
 def account(outcome: Outcome, choice: Choice, columns: Sequence[Column], searched: int, total: int) -> str:
     scored = [feature for feature, weight in choice.weights.items() if weight]
     used = {member.column for feature in scored for member in feature.members or (feature,)}
-    kinds = Counter(_NOUNS.get(feature.kind, "token feature") for feature in scored)
+    kinds = Counter(
+        "token feature" if feature.tokens else _NOUNS.get(feature.kind, f"{feature.kind} feature") for feature in scored
+    )
     chosen = ", ".join(f"{n} {noun if n == 1 else _plural(noun)}" for noun, n in kinds.most_common())
     before, after = outcome.before, outcome.after
     lines = {

@@ -6,11 +6,12 @@ from typing import Any, Unpack
 
 from nbsql.engines import connect
 from nbsql.errors import NbsqlError, warn
-from nbsql.model import Model, making
+from nbsql.model import Model
 from nbsql.render import macros
-from nbsql.steps.counting import Counting
+from nbsql.steps.counting import Counting, plan
 from nbsql.steps.counts import Counts
-from nbsql.steps.options import TrainOptions, checked, plain
+from nbsql.steps.options import TrainOptions, checked
+from nbsql.steps.verbs import Classifier
 from nbsql.tuning.account import account, untuned
 from nbsql.tuning.candidates import propose
 from nbsql.tuning.columns import Column, study
@@ -38,8 +39,7 @@ def tune(
     shows the steps and the result on standard error: by default, only in a terminal or a notebook.
     """
     engine = connect(con, source)
-    given = checked(options, TrainOptions, "label", "con", "seed", "progress")
-    macros().check_number("seed", plain(seed), 0, 2**63 - 1, whole=True)
+    given = checked(options, TrainOptions, label=label, seed=seed, con=None, progress=None)
     if "settings" in given:
         raise NbsqlError("tune chooses the settings itself. To recount a tuned model, pass settings to train.")
     if given.get("alpha") == 0:
@@ -47,26 +47,24 @@ def tune(
     display = Display(progress)
     with display.steps() as say:
         say("Reading the source")
-        planned = making.plan(engine, source, label, given)
+        planned = plan(engine, source, given, None)
         counts, story = _tuned(planned, given, int(seed), say)
     for message in counts.suspicions():
         warn(message)
-    model = Model(engine, counts, planned.places())
-    model._account = story
     display.print(story)
-    return model
+    return Model(Classifier(engine, counts, planned.places()), story)
 
 
 def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callable[[str], None]) -> tuple[Counts, str]:
-    room, catalogue = budget(planned), Catalogue(planned.spec)
+    room, catalogue = budget(planned), Catalogue(planned.outline, planned.engine.local)
     if reason := _hopeless(room):
-        return Counts(planned.run(), planned.engine.local), untuned(reason)
+        return planned.counts(), untuned(reason)
     sample = draw(planned, catalogue, room, seed)
     columns = study(planned, sample, options)
     useful = [column for column in columns if not column.dropped]
     textbook = _complete(Choice.unweighted(c.textbook for c in useful if not c.unique), catalogue, columns, False)
     candidates = propose(sample, useful, options, room.lean)
-    with_prior = planned.spec["kinds"] != ["complement"]
+    with_prior = planned.outline.has_prior
     search = Search(sample, candidates, with_prior, say)
     for column in useful:
         if column.prose or column.textbook.tokens:
@@ -80,15 +78,15 @@ def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callab
         found = [feature for feature, weight in (outcome.choice or textbook).weights.items() if weight]
         found += [feature for feature in candidates.singles if feature.kind == "categorical"]
         contenders = _complete(Choice({**textbook.weights, **dict.fromkeys(found, 1)}), catalogue, columns, with_prior)
-        counted = Counts(replace(planned, spec=catalogue.spec_of(contenders)).run(), sample.duck)
+        counted = replace(planned, outline=catalogue.outline_of(contenders)).counts()
         outcome = reweigh(sample, counted, contenders, textbook)
     choice = _complete(outcome.choice, catalogue, columns, with_prior) if outcome.choice else textbook
-    spec = catalogue.spec_of(choice, priors=True)
-    if counted and {f["name"] for f in spec["features"]} <= {f["name"] for f in counted.spec["features"]}:
-        table = counted.derive(macros().resettled("nbsql_model", spec["settings"]))
+    outline = catalogue.outline_of(choice, priors=True)
+    if counted and {f.name for f in outline.features} <= {f.name for f in counted.outline.features}:
+        table = counted.derive(macros().resettled("nbsql_model", outline.settings))
     else:
-        table = replace(planned, spec=spec).run()
-    return Counts(table, sample.duck), account(outcome, choice, columns, len(sample), room.total)
+        table = replace(planned, outline=outline).run()
+    return Counts(table, sample.duck, outline), account(outcome, choice, columns, len(sample), room.total)
 
 
 def _hopeless(room: Budget) -> str | None:

@@ -18,12 +18,12 @@ _DTYPES = {"i": "i4", "l": "i8", "L": "u8", "f": "f4", "g": "f8"}
 
 def fetch(duck: DuckDB, sql: str, objects: Objects | None = None, **tables: Mapping[str, Array]) -> list[Array]:
     """The columns of a query, none of which may hold NULL. The query can name `tables`."""
-    supplied = {name: _as_arrow(columns) for name, columns in tables.items()}
+    supplied = {name: as_arrow(columns) for name, columns in tables.items()}
     result = duck.table(sql, {**(objects or {}), **supplied}).arrow
     return [_as_numpy(result.child(i)) for i in range(result.n_children)]
 
 
-def _as_arrow(columns: Mapping[str, Array]) -> Any:
+def as_arrow(columns: Mapping[str, Array]) -> Any:
     children = {
         name: nanoarrow.c_array(values.tolist(), nanoarrow.string())
         if values.dtype == object

@@ -22,7 +22,7 @@ class Candidates:
     singles: list[Feature] = field(default_factory=list)
     # What interactions are made of: coarse views, and fine ones. An interaction draws on one of the lists.
     members: tuple[list[Feature], list[Feature]] = field(default_factory=lambda: ([], []))
-    values: dict[Feature, Array] = field(default_factory=dict)  # a Gaussian's numbers, or codes from 0
+    values: dict[Feature, Array] = field(default_factory=dict)  # numbers, or codes from 0
     smoothing: tuple[Setting, ...] = ()
 
     def levels(self, feature: Feature) -> int:
@@ -33,7 +33,7 @@ def propose(sample: Sample, columns: Sequence[Column], options: Mapping[str, Any
     # Smoothing is worth one row, whatever the scale of the weights.
     typical = float(f"{sample.weight.mean():.2g}")
     found = Candidates(smoothing=() if "alpha" in options or typical == 1 else (("alpha", "", typical),))
-    numbers = [column for column in columns if column.textbook.kind in ("gaussian", "binned")]
+    numbers = [column for column in columns if column.textbook.reads in ("number", "bin")]
     categories = [view for column in columns for view in _categories(sample, column, found.smoothing, lean)]
     found.singles += categories
     for members in found.members:
@@ -46,7 +46,7 @@ def propose(sample: Sample, columns: Sequence[Column], options: Mapping[str, Any
     for members in found.members:
         members[:] = [feature for feature in members if 1 < found.levels(feature) <= FEW_VALUES and not lean]
     for column in numbers:
-        for feature in _gaussians(sample, column, "var_smoothing" in options, lean):
+        for feature in _curves(sample, column, "var_smoothing" in options, lean):
             assert column.values is not None
             found.singles.append(feature)
             found.values[feature] = column.values
@@ -71,10 +71,10 @@ def _categories(sample: Sample, column: Column, smoothing: tuple[Setting, ...], 
     return []
 
 
-def _gaussians(sample: Sample, column: Column, fixed_smoothing: bool, lean: bool) -> list[Feature]:
-    if column.textbook.kind != "gaussian" or column.distinct < (2 if column.fixed else 3):
+def _curves(sample: Sample, column: Column, fixed_smoothing: bool, lean: bool) -> list[Feature]:
+    if column.textbook.reads != "number" or column.distinct < (2 if column.fixed else 3):
         return []
-    if fixed_smoothing:
+    if fixed_smoothing or column.textbook.kind != "gaussian":
         return [column.textbook]
     return [
         sample.catalogue.view(column.name, note, "gaussian", ("var_smoothing", "", share))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nbsql.steps.counting import Counting
+from nbsql.steps.options import named
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.features import Feature
 from nbsql.tuning.sample import Sample
@@ -47,15 +48,15 @@ class Column:
 
 
 def study(planned: Counting, sample: Sample, options: Mapping[str, Any]) -> list[Column]:
-    kinds, named = ({name.lower() for name in options.get(option, ())} for option in ("kinds", "features"))
-    spec, textbook = planned.spec, sample.catalogue.textbook
-    columns = [Column(f, spec["types"][f.column], f.column.lower() in kinds) for f in textbook]
+    kinds, chosen = named(options, "kinds"), named(options, "features")
+    outline, textbook = planned.outline, sample.catalogue.textbook
+    columns = [Column(f, outline.types[f.column], f.column.lower() in kinds) for f in textbook]
     as_numbers = {
         f: sample.catalogue.view(f.column, "number", "gaussian") if f.kind == "binned" else f
         for f in textbook
         if not f.tokens
     }
-    values, described = sample.values(list(as_numbers.values())), sample.described
+    values = sample.values(list(as_numbers.values()))
     for column in columns:
         if column.textbook.tokens:
             continue
@@ -65,12 +66,12 @@ def study(planned: Counting, sample: Sample, options: Mapping[str, Any]) -> list
         if column.fixed:
             continue
         if column.family == "text" and column.distinct > min(max(FEW_VALUES, len(seen) / 10), len(seen) / 2, 500):
-            sql = sample.duck.sql.is_prose(described, spec, column.name)
+            sql = sample.duck.sql.is_prose(sample.source, outline, column.name)
             column.prose = sample.duck.rows(sql, sample.source.objects)[0][0]
             column.unique = column.distinct > max(0.9 * len(seen), 0 if column.prose else 20)
         elif column.whole:
             column.unique = column.distinct == len(seen) >= 50
-        if column.name.lower() in named and not column.prose:
+        if column.name.lower() in chosen and not column.prose:
             column.unique = False
     whole = len(sample) == sample.total
     _confirm([c for c in columns if c.unique and not c.prose and (c.family == "number" or not whole)], planned)
@@ -82,6 +83,6 @@ def _confirm(suspects: list[Column], planned: Counting) -> None:
     if not suspects:
         return
     engine, names = planned.engine, [column.name for column in suspects]
-    sql = engine.sql.values_per_row(engine.describe(planned.source), planned.spec, names)
+    sql = engine.sql.values_per_row(planned.source, planned.outline, names)
     for column, ratio in zip(suspects, engine.rows(sql, planned.source.objects)[0], strict=True):
         column.unique = 0.999 < ratio < 2 if column.family == "number" else ratio > 0.5

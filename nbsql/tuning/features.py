@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-from nbsql.render import macros
-from nbsql.steps.counting import Spec
+import numpy as np
+
+from nbsql.engines.duck import DuckDB
+from nbsql.render import Outline, macros
+from nbsql.tuning.arrays import as_arrow
 
 Setting = tuple[str, str, float | None]  # part, value, n
 
@@ -19,9 +24,13 @@ class Feature:
     settings: tuple[Setting, ...] = ()
     members: tuple["Feature", ...] = ()
 
+    @cached_property
+    def reads(self) -> str:
+        return str(next(kind["reads"] for kind in macros().kinds() if kind["name"] == self.kind))
+
     @property
     def tokens(self) -> bool:
-        return self.kind in ("multinomial", "presence", "bernoulli", "complement")
+        return self.reads == "tokens"
 
     def number(self, part: str, default: float) -> float:
         return next((n for own, _, n in self.settings if own == part and n is not None), default)
@@ -40,20 +49,20 @@ class Choice:
 
 
 class Catalogue:
-    """Makes features with unique names, starting from the textbook model's, and turns choices of them into specs."""
+    """Makes features with unique names, starting from the textbook model's, and turns choices of them into outlines."""
 
-    def __init__(self, spec: Spec) -> None:
-        own: dict[str, list[Setting]] = {feature["name"]: [] for feature in spec["features"]}
-        self._shared = []
-        for part, name, value, n in spec["settings"]:
+    def __init__(self, outline: Outline, duck: DuckDB) -> None:
+        own: dict[str, list[Setting]] = {feature.name: [] for feature in outline.features}
+        self._shared: list[list[Any]] = []
+        for part, name, value, n in outline.settings:
             if name not in own and part != "type":
                 self._shared.append([part, name, value, n])
             elif part not in ("type", "kind", "column"):
                 own[name].append((part, value, n))
-        self.spec = spec
-        self.textbook = [Feature(f["name"], f["kind"], f["column"], tuple(own[f["name"]])) for f in spec["features"]]
+        self.outline, self._duck = outline, duck
+        self.textbook = [Feature(f.name, f.kind, f.column, tuple(own[f.name])) for f in outline.features]
         self._made = {(f.kind, f.column, f.settings, f.members): f for f in self.textbook}
-        self._names = set(spec["types"])
+        self._names = set(outline.types)
 
     def option(self, name: str) -> float:
         return float(next(n for part, _, _, n in self._shared if part == name))
@@ -75,7 +84,7 @@ class Catalogue:
             self._made[key] = Feature(name, *key)
         return self._made[key]
 
-    def spec_of(self, choice: Choice | Sequence[Feature], priors: bool = False) -> Spec:
+    def outline_of(self, choice: Choice | Sequence[Feature], priors: bool = False) -> Outline:
         """`priors` keeps those that the user fixed. The search goes by the data's own, as its rows do."""
         choice = choice if isinstance(choice, Choice) else Choice.unweighted(choice)
         weights = {member: 0.0 for feature in choice.weights for member in feature.members} | dict(choice.weights)
@@ -88,6 +97,8 @@ class Catalogue:
             rows += [["weight", feature.name, "", weight]] if weight != 1 else []
         rows += [["bias", "", key, bias] for key, bias in choice.biases.items()]
         used = {value for part, _, value, _ in rows if part in ("label", "weight_column", "by", "column")}
-        rows += [["type", name, family, None] for name, family in self.spec["types"].items() if name in used]
-        spec: Spec = macros().read_settings(rows)
-        return spec
+        rows += [["type", name, family, None] for name, family in self.outline.types.items() if name in used]
+        *texts, n = zip(*rows, strict=True)
+        columns = {name: np.array(own, object) for name, own in zip(("part", "feature", "value"), texts, strict=True)}
+        given = as_arrow(columns | {"n": np.array(n, float)})
+        return Outline.of(self._duck.figures(macros().chosen_outline(), {"nbsql_chosen": given}))

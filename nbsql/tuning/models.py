@@ -8,29 +8,29 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nbsql.engines import Source
-from nbsql.model import validation
-from nbsql.steps.counting import Counting, Spec
+from nbsql.render import Outline
+from nbsql.steps.counting import Counting
 from nbsql.steps.counts import Counts
+from nbsql.steps.folds import FOLD, held_out
+from nbsql.steps.scoring import Job
 from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Choice, Feature
 from nbsql.tuning.sample import FOLDS, Sample
 from nbsql.tuning.terms import ABSENT, levelled
 
-_FOLD = {"sql": "nbsql_source.nbsql__fold", "type": "integer", "wanted": "number"}
 _TERMS_PER_QUERY = 5_000_000
 
 
 def out_of_fold(sample: Sample, choice: Choice, folds: Sequence[int]) -> tuple[Array, Array]:
     """The prior and the summed terms of the rows in these folds, each by the model of every other fold."""
     duck, sums = sample.duck, list[Array]()
-    for batch, spec in _batches(sample, choice, folds):
+    for batch, outline in _batches(sample, choice, folds):
         if len(folds) == 1:
-            others = sample.rows(spec, [fold for fold in range(FOLDS) if fold not in folds])
-            counts, group = Counts(Counting(duck, others, spec).run(), duck), None
+            others = sample.rows(outline, [fold for fold in range(FOLDS) if fold not in folds])
+            counts, group = Counting(duck, others, outline).counts(), None
         else:
-            counts = validation.held_out(Counting(duck, sample.rows(spec), spec), _FOLD)
-            group = duck.sql.fold_group(duck.sql.key(_FOLD), duck.sql.group_key(sample.described, spec))
-        prior, total = _terms(sample, counts, sample.rows(spec, folds), folds, dict.fromkeys(batch, 1), group)
+            counts, group = held_out(Counting(duck, sample.rows(outline), outline), FOLD)
+        prior, total = _terms(sample, counts, sample.rows(outline, folds), folds, dict.fromkeys(batch, 1), group)
         sums = [sums[0], sums[1] + total] if sums else [prior, total]
     return sums[0], sums[1]
 
@@ -42,39 +42,36 @@ def subtracted(
     duck, priors, terms = sample.duck, list[Array](), dict[Feature, Array]()
     # The priors keep these rows, among which rare classes have more than their share.
     forget = duck.sql.forget_query("nbsql_kept", "(SELECT * FROM nbsql_held WHERE part <> 'class')")
-    for batch, spec in _batches(sample, choice, folds):
-        rows, kept = sample.rows(spec, folds), whole.derive(duck.sql.resettled("nbsql_model", spec["settings"]))
-        rest = whole.derive(forget, nbsql_kept=kept, nbsql_held=Counting(duck, rows, spec).run())
+    for batch, outline in _batches(sample, choice, folds):
+        rows, kept = sample.rows(outline, folds), whole.derive(duck.sql.resettled("nbsql_model", outline.settings))
+        rest = whole.derive(forget, nbsql_kept=kept, nbsql_held=Counting(duck, rows, outline).run())
         places = {feature: i for i, feature in enumerate(batch, 1)}
-        prior, *scored = _terms(sample, Counts(rest, duck), rows, folds, places, None)
+        prior, *scored = _terms(sample, Counts(rest, duck, outline), rows, folds, places, None)
         priors = priors or [prior.copy()]
         terms.update(zip(batch, scored, strict=True))
     return priors[0], terms
 
 
-def _batches(sample: Sample, choice: Choice, folds: Sequence[int]) -> Iterator[tuple[Sequence[Feature], Spec]]:
+def _batches(sample: Sample, choice: Choice, folds: Sequence[int]) -> Iterator[tuple[Sequence[Feature], Outline]]:
     """Complements go last, so that the first batch has a prior if the model does."""
     features = sorted(choice.weights, key=lambda feature: feature.kind == "complement")
     size = _TERMS_PER_QUERY / (len(sample.classes) * len(sample) * len(folds) / FOLDS)
     for batch in batches(features, min(size, 100)):
-        yield batch, sample.catalogue.spec_of(Choice({feature: choice.weights[feature] for feature in batch}))
+        yield batch, sample.catalogue.outline_of(Choice({feature: choice.weights[feature] for feature in batch}))
 
 
 def _terms(
     sample: Sample, counts: Counts, source: Source, folds: Sequence[int], places: dict[Feature, int], group: str | None
 ) -> Array:
     """The prior, and then the sum of the features in each place."""
-    duck, objects, selects = sample.duck, dict(source.objects), {}
-    for name, table in counts.scoring(compiled=False).items():
-        selects[name], named = duck.supply(name, table)
-        objects.update(named)
-    job = {"source": duck.describe(source), "spec": counts.spec, "tables": duck.sql.ctes(selects), "group": group}
+    duck, tables = sample.duck, counts.relations("nbsql_labels", plan=sample.duck.sql.long_tables(), folded=False)
+    job = Job(source, counts.outline, group=group).using(duck, tables)
     names, classes = ["", *(feature.name for feature in places)], len(sample.classes)
     place, row, k, term = fetch(
         duck,
         duck.sql.feature_terms(job),
-        objects,
-        nbsql_places={"feature": np.array(names, object), "place": np.array([0, *places.values()], "i4")},
+        job.objects,
+        nbsql_places={"lookup": np.array(names, object), "place": np.array([0, *places.values()], "i4")},
         nbsql_columns={"class_key": np.array(sample.classes, object), "column_k": np.arange(classes, dtype="i4")},
     )
     positions = np.cumsum(np.isin(sample.fold, folds)) - 1

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from nbsql.engines import Source, Table
 from nbsql.engines.duck import DuckDB
-from nbsql.render import identifier
-from nbsql.steps.counting import Counting, Spec
+from nbsql.render import Outline, identifier
+from nbsql.steps.counting import Counting
+from nbsql.steps.scoring import Job
 from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Catalogue, Feature
 
@@ -35,15 +35,15 @@ class Budget:
 
 
 def budget(planned: Counting) -> Budget:
-    engine, spec, objects = planned.engine, planned.spec, planned.source.objects
-    source = engine.describe(planned.source)
-    sizes = dict(sorted(engine.rows(engine.sql.class_sizes(source, spec), objects)))
-    families = {feature["column"]: spec["types"][feature["column"]] for feature in spec["features"]}
+    engine, outline, objects = planned.engine, planned.outline, planned.source.objects
+    source = planned.source
+    sizes = dict(sorted(engine.rows(engine.sql.class_sizes(source, outline), objects)))
+    families = {feature.column: outline.types[feature.column] for feature in outline.features}
     worded = [name for name, family in families.items() if family in ("text", "list", "map")]
     lengths = [
         length
         for names in batches(worded, 1000)
-        for length in engine.rows(engine.sql.mean_lengths(source, spec, names), objects)[0]
+        for length in engine.rows(engine.sql.mean_lengths(source, outline, names), objects)[0]
         if length and length > _LONG
     ]
     numbers = sum(family in ("number", "time") for family in families.values())
@@ -77,13 +77,9 @@ class Sample:
     def groups(self) -> int:
         return int(self.group.max()) + 1
 
-    @property
-    def described(self) -> dict[str, Any]:
-        return self.duck.describe(self.source)
-
-    def rows(self, spec: Spec, folds: Sequence[int] = range(FOLDS)) -> Source:
-        """A spec's columns in some folds. They are copied, since DuckDB would carry every column through each step."""
-        names = ", ".join([*map(identifier, spec["types"]), "nbsql__position", "nbsql__fold"])
+    def rows(self, outline: Outline, folds: Sequence[int] = range(FOLDS)) -> Source:
+        """An outline's columns in some folds. They are copied, or DuckDB would carry every column along."""
+        names = ", ".join([*map(identifier, outline.types), "nbsql__position", "nbsql__fold"])
         sql = f"SELECT {names} FROM {self.source.sql} WHERE nbsql__fold IN ({', '.join(map(str, folds))})"
         return replace(_as_source(self.duck, self.duck.table(sql, self.source.objects)), row_id=self.source.row_id)
 
@@ -91,21 +87,21 @@ class Sample:
         """What each feature sees in each row, as nbsql.sample_values gives it."""
         found: dict[Feature, Array] = {}
         for batch in batches(sorted(features, key=lambda feature: feature.name), 100):
-            spec = self.catalogue.spec_of(batch)
-            source = self.rows(spec)
-            sql = self.duck.sql.sample_values(self.duck.describe(source), spec)
+            outline = self.catalogue.outline_of(batch)
+            source = self.rows(outline)
+            sql = self.duck.sql.sample_values(Job(source, outline, ordered=True))
             found.update(zip(batch, fetch(self.duck, sql, source.objects), strict=True))
         return found
 
 
 def draw(planned: Counting, catalogue: Catalogue, room: Budget, seed: int) -> Sample:
-    engine, spec, duck = planned.engine, planned.spec, planned.engine.local
+    engine, outline, duck = planned.engine, planned.outline, planned.engine.local
     share, shares = _shares(room)
-    sql = engine.sql.drawn_rows(engine.describe(planned.source), spec, share, shares, seed)
+    sql = engine.sql.drawn_rows(planned.source, outline, share, shares, seed)
     drawn = _as_source(duck, engine.table(sql, planned.source.objects))
-    dealt = _as_source(duck, duck.table(duck.sql.dealt_rows(duck.describe(drawn), spec, FOLDS, seed), drawn.objects))
+    dealt = _as_source(duck, duck.table(duck.sql.dealt_rows(drawn, outline, FOLDS, seed), drawn.objects))
     source = replace(dealt, row_id="nbsql_source.nbsql__position")
-    k, group, fold, weight = fetch(duck, duck.sql.sample_outline(duck.describe(source), spec), source.objects)
+    k, group, fold, weight = fetch(duck, duck.sql.sample_outline(source, outline), source.objects)
     keys = duck.rows(f"SELECT DISTINCT nbsql__class_key FROM {source.sql} ORDER BY 1", source.objects)
     classes = [key for (key,) in keys]
     stands_for = np.array([share / shares.get(key, share) for key in classes])
@@ -128,4 +124,4 @@ def _shares(room: Budget) -> tuple[float, dict[str, float]]:
 def _as_source(duck: DuckDB, table: Table) -> Source:
     select, objects = duck.supply("nbsql_sample", table)
     columns = [column for column in duck.columns(f"({select})", objects) if not column[0].startswith("nbsql__")]
-    return Source(f"({select})", columns, objects)
+    return Source(f"({select})", duck.described(columns), objects)

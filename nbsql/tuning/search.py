@@ -103,7 +103,7 @@ class Search:
                 fit.keep((fit.weights > 0) | np.array([not feature.members for feature in fit.features], bool))
                 fit.add([feature for _, feature, _ in new], [scored for _, _, scored in new])
                 fit.solve()
-                _keep_compilable(fit)
+                _keep_wide(fit)
 
     def _judged(self, fits: Sequence[Fit], held: Array) -> Verdict:
         scores = np.empty_like(fits[0].prior)
@@ -124,13 +124,13 @@ def weigh(fit: Fit, pool: dict[Feature, Array]) -> None:
         if not pool:
             break
     pool.clear()
-    _keep_compilable(fit)
+    _keep_wide(fit)
 
 
-def _keep_compilable(fit: Fit) -> None:
-    """Stays within the limits of the compiled plan, unless the classes are so many that too little would be left."""
-    limits = macros().compiled_limits()
-    fit.shrink(limits["joins"], [feature for feature in fit.features if feature.kind != "gaussian"])
+def _keep_wide(fit: Fit) -> None:
+    """Stays within the limits of the wide plan, unless the classes are so many that too little would be left."""
+    limits = macros().wide_limits()
+    fit.shrink(limits["joins"], [feature for feature in fit.features if feature.reads != "number"])
     most = limits["terms"] // len(fit.prior) - 1
     if most >= 50:
         fit.shrink(most, fit.features)

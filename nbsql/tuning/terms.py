@@ -34,7 +34,7 @@ def priors(sample: Sample, counted: Sequence[Array]) -> list[Array]:
         for i, rows in enumerate(counted)
     ]
     sql = sample.duck.sql.prior_terms(sample.catalogue.option("prior_alpha"))
-    slot, k, log_p, _ = fetch(sample.duck, sql, nbsql_seen=stacked(seen))
+    slot, k, log_p = fetch(sample.duck, sql, nbsql_seen=stacked(seen))
     table = np.full((len(sample.classes), len(counted) * groups), ABSENT, "f4")
     table[k, slot] = log_p
     return [levelled(table[:, sample.group + i * groups]) for i in range(len(counted))]
@@ -43,12 +43,12 @@ def priors(sample: Sample, counted: Sequence[Array]) -> list[Array]:
 def score(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[tuple[int, Array]]:
     """Each request's position and terms, a few at a time and in no particular order."""
     classes = len(sample.classes)
-    for kinds, method, size in (
-        (("categorical", "binned"), _discrete, len(sample) * max(1, classes / 8)),
-        (("interaction",), _discrete, len(sample) * max(1, classes / 8)),
-        (("gaussian",), _gaussian, len(sample) * classes),
+    for reads, method, size in (
+        (("category", "bin"), _discrete, len(sample) * max(1, classes / 8)),
+        (("members",), _discrete, len(sample) * max(1, classes / 8)),
+        (("number",), _curved, len(sample) * classes),
     ):
-        positions = [i for i, (feature, _) in enumerate(requests) if feature.kind in kinds]
+        positions = [i for i, (feature, _) in enumerate(requests) if feature.reads in reads]
         for batch in batches(positions, _ROWS_PER_QUERY / size):
             yield from zip(batch, map(levelled, method(sample, candidates, [requests[i] for i in batch])), strict=True)
 
@@ -88,8 +88,8 @@ def _discrete(sample: Sample, candidates: Candidates, requests: Sequence[Request
         yield terms
 
 
-def _gaussian(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[Array]:
-    seen, default = [], sample.catalogue.option("var_smoothing")
+def _curved(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[Array]:
+    seen = []
     for i, (feature, counted) in enumerate(requests):
         x = candidates.values[feature]
         rows = np.flatnonzero(~np.isnan(x)).astype("i4")
@@ -99,10 +99,12 @@ def _gaussian(sample: Sample, candidates: Candidates, requests: Sequence[Request
         )
     features = {
         "feature": np.arange(len(requests), dtype="i4"),
-        "var_smoothing": np.array([feature.number("var_smoothing", default) for feature, _ in requests], float),
+        "kind": np.array([f.kind for f, _ in requests], object),
     }
-    sql = sample.duck.sql.normal_terms(len(sample.classes))
-    place, k, term = fetch(sample.duck, sql, nbsql_seen=stacked(seen), nbsql_features=features)
+    for name, default in {name: sample.catalogue.option(name) for name in ("alpha", "var_smoothing")}.items():
+        features[name] = np.array([feature.number(name, default) for feature, _ in requests], float)
+    sql = sample.duck.sql.number_terms(features["kind"].tolist(), len(sample.classes))
+    place, k, term = fetch(sample.duck, sql, nbsql_seen=stacked(seen), nbsql_candidates=features)
     table = np.zeros((len(sample.classes), len(requests) * len(sample)), "f4")
     table[k, place] = term
     return (part.copy() for part in np.split(table, len(requests), 1))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nbsql.errors import warn
+from nbsql.steps.scoring import Job
 from nbsql.tuning.arrays import Array, fetch, numbered
 from nbsql.tuning.columns import Column
 from nbsql.tuning.features import Feature, Setting
@@ -36,8 +37,8 @@ def score(sample: Sample, column: Column, options: Mapping[str, Any]) -> tuple[d
     room = MOST_FEATURES
     view, estimators = sample.catalogue.view, _estimators(column)
     for reading, settings in _affordable(sample, column, _readings(column, options)).items():
-        spec = sample.catalogue.spec_of([Feature("tokens", estimators[0][0], column.name, settings)])
-        tokens = _Tokens(sample, sample.duck.sql.sample_tokens(sample.described, spec))
+        outline = sample.catalogue.outline_of([Feature("tokens", estimators[0][0], column.name, settings)])
+        tokens = _Tokens(sample, sample.duck.sql.sample_tokens(Job(sample.source, outline, ordered=True)))
         fitting = int(_MOST_CELLS / tokens.expected_cells())
         if scored and fitting < 2:  # pairs of words, above all, never stop being new
             continue
@@ -83,7 +84,7 @@ def _affordable(
     sample: Sample, column: Column, readings: dict[str, tuple[Setting, ...]]
 ) -> dict[str, tuple[Setting, ...]]:
     """The first reading, and the others that fit. DuckDB cannot spill the tokens of the rows that it has in hand."""
-    sql = sample.duck.sql.mean_lengths(sample.described, sample.catalogue.spec, [column.name])
+    sql = sample.duck.sql.mean_lengths(sample.source, sample.catalogue.outline, [column.name])
     characters = (sample.duck.rows(sql, sample.source.objects)[0][0] or 0) * min(sample.total, _IN_HAND)
     limit, named = sample.duck.memory()
     skipped = [reading for reading in list(readings)[1:] if characters * _BYTES_PER_CHARACTER.get(reading, 0) > limit]
@@ -144,7 +145,9 @@ class _Tokens:
         factors = np.zeros(amounts.shape[1])
         factors[token[known]] = factor[known]
         shape = amounts.shape[1], len(sample.classes)
-        lifts = sparse.csr_matrix(((factor * term)[known], (token[known], k[known])), shape=shape)
+        lifts = sparse.csr_matrix(
+            ((factor * (term - floors[0, group, k]))[known], (token[known], k[known])), shape=shape
+        )
         sums: Array = (amounts @ lifts).toarray() + (amounts @ factors)[:, None] * per_token
         sums += self.present[rows, None] * per_document
         return sums

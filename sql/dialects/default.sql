@@ -54,7 +54,6 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}
 {% macro default__text_list(list) %}CAST({{ list }} AS VARCHAR[]){% endmacro %}
 {% macro default__size(list) %}cardinality({{ list }}){% endmacro %}
-{% macro default__chained(lists) %}{{ lists | join(' || ') }}{% endmacro %}
 
 {% macro default__unnest(names, lists) -%}
 {% for name in names %}unnest({{ lists[loop.index0] }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %}
@@ -67,7 +66,7 @@ unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }
 {%- endmacro %}
 
 {% macro default__set_id(columns) %}GROUPING({{ columns | join(', ') }}){% endmacro %}
-{% macro default__row_id(inputs) %}row_number() OVER (){% endmacro %}
+{% macro default__row_id(job, features) %}row_number() OVER (){% endmacro %}
 {% macro default__any_row_id() %}{% endmacro %}
 {% macro default__once_per_id(relation) %}{{ relation }}{% endmacro %}
 {% macro default__crowded(columns) %}{{ return(false) }}{% endmacro %}
@@ -78,10 +77,11 @@ unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }
 {% macro default__copies_ctes() %}{{ return(false) }}{% endmacro %}
 {% macro default__vectorised() %}{{ return(false) }}{% endmacro %}
 {% macro default__fence() %}{% endmacro %}
-{% macro default__small(aliases) %}{% endmacro %}
+{# A hint that the tables of these aliases, and of these lookups, are small. #}
+{% macro default__small(aliases, lookups) %}{% endmacro %}
 
 {# Settings of a connection that would change results: each name, and a condition that holds if it is set so. #}
 {% macro default__unfit_settings() %}{{ return({}) }}{% endmacro %}
 
-{# Past any of these the general plan is used: joins in one query, features x classes, and cells in the lookups. #}
-{% macro default__compiled_limits() %}{{ return({'joins': 150, 'terms': 4000, 'cells': 30000000}) }}{% endmacro %}
+{# Past any of these the long plan is used: joins in one query, features x classes, and cells in the lookups. #}
+{% macro default__wide_limits() %}{{ return({'joins': 150, 'terms': 4000, 'cells': 30000000}) }}{% endmacro %}

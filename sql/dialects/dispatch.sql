@@ -49,7 +49,6 @@
 {% macro without_repeats(list) %}{{ adapter.dispatch('without_repeats', 'nbsql')(list) }}{% endmacro %}
 {% macro size(list) %}{{ adapter.dispatch('size', 'nbsql')(list) }}{% endmacro %}
 {% macro runs(list, length, separator) %}{{ adapter.dispatch('runs', 'nbsql')(list, length, separator) }}{% endmacro %}
-{% macro chained(lists) %}{{ adapter.dispatch('chained', 'nbsql')(lists) }}{% endmacro %}
 {% macro map_tokens(map) %}{{ adapter.dispatch('map_tokens', 'nbsql')(map) }}{% endmacro %}
 {% macro map_amounts(map) %}{{ adapter.dispatch('map_amounts', 'nbsql')(map) }}{% endmacro %}
 
@@ -57,7 +56,7 @@
 {% macro unnest(names, lists) %}{{ adapter.dispatch('unnest', 'nbsql')(names, lists) }}{% endmacro %}
 {% macro stack(names, rows) %}{{ adapter.dispatch('stack', 'nbsql')(names, rows) }}{% endmacro %}
 {% macro set_id(columns) %}{{ adapter.dispatch('set_id', 'nbsql')(columns) }}{% endmacro %}
-{% macro row_id(inputs) %}{{ adapter.dispatch('row_id', 'nbsql')(inputs) }}{% endmacro %}
+{% macro row_id(job, features) %}{{ adapter.dispatch('row_id', 'nbsql')(job, features) }}{% endmacro %}
 {% macro any_row_id() %}{{ adapter.dispatch('any_row_id', 'nbsql')() }}{% endmacro %}
 {% macro once_per_id(relation) %}{{ adapter.dispatch('once_per_id', 'nbsql')(relation) }}{% endmacro %}
 {% macro crowded(columns) %}{{ return(adapter.dispatch('crowded', 'nbsql')(columns)) }}{% endmacro %}
@@ -69,7 +68,7 @@
 {% macro copies_ctes() %}{{ return(adapter.dispatch('copies_ctes', 'nbsql')()) }}{% endmacro %}
 {% macro vectorised() %}{{ return(adapter.dispatch('vectorised', 'nbsql')()) }}{% endmacro %}
 {% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}
-{% macro small(aliases) %}{{ adapter.dispatch('small', 'nbsql')(aliases) }}{% endmacro %}
-{% macro compiled_limits() %}{{ return(adapter.dispatch('compiled_limits', 'nbsql')()) }}{% endmacro %}
+{% macro small(aliases, lookups=[]) %}{{ adapter.dispatch('small', 'nbsql')(aliases, lookups) }}{% endmacro %}
+{% macro wide_limits() %}{{ return(adapter.dispatch('wide_limits', 'nbsql')()) }}{% endmacro %}
 {% macro unfit_settings() %}{{ return(adapter.dispatch('unfit_settings', 'nbsql')()) }}{% endmacro %}
 {% macro fail(message) %}{{ adapter.dispatch('fail', 'nbsql')(message) }}{% endmacro %}

@@ -32,7 +32,6 @@ CASE WHEN isfinite({{ x }}) THEN {% if type != 'time' %}make_timestamp(epoch_us(
 {% macro duckdb__from_epoch(x) %}make_timestamp(CAST({{ x }} * 1e6 AS BIGINT)){% endmacro %}
 {% macro duckdb__time_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
 
-
 {# COLLATE is free, but would stick to a stored model and clash with the user's own. Shedding it costs a copy. #}
 {% macro duckdb__uncollated(x, declared) %}({{ x }} COLLATE "C"){% endmacro %}
 {% macro duckdb__plain_text(x) %}decode(encode({{ x }})){% endmacro %}

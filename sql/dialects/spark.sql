@@ -36,7 +36,7 @@ CASE WHEN NOT {{ nbsql.is_ascii(x) }} THEN java_method('com.ibm.icu.text.Normali
 
 {# Java maps these two capitals by context; DuckDB does not. #}
 {% macro spark__lower_case(x) %}lower(replace(replace({{ x }}, 'İ', 'i'), 'Σ', 'σ')){% endmacro %}
-{% macro spark__uncollated(x, declared) %}{{ '(' ~ x ~ ' COLLATE UTF8_BINARY)' if 'collate' in declared else x }}{% endmacro %}
+{% macro spark__uncollated(x, declared) %}{{ '(' ~ x ~ ' COLLATE UTF8_BINARY)' if 'COLLATE' in declared else x }}{% endmacro %}
 {% macro spark__substitute(x, pattern, replacement) -%}
 regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement | replace('\\', '$')) }})
 {%- endmacro %}
@@ -80,8 +80,9 @@ inline(array({% for row in rows %}
 
 {# Spark reads a CTE anew for each use, and could number the rows differently each time. So a row's id is a digest of
    the values that decide its score; rows that share one are scored once. #}
-{% macro spark__row_id(inputs) -%}
-unhex(sha2(to_json(struct({% for input in inputs %}{{ input }} AS c{{ loop.index }}, {% endfor %}0 AS c0),
+{% macro spark__row_id(job, features) -%}
+unhex(sha2(to_json(struct({% for name in (job.outline.by + features | rejectattr('members') | map(attribute='column') | list) | unique -%}
+    {{ nbsql.model_column(job.source, job.outline, name).sql }} AS c{{ loop.index }}, {% endfor %}{{ job.group or 0 }} AS c0),
             map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')), 256))
 {%- endmacro %}
 {% macro spark__once_per_id(relation) -%}
@@ -96,7 +97,7 @@ unhex(sha2(to_json(struct({% for input in inputs %}{{ input }} AS c{{ loop.index
 
 {% macro spark__stored(yes) %}{% endmacro %}
 {% macro spark__copies_ctes() %}{{ return(true) }}{% endmacro %}
-{% macro spark__small(aliases) %}{% if aliases %}/*+ BROADCAST({{ aliases | join(', ') }}) */ {% endif %}{% endmacro %}
+{% macro spark__small(aliases, lookups) %}/*+ BROADCAST({{ aliases | join(', ') }}{% for lookup in lookups %}, l{{ lookup.i }}{% endfor %}) */ {% endmacro %}
 {% macro spark__fail(message) %}raise_error('nbsql: ' || {{ message }}){% endmacro %}
 
 {# The optimiser may move the cast ahead of the filter that leaves only bins. #}

@@ -1,13 +1,11 @@
-{# P(value | class) = (n + alpha) / (class_total + alpha * vocabulary)
+{# Each value of the column is a category, and its probability is its smoothed share of the class. #}
+{% macro categorical__kind() %}{{ return({'reads': 'category'}) }}{% endmacro %}
 
-   This serves four kinds, which differ only in what was counted: categorical (values), binned (bins), multinomial
-   (tokens) and presence (tokens, once a row). #}
-{% macro categorical_terms() -%}
-SELECT group_key, 'count' AS part, feature, '' AS value, k,
-        {{ nbsql.log_fraction(over=[['0', '1']], under=[['class_total', 'vocabulary']]) }}
-    FROM nbsql_totals WHERE kind IN ('categorical', 'binned', 'multinomial', 'presence')
-    UNION ALL
-    SELECT group_key, 'lift', feature, value, k,
-        {{ nbsql.log_fraction(over=[['n', '1']], under=[['0', '1']]) }}
-    FROM nbsql_cells WHERE kind IN ('categorical', 'binned', 'multinomial', 'presence')
+{% macro categorical__terms(cells) -%}
+SELECT *, ln(probability) AS points FROM (SELECT *, {{ nbsql.laplace() }} AS probability FROM {{ cells }}) AS nbsql_smoothed
+{%- endmacro %}
+
+{# Laplace's rule. #}
+{% macro laplace(n='n', class_total='class_total', vocabulary='vocabulary') -%}
+({{ n }} + alpha) / ({{ class_total }} + alpha * {{ vocabulary }})
 {%- endmacro %}

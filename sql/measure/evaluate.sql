@@ -7,7 +7,7 @@
 nbsql_outcomes AS (
     SELECT {{ fold }} AS fold, {{ nbsql.flushed('nbsql__weight', '1e-100') }} AS weight, nbsql__actual_key AS actual_key, nbsql__actual AS actual_label,
         nbsql__k AS k, nbsql__probability AS probability, nbsql__chosen AS chosen
-    FROM nbsql_classed
+    FROM nbsql_scores
     WHERE nbsql__actual_key IS NOT NULL AND {{ nbsql.flushed('nbsql__weight', '1e-100') }} > 0 AND nbsql__k IS NOT NULL
     {%- if keys %} AND ({{ nbsql.measurable(keys) }}) = 0{% endif %}
 )
@@ -15,18 +15,19 @@ nbsql_outcomes AS (
 
 {# 0, or an error if the labels in `keys`, a SELECT of class_key, cannot be matched to nbsql_labels. #}
 {% macro measurable(keys) -%}
-{% set example = "'\"' || min(«k») || CASE WHEN min(«k») <> max(«k») THEN '\" and \"' || max(«k») ELSE '' END || '\"'" -%}
 SELECT CASE WHEN count(a.class_key) > 0 AND count(a.class_key || l.class_key) = 0
-        THEN {{ nbsql.fail("'No label is a class of the model. The rows have labels such as ' || " ~ example.replace('«k»', 'a.class_key')
-            ~ " || ', and the model has classes such as ' || " ~ example.replace('«k»', 'l.class_key') ~ " || '. Spell them alike.'") }}
+        THEN {{ nbsql.fail("'No label is a class of the model. The rows have labels such as ' || " ~ nbsql.examples('a.class_key')
+            ~ " || ', and the model has classes such as ' || " ~ nbsql.examples('l.class_key') ~ " || '. Spell them alike.'") }}
         WHEN count(l.class_key) > count(DISTINCT l.class_key)
         THEN {{ nbsql.fail("'The model holds classes that differ only in digits that it rounds away, so it cannot be measured. Train it again, with the label cast to text if it is a double or a time.'") }}
         ELSE 0 END
     FROM (SELECT DISTINCT class_key FROM ({{ keys }}) AS nbsql_keys) AS a FULL JOIN nbsql_labels AS l ON l.class_key = a.class_key
 {%- endmacro %}
 
-{% macro label_keys(source, spec) -%}
-{% set label = nbsql.label_column(source, spec) -%}
+{% macro examples(key) %}'"' || min({{ key }}) || CASE WHEN min({{ key }}) <> max({{ key }}) THEN '" and "' || max({{ key }}) ELSE '' END || '"'{% endmacro %}
+
+{% macro label_keys(source, outline) -%}
+{% set label = nbsql.label_column(source, outline) -%}
 SELECT {{ nbsql.key(dict(label, sql='nbsql__label')) }} AS class_key
     FROM (SELECT DISTINCT {{ label.sql }} AS nbsql__label FROM {{ source.sql }} AS nbsql_source) AS nbsql_given_labels
 {%- endmacro %}
@@ -170,18 +171,15 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {%- endmacro %}
 
 {# Rows count by the model's weight column if the source has it. #}
-{% macro truth(source, spec) %}
-    {% set label = nbsql.label_column(source, spec) %}
-    {% set weighted = spec.weight_column is not none and spec.weight_column | lower in source.columns %}
+{% macro truth(source, outline) %}
+    {% set label = nbsql.label_column(source, outline) %}
+    {% set weighted = outline.weight_column is not none and outline.weight_column | lower in source.columns %}
     {{ return({'nbsql__actual': nbsql.label_value(label), 'nbsql__actual_key': nbsql.key(label),
-        'nbsql__weight': nbsql.as_real(nbsql.row_weight(source, spec) if weighted else '1')}) }}
+        'nbsql__weight': nbsql.as_real(nbsql.row_weight(source, outline) if weighted else '1')}) }}
 {% endmacro %}
 
-{% macro positive_position(spec, positive) %}{{ 'CAST(NULL AS INT)' if positive is none else nbsql.class_position(spec, positive, 'positive') }}{% endmacro %}
-
-{% macro measure_query(job, what, positive=none, bins=10) -%}
-{% do nbsql.check_number('bins', bins, 1, nbsql.limits().bins, whole=true) -%}
-WITH {{ nbsql.scored(job, [], true, nbsql.truth(job.source, job.spec)) }},
-{{ nbsql.outcomes(nbsql.label_keys(job.source, job.spec) if job.get('stored', true) else none) }},
-{{ nbsql.measure_select(what, nbsql.positive_position(job.spec, positive), bins | int) }}
+{% macro measure_query(job, what, bins=10) -%}
+WITH {{ nbsql.scored(job, none, true, nbsql.truth(job.source, job.outline)) }},
+{{ nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none) }},
+{{ nbsql.measure_select(what, job.positive or 'CAST(NULL AS INT)', bins | int) }}
 {%- endmacro %}

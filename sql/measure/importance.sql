@@ -1,23 +1,19 @@
 {# Features by their mutual information with the class, then each class's `top` most telling values.
-   Follows nbsql.smooth with every kind. #}
+   Follows nbsql.scorecard with every kind. #}
 {% macro importance_select(top) -%}
-{% set slices = [] -%}
-{% for i in range(-32, 32) %}{% do slices.append('(' ~ i ~ ')') %}{% endfor -%}
 {{ nbsql.bin_descriptions() }},
 nbsql_slices AS (
-    {#- A Gaussian is spread over 64 slices of an eighth of its overall deviation; the outer two take the tails. #}
-    SELECT g.group_key, g.feature, s.slice, g.k, m.n,
-        (o.mean + s.slice * sqrt(o.m2 / o.n) / 8 - g.mean) / sqrt(g.variance) AS low, sqrt(o.m2 / o.n) / 8 / sqrt(g.variance) AS width
-    FROM nbsql_normals AS g
-    JOIN nbsql_moments AS m ON m.group_key = g.group_key AND m.feature = g.feature AND m.k = g.k
-    JOIN nbsql_overall AS o ON o.group_key = g.group_key AND o.feature = g.feature
-    CROSS JOIN (VALUES {{ slices | join(', ') }}) AS s(slice)
+    {#- A number is taken as normal, and spread over 64 slices of an eighth of its overall deviation; the outer two take the tails. #}
+    SELECT group_key, feature, slice, k, own_n AS n,
+        (overall_mean + slice * sqrt(overall_variance) / 8 - centre) / std AS low, sqrt(overall_variance) / 8 / std AS width
+    FROM nbsql_curves
+    CROSS JOIN (VALUES ({{ range(-32, 32) | join('), (') }})) AS s(slice)
 ),
 nbsql_joint AS (
     SELECT *, sum(n) OVER (PARTITION BY group_key, feature) AS total, sum(n) OVER (PARTITION BY group_key, feature, value) AS value_total,
         sum(n) OVER (PARTITION BY group_key, feature, k) AS class_total
     FROM (
-        SELECT group_key, feature, value, k, n FROM nbsql_cells
+        SELECT group_key, feature, value, k, n FROM nbsql_counts WHERE part = 'count'
         UNION ALL
         SELECT group_key, feature, {{ nbsql.as_text('slice') }}, k,
             n * (CASE WHEN slice = 31 THEN 1 ELSE {{ nbsql.normal_cdf('(low + width)') }} END - CASE WHEN slice = -32 THEN 0 ELSE {{ nbsql.normal_cdf('low') }} END)
@@ -27,9 +23,9 @@ nbsql_joint AS (
 ),
 nbsql_information AS (
     SELECT g.group_key, f.feature, f.kind, f.weight, greatest(coalesce(sum(j.n / j.total * ln(j.n * j.total / (j.value_total * j.class_total))), 0), 0) AS information
-    FROM nbsql_features AS f CROSS JOIN (SELECT DISTINCT group_key FROM nbsql_classes) AS g
+    FROM nbsql_features AS f CROSS JOIN (SELECT DISTINCT group_key FROM nbsql_priors) AS g
     LEFT JOIN nbsql_joint AS j ON j.group_key = g.group_key AND j.feature = f.feature
-    WHERE f.scored
+    WHERE f.weight <> 0
     GROUP BY g.group_key, f.feature, f.kind, f.weight
 ),
 nbsql_telling AS (
@@ -37,11 +33,10 @@ nbsql_telling AS (
     SELECT *, row_number() OVER (PARTITION BY group_key, k ORDER BY round(log_ratio * 1e9) DESC, feature, value) AS place
     FROM (
         SELECT j.group_key, j.feature, j.value, j.k, j.n,
-            ln((j.n + 1) / (j.class_total + t.vocabulary)) - ln((j.value_total - j.n + 1) / (j.total - j.class_total + t.vocabulary)) AS log_ratio
+            ln({{ nbsql.laplace('j.n', 'j.class_total') }}) - ln({{ nbsql.laplace('j.value_total - j.n', 'j.total - j.class_total') }}) AS log_ratio
         FROM nbsql_joint AS j
-        JOIN nbsql_totals AS t ON t.group_key = j.group_key AND t.feature = j.feature AND t.k = j.k
-        JOIN nbsql_features AS f ON f.feature = j.feature
-        WHERE f.scored AND j.n / j.class_total > j.value_total / j.total
+        JOIN (SELECT group_key, feature, k, vocabulary, 1 AS alpha FROM nbsql_totals WHERE weight <> 0) AS t ON t.group_key = j.group_key AND t.feature = j.feature AND t.k = j.k
+        WHERE j.n / j.class_total > j.value_total / j.total
     ) AS nbsql_ratios
 ),
 nbsql_listed AS (
@@ -68,6 +63,7 @@ ORDER BY i.group_key, r.k, r.place, i.information DESC, i.feature
 
 {# `what` is tables or importance. #}
 {% macro inspect_query(model, what, top=10) -%}
-WITH {{ nbsql.smooth(model) }},
+WITH nbsql_inspected AS ({{ nbsql.stacked([model]) }}),
+{{ nbsql.scorecard('nbsql_inspected', folded=false, readings=true) }},
 {{ nbsql.tables_select() if what == 'tables' else nbsql.importance_select(top) }}
 {%- endmacro %}

@@ -1,12 +1,22 @@
 {# Bin b holds the numbers above edge b and up to edge b + 1, so n edges make the bins 0 to n. Bin -1 is "missing". #}
 
-{# A CASE over blocks of eight edges, then a CASE inside the block: few comparisons, and simple to build in SQL too. #}
+{# For edges that are known: a CASE over blocks of eight, then a CASE inside the block, which takes few comparisons. #}
 {% macro bin_of(x, feature) -%}
 CASE WHEN {{ x }} IS NULL THEN {{ -1 if feature.missing else 'NULL' }}
-    {%- for block in feature.edges | batch(8) %}{% set first = loop.index0 * 8 %}
-            WHEN {{ x }} <= {{ nbsql.real(block[-1]) }} THEN {% if block | length == 1 %}{{ first }}{% else %}CASE
-        {%- for edge in block[:-1] %} WHEN {{ x }} <= {{ nbsql.real(edge) }} THEN {{ first + loop.index0 }}{% endfor %} ELSE {{ first + block | length - 1 }} END{% endif %}
+    {%- for block in nbsql.blocks(feature) %}
+            WHEN {{ x }} <= {{ nbsql.real(block[-1].edge) }} THEN CASE{% for bin in block %} WHEN {{ x }} <= {{ nbsql.real(bin.edge) }} THEN {{ bin.number }}{% endfor %} END
     {%- endfor %} ELSE {{ feature.edges | length }} END
+{%- endmacro %}
+
+{% macro blocks(feature) %}
+    {% set bins = [] %}
+    {% for edge in feature.edges %}{% do bins.append({'number': loop.index0, 'edge': edge}) %}{% endfor %}
+    {{ return(bins | batch(8) | list) }}
+{% endmacro %}
+
+{# The same where `edges`, a list, and `missing` are SQL. DuckDB only. #}
+{% macro bin_among(x, edges, missing) -%}
+CASE WHEN {{ x }} IS NOT NULL THEN len(list_filter({{ edges }}, lambda nbsql__e: nbsql__e < {{ x }})) WHEN {{ missing }} THEN -1 END
 {%- endmacro %}
 
 {# CTEs that end in nbsql_edges (feature, edge), from `numbers` (feature, x, n). Each distinct value goes to the bin
@@ -32,38 +42,13 @@ nbsql_edges AS (
 )
 {%- endmacro %}
 
-{# The edge settings of a spec's binned features. For a few, DuckDB is quickest with a scan each. But a planner copies
-   every column's expression into each scan, which takes gigabytes for a few hundred, so otherwise they are stacked. #}
-{% macro find_edges(source, spec, bins=none) -%}
-{% set features = spec.features | selectattr('kind', 'eq', 'binned') | list -%}
-{% set n, pairs = nbsql.as_real('sum(nbsql__weight)'), [] -%}
-{% for feature in features %}{% do pairs.append([nbsql.literal(feature.name), feature.input]) %}{% endfor -%}
-WITH {{ nbsql.labelled_rows(source, spec, features) }},
-nbsql_numbers AS (
-    {%- if nbsql.vectorised() and pairs | length <= 64 %}
-    {%- for name, x in pairs %}
-    SELECT {{ name }} AS feature, {{ x }} AS x, {{ n }} AS n
-    FROM nbsql_labelled GROUP BY {{ x }}{{ '\n    UNION ALL' if not loop.last else '' }}
-    {%- endfor %}
-    {%- else %}
-    {%- for some in nbsql.short_stacks(pairs) %}
-    SELECT feature, x, {{ n }} AS n
-    FROM (SELECT nbsql__weight, {{ nbsql.stack(['feature', 'x'], some) }} FROM nbsql_labelled) AS nbsql_stacked
-    GROUP BY feature, x{{ '\n    UNION ALL' if not loop.last else '' }}
-    {%- endfor %}
-    {%- endif %}
-),
-{{ nbsql.quantile_edges('nbsql_numbers', 'NULL' if bins is none else bins | int) }}
-SELECT 'edge' AS part, feature, '' AS value, edge AS n FROM nbsql_edges
-{%- endmacro %}
-
-{# nbsql_bins (feature, value, description): a bin's range in words. Needs nbsql_settings and nbsql_features. #}
+{# nbsql_bins (feature, value, description): a bin's range in words. Needs nbsql_settings and nbsql_readings. #}
 {% macro bin_descriptions() -%}
 nbsql_edge_texts AS (
     SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position,
-        CASE WHEN f.family = 'time' THEN replace({{ nbsql.time_key(nbsql.from_epoch('round(s.n)')) }}, '|', '')
+        CASE WHEN f.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('round(s.n)')) }}
             ELSE {{ nbsql.short_number('s.n') }} END AS edge
-    FROM nbsql_settings AS s JOIN nbsql_features AS f ON f.feature = s.feature
+    FROM nbsql_settings AS s JOIN nbsql_readings AS f ON f.feature = s.feature
     WHERE s.part = 'edge'
 ),
 nbsql_bins AS (
@@ -72,10 +57,10 @@ nbsql_bins AS (
     FROM nbsql_edge_texts
     UNION ALL
     SELECT f.feature, '0', coalesce('<= ' || e.edge, 'any')
-    FROM nbsql_features AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1
-    WHERE f.kind = 'binned'
+    FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1
+    WHERE f.reads = 'bin'
     UNION ALL
-    SELECT feature, '-1', {{ nbsql.missing_key() }} FROM nbsql_features WHERE kind = 'binned'
+    SELECT feature, '-1', {{ nbsql.missing_key() }} FROM nbsql_readings WHERE reads = 'bin'
 )
 {%- endmacro %}
 
@@ -87,7 +72,7 @@ nbsql_bins AS (
 
 {# The joins, and then the expression, that put `alias`.value in words. #}
 {% macro description_joins(alias) -%}
-LEFT JOIN nbsql_features AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
     {%- for i in [1, 2, 3] %}
     LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ alias }}.value, '|', {{ i }})
         AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ alias ~ '.feature)' if i == 1 else 'nbsql_named.member' ~ i }}
@@ -95,7 +80,7 @@ LEFT JOIN nbsql_features AS nbsql_named ON nbsql_named.feature = {{ alias }}.fea
 {%- endmacro %}
 
 {% macro description(alias) -%}
-CASE WHEN nbsql_named.kind = 'interaction' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
+CASE WHEN nbsql_named.reads = 'members' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
                 CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(alias ~ '.value', i) }}) END{% endfor %})
             ELSE coalesce(nbsql_bin1.description, {{ alias }}.value) END
 {%- endmacro %}

@@ -20,27 +20,6 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
 {# The characters of the words, with one space between words and at each end. #}
 {% macro characters(words) %}{{ nbsql.split("' ' || nullif(" ~ nbsql.joined(words) ~ ", '') || ' '", '') }}{% endmacro %}
 
-{# What one token adds. `count` is its number in a map, else 1; `distinct` is the document's number of distinct tokens. #}
-{% macro token_amount(amount, count, distinct) -%}
-{{ {'count': count, 'presence': '1', 'unit': '1 / sqrt(' ~ nbsql.as_real(distinct) ~ ')'}[amount] }}
-{%- endmacro %}
-
-{% macro checked_count(count) -%}
-CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count.'") }} ELSE {{ nbsql.finite(count) }} END
-{%- endmacro %}
-
-{# A warning, if the pattern has a class that sees only ASCII. #}
-{% macro pattern_warning(pattern) %}
-    {% set bare, found = pattern | replace('\\\\', ''), [] %}
-    {% set spellings = {'w': '\\p{L}\\p{M}\\p{N}_', 'd': '\\p{Nd}', 's': '\\p{Z}\\t\\n\\r'} %}
-    {% for letter, spelling in spellings.items() %}
-        {% if '\\' ~ letter in bare %}{% do found.append('[' ~ spelling ~ '] for \\' ~ letter) %}{% endif %}
-        {% if '\\' ~ letter | upper in bare %}{% do found.append('[^' ~ spelling ~ '] for \\' ~ letter | upper) %}{% endif %}
-    {% endfor %}
-    {{ return('In token_pattern, \\w, \\d and \\s know only ASCII, so accented letters and other scripts are dropped or split. To cover them on every engine, write '
-        ~ found | join(' and ') ~ '. If ASCII is meant, spell it out, as in [a-z0-9].' if found else none) }}
-{% endmacro %}
-
 {# The Unicode classes that every engine has, or is given. #}
 {% macro portable_classes() %}{{ return(['L', 'M', 'N', 'Nd', 'Z']) }}{% endmacro %}
 
@@ -56,51 +35,65 @@ CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative 
     {% endfor %}
 {% endmacro %}
 
-{# Whether each token simply counts, whatever else its document holds. #}
-{% macro plain_tokens(feature) %}{{ return(feature.amount == 'count' and feature.ngrams == 1 and not feature.reading) }}{% endmacro %}
+{# CTEs that end in nbsql_tokens_<i>: the columns `keep` of `relation`, with each token of a feature. Each step names its
+   result so that the next can use it twice without computing it twice. `raw` says that the text did not come through
+   nbsql.inputs. #}
+{% macro feature_tokens(source, outline, feature, relation, keep, blanks=false, raw=false) -%}
+{% set name, input, type = 'nbsql_tokens_' ~ feature.i, 'nbsql__v' ~ feature.i, nbsql.model_column(source, outline, feature.column).type -%}
+{% set present = relation ~ ' AS nbsql_documents WHERE ' ~ input ~ ' IS NOT NULL' -%}
+{% if type == 'map' -%}
+{{ name }}_words AS (SELECT {{ keep }}, {{ nbsql.map_tokens(input) }} AS doc, {{ nbsql.map_amounts(input) }} AS amounts FROM {{ present }}),
+{% elif type == 'list' -%}
+{{ name }}_words AS (SELECT {{ keep }}, {{ input }} AS doc FROM {{ present }}),
+{% else -%}
+{% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
+{{ name }}_folded AS (
+    SELECT {{ keep }}, {{ nbsql.lower_case(input) if nbsql.nfc_up_front() and not raw else nbsql.folded(input) }} AS doc FROM {{ present }}{{ nbsql.fence() }}
+),
+{{ name }}_words AS (
+    SELECT {{ keep }}, {{ nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(nbsql.own_pattern(feature.token_pattern))) }} AS doc
+    FROM {{ name }}_folded{{ nbsql.fence() }}
+),
+{% endif -%}
+{{ nbsql.token_rows(name, keep, type == 'map', feature.reading is not none, feature.shortest, feature.ngrams, feature.amount != 'count', feature.amount == 'unit', blanks) }}
+{%- endmacro %}
 
-{# CTEs that end in nbsql_tokens_<i>: the columns `keep` of `relation`, with value and amount. Each step names its
-   result so that the next can use it twice without computing it twice. `blanks` spares the test for empty values,
-   where a join with the vocabulary will drop them. `raw` says that the text did not come through nbsql.inputs. #}
-{% macro token_rows(relation, keep, feature, type, blanks=false, raw=false) -%}
-{% set name, keep, steps = 'nbsql_tokens_' ~ feature.i, keep | join(', '), [] -%}
-{% if type not in ('list', 'map') -%}
-    {% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
-    {% do steps.append(['folded', nbsql.lower_case('doc') if nbsql.nfc_up_front() and not raw else nbsql.folded('doc')]) -%}
-    {% do steps.append(['words', nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(nbsql.own_pattern(feature.token_pattern)))]) -%}
-{% endif -%}
-{% if type != 'map' and not nbsql.plain_tokens(feature) -%}
-    {% do steps.append(['filled', nbsql.without_blanks('doc')]) -%}
-    {% if feature.reading %}{% do steps.append(['characters', nbsql.characters('doc')]) %}{% endif -%}
-    {% if feature.ngrams > 1 -%}
-        {% set runs = [] -%}
-        {% for length in range(feature.shortest, feature.ngrams + 1) -%}
-            {% do runs.append('doc' if length == 1 else nbsql.runs('doc', length, "''" if feature.reading else "' '")) -%}
-        {% endfor -%}
-        {% do steps.append(['ngrams', nbsql.chained(runs)]) -%}
-    {% endif -%}
-    {% if feature.amount != 'count' %}{% do steps.append(['distinct', nbsql.without_repeats('doc')]) %}{% endif -%}
-{% endif -%}
-{{ name }}_given AS (SELECT {{ keep }}, {{ feature.input }} AS doc FROM {{ relation }} AS nbsql_documents WHERE {{ feature.input }} IS NOT NULL),
-{% for step, expression in steps -%}
+{# CTEs from <name>_words, whose `doc` is a list of words or a map's keys beside its `amounts`, to <name>: the columns
+   `keep`, with value and amount. The other arguments are all known, or all SQL (see nbsql.choose):
+     spelt             the tokens are the words' characters
+     shortest, ngrams  the lengths of the runs of tokens to count
+     once, unit        a token adds 1 however often it occurs; or 1 / sqrt(the document's distinct tokens)
+   `blanks` spares the test for empty values, where a join with the vocabulary will drop them. #}
+{% macro token_rows(name, keep, is_map, spelt, shortest, ngrams, once, unit, blanks=false) -%}
+{% set late, runs = ngrams is string, [] -%}
+{% set chained = ngrams ~ ' > 1' if late else ngrams > 1 -%}
+{% for n in (range(1, nbsql.limits().ngrams + 1) if late else range(shortest, ngrams + 1)) -%}
+    {% set run = 'doc' if n == 1 else nbsql.runs('doc', n, nbsql.choose(spelt, "''", "' '")) -%}
+    {% do runs.append(nbsql.choose(n ~ ' BETWEEN ' ~ shortest ~ ' AND ' ~ ngrams if late else true, run, '[]')) -%}
+{% endfor -%}
+{% set steps = [
+    ['filled', nbsql.without_blanks('doc'), [spelt, chained, once] | join(' OR ') if late else spelt or chained or once],
+    ['characters', nbsql.characters('doc'), spelt], ['ngrams', runs | join('\n        || '), chained], ['distinct', nbsql.without_repeats('doc'), once],
+] | selectattr(2) | list if is_map is not true else [] -%}
+{% for step, expression, wanted in steps -%}
 {{ name }}_{{ step }} AS (
-    SELECT {{ keep }}, {{ expression }} AS doc
-    FROM {{ name }}_{{ 'given' if loop.first else loop.previtem[0] }}{{ nbsql.fence() }}
+    SELECT {{ keep }}, {{ nbsql.choose('NOT ' ~ is_map ~ ' AND (' ~ wanted ~ ')' if late else true, expression, 'doc') }} AS doc{{ ', amounts' if late else '' }}
+    FROM {{ name }}_{{ 'words' if loop.first else loop.previtem[0] }}{{ nbsql.fence() }}
 ),
 {% endfor -%}
-{{ name }}_each AS (
-{%- if type == 'map' %}
-    SELECT {{ keep }}, {{ nbsql.size(nbsql.map_tokens('doc')) }} AS tokens, {{ nbsql.unnest(['value', 'times'], [nbsql.map_tokens('doc'), nbsql.map_amounts('doc')]) }}
-{%- else %}
-    SELECT {{ keep }}, {% if feature.amount == 'unit' %}{{ nbsql.size('doc') }} AS tokens, {% endif %}{{ nbsql.unnest(['value'], ['doc']) }}
-{%- endif %}
-    FROM {{ name }}_{{ steps[-1][0] if steps else 'given' }}
-),
 {{ name }} AS (
-    SELECT {{ keep }}, value, {{ nbsql.token_amount(feature.amount, nbsql.raised(nbsql.finite('times')) if type == 'map' else '1', 'tokens') }} AS amount
-    FROM {{ name }}_each
-    {%- if type == 'map' or not blanks %}
-    WHERE value <> ''{% if type == 'map' %} AND {{ nbsql.checked_count('times') }} > 0{% endif %}
+    SELECT {{ keep }}, value,
+        {{ nbsql.choose(unit, '1 / sqrt(' ~ nbsql.as_real('tokens') ~ ')', nbsql.choose(once, 1, nbsql.choose(is_map, nbsql.raised(nbsql.finite('times')), 1))) }} AS amount
+    FROM (
+        SELECT {{ keep }}, {% if unit %}{{ nbsql.size('doc') }} AS tokens, {% endif %}{{ nbsql.unnest(['value', 'times'], ['doc', 'amounts']) if is_map else nbsql.unnest(['value'], ['doc']) }}
+        FROM {{ name }}_{{ steps[-1][0] if steps else 'words' }}
+    ) AS nbsql_each
+    {%- if is_map or not blanks %}
+    WHERE value <> ''{% if is_map %} AND {{ nbsql.choose(is_map, nbsql.checked_count('times') ~ ' > 0', 'true') }}{% endif %}
     {%- endif %}
 )
+{%- endmacro %}
+
+{% macro checked_count(count) -%}
+CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count.'") }} ELSE {{ nbsql.finite(count) }} END
 {%- endmacro %}

@@ -1,4 +1,4 @@
-{# How a cell becomes a number or a category. Each macro takes a column: {sql, type, wanted, words, digits}. #}
+{# How a cell becomes a number or a category. Each macro takes a column from nbsql.readable. #}
 
 {% macro true_words() %}'true', 't', 'yes', 'y', '1'{% endmacro %}
 {% macro false_words() %}'false', 'f', 'no', 'n', '0'{% endmacro %}
@@ -24,6 +24,12 @@ CASE WHEN {{ nbsql.substitute(text, '^[0-9]{4}-[0-9]{1,2}-[0-9]', '') }} = {{ te
                 THEN {{ nbsql.from_epoch(nbsql.as_real(nbsql.fail(start ~ ' || ' ~ text ~ " || '\". Cast it.'"))) }}
             WHEN {{ nbsql.substitute(text, ':[0-9.]+ *[-+A-Za-z]', '') }} <> {{ text }} THEN {{ nbsql.utc(nbsql.as_instant(text), 'instant') }}
             ELSE {{ nbsql.utc(nbsql.default__utc(text, 'time'), 'time') }} END
+{%- endmacro %}
+
+{# 20240101 could be a day or a count of seconds, so where a time is wanted, a number must be missing. #}
+{% macro no_number(x, name) -%}
+CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fail(nbsql.literal(
+    ('Column "' ~ name ~ '"' if name else 'A column') ~ ' holds numbers, but the model learnt it as time. Cast it.'))) }} END
 {%- endmacro %}
 
 {% macro number(column) -%}
@@ -55,7 +61,7 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
 {# `digits` for nbsql.long_key. A key always holds 12. Other text may be a double's, which has up to 17 and must
    get the double's key. #}
 {% macro long_digits(declared) %}
-    {{ return(12 if declared.startswith(('decimal', 'numeric')) else none if declared.startswith(('double', 'float', 'real')) else 17) }}
+    {{ return(12 if declared.startswith(('DECIMAL', 'NUMERIC')) else none if declared.startswith(('DOUBLE', 'FLOAT', 'REAL')) else 17) }}
 {% endmacro %}
 
 {% macro exact_key(text, x, digits) -%}
@@ -65,13 +71,13 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
 {# A number's text in a file, less what cannot tell two codes apart: +01.0 is 1, but 1.10 is not 1.1. DuckDB only. #}
 {% macro spelling(text) %}regexp_replace(regexp_replace({{ text }}, '[.]0*$', ''), '^[-+]?0*$|^[+]?0*|^(-)0*', '\1'){% endmacro %}
 
-{% macro time_key(moment) %}replace({{ nbsql.time_text(moment) }} || '|', ' 00:00:00|', '|'){% endmacro %}
+{% macro time_key(moment) %}replace(replace({{ nbsql.time_text(moment) }} || '|', ' 00:00:00|', ''), '|', ''){% endmacro %}
 
 {# The text under which a category or class is counted: the same on every engine. NULL when missing. #}
 {% macro key(column) -%}
 {% set text = nbsql.as_text(column.sql) -%}
-{% if column.type in ('list', 'map') %}{{ nbsql.refuse('Column "' ~ column.name ~ '" holds several values a row, but the model learnt it as a category.') }}
-{%- elif column.wanted == 'time' or column.type in ('time', 'instant') %}replace({{ nbsql.time_key(nbsql.moment(column)) }}, '|', '')
+{% if column.type in ('list', 'map') %}{{ nbsql.refuse(nbsql.not_single(column.name)) }}
+{%- elif column.wanted == 'time' or column.type in ('time', 'instant') %}{{ nbsql.time_key(nbsql.moment(column)) }}
 {%- elif column.type == 'boolean' -%}
     {#- A CSV reader may have turned the model's Yes and No into booleans. -#}
     CASE WHEN {{ column.sql }} THEN {{ nbsql.literal(column.words.get('true', 'true')) }} WHEN NOT {{ column.sql }} THEN {{ nbsql.literal(column.words.get('false', 'false')) }} END
@@ -106,30 +112,7 @@ replace(replace({{ key }}, {{ nbsql.literal('\\') }}, {{ nbsql.literal('\\\\') }
 replace(replace(replace(replace(split_part({{ value }}, '|', {{ position }}), {{ nbsql.literal('\\\\') }}, '|b'), {{ nbsql.literal('\\p') }}, '|p'), '|b', {{ nbsql.literal('\\') }}), '|p', '|')
 {%- endmacro %}
 
-{% macro group_key(source, spec) -%}
-{% for name in spec.by -%}
-{{ nbsql.group_part(nbsql.key(nbsql.model_column(source, spec, name, 'the model is grouped by it'))) }}{{ " || '|' || " if not loop.last else '' }}
-{%- else %}{{ nbsql.as_text("''") }}{% endfor %}
-{%- endmacro %}
-
 {# A missing weight equals no row, as any missing value contributes nothing. #}
 {% macro checked_weight(x, name) -%}
 CASE WHEN {{ x }} < 0 THEN {{ nbsql.fail("'The weight column \"' || " ~ name ~ " || '\" holds a negative number.'") }} ELSE {{ x }} END
 {%- endmacro %}
-
-{# What a feature sees in a row: a number (gaussian, binned), a key, or a token column as it is. #}
-{% macro feature_input(source, spec, feature) -%}
-{% set column = nbsql.model_column(source, spec, feature.column) -%}
-{% if feature.tokens %}{{ nbsql.document(column) }}
-{%- elif column.type in ('list', 'map') %}{{ nbsql.key(column) }}
-{%- elif feature.kind in ('gaussian', 'binned') %}{{ nbsql.number(column) }}
-{%- else %}{{ nbsql.category(column, feature) }}{% endif %}
-{%- endmacro %}
-
-{% macro category(column, feature) -%}
-{% set key = nbsql.as_text(nbsql.time_part(feature.reading, nbsql.moment(column))) if feature.reading else nbsql.key(column) -%}
-{{ 'coalesce(' ~ key ~ ', ' ~ nbsql.missing_key() ~ ')' if feature.missing else key }}
-{%- endmacro %}
-
-{# Rows for nbsql.stack, in batches: in DuckDB, the cost of each stacked value grows with the height of the stack. #}
-{% macro short_stacks(rows) %}{{ return(rows | batch(64) | list) }}{% endmacro %}

@@ -1,5 +1,6 @@
-{# Each term's share of ln(P(prediction) / P(runner-up)). Follows nbsql.general_scores, and needs nbsql_settings and
-   nbsql_features. Ends in nbsql_explained: nbsql_inputs, with a row for each term. `top` is SQL, and may be NULL. #}
+{# Each term's share of ln(P(prediction) / P(runner-up)). Follows nbsql.long_sums on a scorecard that is not folded, and
+   needs nbsql_settings and nbsql_readings to put bins in words. Ends in nbsql_explained: nbsql_inputs, with a row for each
+   term. `top` is SQL, and may be NULL. #}
 {% macro explanations(top) -%}
 {{ nbsql.bin_descriptions() }},
 nbsql_rivals AS (
@@ -9,7 +10,7 @@ nbsql_rivals AS (
             {#- A model of one class is its own rival, and every term is zero. #}
             row_number() OVER (PARTITION BY s.nbsql__row
                 ORDER BY CASE WHEN s.k = p.k THEN 1 ELSE 0 END, round(s.zeros * 1e6), round((p.top - s.finite_score) * 1e9), s.k) AS place
-        FROM nbsql_scores AS s JOIN nbsql_peaks AS p ON p.nbsql__row = s.nbsql__row
+        FROM nbsql_limits AS s JOIN nbsql_peaks AS p ON p.nbsql__row = s.nbsql__row
     ) AS nbsql_ranked
     WHERE place = 1
 ),
@@ -21,24 +22,24 @@ nbsql_differences AS (
     FROM nbsql_observations AS o
     JOIN nbsql_rivals AS r ON r.nbsql__row = o.nbsql__row
     LEFT JOIN {{ nbsql.entry_join() }}
-    LEFT JOIN nbsql_floors AS a ON a.slot = e.slot AND a.k = r.winner
-    LEFT JOIN nbsql_floors AS b ON b.slot = e.slot AND b.k = r.rival
-    LEFT JOIN nbsql_lifts AS la ON la.entry = e.entry AND la.k = r.winner
-    LEFT JOIN nbsql_lifts AS lb ON lb.entry = e.entry AND lb.k = r.rival
+    LEFT JOIN nbsql_unmet_points AS a ON a.slot = e.slot AND a.k = r.winner
+    LEFT JOIN nbsql_unmet_points AS b ON b.slot = e.slot AND b.k = r.rival
+    LEFT JOIN nbsql_met_points AS la ON la.entry = e.entry AND la.k = r.winner
+    LEFT JOIN nbsql_met_points AS lb ON lb.entry = e.entry AND lb.k = r.rival
     GROUP BY o.nbsql__row, o.part, o.feature, o.value, r.certain
 ),
 nbsql_contributions AS (
     SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE d.feature END AS feature,
         CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL
             WHEN d.part = 'rows' THEN '(absent tokens)'
-            WHEN d.part = 'moments' AND nbsql_named.family = 'time' THEN replace({{ nbsql.time_key(nbsql.from_epoch('d.x')) }}, '|', '')
+            WHEN d.part = 'moments' AND nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('d.x')) }}
             WHEN d.part = 'moments' THEN {{ nbsql.short_number('d.x') }}
             ELSE {{ nbsql.description('d') }} END AS value,
         {#- With alpha = 0 the odds may be infinite. The terms that rule the rival out then carry the infinity. #}
         CASE WHEN d.certain AND d.zeros > 1e-9 THEN {{ nbsql.as_real("'infinity'") }} ELSE d.difference END AS contribution
     FROM nbsql_differences AS d
     {{ nbsql.description_joins('d') }}
-    WHERE d.known > 0 OR nbsql_named.scored AND nbsql_named.kind NOT IN ({{ nbsql.literals(nbsql.token_kinds()) }})
+    WHERE d.known > 0 OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
 ),
 nbsql_folded AS (
     SELECT nbsql__row, min(place) AS place, CASE WHEN min(place) > {{ top }} THEN '(other)' ELSE min(feature) END AS feature,
@@ -63,15 +64,14 @@ nbsql_explained AS (
 
 {% macro explain_columns() %}{{ return(['prediction', 'versus', 'feature', 'value', 'contribution']) }}{% endmacro %}
 
-{# job.tables also supplies nbsql_settings and nbsql_features. #}
+{# job.tables also supplies nbsql_settings and nbsql_readings. #}
 {% macro explain_query(job, top=none) -%}
-{% if top is not none %}{% do nbsql.check_number('top', top, 1, whole=true) %}{% endif -%}
-{% set names, features = nbsql.kept(job, nbsql.explain_columns()), job.spec.features | selectattr('scored') | list -%}
-WITH {{ job.tables }}{{ nbsql.inputs(job, features, names, true) }},
-{{ nbsql.observations(job.source, job.spec, features, nbsql.once_per_id('nbsql_inputs')) }},
-{{ nbsql.general_scores('true' if job.spec.exact else none) }},
+{% set kept, scored = nbsql.kept(job, nbsql.explain_columns()), job.outline.features | selectattr('scored') | list -%}
+WITH {{ job.tables }}{{ nbsql.inputs(job, nbsql.with_members(scored), kept) }},
+{{ nbsql.observations(job, scored, nbsql.once_per_id('nbsql_inputs')) }},
+{{ nbsql.long_sums(job.outline.exact) }},
 {{ nbsql.explanations('CAST(NULL AS BIGINT)' if top is none else top | int) }}
-SELECT {{ nbsql.returned(names, 'r') }}
+SELECT {{ nbsql.returned(kept, 'r') }}
     {%- for name in nbsql.explain_columns() %}r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{{ ', ' if not loop.last else '' }}{% endfor %}
 FROM nbsql_explained AS r
 {%- if job.ordered %}

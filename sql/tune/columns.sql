@@ -1,35 +1,34 @@
 {# What the features see in a sample, as numbers that an array can hold. #}
 
-{# A column for each feature: a Gaussian's number (NaN if missing), a bin, or a category's hash (0 if missing). #}
-{% macro sample_values(source, spec) -%}
-WITH {{ nbsql.inputs({'source': source, 'spec': spec, 'ordered': true}, spec.features, [], false) }}
-SELECT {% for feature in spec.features -%}
-    {% if feature.kind == 'gaussian' %}coalesce({{ feature.input }}, {{ nbsql.as_real("'nan'") }})
-    {%- elif feature.kind == 'binned' %}coalesce({{ feature.input }}, -1)
-    {%- else %}CAST(CASE WHEN {{ feature.input }} IS NULL THEN 0 ELSE hash({{ feature.input }}) END AS UBIGINT){% endif %} AS value{{ feature.i }}{{ ',\n    ' if not loop.last else '' }}
+{# A column for each feature: a number (NaN if missing), a bin, or a category's hash (0 if missing). #}
+{% macro sample_values(job) -%}
+WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }}
+SELECT {% for feature in job.outline.features %}{% set input = 'nbsql__v' ~ feature.i -%}
+    {% if feature.reads == 'number' %}coalesce({{ input }}, {{ nbsql.as_real("'nan'") }})
+    {%- elif feature.reads == 'bin' %}coalesce({{ input }}, -1)
+    {%- else %}CAST(CASE WHEN {{ input }} IS NULL THEN 0 ELSE hash({{ input }}) END AS UBIGINT){% endif %} AS value{{ feature.i }}{{ ',\n    ' if not loop.last else '' }}
     {%- endfor %}
 FROM nbsql_inputs
 ORDER BY nbsql__row
 {%- endmacro %}
 
-{# The tokens of a spec's one feature, as hashes. Token 0, with no amount, marks each document that is not missing. #}
-{% macro sample_tokens(source, spec) -%}
-{% set feature = spec.features[0] -%}
-WITH {{ nbsql.inputs({'source': source, 'spec': spec, 'ordered': true}, [feature], [], false) }},
-{{ nbsql.token_rows('nbsql_inputs', ['nbsql__row'], feature, nbsql.model_column(source, spec, feature.column).type) }}
-SELECT nbsql__row AS row, hash(value) AS token, {{ nbsql.as_real('amount') }} AS amount FROM nbsql_tokens_{{ feature.i }}
+{# The tokens of an outline's one feature, as hashes. Token 0, with no amount, marks each document that is not missing. #}
+{% macro sample_tokens(job) -%}
+WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }},
+{{ nbsql.feature_tokens(job.source, job.outline, job.outline.features[0], 'nbsql_inputs', 'nbsql__row') }}
+SELECT nbsql__row AS row, hash(value) AS token, {{ nbsql.as_real('amount') }} AS amount FROM nbsql_tokens_1
 UNION ALL
-SELECT nbsql__row, CAST(0 AS UBIGINT), 0 FROM nbsql_inputs WHERE {{ feature.input }} IS NOT NULL
+SELECT nbsql__row, CAST(0 AS UBIGINT), 0 FROM nbsql_inputs WHERE nbsql__v1 IS NOT NULL
 {%- endmacro %}
 
 {# Whether a column reads as language: two words or more on average, which a code such as AB-CD does not have. #}
-{% macro is_prose(source, spec, name) -%}
+{% macro is_prose(source, outline, name) -%}
 SELECT coalesce(avg(len(list_filter(words, lambda nbsql__t: regexp_matches(nbsql__t, '^\pL')))) >= 2
     AND avg(CAST(regexp_matches(trim(doc), '[\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]') AS INT)) > 0.5, false) AS prose
 FROM (
     SELECT doc, {{ nbsql.words('doc') }} AS words
     FROM (
-        SELECT {{ nbsql.folded('left(' ~ nbsql.document(nbsql.model_column(source, spec, name)) ~ ', 200)') }} AS doc
+        SELECT {{ nbsql.folded('left(' ~ nbsql.document(nbsql.model_column(source, outline, name)) ~ ', 200)') }} AS doc
         FROM {{ source.sql }} AS nbsql_source
     ) AS nbsql_folded
     WHERE trim(doc) <> ''
@@ -38,9 +37,9 @@ FROM (
 
 {# For each column, over the whole source: the values that it spans (a number) or has (a text), per row that has one.
    A sample cannot tell this, since a sample of IDs has gaps and a sample of a large category has no repeats. #}
-{% macro values_per_row(source, spec, names) -%}
+{% macro values_per_row(source, outline, names) -%}
 SELECT {% for name in names -%}
-    {% set column = nbsql.model_column(source, spec, name) -%}
+    {% set column = nbsql.model_column(source, outline, name) -%}
     {% set x = nbsql.number(column) if column.wanted == 'number' else nbsql.as_text(column.sql) -%}
     {{ nbsql.as_real('max(' ~ x ~ ') - min(' ~ x ~ ') + 1' if column.wanted == 'number' else nbsql.about_distinct(x)) }} / count({{ x }}) AS ratio{{ loop.index }}{{ ',\n    ' if not loop.last else '' }}
     {%- endfor %}

@@ -1,0 +1,32 @@
+"""What a Model prints."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from nbsql.steps.counts import Counts
+
+_SHOWN = 12
+
+
+def summary(counts: Counts) -> str:
+    outline = counts.outline
+    sizes = dict(counts.rows("SELECT value, sum(n) FROM nbsql_model WHERE part = 'class' GROUP BY value"))
+    total = sum(sizes.values())
+    kinds = defaultdict(list)
+    for name, kind in outline.kinds.items():
+        kinds[kind].append(name)
+    lines = {"classes": _some([f"{key} ({sizes[key] / total:.1%})" for key in outline.classes])}
+    lines |= {kind: _some(names) for kind, names in kinds.items()}
+    if outline.by:
+        lines["by"] = (
+            f"{', '.join(outline.by)} ({len(counts.relations('nbsql_groups')['nbsql_groups'].arrow):,} groups)"
+        )
+    smoothing = sorted(row for row in outline.settings if row[0] in ("alpha", "prior_alpha") and not row[1])
+    lines["settings"] = ", ".join(f"{part} {n:g}" for part, _, _, n in smoothing)
+    rows = f"{total:,.0f}" if total == round(total) else f"{total:,.6g}"
+    head = f'Naive Bayes model of "{outline.label}", from {rows} rows ({len(counts.table.arrow):,} rows in its table)'
+    return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items())])
+
+
+def _some(items: Sequence[str]) -> str:
+    return ", ".join(items[:_SHOWN]) + (f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else "")

@@ -1,0 +1,45 @@
+"""Opens a source with the types that its options, or a model, call for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from nbsql.engines import Engine, Source, Wanted
+from nbsql.engines.output import text_format
+from nbsql.errors import NbsqlError
+from nbsql.render import Outline, macros
+from nbsql.steps.options import named, reading
+
+
+def as_learnt(engine: Engine, source: object, outline: Outline, options: Mapping[str, Any], labelled: bool) -> Source:
+    unused = () if labelled else (outline.label, outline.weight_column)
+    families = {name.lower(): family for name, family in outline.types.items() if name not in unused}
+    types = {name: family for name, family in families.items() if family not in ("list", "map")}
+    keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
+    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column")
+    wanted = Wanted(reading(options), types, lambda name: name.lower() in families, codes)
+    return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
+
+
+def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Source:
+    reads = {kind["name"]: kind["reads"] for kind in macros().kinds()}
+    kinds = options["kinds"] if isinstance(options.get("kinds"), dict) else {}
+    given = {str(name).lower(): reads.get(str(kind).lower()) for name, kind in kinds.items()}
+    texts, categories = ({name: "text" for name in given if given[name] == own} for own in ("tokens", "category"))
+    roles, chosen, excluded = (
+        named(options, "label", "weight", "by"),
+        named(options, "features"),
+        named(options, "exclude"),
+    )
+
+    def used(name: str) -> bool:
+        return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
+
+    wanted = Wanted(reading(options), texts, used, {*named(options, "label", "by", "fold_column"), *categories})
+    try:
+        return engine.source(source, wanted)
+    except NbsqlError:
+        # Categories that are all numbers are read as numbers, so that 1 and 1.0 agree. Others stay as they are spelled.
+        if not categories:
+            raise
+        return engine.source(source, replace(wanted, types=texts | categories))

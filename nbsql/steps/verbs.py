@@ -1,0 +1,70 @@
+"""The verbs that give rows, by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbsql.engines import Engine, Objects, Source, deliver
+from nbsql.engines.base import Spreadsheet
+from nbsql.render import macros
+from nbsql.steps.counts import Counts, over
+from nbsql.steps.history import History
+from nbsql.steps.scoring import Scoring
+from nbsql.steps.sources import as_learnt
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A model's counts, and where they work. With `origin`, the SQL that reads the model, a verb gives query text."""
+
+    engine: Engine
+    counts: Counts
+    trained_on: frozenset[str] = frozenset()  # what `save` must not replace
+    stored_in: frozenset[str] = frozenset()  # what a result must not replace
+    history: History = field(default_factory=History)
+    origin: str | None = None
+
+    def apply(self, verb: str, rows: object, options: Mapping[str, Any]) -> Any:
+        engine, labelled = self.engine.near(rows), verb not in ("predict", "predict_proba", "explain", "check")
+        source = as_learnt(engine, rows, self.counts.outline, options, labelled)
+        scoring = Scoring(engine, self.counts, source, self.origin)
+        job = scoring.check_job() if verb == "check" else scoring.job(verb, options, labelled)
+        if labelled:
+            what = verb if verb != "evaluate" else "per_class" if options.get("per_class") else "overall"
+            query = engine.sql.measure_query(job, what, options.get("bins", 10))
+        elif verb == "check":
+            query = engine.sql.check_query(job)
+        elif verb == "explain":
+            query = engine.sql.explain_query(job, options.get("top"))
+        else:
+            query = engine.sql.predict_query(job, verb == "predict_proba")
+        return query if self.origin else finish(engine, query, job.objects, options, self.stored_in, source)
+
+    def inspect(self, verb: str, options: Mapping[str, Any]) -> Any:
+        self.counts.choices(verb, options)
+        top = int(options.get("top", 0))
+        if self.origin:
+            return self.engine.sql.inspect_query(self.origin, verb, top)
+        query = macros().inspect_query("nbsql_model", verb, top)
+        if self.engine is self.counts.duck:
+            return finish(
+                self.engine, *over(self.counts.duck, query, nbsql_model=self.counts.table), options, self.stored_in
+            )
+        return finish(
+            self.engine, *self.engine.supply("nbsql_listing", self.counts.derive(query)), options, self.stored_in
+        )
+
+
+def finish(
+    engine: Engine,
+    sql: str,
+    objects: Objects,
+    options: Mapping[str, Any],
+    kept: frozenset[str],
+    source: Source | None = None,
+) -> Any:
+    """Delivers a query's result, but not over the source or the places `kept`."""
+    into, copied = options.get("into"), [source.columns[name.lower()] for name in source.as_typed] if source else []
+    numbers = frozenset(column.name for column in copied if column.type != "text")
+    inputs = kept | engine.places(source) if source and into is not None else kept
+    return deliver(engine, sql, objects, into, Spreadsheet(numbers) if options.get("spreadsheet") else None, inputs)

@@ -1,0 +1,122 @@
+{# The aggregates that nbsql.count is built from, where the source's columns are known.
+   Each reads nbsql_labelled; `rows` is the aggregate that counts. #}
+
+{# Several discrete features in one scan. Each grouping set has its own bit pattern, which tells its rows apart. #}
+{% macro count_values(name, source, outline, features, by, rows) -%}
+{% set inputs, sets = nbsql.discrete_inputs(features), [] -%}
+{% set columns = inputs | list -%}
+{% for feature in features -%}
+    {% set own, bits = nbsql.discrete_inputs([feature]) | list, [] -%}
+    {% for column in columns %}{% do bits.append('0' if column in own else '1') %}{% endfor -%}
+    {% do sets.append({'feature': feature, 'columns': own, 'id': bits | join | int(base=2)}) -%}
+{% endfor -%}
+{{ name }}_sets AS (
+    SELECT {{ by }}, {{ columns | join(', ') }}, {{ nbsql.set_id(columns) }} AS set_id, {{ rows }} AS n
+    FROM {{ nbsql.binned_rows(by, inputs) }}
+    GROUP BY GROUPING SETS ({% for set in sets %}({{ by }}, {{ set.columns | join(', ') }}){{ ', ' if not loop.last else '' }}{% endfor %})
+),
+{{ name }} AS (
+    SELECT {{ by }}, n,
+        CASE set_id{% for set in sets %} WHEN {{ set.id }} THEN {{ nbsql.literal(set.feature.name) }}{% endfor %} END AS feature,
+        CASE set_id{% for set in sets %}
+            WHEN {{ set.id }} THEN {{ nbsql.grouped_key(source, outline, set.feature) }}{% endfor %} END AS value
+    FROM {{ name }}_sets
+)
+{%- endmacro %}
+
+{# The same with one hash table for all the features. DuckDB holds a table of a megabyte or more for each grouping
+   set and thread, all at once, so hundreds of sets would not fit in a small memory limit. #}
+{% macro count_stacked(name, source, outline, features, by, rows) -%}
+{% set columns, pairs = nbsql.discrete_inputs(features), [] -%}
+{% for feature in features -%}
+    {% do pairs.append([nbsql.literal(feature.name), nbsql.grouped_key(source, outline, feature)]) -%}
+{% endfor -%}
+{{ name }} AS (
+    SELECT {{ by }}, {{ rows }} AS n, feature, value
+    FROM (
+        SELECT {{ by }}, nbsql__weight,
+        {{ nbsql.stack(['feature', 'value'], pairs) }}
+        FROM {{ nbsql.binned_rows(by, columns) }}
+    ) AS nbsql_stacked
+    GROUP BY {{ by }}, feature, value
+)
+{%- endmacro %}
+
+{# The columns that `features` read, each with its feature. An interaction reads its members'. #}
+{% macro discrete_inputs(features) %}
+    {% set columns = {} %}
+    {% for feature in features %}{% for member in feature.members or [feature] %}{% do columns.update({'nbsql__v' ~ member.i: member}) %}{% endfor %}{% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# nbsql_labelled with each of `columns` (from nbsql.discrete_inputs) ready to group by. #}
+{% macro binned_rows(by, columns) -%}
+(
+        SELECT {{ by }}, nbsql__weight
+        {%- for column, feature in columns.items() %}, {{ nbsql.bin_of(column, feature) ~ ' AS ' if feature.reads == 'bin' else '' }}{{ column }}{% endfor %}
+        FROM nbsql_labelled
+    ) AS nbsql_discrete
+{%- endmacro %}
+
+{% macro count_moments(name, features, keys, weighted) -%}
+{% set by, rows = keys | join(', '), [] -%}
+{% set quick = not weighted and nbsql.quick_moments('x') -%}
+{{ name }}_wide AS (
+    SELECT {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
+    {%- for feature in features %}
+    {%- set n, mean, m2 = nbsql.quick_moments('nbsql__v' ~ feature.i) if quick else nbsql.moment_sums('nbsql__v' ~ feature.i, 'nbsql__weight', 'c.centre' ~ feature.i) %},
+        {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS square{{ feature.i }}
+    {%- do rows.append([nbsql.literal(feature.name), 'n' ~ feature.i, 'mean' ~ feature.i, 'square' ~ feature.i]) %}
+    {%- endfor %}
+    FROM nbsql_labelled AS r
+    {%- if not quick %}
+    JOIN (
+        SELECT {{ by }}{% for feature in features %},
+            {{ nbsql.first_mean('nbsql__v' ~ feature.i, 'nbsql__weight') }} AS centre{{ feature.i }}{% endfor %}
+        FROM nbsql_labelled GROUP BY {{ by }}
+    ) AS c ON {% for key in keys %}c.{{ key }} = r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
+    {%- endif %}
+    GROUP BY {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
+),
+{{ name }} AS (
+    SELECT {{ by }},
+        {{ nbsql.stack(['feature', 'n', 'mean', 'm2'], rows) }}
+    FROM {{ name }}_wide
+)
+{%- endmacro %}
+
+{# Where columns are stored apart, a scan for each costs nothing extra, and grouping by a few small ones costs little more
+   than by one. A value comes back once for each combination that it occurs in, to be added up later. #}
+{% macro count_bundle(name, source, outline, features, by, rows) -%}
+{% set columns, pairs = nbsql.discrete_inputs(features) | join(', '), [] -%}
+{% for feature in features %}{% do pairs.append([nbsql.literal(feature.name), nbsql.grouped_key(source, outline, feature)]) %}{% endfor -%}
+{{ name }} AS (
+    SELECT {{ by }}, n,
+        {{ nbsql.stack(['feature', 'value'], pairs) }}
+    FROM (SELECT {{ by }}, {{ columns }}, {{ rows }} AS n FROM nbsql_labelled GROUP BY {{ by }}, {{ columns }}) AS nbsql_combinations
+)
+{%- endmacro %}
+
+{# No token spans a space. So where each simply counts, the pieces between spaces are counted first, and each distinct one is
+   tokenised once. The split is a step of its own: inside unnest, DuckDB takes time that grows with the square of a length. #}
+{% macro count_tokens(name, source, outline, feature, by, rows) -%}
+{% set type, input = nbsql.model_column(source, outline, feature.column).type, 'nbsql__v' ~ feature.i -%}
+{% if type not in ('list', 'map') and feature.token_pattern is none and feature.amount == 'count' and feature.ngrams == 1 and not feature.reading -%}
+{{ name }}_chunks AS (
+    SELECT {{ by }}, chunk AS {{ input }}, {{ rows }} AS n
+    FROM (
+        SELECT {{ by }}, nbsql__weight, {{ nbsql.unnest(['chunk'], ['chunks']) }}
+        FROM (SELECT {{ by }}, nbsql__weight, {{ nbsql.split(input, ' ') }} AS chunks FROM nbsql_labelled) AS nbsql_split
+    ) AS nbsql_each
+    GROUP BY {{ by }}, chunk
+),
+{{ nbsql.feature_tokens(source, outline, feature, name ~ '_chunks', by ~ ', n', raw=true) }},
+{{ name }} AS (SELECT * FROM nbsql_tokens_{{ feature.i }})
+{%- else -%}
+{{ nbsql.feature_tokens(source, outline, feature, 'nbsql_labelled', by ~ ', nbsql__weight', raw=true) }},
+{{ name }} AS (
+    SELECT {{ by }}, value, {{ nbsql.as_real('sum(' ~ nbsql.raised('nbsql__weight') ~ ' * amount)') if feature.amount == 'unit' or type == 'map' else rows }} AS n
+    FROM nbsql_tokens_{{ feature.i }} GROUP BY {{ by }}, value
+)
+{%- endif %}
+{%- endmacro %}

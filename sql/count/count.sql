@@ -1,0 +1,121 @@
+{# Settings and a source in, a model out. #}
+
+{% macro label_column(source, outline) %}
+    {% set column = nbsql.model_column(source, outline, outline.label, 'the label') %}
+    {% set family = nbsql.families()[column.type] %}
+    {% if family != column.wanted and (column.wanted not in ('text', 'boolean') or family not in ('text', 'boolean', 'number')) %}
+        {{ nbsql.refuse('The label "' ~ column.name ~ '" holds ' ~ family ~ ' values, but the model\'s classes are ' ~ column.wanted ~ ' values. Cast it.') }}
+    {% endif %}
+    {{ return(column) }}
+{% endmacro %}
+
+{# A label as the model keeps it: in its own type where the families agree. #}
+{% macro label_value(column) -%}
+{% if column.type == 'text' and column.wanted == 'text' %}{{ nbsql.plain_text(nbsql.nfc(column.sql)) }}
+{%- elif nbsql.families()[column.type] == column.wanted %}{{ column.sql }}
+{%- elif column.wanted == 'text' %}{{ nbsql.key(column) }}
+{%- else %}CAST({{ column.sql }} AS BOOLEAN){% endif %}
+{%- endmacro %}
+
+{% macro has_label(column) %}{{ nbsql.number(column) if column.type == 'number' else column.sql }} IS NOT NULL{% endmacro %}
+
+{% macro row_weight(source, outline) -%}
+{% if outline.weight_column is none %}1
+{%- else %}{{ nbsql.checked_weight(nbsql.number(nbsql.model_column(source, outline, outline.weight_column, 'the weight')), nbsql.literal(outline.weight_column)) }}{% endif %}
+{%- endmacro %}
+
+{# nbsql_labelled: the rows that count. A plain category stays raw, since its key is cheaper to make after grouping.
+   Each aggregate scans the source again, unless that would draw another random sample. #}
+{% macro labelled_rows(source, outline, features, batch=none) -%}
+{% set label = nbsql.label_column(source, outline) -%}
+nbsql_labelled AS {{ nbsql.stored(source.random) }}(
+    SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.row_weight(source, outline) }} AS nbsql__weight
+    {%- if outline.by %}, {{ nbsql.group_key(source, outline) }} AS nbsql__group{% endif %}
+    {%- if batch %}, {{ batch }} AS nbsql__batch{% endif %}
+    {%- for feature in features %},
+        {{ nbsql.model_column(source, outline, feature.column).sql if nbsql.counted_raw(feature) else nbsql.feature_input(source, outline, feature) }} AS nbsql__v{{ feature.i }}
+    {%- endfor %}
+    FROM {{ source.sql }} AS nbsql_source
+    WHERE {{ nbsql.has_label(label) }}{% if outline.weight_column is not none %} AND {{ nbsql.row_weight(source, outline) }} > 0{% endif %}
+)
+{%- endmacro %}
+
+{% macro counted_raw(feature) %}{{ return(feature.reads == 'category' and not feature.reading) }}{% endmacro %}
+
+{# The key of a discrete feature, from its column in a grouped result. #}
+{% macro grouped_key(source, outline, feature) -%}
+{% set keys = [] -%}
+{% for member in feature.members %}{% do keys.append(nbsql.grouped_key(source, outline, member)) %}{% endfor -%}
+{% if keys %}{{ nbsql.joint_key(keys) }}
+{%- elif nbsql.counted_raw(feature) %}{{ nbsql.category(dict(nbsql.model_column(source, outline, feature.column), sql='nbsql__v' ~ feature.i), feature) }}
+{%- else %}{{ nbsql.discrete_key(feature) }}{% endif %}
+{%- endmacro %}
+
+{# For a source whose columns are known: an aggregate for each column, and no unpivoting of rows. `batch` is an expression
+   to count separately by; it comes back as a first column, named batch. `bundles` are lists of features to count together. #}
+{% macro count(source, outline, batch=none, bundles=[]) -%}
+{% set keys = ['nbsql__label'] + (['nbsql__group'] if outline.by else []) + (['nbsql__batch'] if batch else []) -%}
+{% set by, weighted = keys | join(', '), outline.weight_column is not none -%}
+{% set rows = nbsql.as_real('sum(nbsql__weight)' if weighted else 'count(*)') -%}
+{% set nothing = nbsql.as_real('NULL') ~ ' AS mean, ' ~ nbsql.as_real('NULL') ~ ' AS m2' -%}
+{% set label = dict(nbsql.label_column(source, outline), sql='nbsql__label') -%}
+{% set texts, numbers = outline.features | selectattr('reads', 'eq', 'tokens') | list, outline.features | selectattr('reads', 'eq', 'number') | list -%}
+{% set discrete = outline.features | rejectattr('reads', 'in', ['tokens', 'number']) | rejectattr('i', 'in', bundles | sum(start=[]) | map(attribute='i') | list) | list -%}
+{% set stacking = nbsql.vectorised() and discrete | length > 200 -%}
+{#- GROUPING takes a limited number of columns, and an interaction brings up to three. PostgreSQL allows 1,664 in a query. -#}
+{% set sets = bundles + (nbsql.short_stacks(discrete) if stacking else discrete | batch(10 if discrete | selectattr('members') | list else 30) | list) -%}
+{% set measured = numbers | batch(250) | list -%}
+WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | list, batch) }},
+{%- for features in sets %}
+{{ (nbsql.count_bundle if loop.index <= bundles | length else nbsql.count_stacked if stacking else nbsql.count_values)('nbsql_values_' ~ loop.index, source, outline, features, by, rows) }},
+{%- endfor %}
+{%- for features in measured %}
+{{ nbsql.count_moments('nbsql_moments_' ~ loop.index, features, keys, weighted) }},
+{%- endfor %}
+{%- for feature in texts %}
+{{ nbsql.count_tokens('nbsql_text_' ~ feature.i, source, outline, feature, by, rows) }},
+{%- endfor %}
+nbsql_counted AS (
+    SELECT {{ by }}, 'class' AS part, '' AS feature, '' AS value, {{ rows }} AS n, {{ nothing }} FROM nbsql_labelled GROUP BY {{ by }}
+    {%- for _ in sets %}
+    UNION ALL SELECT {{ by }}, 'count', feature, value, n, {{ nothing }} FROM nbsql_values_{{ loop.index }} WHERE value IS NOT NULL
+    {%- endfor %}
+    {%- for _ in measured %}
+    UNION ALL SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM nbsql_moments_{{ loop.index }} WHERE n > 0
+    {%- endfor %}
+    {%- for feature in texts %}
+    UNION ALL SELECT {{ by }}, 'count', {{ nbsql.literal(feature.name) }}, value, n, {{ nothing }} FROM nbsql_text_{{ feature.i }}
+    {%- if feature.absences %}
+    UNION ALL SELECT {{ by }}, 'rows', {{ nbsql.literal(feature.name) }}, '', {{ rows }}, {{ nothing }} FROM nbsql_labelled WHERE nbsql__v{{ feature.i }} IS NOT NULL GROUP BY {{ by }}
+    {%- endif %}
+    {%- endfor %}
+),
+nbsql_keyed AS (
+    {{ nbsql.keyed('nbsql_counted', 'nbsql__group' if outline.by else nbsql.as_text("''"), nbsql.key(label), nbsql.label_value(label), label.type, batch) }}
+),
+nbsql_added AS (
+    {{ nbsql.added('nbsql_keyed', 'class_label, batch' if batch else 'class_label') }}
+)
+{% if batch -%}
+{{ nbsql.sealed('SELECT batch, ' ~ nbsql.model_columns() ~ " FROM nbsql_added UNION ALL SELECT batch, part, '', feature, value, NULL, n, NULL, NULL FROM "
+    ~ nbsql.settings_table(outline.settings) ~ ' CROSS JOIN (SELECT DISTINCT batch FROM nbsql_added) AS nbsql_batches', batch) }}
+{%- else %}{{ nbsql.model_of('SELECT ' ~ nbsql.model_columns() ~ ' FROM nbsql_added', nbsql.settings_table(outline.settings)) }}{% endif %}
+{%- endmacro %}
+
+{# For a source that is read cell by cell: (by, part, feature, value, n, mean, m2) from nbsql_observations, which has the
+   columns `by` and nbsql__weight. Numbers in rows that have weights take two passes, so they come apart, in `weighted`. #}
+{% macro count_observations(by, weighted) -%}
+{% set _, mean, m2 = nbsql.quick_moments('x') -%}
+SELECT {{ by }}, part, feature, value, sum(nbsql__weight * amount) AS n, {{ mean }} AS mean, {{ m2 }} AS m2
+    FROM nbsql_observations WHERE value IS NOT NULL GROUP BY {{ by }}, part, feature, value
+    UNION ALL
+    SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM ({{ nbsql.weighted_moments(weighted, by ~ ', feature', 'nbsql__weight') }}) AS nbsql_weighed
+{%- endmacro %}
+
+{# The rows of `counted`, with a model's columns. The row of a class holds its key and its rank. #}
+{% macro keyed(counted, group, class_key, class_label, type, batch=none) -%}
+SELECT part, {{ nbsql.plain_text(group) }} AS group_key, feature, {{ nbsql.plain_text("CASE WHEN part = 'class' THEN " ~ class_key ~ ' ELSE value END') }} AS value,
+        {{ class_label }} AS class_label,{{ ' nbsql__batch AS batch,' if batch else '' }} n,
+        CASE WHEN part = 'class' THEN {{ nbsql.label_rank('nbsql__label', type) }} ELSE mean END AS mean, m2
+    FROM {{ counted }}
+{%- endmacro %}

@@ -1,0 +1,58 @@
+{# The format row. Its n is the version. From format 2, `mean` is the number of rows of counts that came with it, and
+   `value` says whether the model keeps format 1's keys, in which long decimals are rounded. #}
+
+{% macro format_version() %}{{ return(2) }}{% endmacro %}
+
+{# A condition on a model's rows: true of some row if its keys are rounded. #}
+{% macro rounds_keys() %}(part = 'format' AND (n < 2 OR value = 'rounded')){% endmacro %}
+
+{# The format row (part, feature, value, n) of a model that goes on from the rows of `model`. #}
+{% macro next_format(model) -%}
+SELECT 'format' AS part, '' AS feature, CASE WHEN count(*) > 0 THEN 'rounded' ELSE '' END AS value, {{ nbsql.real(nbsql.format_version()) }} AS n
+    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }}
+{%- endmacro %}
+
+{# The rows of `select`, a model with one format row (in each batch), with their number written into that row.
+   Spark warns of a window with no partitions, so a model without batches is one partition. #}
+{% macro sealed(select, batch=false) -%}
+SELECT {{ 'batch, ' if batch else '' }}part, group_key, feature, value, class_label, n,
+    CASE WHEN part = 'format' THEN count(class_label) OVER (PARTITION BY {{ 'batch' if batch else "part = ''" }}) ELSE mean END AS mean, m2
+FROM (
+    {{ select }}
+) AS nbsql_unsealed
+{%- endmacro %}
+
+{# (place, message) if `model` has lost rows of counts. In a stack, the format rows' numbers add up. #}
+{% macro lost_counts(model, place) -%}
+SELECT {{ place }}, 'This model is damaged: it has lost some of its rows of counts. It has ' || {{ nbsql.as_text('found') }}
+        || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '.'
+    FROM (
+        SELECT count(class_label) AS found,
+            sum(CASE WHEN part = 'format' AND n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'infinity'") }}) END) AS expected
+        FROM {{ model }}
+    ) AS nbsql_size
+    WHERE found < expected
+{%- endmacro %}
+
+{# (place, message) if `model` joins rounded keys to keys that rounding would change. Follows nbsql.readings.
+   Integer types were never rounded. That shows where a long key has more rows than the exact models could have given. #}
+{% macro mixed_keys(model, place) -%}
+SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || min(value)
+        || ', and another rounds such numbers, as format 1 did. Train that one again, or pass it as the settings of the others.'
+    FROM (
+        SELECT m.part, m.feature, m.value, count(*) AS copies FROM {{ model }} AS m
+        JOIN {{ nbsql.category_columns() }} AS k ON k.part = m.part AND k.feature = m.feature AND k.family = 'number'
+        WHERE length(m.value) > 20 AND {{ nbsql.substitute('m.value', '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> m.value
+        GROUP BY m.part, m.feature, m.value, m.group_key, m.class_label
+    ) AS nbsql_long
+    CROSS JOIN (
+        SELECT count(*) AS models, sum(CASE WHEN {{ nbsql.rounds_keys() }} THEN 0 ELSE 1 END) AS exact FROM {{ model }} WHERE part = 'format'
+    ) AS nbsql_stacked
+    WHERE exact BETWEEN 1 AND models - 1
+    GROUP BY part, feature HAVING max(copies) <= max(exact)
+{%- endmacro %}
+
+{# The model table of `counts`, a SELECT of a model's columns, under `settings`: (part, feature, value, n) to follow FROM. #}
+{% macro model_of(counts, settings) -%}
+{{ nbsql.sealed(counts ~ '\n    UNION ALL\n    ' ~ nbsql.setting_rows(settings)) }}
+{%- endmacro %}

@@ -1,0 +1,103 @@
+{# A model table is untrusted input. These queries say whether it is sound. #}
+
+{# Each setting's part: the range that its n must lie in, or none for a text setting. #}
+{% macro setting_ranges() %}
+    {% set any, positive, ngrams = [-1.0e+100, 1.0e+100], [0, 1.0e+100], [1, nbsql.limits().ngrams] %}
+    {{ return({
+        'format': [1, nbsql.format_version()], 'label': none, 'weight_column': none, 'by': positive, 'type': none,
+        'alpha': positive, 'prior_alpha': positive, 'var_smoothing': positive, 'priors': none, 'prior': [0, 1], 'bias': any,
+        'kind': none, 'column': none, 'token_pattern': none, 'reading': none, 'amount': none, 'member': [1, 3],
+        'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
+        'missing': [0, 1], 'focus': [0, 1],
+    }) }}
+{% endmacro %}
+
+{# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.readings.
+   `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.
+   A `fresh` model was just counted by us, so only its classes can be at fault. #}
+{% macro problems(model, may_be_empty, for_settings, fresh=false) -%}
+{% set counts = nbsql.count_parts() -%}
+{% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
+{% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias'" -%}
+{% if not fresh -%}
+nbsql_copies AS (
+    {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
+    SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
+        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'member') THEN value END,
+            CASE WHEN part = 'edge' THEN n END) AS versions
+    FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
+),
+nbsql_tallies AS (
+    SELECT part, feature, class_label, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
+        OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
+    FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
+),
+{% endif -%}
+nbsql_faults AS (
+    {%- if not fresh %}
+    SELECT 1 AS place, {{ nbsql.as_text("'This table is not an nbsql model: it has no format row.'") }} AS message
+    FROM (SELECT count(*) AS found FROM nbsql_settings WHERE part = 'format') AS nbsql_format WHERE found = 0
+    UNION ALL
+    SELECT 2, 'This model has format ' || {{ nbsql.short_number('n') }} || ', newer than this nbsql reads ({{ nbsql.format_version() }}). Upgrade nbsql.'
+    FROM nbsql_settings WHERE part = 'format' AND n > {{ nbsql.format_version() }}
+    UNION ALL
+    SELECT CASE WHEN part = 'kind' THEN 3 WHEN part IN ('type', 'column') THEN 5 ELSE 4 END,
+        'Models with unequal settings cannot be combined: ' || CASE WHEN part = 'edge' THEN 'the bin edges' || {{ of_feature }} || ' differ'
+            ELSE part || {{ of_feature }} || CASE WHEN min(shown) = max(shown) THEN ' is ' || min(shown) || ' in only some of them'
+                ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
+    FROM (
+        SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown
+        FROM nbsql_copies WHERE part <> 'format' AND (copies <> models OR versions > 1)
+    ) AS nbsql_unequal GROUP BY part, feature
+    UNION ALL
+    SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'
+    FROM nbsql_settings
+    WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE part
+        {%- for part, range in nbsql.setting_ranges().items() %}
+        WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else nbsql.is_finite('n') ~ ' AND n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
+        {%- endfor %} END, false)
+        OR part NOT IN ({{ shared }}) AND feature NOT IN (SELECT feature FROM nbsql_features)
+        OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})
+        OR part IN ('label', 'weight_column', 'by', 'column') AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
+        OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_readings WHERE reads IN ('category', 'bin'))
+    UNION ALL
+    SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
+    FROM nbsql_readings
+    WHERE NOT coalesce(CASE WHEN reads = 'members' THEN member1 <> member2 AND column_name IS NULL AND NOT focus
+        WHEN coalesce(member1, member2, member3) IS NOT NULL OR column_name IS NULL OR focus AND (reads <> 'tokens' OR formula <> 'categorical') THEN false
+        WHEN reads = 'tokens' THEN shortest <= ngrams AND coalesce(reading, 'characters') = 'characters' AND amount IN ('count', 'presence', 'unit')
+        WHEN reads IS NOT NULL THEN reading IS NULL OR reads = 'category' AND reading IN ('month', 'weekday', 'hour') END, false)
+    UNION ALL
+    SELECT 8, 'This model is damaged: some of its settings are missing.'
+    FROM nbsql_options
+    WHERE alpha + prior_alpha + var_smoothing IS NULL OR (SELECT count(DISTINCT part) FROM nbsql_settings WHERE part IN ('label', 'kind')) < 2
+    UNION ALL
+    SELECT 9, 'This model is damaged: it has negative, zero or missing counts' || coalesce({{ of_feature }}, '') || '.'
+    FROM nbsql_tallies WHERE bad > 0 OR part IS NULL OR feature IS NULL OR class_label IS NULL
+    UNION ALL
+    SELECT 10, 'This model is damaged: it has counts for a feature or class that it does not define.'
+    FROM nbsql_tallies AS t
+    LEFT JOIN nbsql_readings AS f ON f.feature = t.feature
+    LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
+    WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.reads = 'number'))
+    UNION ALL
+    {{ nbsql.lost_counts(model, 11) }} AND NOT {{ for_settings }}
+    UNION ALL
+    {{ nbsql.mixed_keys(model, 12) }}
+    UNION ALL
+    {%- endif %}
+    SELECT 13 AS place, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END AS message
+    FROM (SELECT count(DISTINCT class_label) AS classes FROM {{ model }} WHERE part = 'class') AS nbsql_class_count
+    WHERE classes = 0 AND NOT {{ may_be_empty }} OR classes > {{ nbsql.limits().classes }}
+    UNION ALL
+    {%- for name, condition in nbsql.unfit_settings().items() %}
+    SELECT 0, 'The setting {{ name }} would change the results. RESET it first.' WHERE {{ condition }}
+    UNION ALL
+    {%- endfor %}
+    SELECT 14, {{ nbsql.no_prior('value') }}
+    FROM {{ model }}
+    WHERE part = 'class' AND value NOT IN (SELECT value FROM nbsql_settings WHERE part = 'prior')
+        AND (SELECT count(*) FROM nbsql_settings WHERE part = 'prior') > 0
+),
+nbsql_problems AS (SELECT message FROM nbsql_faults ORDER BY place, message LIMIT 1)
+{%- endmacro %}

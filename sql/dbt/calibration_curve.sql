@@ -1,3 +1,0 @@
-{% macro calibration_curve(model, source) -%}
-{{ nbsql.measured('calibration_curve', 'calibration_curve', model, source, kwargs, ['bins']) }}
-{%- endmacro %}

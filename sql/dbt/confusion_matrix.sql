@@ -1,3 +1,0 @@
-{% macro confusion_matrix(model, source) -%}
-{{ nbsql.measured('confusion_matrix', 'confusion_matrix', model, source, kwargs, ['costs', 'threshold']) }}
-{%- endmacro %}

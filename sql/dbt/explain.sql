@@ -1,5 +1,0 @@
-{% macro explain(model, source) -%}
-{% if nbsql.ready_to_score(model, source) -%}
-{{ nbsql.explain_query(nbsql.found_job('explain', model, source, kwargs, ['keep', 'prefix', 'top']), kwargs.get('top')) }}
-{%- else %}{{ nbsql.placeholder() }}{% endif %}
-{%- endmacro %}

@@ -1,3 +1,0 @@
-{% macro importance(model, top=10) -%}
-{{ nbsql.inspected('importance', model, top) }}
-{%- endmacro %}

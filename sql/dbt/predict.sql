@@ -1,5 +1,0 @@
-{% macro predict(model, source) -%}
-{% if nbsql.ready_to_score(model, source) -%}
-{{ nbsql.predict_query(nbsql.found_job('predict', model, source, kwargs, ['keep', 'prefix', 'costs', 'threshold', 'positive'])) }}
-{%- else %}{{ nbsql.placeholder() }}{% endif %}
-{%- endmacro %}

@@ -1,5 +1,0 @@
-{% macro predict_proba(model, source) -%}
-{% if nbsql.ready_to_score(model, source) -%}
-{{ nbsql.predict_query(nbsql.found_job('predict_proba', model, source, kwargs, ['keep', 'prefix']), long=true) }}
-{%- else %}{{ nbsql.placeholder() }}{% endif %}
-{%- endmacro %}

@@ -1,0 +1,3 @@
+{% macro importance(model, top=10) -%}
+{{ nbsql.inspected('importance', model, {'top': top}) }}
+{%- endmacro %}

@@ -1,0 +1,3 @@
+{% macro roc_curve(model, source) -%}
+{{ nbsql.measured('roc_curve', 'roc_curve', model, source, kwargs) }}
+{%- endmacro %}

@@ -1,0 +1,29 @@
+{# Spark plans a copy of a CTE for each use. The scorecard is used by every lookup, and the copies would run to thousands
+   of scans. So there it goes to a table beside the dbt model, which a hook drops unless a view needs it. #}
+
+{% macro ready_to_score(model, source) %}
+    {% if not execute and nbsql.copies_ctes() and config is defined %}{% do config(post_hook='{{ nbsql.unstage() }}') %}{% endif %}
+    {{ return(nbsql.ready([model, source])) }}
+{% endmacro %}
+
+{% macro stages() %}{{ return(nbsql.copies_ctes() and flags.WHICH in ('run', 'build', 'retry', 'test')) }}{% endmacro %}
+
+{% macro staged_tables(model, source, outline, wide, folded, priors) -%}
+{% set staged = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(model ~ folded ~ priors)[:8]}) -%}
+{% set digest = nbsql.digest(nbsql.contents(model)) -%}
+{% do run_query('DROP TABLE IF EXISTS ' ~ staged) -%}
+{% do run_query('CREATE TABLE ' ~ staged ~ ' USING parquet AS WITH ' ~ nbsql.model_from(model, priors) ~ nbsql.scorecard('nbsql_model', outline, folded) ~ ' SELECT * FROM nbsql_scorecard') -%}
+{{ nbsql.model_from(model, none) }}{{ nbsql.readings('nbsql_model') }},
+{{ nbsql.labels('nbsql_model') }},
+{{ nbsql.ctes({'nbsql_scorecard': nbsql.unless(staged, digest ~ ' <> ' ~ nbsql.literal(run_query('SELECT ' ~ digest ~ ' AS digest').rows[0][0]))
+    if config.get('materialized') == 'view' else 'SELECT * FROM ' ~ staged}) -}}
+{{ nbsql.ctes(nbsql.plan_tables(outline, wide)) }}
+{%- endmacro %}
+
+{% macro unstage() %}
+    {% if execute and config.get('materialized') != 'view' %}
+        {% for row in run_query('SHOW TABLES IN ' ~ this.schema ~ ' LIKE ' ~ nbsql.literal(this.identifier ~ '__nbsql_*')).rows %}
+            {% do run_query('DROP TABLE ' ~ this.incorporate(path={'identifier': row[1]})) %}
+        {% endfor %}
+    {% endif %}
+{% endmacro %}

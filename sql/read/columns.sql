@@ -1,0 +1,118 @@
+{# A source's columns, where the front has looked them up. A source has:
+     sql         what follows FROM
+     columns     each column by its lower-cased name, from nbsql.describe; empty if unknown, as in an exported query
+     row_id      an expression that rises with the input's order and is the same on every scan, if it has one
+     random      whether each scan may give other rows
+     categories  the columns that are categorical unless the user says otherwise
+     as_typed    for some columns, another that is returned in its place #}
+
+{% macro refuse(message) %}{{ exceptions.raise_compiler_error(message) }}{% endmacro %}
+
+{# Each type of column, with its names in every engine, by their first word. Any other scalar (UUID, TIME, ...) has the
+   type `other`, and is read through its text. #}
+{% macro type_names() %}{{ return({
+    'text': ['varchar', 'text', 'string'],
+    'enum': ['enum'],
+    'boolean': ['boolean', 'bool'],
+    'integer': ['tinyint', 'smallint', 'int', 'integer', 'bigint', 'hugeint', 'long', 'short', 'byte',
+                'utinyint', 'usmallint', 'uinteger', 'ubigint', 'uhugeint'],
+    'number': ['float', 'real', 'double', 'decimal', 'numeric'],
+    'time': ['date', 'timestamp', 'timestamp_s', 'timestamp_ms', 'timestamp_ns', 'timestamp_ntz'],
+    'instant': ['timestamptz', 'timestamp_ltz'],
+    'list': ['array'],
+    'map': ['map'],
+    'unusable': ['struct', 'union', 'blob', 'bytea', 'binary', 'variant', 'geometry', 'interval'],
+}) }}{% endmacro %}
+
+{# What a model remembers of a column's type: enough to read a later file the same way.
+   either_time is a date or timestamp that may or may not have a zone. #}
+{% macro families() %}{{ return({
+    'text': 'text', 'enum': 'text', 'other': 'text', 'boolean': 'boolean', 'integer': 'number', 'number': 'number',
+    'time': 'time', 'instant': 'time', 'either_time': 'time', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
+}) }}{% endmacro %}
+
+{# Numbers pass everywhere because a column of nothing but missing values usually arrives as numbers. #}
+{% macro readable_as() %}{{ return({
+    'text': ['text', 'number', 'boolean', 'time', 'list', 'map'],
+    'number': ['number', 'text', 'boolean'],
+    'boolean': ['boolean', 'text', 'number'],
+    'time': ['time', 'text', 'number'],
+    'list': ['list', 'map', 'text', 'number'],
+    'map': ['list', 'map', 'text', 'number'],
+}) }}{% endmacro %}
+
+{% macro column_type(declared) %}
+    {% set word = declared.split('(')[0].split('<')[0].split(' ')[0] %}
+    {% if declared.endswith(']') or word == 'array' %}
+        {{ return('unusable' if declared.startswith(('struct', 'array<struct', 'array<array')) or '][' in declared else 'list') }}
+    {% endif %}
+    {% if word == 'timestamp' and declared.endswith('with time zone') %}{{ return('instant') }}{% endif %}
+    {% for type, names in nbsql.type_names().items() if word in names %}{{ return(nbsql.type_aliases().get(word, type)) }}{% endfor %}
+    {{ return(nbsql.type_aliases().get(word, 'other')) }}
+{% endmacro %}
+
+{# A source's `columns`, from pairs of a name and the engine's name for its type. #}
+{% macro describe(pairs) %}
+    {% set found, families = {}, nbsql.families() %}
+    {% for name, declared in pairs %}
+        {% if name | lower in found %}{{ nbsql.refuse('Two columns are named "' ~ name ~ '", ignoring case. Rename one.') }}{% endif %}
+        {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse(nbsql.reserved(name)) }}{% endif %}
+        {% set type = nbsql.column_type(declared | lower) %}
+        {% do found.update({name | lower: {'name': name, 'declared': declared | upper, 'type': type, 'family': families[type]}}) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{# What every front says when a source does not fit a model. #}
+{% macro reserved(name) %}Column names that start with nbsql__ are reserved. Rename "{{ name }}".{% endmacro %}
+{% macro no_column(name, role) %}There is no column "{{ name }}" ({{ role }}).{% endmacro %}
+{% macro wrong_type(name, declared, wanted) %}Column "{{ name }}" is {{ declared }}, but the model learnt it as {{ wanted }}. Cast it.{% endmacro %}
+{% macro not_single(name) %}Column "{{ name }}" holds several values a row, but the model learnt it as a category.{% endmacro %}
+{% macro clash(name) %}The input already has a column "{{ name }}". Pass prefix (--prefix), such as nb_, to rename the new columns.{% endmacro %}
+
+{# The column of that name, ignoring case. `role` says in the error what it was wanted for. #}
+{% macro column(source, name, role) %}
+    {% if name | lower not in source.columns %}
+        {{ nbsql.refuse(nbsql.no_column(name, role) ~ nbsql.nearest(name, source.columns.values() | map(attribute='name') | list)) }}
+    {% endif %}
+    {{ return(source.columns[name | lower]) }}
+{% endmacro %}
+
+{# A column as the macros of values.sql take it, to be read as the family `wanted`. #}
+{% macro readable(column, wanted, words={}, rounded=false) %}
+    {% set sql = 'nbsql_source.' ~ nbsql.identifier(column.name) %}
+    {% set sql = nbsql.uncollated(sql, column.declared) if column.type == 'text' else sql %}
+    {{ return({'name': column.name, 'sql': nbsql.no_number(sql, column.name) if wanted == 'time' and column.family == 'number' else sql,
+        'type': column.type, 'wanted': wanted, 'words': words, 'digits': none if rounded else nbsql.long_digits(column.declared)}) }}
+{% endmacro %}
+
+{# A column that a model uses. Where the source's columns are unknown, it is taken to have the type that the model learnt. #}
+{% macro model_column(source, outline, name, role='the model needs it') %}
+    {% set wanted = outline.types[name] %}
+    {% set found = nbsql.column(source, name, role) if source.columns else
+        {'name': name, 'declared': '', 'type': {'time': 'either_time', 'text': 'other'}.get(wanted, wanted), 'family': wanted} %}
+    {% if found.family not in nbsql.readable_as()[wanted] %}{{ nbsql.refuse(nbsql.wrong_type(found.name, found.declared, wanted)) }}{% endif %}
+    {{ return(nbsql.readable(found, wanted, outline.words.get(name, {}), outline.rounded)) }}
+{% endmacro %}
+
+{# The input columns to return beside `outputs`: their `names`, or else `all` of them, unnamed. That is for columns that are
+   unknown, or so many that PostgreSQL would have no room for the features' own beside them. #}
+{% macro kept(job, outputs) %}
+    {% set names = [] %}
+    {% for name in (job.source.columns if job.keep is none else nbsql.listed(job.keep) | map('string') | unique) %}
+        {% do names.append(nbsql.column(job.source, name, 'named in keep').name if job.source.columns else name) %}
+    {% endfor %}
+    {% for output in outputs if (job.prefix ~ output) | lower in names | map('lower') %}{{ nbsql.refuse(nbsql.clash(job.prefix ~ output)) }}{% endfor %}
+    {{ return({'names': names, 'all': job.keep is none and (not names or nbsql.crowded(names | length))}) }}
+{% endmacro %}
+
+{# One name or several, as a list. #}
+{% macro listed(names) %}{{ return([] if names is none else [names] if names is string or names is not iterable else names | list) }}{% endmacro %}
+
+{# Constants for an IN list. #}
+{% macro literals(texts) %}{% for text in texts %}{{ nbsql.literal(text) }}{{ ', ' if not loop.last else '' }}{% endfor %}{% endmacro %}
+
+{# `then` or `otherwise`, by a condition that is known now, or is SQL for one that will be known when the query runs. #}
+{% macro choose(condition, then, otherwise) -%}
+{% if condition is string %}CASE WHEN {{ condition }} THEN {{ then }} ELSE {{ otherwise }} END{% else %}{{ then if condition else otherwise }}{% endif %}
+{%- endmacro %}

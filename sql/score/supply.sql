@@ -1,0 +1,28 @@
+{# How a query comes by the relations that are made of a model. A stored one reads the model table when it runs, and so
+   follows new counts. #}
+
+{# The CTE nbsql_model, and a comma. `priors` are rows from nbsql.choices that override the model's. #}
+{% macro model_from(model, priors) -%}
+{{ nbsql.ctes({'nbsql_model': nbsql.with_priors(model, nbsql.settings_table(priors)) if priors else nbsql.stacked([model])}) }}
+{%- endmacro %}
+
+{# Of the digests, those of edges and words are checked only where the query has some written into it. #}
+{% macro tables_from(model, source, outline, wide, folded, priors) -%}
+{% set booleans = source.columns.values() | selectattr('type', 'eq', 'boolean') | list -%}
+{% set checked = ['features', 'classes'] + (['edges'] if outline.features | selectattr('reads', 'eq', 'bin') | list else []) + (['words'] if booleans else []) -%}
+{{ nbsql.model_from(model, priors) }}{{ nbsql.scorecard('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded) }},
+{% if booleans %}{{ nbsql.boolean_words('nbsql_model') }},
+{% endif -%}
+{{ nbsql.ctes({'nbsql_scorecard': nbsql.unless_reshaped('nbsql_unchecked', outline, checked)}) }}{{ nbsql.ctes(nbsql.plan_tables(outline, wide)) }}
+{%- endmacro %}
+
+{% macro check_tables_from(model, outline) -%}
+{{ nbsql.model_from(nbsql.still_read_as(model, outline), none) -}}
+{{ nbsql.ctes({'nbsql_reference': nbsql.reference('nbsql_model')}) }}
+{%- endmacro %}
+
+{# The CTEs that Python fetches from, each followed by a comma. They have the scorecard only if `outline` is given. #}
+{% macro model_relations(model, outline, folded) -%}
+{{ nbsql.scorecard(model, outline, folded, readings=not folded) if outline else nbsql.labels(model) }},
+{{ nbsql.ctes({'nbsql_reference': nbsql.reference(model), 'nbsql_groups': 'SELECT DISTINCT group_key FROM ' ~ model ~ " WHERE part = 'class'"}) }}
+{%- endmacro %}

@@ -1,0 +1,193 @@
+{# The wide plan: a column for each class, a join for each lookup, and curves as arithmetic. Only tokens group rows.
+
+   nb_compile renders these macros before the model is known (see nbsql/render/deferred.py). So they only loop over
+   and test what is in the job, and build no lists of their own. #}
+
+{% macro fits_wide(outline) %}
+    {% set limits, lookups = nbsql.wide_limits(), outline.folded | selectattr('heads') | list %}
+    {% set width = outline.classes | length * nbsql.channels(outline) | length %}
+    {{ return(lookups | rejectattr('reads', 'eq', 'number') | list | length <= limits.joins
+        and (lookups | length + 1) * width <= limits.terms and outline.size * width <= limits.cells) }}
+{% endmacro %}
+
+{% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.exact else ['points']) }}{% endmacro %}
+
+{# The score of a class that a group does not have. #}
+{% macro absent() %}-1e305{% endmacro %}
+
+{# The scorecard, with its classes as columns. #}
+{% macro wide_tables(outline) %}{{ return({'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline)}) }}{% endmacro %}
+
+{# A row for each value of each lookup. Adding one number to every class changes no probability, so it holds each class's
+   difference from the first, which then needs no column. #}
+{% macro lookups(outline) -%}
+{% set folds = outline.folded | selectattr('folds') | selectattr('reads', 'ne', 'bin') | selectattr('reads', 'ne', 'number') | list -%}
+WITH nbsql_pivoted AS (
+        SELECT group_key, lookup, feature, value, max(factor) AS factor
+        {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}, max(CASE k WHEN {{ loop.index }} THEN {{ channel }} END) AS {{ channel }}{{ loop.index }}{% endfor %}{% endfor %}
+        FROM nbsql_scorecard WHERE part = 'count' GROUP BY 1, 2, 3, 4
+    )
+    SELECT v.group_key, v.lookup, v.value
+    {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}{% if not loop.first %},
+        {{ 'sum(' if folds else '' }}v.factor * (coalesce(v.{{ channel }}{{ loop.index }}, u.{{ channel }}{{ loop.index }}, 0) - coalesce(v.{{ channel }}1, u.{{ channel }}1, 0)){{
+            ')' if folds else '' }} AS {{ channel }}{{ loop.index }}
+    {%- endif %}{% endfor %}{% endfor %}
+    FROM nbsql_pivoted AS v JOIN nbsql_pivoted AS u ON u.group_key = v.group_key AND u.feature = v.feature AND u.value IS NULL
+    WHERE v.value IS NOT NULL{{ ' GROUP BY 1, 2, 3' if folds else '' }}
+{%- endmacro %}
+
+{# A row for each group, with its priors, and a column <name><k>_<i> for each number that lookup i has for class k. #}
+{% macro constants(outline) -%}
+{% set lookups = outline.folded | selectattr('heads') | list -%}
+SELECT group_key
+    {%- for _ in outline.classes %}{% set k = loop.index %}
+    {%- for channel in nbsql.channels(outline) %},
+        coalesce(max(CASE WHEN part = 'class' AND k = {{ k }} THEN {{ channel }} END), {{ nbsql.absent() if channel == 'points' else '1e300' }}) AS {{ channel }}{{ k }}
+        {%- for lookup in lookups | selectattr('absences') %}{{ nbsql.constant(channel, k, lookup) }}{% endfor %}
+    {%- endfor %}
+    {%- for lookup in lookups | selectattr('reads', 'eq', 'number') %}{{ nbsql.constant('points', k, lookup) }}
+        {%- if lookup.sloped %}{{ nbsql.constant('slope', k, lookup) }}{% endif %}
+        {%- if lookup.curved %}{{ nbsql.constant('centre', k, lookup) }}{{ nbsql.constant('curve', k, lookup) }}{% endif %}
+    {%- endfor %}
+    {%- endfor %}
+    FROM nbsql_scorecard WHERE part <> 'count' GROUP BY group_key
+{%- endmacro %}
+
+{% macro constant(name, k, lookup) %},
+        coalesce(max(CASE WHEN lookup = {{ nbsql.literal(lookup.name) }} AND k = {{ k }} THEN {{ name }} END), 0) AS {{ name }}{{ k }}_{{ lookup.i }}
+{%- endmacro %}
+
+{# nbsql_sums: nbsql_inputs, with nbsql__points<k> for each class.
+
+   Most rows miss nothing, and on a vectorised engine a coalesce costs more than the term inside it. So if the job is
+   `hopeful`, each sum is first tried bare, and done again term by term only in the rows where that gives NULL. #}
+{% macro wide_sums(job, relation) -%}
+{% set outline, grouped, lookups = job.outline, job.group or job.outline.by | list, job.outline.folded | selectattr('heads') | list -%}
+{% set numbers, joined = lookups | selectattr('reads', 'eq', 'number') | list, lookups | selectattr('reads', 'ne', 'number') | list -%}
+{% for lookup in joined | selectattr('reads', 'eq', 'tokens') -%}
+{{ nbsql.feature_tokens(job.source, outline, lookup, relation, 'nbsql__row, nbsql__group' if grouped else 'nbsql__row', blanks=true) }},
+nbsql_text_{{ lookup.i }} AS (
+    SELECT {{ nbsql.small(['l']) }}t.nbsql__row
+    {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}{% if not loop.first %}, sum(t.amount * l.{{ channel }}{{ loop.index }}) AS {{ channel }}{{ loop.index }}{% endif %}{% endfor %}{% endfor %}
+    FROM nbsql_tokens_{{ lookup.i }} AS t
+    JOIN nbsql_lookups AS l ON l.lookup = {{ nbsql.literal(lookup.name) }} AND l.value = t.value{{ ' AND l.group_key = t.nbsql__group' if grouped else '' }}
+    GROUP BY t.nbsql__row
+),
+{% endfor -%}
+nbsql_sums AS (
+    SELECT {{ nbsql.small(['c'], joined | selectattr('reads', 'ne', 'tokens')) }}i.*
+    {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}{% set k = loop.index %},
+        {% if channel == 'points' %}{{ nbsql.curve_sum(numbers, k, job.hopeful) }}{% else %}c.zeros{{ k }}{% endif %}
+        {%- for lookup in joined | selectattr('absences') %} + CASE WHEN i.nbsql__v{{ lookup.i }} IS NULL THEN 0 ELSE c.{{ channel }}{{ k }}_{{ lookup.i }} END{% endfor %}
+        {%- if not loop.first %}{{ nbsql.lookup_sum(joined, channel ~ k, job.hopeful) }}{% endif %} AS nbsql__{{ channel }}{{ k }}
+    {%- endfor %}{% endfor %}
+    FROM nbsql_inputs AS i
+    {%- for lookup in joined %}{% set l = 'l' ~ lookup.i %}
+    {%- if lookup.reads == 'tokens' %}
+    LEFT JOIN nbsql_text_{{ lookup.i }} AS {{ l }} ON {{ l }}.nbsql__row = i.nbsql__row
+    {%- else %}
+    LEFT JOIN nbsql_lookups AS {{ l }} ON {{ l }}.lookup = {{ nbsql.literal(lookup.name) }}
+        {%- for member in lookup.members %} AND {{ nbsql.same_key(nbsql.member_key(l ~ '.value', loop.index), member) }}{% endfor %}
+        {%- if not lookup.members | list %} AND {{ nbsql.same_key(l ~ '.value', lookup) }}{% endif %}
+        {%- if grouped %} AND {{ l }}.group_key = i.nbsql__group{% endif %}
+    {%- endif %}
+    {%- endfor %}
+    {{ 'LEFT JOIN nbsql_constants AS c ON c.group_key = i.nbsql__group' if grouped else 'CROSS JOIN nbsql_constants AS c' }}{{ nbsql.fence() }}
+)
+{%- endmacro %}
+
+{% macro same_key(key, feature) %}{{ nbsql.bin_number(key) if feature.reads == 'bin' else key }} = i.nbsql__v{{ feature.i }}{% endmacro %}
+
+{% macro curve_sum(numbers, k, hopeful) -%}
+{% set careful %}c.points{{ k }}{% for lookup in numbers %}
+            + coalesce(c.points{{ k }}_{{ lookup.i }}{{ nbsql.curve_of(lookup, k) }}, 0){% endfor %}{% endset -%}
+{% if hopeful and numbers -%}
+coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.i }}{% endfor %} + (0{% for lookup in numbers %}{{ nbsql.curve_of(lookup, k) }}{% endfor %}),
+            {{ careful }})
+{%- else %}{{ careful }}{% endif %}
+{%- endmacro %}
+
+{% macro curve_of(lookup, k) -%}
+{% set own = k ~ '_' ~ lookup.i -%}
+{{ nbsql.polynomial('i.nbsql__v' ~ lookup.i, 'c.centre' ~ own, 'c.slope' ~ own if lookup.sloped else '', 'c.curve' ~ own if lookup.curved else '') }}
+{%- endmacro %}
+
+{% macro lookup_sum(joined, column, hopeful) -%}
+{% set careful %}{% for lookup in joined %}{{ '' if loop.first else ' + ' }}coalesce(l{{ lookup.i }}.{{ column }}, 0){% endfor %}{% endset -%}
+{% if joined %} + {% if hopeful %}coalesce({% for lookup in joined %}{{ '' if loop.first else ' + ' }}l{{ lookup.i }}.{{ column }}{% endfor %}, {{ careful }}){% else %}{{ careful }}{% endif %}{% endif %}
+{%- endmacro %}
+
+{# A column's name for every class. Spark's greatest and least want two arguments, even for one class. #}
+{% macro every(prefix, outline) -%}
+{{ prefix }}1{% for _ in outline.classes %}{% if not loop.first or loop.last %}, {{ prefix }}{{ loop.index }}{% endif %}{% endfor %}
+{%- endmacro %}
+
+{# From nbsql_sums to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). #}
+{% macro wide_results(job, long) -%}
+{% set classes, score = job.outline.classes, 'nbsql__score' if job.outline.exact else 'nbsql__points' -%}
+{% set likeliest %}CASE{% for _ in classes %} WHEN {{ nbsql.ties(score ~ loop.index, 'nbsql__top') }} THEN {{ loop.index }}{% endfor %} END{% endset -%}
+{% if job.outline.exact -%}
+nbsql_limits AS (
+    SELECT *{% for _ in classes %},
+        {{ nbsql.in_the_limit('nbsql__points' ~ loop.index, 'nbsql__zeros' ~ loop.index, 'nbsql__fewest') }} AS nbsql__score{{ loop.index }}{% endfor %}
+    FROM (SELECT *, least({{ nbsql.every('nbsql__zeros', job.outline) }}) AS nbsql__fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
+),
+{% endif -%}
+{% set peaks %}(SELECT *, greatest({{ nbsql.every(score, job.outline) }}) AS nbsql__top FROM {{ 'nbsql_limits' if job.outline.exact else 'nbsql_sums' }}{{ nbsql.fence() }}) AS nbsql_peaks{% endset -%}
+{% if long or job.costs -%}
+nbsql_odds AS (
+    SELECT *{% for _ in classes %}, {{ nbsql.odds(score ~ loop.index, 'nbsql__top') }} AS nbsql__odds{{ loop.index }}{% endfor %},
+        {{ likeliest }} AS nbsql__likeliest
+    FROM {{ peaks }}{{ nbsql.fence() }}
+),
+nbsql_shares AS (SELECT *, {% for _ in classes %}{{ '' if loop.first else ' + ' }}nbsql__odds{{ loop.index }}{% endfor %} AS nbsql__total FROM nbsql_odds{{ nbsql.fence() }}),
+{% if job.costs %}{{ nbsql.wide_costs(job, score) }},
+{% endif -%}
+{% set chosen, last = ['nbsql__cheapest', 'nbsql_cheapest'] if job.costs else ['nbsql__likeliest', 'nbsql_shares'] -%}
+{% if long -%}
+nbsql_scores AS (
+    {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
+    SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN nbsql__class END AS nbsql__k, nbsql__odds / nbsql__total AS nbsql__probability, {{ chosen }} AS nbsql__chosen
+    FROM (
+        SELECT *, {{ nbsql.stack_classes(classes, score) }}
+        FROM {{ last }}
+    ) AS nbsql_stacked
+    WHERE nbsql__score > {{ nbsql.absent() }} / 2 OR nbsql__top IS NULL AND nbsql__class = 1
+)
+{%- else -%}
+nbsql_predictions AS (
+    SELECT *, {{ chosen }} AS nbsql__k, CASE {{ chosen }}{% for _ in classes %} WHEN {{ loop.index }} THEN nbsql__odds{{ loop.index }}{% endfor %} END / nbsql__total AS nbsql__probability
+    FROM {{ last }}
+)
+{%- endif %}
+{%- else -%}
+nbsql_predictions AS (
+    SELECT *, {{ likeliest }} AS nbsql__k,
+        1 / ({% for _ in classes %}{{ '' if loop.first else ' + ' }}{{ nbsql.odds(score ~ loop.index, 'nbsql__top') }}{% endfor %}) AS nbsql__probability
+    FROM {{ peaks }}
+)
+{%- endif %}
+{%- endmacro %}
+
+{% macro stack_classes(classes, score) -%}
+{% set rows = [] -%}
+{% for _ in classes %}{% do rows.append([loop.index | string, score ~ loop.index, 'nbsql__odds' ~ loop.index]) %}{% endfor -%}
+{{ nbsql.stack(['nbsql__class', 'nbsql__score', 'nbsql__odds'], rows) }}
+{%- endmacro %}
+
+{% macro wide_costs(job, score) -%}
+nbsql_risks AS (
+    SELECT *{% for _ in job.outline.classes %}{% set k = loop.index %},
+        CASE WHEN {{ score }}{{ k }} > {{ nbsql.absent() }} / 2 THEN 1 - nbsql__odds{{ k }} / nbsql__total
+        {%- for cost in job.costs if cost.value | int == k %}
+            + {{ nbsql.extra_cost('nbsql__odds' ~ cost.feature | int ~ ' / nbsql__total', cost.feature | int, k, nbsql.real(cost.n)) }}
+        {%- endfor %} ELSE 1e300 END AS nbsql__risk{{ k }}
+    {%- endfor %}
+    FROM nbsql_shares{{ nbsql.fence() }}
+),
+nbsql_cheapest AS (
+    SELECT *, CASE WHEN nbsql__top IS NULL THEN NULL
+        {%- for _ in job.outline.classes %} WHEN {{ nbsql.cheapest('nbsql__risk' ~ loop.index, 'nbsql__lowest') }} THEN {{ loop.index }}{% endfor %} END AS nbsql__cheapest
+    FROM (SELECT *, least({{ nbsql.every('nbsql__risk', job.outline) }}) AS nbsql__lowest FROM nbsql_risks{{ nbsql.fence() }}) AS nbsql_compared
+)
+{%- endmacro %}

@@ -1,0 +1,75 @@
+{# The scorecard: a model made ready to score. It says what each thing that a row may show adds to each class, with
+   smoothing, weights and biases applied. docs/model.md describes its columns.
+
+   Every setting is read from the table, so one query serves any model. An `outline` only leaves out the steps that a
+   known model does not need. With `folded` false each feature keeps a lookup to itself, as an explanation needs.
+   `readings` asks for nbsql_readings too. #}
+{% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false) -%}
+{% set kinds = nbsql.kinds_of(outline) -%}
+{% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list -%}
+{% set exact, focused = not outline or outline.exact, not outline or outline.features | selectattr('focus') | list -%}
+{% set folds = folded and (not outline or outline.features | selectattr('folds') | list) -%}
+{% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
+    '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.literals(kinds | selectattr('prior') | map(attribute='name')) ~ ')) > 0' -%}
+{{ nbsql.readings(model) if folds or readings else nbsql.features(model) }},
+{{ nbsql.labels(model) }},
+{{ nbsql.priors(model) }},
+{% if counted %}{{ nbsql.totals(model) }},
+{{ nbsql.terms(counted, focused) }},
+{% endif -%}
+{% if numbers %}{{ nbsql.class_moments(model) }},
+{{ nbsql.curves(numbers) }},
+{% endif -%}
+{{ 'nbsql_views' if folds else name }} AS (
+    SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, {{ nbsql.as_text('NULL') }} AS value, k,
+        {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), exact) }}, {{ nbsql.real(1) }} AS factor
+        {%- for column in ['centre', 'slope', 'curve'] %}, {{ nbsql.real(0) }} AS {{ column }}{% endfor %}
+    FROM nbsql_priors
+    {%- if counted %}
+    UNION ALL
+    {{ nbsql.counted_points(counted, exact, focused) }}
+    {%- endif %}
+    {%- if numbers %}
+    UNION ALL
+    SELECT group_key, 'moments', feature, feature, NULL, k, weight * points, 0, 1, centre, weight * slope, weight * curve FROM nbsql_curves WHERE weight <> 0
+    {%- endif %}
+)
+{%- if folds %},
+{{ nbsql.fold('nbsql_views', name) }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro kinds_of(outline) %}
+    {{ return(nbsql.kinds() | selectattr('name', 'in', outline.features | map(attribute='kind') | unique | list) | list if outline else nbsql.kinds()) }}
+{% endmacro %}
+
+{# nbsql_priors (group_key, k, n, prior, bias): a row for each class that a group has. #}
+{% macro priors(model) -%}
+nbsql_priors AS (
+    SELECT group_key, k, n, bias, share / nullif(sum(share) OVER (PARTITION BY group_key), 0) AS prior
+    FROM (
+        SELECT m.group_key, l.k, sum(m.n) AS n, coalesce(max(b.n), 0) AS bias, coalesce(max(uniform), max(p.n), sum(m.n) + max(prior_alpha)) AS share
+        FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label CROSS JOIN nbsql_options
+        LEFT JOIN nbsql_settings AS p ON p.part = 'prior' AND p.value = l.class_key LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key
+        WHERE m.part = 'class' GROUP BY m.group_key, l.k
+    ) AS nbsql_shares
+)
+{%- endmacro %}
+
+{# The scorecard's rows for the features that count values. A document starts from the absence of every token. #}
+{% macro counted_points(kinds, exact, focused) -%}
+SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', exact) }} AS points,
+        {{ 'weight * ' ~ nbsql.zeros('points') if exact else 0 }} AS zeros, {{ 'coalesce(factor, 1)' if focused else 1 }} AS factor, 0, 0, 0
+    FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }} WHERE weight <> 0
+    {%- if kinds | selectattr('absences') | list %}
+    UNION ALL
+    SELECT group_key, 'rows', feature, feature, NULL, k, sum(weight * times * {{ nbsql.finite_part('absence', exact) }}),
+        {{ 'sum(weight * times * ' ~ nbsql.zeros('absence') ~ ')' if exact else 0 }}, 1, 0, 0, 0
+    FROM nbsql_terms WHERE weight <> 0 AND absence IS NOT NULL GROUP BY group_key, feature, k
+    {%- endif %}
+{%- endmacro %}
+
+{# What the number x adds to `points`. The other arguments are SQL, or none for a term that is known to be 0. #}
+{% macro polynomial(x, centre, slope, curve) -%}
+{% if slope %} + {{ slope }} * {{ nbsql.flushed(x) }}{% endif %}{% if curve %} - {{ curve }} * {{ nbsql.distance(x, centre) }} * {{ nbsql.distance(x, centre) }}{% endif %}
+{%- endmacro %}

@@ -1,0 +1,86 @@
+{# The options of a verb that uses a model, checked against its classes. It reads nbsql_given (see options.sql), and
+   gives rows of (part, feature, value, n):
+     problem        a message, in value
+     positive       that class's k, in n
+     cost           the actual class's k in feature, the predicted one's in value, and the cost in n
+     prior, priors  settings that replace the model's #}
+{% macro choices(model, verb) -%}
+{% set faults -%}
+{{ nbsql.option_faults(verb, nbsql.verbs()[verb]) }}
+    UNION ALL
+    SELECT 3, CASE WHEN costs AND threshold IS NOT NULL THEN 'Give costs or threshold, not both.'
+        WHEN (threshold IS NOT NULL) <> positive THEN 'threshold and positive go together: positive names the class that the threshold applies to.'
+        ELSE 'threshold needs two classes, and this model has ' || classes || '. Use costs.' END, '', ''
+    FROM nbsql_decision
+    WHERE threshold IS NOT NULL AND (costs OR NOT positive OR classes <> 2){{ ' OR threshold IS NULL AND positive' if verb == 'predict' else '' }}
+    UNION ALL
+    SELECT 4, name || ' names "' || class_key || '", which is not a class of the model.', 'classes', class_key FROM nbsql_mentions WHERE k IS NULL
+    UNION ALL
+    SELECT 5, {{ nbsql.no_prior('class_key') }}, '', '' FROM nbsql_labels AS l JOIN nbsql_given AS g ON g.name = 'priors' AND g.shape = 'map' AND g.place = 1
+    WHERE l.k NOT IN (SELECT k FROM nbsql_mentions WHERE name = 'priors')
+{%- endset -%}
+{{ nbsql.labels(model) }},
+nbsql_mentions AS (
+    SELECT m.name, m.key1, m.key2, m.side, m.number, coalesce(l.class_key, m.class_key) AS class_key, l.k
+    FROM (
+        SELECT *, {{ nbsql.named_class('written', 'family') }} AS class_key
+        FROM (
+            SELECT *, CASE WHEN name = 'positive' THEN value WHEN side = 1 THEN key1 ELSE key2 END AS written
+            FROM nbsql_given CROSS JOIN (VALUES (1), (2)) AS nbsql_sides(side) WHERE name IN ('positive', 'priors', 'costs')
+        ) AS nbsql_written CROSS JOIN {{ nbsql.label_family(model) }} AS nbsql_label_type
+        WHERE written IS NOT NULL AND (side = 1 OR name = 'costs')
+    ) AS m LEFT JOIN nbsql_labels AS l ON l.class_key IN (m.written, m.class_key)
+),
+nbsql_decision AS (
+    SELECT count(CASE WHEN name = 'costs' THEN 1 END) > 0 AS costs, count(CASE WHEN name = 'positive' THEN 1 END) > 0 AS positive,
+        max(CASE WHEN name = 'threshold' THEN number END) AS threshold, (SELECT count(*) FROM nbsql_labels) AS classes
+    FROM nbsql_given
+),
+nbsql_problems AS (
+    {{ nbsql.first_fault(faults, "SELECT 'classes' AS among, class_key AS name FROM nbsql_labels") }}
+)
+SELECT 'problem' AS part, '' AS feature, message AS value, {{ nbsql.as_real('NULL') }} AS n FROM nbsql_problems
+UNION ALL
+SELECT 'priors', '', value, NULL FROM nbsql_given WHERE name = 'priors' AND shape = 'text'
+UNION ALL
+SELECT CASE name WHEN 'priors' THEN 'prior' ELSE name END, '', class_key, CASE name WHEN 'priors' THEN number ELSE k END FROM nbsql_mentions WHERE name <> 'costs'
+UNION ALL
+SELECT 'cost', {{ nbsql.as_text('max(CASE side WHEN 1 THEN k END)') }}, {{ nbsql.as_text('max(CASE side WHEN 2 THEN k END)') }}, max(number)
+FROM nbsql_mentions WHERE name = 'costs' GROUP BY key1, key2
+UNION ALL
+{#- A threshold is a cost matrix. It is shaved so that a probability equal to it counts as positive. #}
+SELECT 'cost', {{ nbsql.as_text('actual') }}, {{ nbsql.as_text('3 - actual') }},
+    CASE WHEN actual = k THEN 1 - threshold * (1 - 1e-9) ELSE threshold * (1 - 1e-9) - 1e-15 END
+FROM nbsql_mentions CROSS JOIN nbsql_decision CROSS JOIN (VALUES (1), (2)) AS nbsql_classes(actual) WHERE name = 'positive' AND threshold IS NOT NULL
+{%- endmacro %}
+
+{% macro no_prior(class_key) %}'priors gives no probability for class "' || {{ class_key }} || '".'{% endmacro %}
+
+{% macro choices_query(model, verb, options) -%}
+WITH {{ nbsql.given(options) }},
+{{ nbsql.choices(model, verb) }}
+{%- endmacro %}
+
+{# nbsql_costs (actual, predicted, cost), from a relation of choices. #}
+{% macro costs(choices) -%}
+nbsql_costs AS (SELECT CAST(feature AS INT) AS actual, CAST(value AS INT) AS predicted, n AS cost FROM {{ choices }} WHERE part = 'cost')
+{%- endmacro %}
+
+{# `model` with the priors in a relation of choices in place of its own, if there are any. #}
+{% macro with_priors(model, choices) -%}
+SELECT {{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part
+    WHERE part NOT IN ('prior', 'priors') OR (SELECT count(*) FROM {{ choices }} WHERE part IN ('prior', 'priors')) = 0
+    UNION ALL
+    {#- Once for each stacked model, as every setting is. #}
+    SELECT nbsql_new.part, '', nbsql_new.feature, nbsql_new.value, NULL, nbsql_new.n, NULL, NULL
+    FROM (SELECT * FROM {{ choices }} WHERE part IN ('prior', 'priors')) AS nbsql_new CROSS JOIN {{ model }} AS nbsql_part WHERE nbsql_part.part = 'format'
+{%- endmacro %}
+
+{# Fetched rows of (part, feature, value, n), as a relation to follow FROM. #}
+{% macro settings_table(rows) -%}
+(SELECT part, feature, value, {{ nbsql.as_real('n') }} AS n FROM (VALUES
+    {%- for row in rows %}
+        ({{ nbsql.literals([row.part, row.feature, row.value]) }}, {{ 'NULL' if row.n is none else nbsql.real(row.n) }}){{ ',' if not loop.last else '' }}
+    {%- endfor %}
+    ) AS nbsql_values(part, feature, value, n)) AS nbsql_fetched
+{%- endmacro %}

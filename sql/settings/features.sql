@@ -1,0 +1,94 @@
+{# A model's settings, turned from rows into columns. docs/model.md lists the parts. #}
+
+{% macro count_parts() %}'class', 'count', 'moments', 'rows'{% endmacro %}
+
+{% macro stored_settings(model) %}SELECT DISTINCT part, feature, value, n FROM {{ model }} WHERE part NOT IN ({{ nbsql.count_parts() }}){% endmacro %}
+
+{% macro setting(part, column='n') %}max(CASE part WHEN '{{ part }}' THEN {{ column }} END){% endmacro %}
+
+{# nbsql_settings, nbsql_options (one row) and nbsql_features (feature, kind, weight, focus, alpha, var_smoothing). #}
+{% macro features(model) -%}
+nbsql_settings AS ({{ nbsql.stored_settings(model) }}),
+nbsql_options AS (
+    SELECT {% for name in nbsql.smoothing_defaults() %}{{ nbsql.setting(name) }} AS {{ name }},{{ '\n        ' if loop.index == 2 else ' ' }}{% endfor %}{{ nbsql.setting('priors', 1) }} AS uniform
+    FROM nbsql_settings WHERE feature = ''
+),
+nbsql_features AS (
+    SELECT feature, {{ nbsql.setting('kind', 'value') }} AS kind, coalesce({{ nbsql.setting('weight') }}, 1) AS weight,
+        coalesce({{ nbsql.setting('focus') }}, 0) <> 0 AS focus, greatest(coalesce({{ nbsql.setting('alpha') }}, max(alpha)), {{ nbsql.least_alpha() }}) AS alpha,
+        coalesce({{ nbsql.setting('var_smoothing') }}, max(var_smoothing)) AS var_smoothing
+    FROM nbsql_settings CROSS JOIN nbsql_options GROUP BY feature HAVING {{ nbsql.setting('kind', 'value') }} IS NOT NULL
+)
+{%- endmacro %}
+
+{# The same, and then nbsql_readings: how each feature reads a row, and which lookup of the scorecard it belongs to.
+
+   The scored features that read a column alike are its views, and share the lookup named after the first. A member of an
+   interaction never lends its name, since it must go on reading with its own edges. nbsql_cuts (lookup, edge) has the
+   edges of all a lookup's views. #}
+{% macro readings(model) -%}
+{% set alike = 'PARTITION BY column_name, reads, reading, missing, token_pattern, shortest, ngrams, amount, absences, sloped, curved, lowest' -%}
+{{ nbsql.features(model) }},
+nbsql_described AS (
+    SELECT f.feature, f.kind, f.focus, f.weight <> 0 AS scored, reads, formula, absences, sloped, curved, lowest, s.column_name, t.value AS family,
+        s.reading, s.missing, s.token_pattern, s.shortest, s.ngrams, coalesce(s.amount, nbsql_kind.amount) AS amount, s.member1, s.member2, s.member3,
+        m.feature IS NOT NULL AS is_member
+    FROM nbsql_features AS f
+    JOIN (
+        SELECT feature, {{ nbsql.setting('column', 'value') }} AS column_name, coalesce({{ nbsql.setting('missing') }}, 0) <> 0 AS missing,
+        {%- for name in ['reading', 'token_pattern', 'amount'] %} {{ nbsql.setting(name, 'value') }} AS {{ name }},{% endfor %}
+        {%- for name in ['shortest', 'ngrams'] %} coalesce({{ nbsql.setting(name) }}, 1) AS {{ name }},{% endfor %}
+        {%- for i in [1, 2, 3] %} max(CASE WHEN part = 'member' AND n = {{ i }} THEN value END) AS member{{ i }}{{ ',' if not loop.last else '' }}{% endfor %}
+        FROM nbsql_settings GROUP BY feature
+    ) AS s ON s.feature = f.feature
+    LEFT JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.column_name
+    LEFT JOIN (SELECT DISTINCT value AS feature FROM nbsql_settings WHERE part = 'member') AS m ON m.feature = f.feature
+    LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = f.kind
+),
+nbsql_readings AS (
+    SELECT *, scored AND lookup = feature AS heads, count(*) OVER (PARTITION BY lookup) > 1 AS folds,
+        CAST(row_number() OVER (ORDER BY {{ nbsql.bytewise('feature') }}) AS INT) AS i
+    FROM (
+        SELECT *, coalesce(CASE WHEN scored AND reads <> 'members'
+            THEN min(CASE WHEN scored AND NOT is_member THEN {{ nbsql.bytewise('feature') }} END) OVER ({{ alike }}) END, feature) AS lookup
+        FROM nbsql_described
+    ) AS nbsql_placed
+),
+nbsql_cuts AS (SELECT DISTINCT r.lookup, s.n AS edge FROM nbsql_readings AS r JOIN nbsql_settings AS s ON s.part = 'edge' AND s.feature = r.feature WHERE r.folds)
+{%- endmacro %}
+
+{% macro label_family(model) -%}
+(SELECT max(t.value) AS family FROM {{ model }} AS t JOIN {{ model }} AS l ON l.value = t.feature WHERE l.part = 'label' AND t.part = 'type')
+{%- endmacro %}
+
+{# nbsql_labels (k, class_key, class_label): the classes, numbered in the label type's own order. Text is compared byte
+   by byte, whatever the database's collation; an enum's order is kept in `mean`. #}
+{% macro labels(model) -%}
+nbsql_labels AS (
+    SELECT CAST(row_number() OVER (ORDER BY min(mean) NULLS LAST, CASE family WHEN 'text' THEN {{ nbsql.bytewise('min(value)') }} END, class_label) AS INT) AS k,
+        min(value) AS class_key, class_label
+    FROM {{ model }} CROSS JOIN {{ nbsql.label_family(model) }} AS nbsql_label_type
+    WHERE part = 'class' GROUP BY class_label, family
+)
+{%- endmacro %}
+
+{# nbsql_words (part, column_name, word): how the model spells true and false in each text column that has them. #}
+{% macro boolean_words(model) -%}
+nbsql_words AS (
+    SELECT CASE WHEN lower(m.value) IN ({{ nbsql.true_words() }}) THEN 'true' ELSE 'false' END AS part, c.column_name, max(m.value) AS word
+    FROM {{ model }} AS m JOIN {{ nbsql.category_columns() }} AS c ON c.part = m.part AND c.feature = m.feature
+    WHERE length(m.value) <= 5 AND lower(m.value) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }})
+    GROUP BY 1, 2
+)
+{%- endmacro %}
+
+{# (part, feature, column_name, family) of the rows of counts whose values are a column's own: categories and classes. #}
+{% macro category_columns() -%}
+(
+        SELECT CASE c.part WHEN 'label' THEN 'class' ELSE 'count' END AS part, c.feature, c.value AS column_name, t.value AS family
+        FROM nbsql_settings AS c JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = c.value
+        WHERE c.part = 'label' OR c.part = 'column' AND c.feature IN (
+            SELECT feature FROM nbsql_settings GROUP BY feature HAVING {{ nbsql.setting('reading', 'value') }} IS NULL
+                AND {{ nbsql.setting('kind', 'value') }} IN ({{ nbsql.literals(nbsql.kinds() | selectattr('reads', 'eq', 'category') | map(attribute='name')) }}))
+    )
+{%- endmacro %}

@@ -1,0 +1,37 @@
+{# The kinds are whatever sql/kinds defines: a macro <name>__kind that returns how it differs from these defaults.
+     reads     category, bin, number, tokens, or members (other features)
+     formula   the kind whose <name>__terms it uses, if not its own
+     amount    for tokens: count, or presence to count each once in a document
+     absences  for tokens: the terms have a column `absence`, for each token that a document lacks
+     sloped    for a number: the terms' slope is not always 0
+     curved    for a number: the terms' curve is not always 0
+     lowest    for a number: one below this is an error
+     prior     false if a model of this kind alone leaves the prior out #}
+{% macro kinds() %}
+    {% set found = [] %}
+    {% for macro in nbsql | sort if macro.endswith('__kind') %}
+        {% set name = macro.removesuffix('__kind') %}
+        {% do found.append(dict({'name': name, 'formula': name, 'amount': 'count', 'absences': false, 'sloped': false, 'curved': false,
+            'lowest': none, 'prior': true}, **nbsql[macro]())) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{% macro kinds_table() -%}
+(VALUES{% for kind in nbsql.kinds() %}
+            ('{{ kind.name }}', '{{ kind.reads }}', '{{ kind.formula }}', '{{ kind.amount }}', {{ kind.absences }}, {{ kind.sloped }}, {{ kind.curved }}, {{
+                nbsql.as_real('NULL' if kind.lowest is none else kind.lowest) }}){{ ',' if not loop.last else '' }}
+        {%- endfor %}
+        ) AS nbsql_kind(kind, reads, formula, amount, absences, sloped, curved, lowest)
+{%- endmacro %}
+
+{# `columns` of the terms that each of `kinds` makes of its rows in `relation`. #}
+{% macro by_formula(kinds, relation, columns) -%}
+{% set formulas = kinds | groupby('formula') -%}
+{% for formula, alike in formulas -%}
+{% set own = '(SELECT * FROM ' ~ relation ~ ' WHERE kind IN (' ~ nbsql.literals(alike | map(attribute='name')) ~ ')) AS nbsql_own_kind' -%}
+SELECT {{ columns }}{% if kinds | selectattr('absences') | list %}, times, {{ '' if alike[0].absences else nbsql.as_real('NULL') ~ ' AS ' }}absence{% endif %} FROM (
+        {{ nbsql[formula ~ '__terms'](own if formulas | length > 1 else relation) }}
+    ) AS nbsql_{{ formula }}{{ '\n    UNION ALL\n    ' if not loop.last else '' }}
+{%- endfor %}
+{%- endmacro %}

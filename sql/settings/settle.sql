@@ -1,0 +1,162 @@
+{# Options and column types in, settings out. It reads nbsql_given (see options.sql), nbsql_columns (name, family,
+   declared, category) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
+   nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
+   `names` are the options that may be among those given; the steps for the others are left out. #}
+
+{% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
+
+{% macro settle(names) -%}
+{% set roles = "('label', 'weight', 'by')" -%}
+nbsql_mode AS (
+    SELECT (SELECT count(*) FROM nbsql_base) > 0 AS reusing, count(CASE WHEN name = 'features' THEN 1 END) > 0 AS listed,
+        max(CASE WHEN name = 'ngrams' THEN number END) AS ngrams, max(CASE WHEN name = 'token_pattern' THEN value END) AS token_pattern
+    FROM nbsql_given
+),
+nbsql_named AS (
+    {#- A column that the base model knows keeps that spelling and type, so that shards have equal settings. #}
+    SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, lower(g.value) AS kind, c.name AS found, c.declared,
+        coalesce(b.feature, c.name) AS spelling, coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' ELSE c.family END) AS family
+    FROM nbsql_given AS g
+    LEFT JOIN nbsql_columns AS c ON {{ nbsql.lower_case('c.name') }} = {{ nbsql.lower_case('coalesce(g.key1, g.value)') }}
+    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.lower_case('b.feature') }} = {{ nbsql.lower_case('coalesce(g.key1, g.value)') }}
+    WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds') AND g.place > 0
+),
+nbsql_chosen AS (
+    SELECT c.*, nbsql_kind.reads FROM (
+        SELECT c.name, c.family, c.declared, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
+            WHEN c.category OR c.family IN ('text', 'boolean') THEN 'categorical'
+            WHEN c.family IN ('number', 'time') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
+        FROM nbsql_columns AS c CROSS JOIN nbsql_mode AS m
+        LEFT JOIN (
+            SELECT found, max(CASE WHEN role = 'kinds' THEN kind END) AS kind,
+                min(CASE WHEN role = 'features' THEN 1 WHEN role <> 'kinds' THEN 0 END) = 1 AS wanted
+            FROM nbsql_named GROUP BY found
+        ) AS n ON n.found = c.name
+        {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
+        WHERE NOT m.reusing AND coalesce(n.wanted, NOT m.listed AND substr(c.name, 1, 14) <> '__index_level_')
+    ) AS c LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = c.kind
+),
+nbsql_untyped AS (
+    {{ nbsql.next_format('nbsql_base') }}
+    UNION ALL
+    SELECT d.name, '', '', coalesce(g.number, b.n, d.n)
+    FROM (VALUES {% for name, n in nbsql.smoothing_defaults().items() %}('{{ name }}', {{ nbsql.real(n) }}){{ ', ' if not loop.last else '' }}{% endfor %}) AS d(name, n)
+    LEFT JOIN nbsql_given AS g ON g.name = d.name LEFT JOIN nbsql_base AS b ON b.part = d.name AND b.feature = ''
+    {%- if 'priors' in names %}
+    UNION ALL
+    SELECT CASE shape WHEN 'map' THEN 'prior' ELSE 'priors' END, '', CASE shape WHEN 'map' THEN {{ nbsql.named_class('key1', 'family') }} ELSE value END, number
+    FROM nbsql_given CROSS JOIN (SELECT max(family) AS family FROM nbsql_named WHERE role = 'label') AS nbsql_label_type WHERE name = 'priors'
+    {%- endif %}
+    UNION ALL
+    SELECT CASE role WHEN 'weight' THEN 'weight_column' ELSE role END, '', spelling, CASE role WHEN 'by' THEN place END FROM nbsql_named WHERE role IN {{ roles }}
+    UNION ALL
+    SELECT part, name, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'ngrams' THEN '' ELSE token_pattern END,
+        CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) END
+    FROM nbsql_chosen CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern')) AS nbsql_parts(part)
+    WHERE part IN ('kind', 'column') OR reads = 'tokens' AND (part = 'ngrams' OR token_pattern IS NOT NULL)
+    UNION ALL
+    SELECT b.part, b.feature, b.value, b.n FROM nbsql_base AS b
+    LEFT JOIN nbsql_given AS g ON b.feature = '' AND g.name = CASE b.part WHEN 'prior' THEN 'priors' WHEN 'weight_column' THEN 'weight' ELSE b.part END
+    WHERE g.name IS NULL AND b.part NOT IN ('format', 'type') AND NOT (b.feature = '' AND b.part IN ({{ nbsql.literals(nbsql.smoothing_defaults()) }}))
+),
+nbsql_settled AS (
+    SELECT part, feature, value, n FROM nbsql_untyped
+    UNION ALL
+    SELECT DISTINCT 'type', name, family, {{ nbsql.as_real('NULL') }} FROM (
+        SELECT name, CASE WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number' ELSE family END AS family FROM nbsql_chosen
+        UNION ALL SELECT spelling, family FROM nbsql_named WHERE role IN {{ roles }}
+        UNION ALL SELECT feature, value FROM nbsql_base WHERE part = 'type'
+    ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ('label', 'weight_column', 'by', 'column'))
+),
+nbsql_problems AS (
+    {{ nbsql.first_fault(nbsql.settling_faults(roles, names), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
+)
+{%- endmacro %}
+
+{% macro settling_faults(roles, names) -%}
+{% set kinds = nbsql.literals(nbsql.kinds() | rejectattr('reads', 'eq', 'members') | map(attribute='name')) -%}
+{% set named = "CASE WHEN role IN " ~ roles ~ " THEN 'as ' ELSE 'in ' END || role" -%}
+{{ nbsql.option_faults('train', names) }}
+    UNION ALL
+    SELECT 2, 'label and weight must each be the name of one column.', '', '' FROM nbsql_given
+    HAVING count(CASE name WHEN 'label' THEN 1 END) = 0 OR count(CASE name WHEN 'weight' THEN 1 END) > 1
+    UNION ALL
+    SELECT 3, 'There is no column "' || name || '" (named ' || {{ named }} || ').', 'columns', name
+    FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ roles }} OR NOT reusing)
+    UNION ALL
+    SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.', '', ''
+    FROM nbsql_named WHERE role IN {{ roles }} AND family IN ('list', 'map', 'unusable')
+    UNION ALL
+    SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
+    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds') AND found IS NOT NULL
+    GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
+    UNION ALL
+    SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'
+        ELSE count(name) || ' features are more than the limit of {{ nbsql.limits().features }}. Choose some with features or exclude.' END, '', ''
+    FROM nbsql_mode LEFT JOIN nbsql_chosen ON true GROUP BY reusing HAVING NOT reusing AND count(name) NOT BETWEEN 1 AND {{ nbsql.limits().features }}
+    UNION ALL
+    SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
+    FROM nbsql_chosen
+    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'list', 'map') ELSE family IN ('text', 'boolean', 'number', 'time') END, false)
+    {%- if 'kinds' in names %}
+    UNION ALL
+    SELECT 4, 'There is no kind "' || kind || '". The kinds are {{ kinds | replace("'", '') }}.', 'kinds', kind
+    FROM nbsql_named WHERE role = 'kinds' AND kind NOT IN ({{ kinds }})
+    UNION ALL
+    {#- The label may be called categorical: that tells a file's reader to keep it as text. #}
+    SELECT 9, CASE WHEN m.reusing THEN {{ nbsql.contradiction("'no ' || n.kind || ' feature \"' || n.name || '\"'") }}
+        ELSE 'kinds names "' || n.name || '", which is not a feature.' END, '', ''
+    FROM nbsql_named AS n CROSS JOIN nbsql_mode AS m
+    LEFT JOIN (
+        SELECT name, kind FROM nbsql_chosen
+        UNION ALL SELECT spelling, 'categorical' FROM nbsql_named WHERE role IN {{ roles }}
+        UNION ALL SELECT c.value, k.value FROM nbsql_base AS c JOIN nbsql_base AS k ON k.part = 'kind' AND k.feature = c.feature WHERE c.part = 'column'
+    ) AS f ON f.name = n.spelling AND f.kind = n.kind
+    WHERE n.role = 'kinds' AND f.name IS NULL
+    {%- endif %}
+    {%- if 'settings' in names %}
+    UNION ALL
+    {#- Options that shape the features may be repeated beside settings, but not contradict it. #}
+    SELECT 10, {{ nbsql.contradiction("CASE WHEN n.role IS NULL THEN 'other features' ELSE '\"' || b.value || '\" as a feature' END") }}, '', ''
+    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role <> 'kinds'
+    WHERE b.part = 'column' AND coalesce(n.role <> 'features', m.listed)
+    UNION ALL
+    SELECT 11, {{ nbsql.contradiction("'another ' || g.name") }}, '', ''
+    FROM nbsql_given AS g JOIN nbsql_base AS b ON b.part IN ('ngrams', 'token_pattern') WHERE g.name IN ('ngrams', 'token_pattern')
+    GROUP BY g.name HAVING count(CASE WHEN b.part = g.name AND coalesce(b.n = g.number, b.value = g.value) THEN 1 END) = 0
+    {%- endif %}
+{%- endmacro %}
+
+{% macro contradiction(what) %}'The model given as settings has ' || {{ what }} || '. Drop that option, or train without settings.'{% endmacro %}
+
+{# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none. #}
+{% macro settle_query(source, options, base) -%}
+WITH {{ nbsql.given(options) }},
+nbsql_columns AS (
+    SELECT * FROM (VALUES{% for column in source.columns.values() %}
+        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }}){{ ',' if not loop.last else '' }}
+    {%- endfor %}
+    ) AS nbsql_values(name, family, declared, category)
+),
+nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
+{{ nbsql.settle(options | list + ['label']) }},
+{{ nbsql.readings('nbsql_settled') }}
+{% set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
+    {%- if options.get('token_pattern') %}
+    UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}
+{{ nbsql.outline(more) }}
+{%- endmacro %}
+
+{% macro no_settings() -%}
+SELECT {% for name in ['part', 'feature', 'value'] %}{{ nbsql.as_text('NULL') }} AS {{ name }}, {% endfor %}{{ nbsql.as_real('NULL') }} AS n WHERE false
+{%- endmacro %}
+
+{# A row of an outline for each class in token_pattern that sees only ASCII. #}
+{% macro ascii_warnings() -%}
+SELECT 'warning', '', {{ nbsql.literal('In token_pattern, \\w, \\d and \\s know only ASCII, so accented letters and other scripts are dropped or split. '
+        ~ 'To cover them on every engine, write ') }} || spelling || ' for ' || class || '. If ASCII is meant, spell it out, as in [a-z0-9].', NULL
+    FROM nbsql_given JOIN (VALUES{% for letter, spelling in {'w': '\\p{L}\\p{M}\\p{N}_', 'd': '\\p{Nd}', 's': '\\p{Z}\\t\\n\\r'}.items() %}
+        ({{ nbsql.literals(['\\' ~ letter, '[' ~ spelling ~ ']']) }}), ({{ nbsql.literals(['\\' ~ letter | upper, '[^' ~ spelling ~ ']']) }}){{ ',' if not loop.last else '' }}
+    {%- endfor %}
+    ) AS nbsql_ascii(class, spelling) ON name = 'token_pattern' AND position(class IN replace(value, {{ nbsql.literal('\\\\') }}, '')) > 0
+{%- endmacro %}
