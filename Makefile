@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest -q
 OLD_DUCKDB := 1.5.6
 
-.PHONY: demo test test-old-duckdb test-engines lint bench bench-scale bench-spark
+.PHONY: demo test test-slow snapshots test-old-duckdb test-engines lint bench bench-scale bench-spark
 
 demo: .venv/has-base
 	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
@@ -13,10 +13,16 @@ demo: .venv/has-base
 test: .venv/has-test
 	$(PYTEST) --numprocesses 2 --dist loadgroup
 
+test-slow: .venv/has-test
+	$(PYTEST) --numprocesses 2 --dist loadgroup -m "slow and not engines"
+
+snapshots: .venv/has-test
+	NBSQL_WRITE_SNAPSHOTS=1 $(PYTEST) tests/score/test_snapshots.py
+
 # dbt brings its own DuckDB adapter and the shell is a separate program, so those tests are left out here.
 test-old-duckdb: .venv/has-test .venv/duckdb-$(OLD_DUCKDB)
 	PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB) $(PYTEST) --numprocesses 2 \
-		--ignore tests/test_dbt.py --ignore tests/test_docs.py --ignore tests/test_packaging.py
+		-m "not engines" -k "not test_dbt and not test_docs and not test_packaging"
 
 # Needs Java 17 and PostgreSQL's server programs.
 test-engines: .venv/has-test-engines

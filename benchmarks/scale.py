@@ -88,11 +88,12 @@ def small() -> Iterator[list[object]]:
     yield ["One row, by a loaded model", f"{1000 * alone(one_row):.0f} ms"]
 
 
-def with_plan(compiled: bool, path: Path):
+def with_plan(wide: bool, path: Path):
     from nbsql.render import macros
+    from nbsql.steps.scoring import Scoring
 
-    macros().compiles = lambda *_: compiled
-    macros().too_few_to_compile = lambda *_: False
+    macros().fits_wide = lambda _: wide
+    Scoring._too_few_for_wide = lambda _: False
     return job("jobs.score", path, OURS, OUT)
 
 
@@ -107,7 +108,7 @@ def plans() -> Iterator[list[object]]:
     for name, load in loads.items():
         path = alone(*load)
         cost(job, "jobs.train", path, OURS)
-        yield [name, *(cost(with_plan, compiled, path) for compiled in (True, False))]
+        yield [name, *(cost(with_plan, wide, path) for wide in (True, False))]
 
 
 def main() -> None:
@@ -115,7 +116,7 @@ def main() -> None:
         "large": (HEAD, large),
         "shapes": (HEAD, shapes),
         "small": (["Work", "Median time"], small),
-        "plans": (["Workload", "Compiled plan", "General plan"], plans),
+        "plans": (["Workload", "Wide plan", "Long plan"], plans),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="which to run (default: all)")

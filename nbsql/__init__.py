@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nbsql.errors import NbsqlError, NbsqlWarning
+from nbsql.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nbsql.model import Model, cross_validate, install, load, merge, train
     from nbsql.tuning import tune
 
-__version__ = "1.0.0"
 __all__ = ["Model", "NbsqlError", "NbsqlWarning", "cross_validate", "install", "load", "merge", "train", "tune"]
 
 

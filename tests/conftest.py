@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 import pytest
 from hypothesis import settings
 
 import nbsql
 
-pytest.register_assert_rewrite("fronts")
-import fronts  # noqa: E402
+pytest.register_assert_rewrite("drivers")
+import drivers  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=15)
 settings.load_profile("seeded")
@@ -25,10 +26,15 @@ def con():
         yield connection
 
 
+@pytest.fixture
+def model(con):
+    return nbsql.train(pa.table(drivers.FOUR_ROWS), "y", con=con)
+
+
 @pytest.fixture(scope="session")
 def duck():
     """DuckDB with the scenarios' tables and the SQL macros."""
-    with fronts.duckdb_with_inputs() as connection:
+    with drivers.duckdb_with_inputs() as connection:
         connection.execute("SET TimeZone = 'Asia/Kolkata'")
         nbsql.install(connection)
         yield connection
@@ -69,8 +75,8 @@ def postgres(postgres_socket):
 
     with psycopg.connect(host=postgres_socket, user="analyst", autocommit=True) as connection:
         connection.execute("SET TimeZone = 'America/Lima'")
-        for name, table in fronts.inputs().items():
-            fronts.load_postgres(connection, name, table)
+        for name, table in drivers.inputs().items():
+            drivers.load_postgres(connection, name, table)
         yield connection
 
 
@@ -94,8 +100,8 @@ def spark(tmp_path_factory):
     }
     session = SparkSession.builder.config(map=config).getOrCreate()
     session.sparkContext.setLogLevel("OFF")
-    for name, table in fronts.inputs().items():
-        fronts.spark_frame(session, table).write.saveAsTable(name)
+    for name, table in drivers.inputs().items():
+        drivers.spark_frame(session, table).write.saveAsTable(name)
     yield session
     session.stop()
 

@@ -5,17 +5,18 @@ import duckdb
 from nbsql.render import macros
 
 SINGLE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-CONDITIONS = {
-    "single_characters": f"regexp_matches(c, '{SINGLE}')",
-    "word_characters": rf"regexp_matches(c, '[\p{{L}}\p{{M}}\p{{N}}]') AND NOT regexp_matches(c, '{SINGLE}')",
-}
 HEADER = r"""{# Written by tools/unicode_ranges.py. PostgreSQL has no \p{...} classes, and Java's may be old. #}
 
 {% macro character_ranges(ranges, java) -%}
 {% for range in ranges.split() %}{% for point in range.split('-') -%}
 {{ '-' if not loop.first else '' }}{{ '\\x{' ~ point ~ '}' if java else '\\U' ~ point.zfill(8) }}
 {%- endfor %}{% endfor %}
-{%- endmacro %}"""
+{%- endmacro %}
+
+{# The letters, marks and digits that join into words: all but the single characters. #}
+{% macro word_characters(java=false) %}{% for name in ['L', 'M', 'N'] %}{{ nbsql.character_ranges(nbsql.class_ranges(name)[0], java) }}{% endfor %}{% endmacro %}
+
+{% macro class_characters(name) %}{{ nbsql.character_ranges(nbsql.class_ranges(name) | join(' '), false) }}{% endmacro %}"""  # noqa: E501
 
 
 def ranges(condition: str) -> str:
@@ -30,13 +31,15 @@ def ranges(condition: str) -> str:
 
 def main() -> None:
     print(HEADER)
-    for name, condition in CONDITIONS.items():
-        call = f"nbsql.character_ranges('{ranges(condition)}', java)"
-        print(f"\n{{% macro {name}(java=false) %}}{{{{ {call} }}}}{{% endmacro %}}")
-    print("\n{% macro class_characters(name) %}{{ nbsql.character_ranges({")
+    single = f"regexp_matches(c, '{SINGLE}')"
+    call = f"nbsql.character_ranges('{ranges(single)}', java)"
+    print(f"\n{{% macro single_characters(java=false) %}}{{{{ {call} }}}}{{% endmacro %}}")
+    print("\n{# The ranges of a class that are outside the single characters, and those inside. #}")
+    print("{% macro class_ranges(name) %}{{ return({")
     for name in macros().portable_classes():
-        print(f"'{name}': '" + ranges(rf"regexp_matches(c, '\p{{{name}}}')") + "',")
-    print("}[name], false) }}{% endmacro %}")
+        own = rf"regexp_matches(c, '\p{{{name}}}')"
+        print(f"'{name}': ['{ranges(f'{own} AND NOT {single}')}', '{ranges(f'{own} AND {single}')}'],")
+    print("}[name]) }}{% endmacro %}")
 
 
 if __name__ == "__main__":

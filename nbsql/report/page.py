@@ -2,9 +2,9 @@
 
 import jinja2
 
-from nbsql import __version__
 from nbsql.report import charts, wording
 from nbsql.report.findings import Findings
+from nbsql.version import __version__
 
 
 def render(found: Findings) -> str:

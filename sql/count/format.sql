@@ -42,7 +42,7 @@ SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || 
     FROM (
         SELECT m.part, m.feature, m.value, count(*) AS copies FROM {{ model }} AS m
         JOIN {{ nbsql.category_columns() }} AS k ON k.part = m.part AND k.feature = m.feature AND k.family = 'number'
-        WHERE length(m.value) > 20 AND {{ nbsql.substitute('m.value', '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> m.value
+        WHERE {{ nbsql.is_long('m.value') }}
         GROUP BY m.part, m.feature, m.value, m.group_key, m.class_label
     ) AS nbsql_long
     CROSS JOIN (

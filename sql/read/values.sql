@@ -58,6 +58,9 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
             THEN {{ nbsql.substitute(text ~ ' || CASE WHEN ' ~ text ~ " LIKE '%.%' THEN '' ELSE '.' END", '[.]?0*$', '') }} END END
 {%- endmacro %}
 
+{# Whether a number's key has digits that nbsql.number_key would have rounded away. #}
+{% macro is_long(key) %}length({{ key }}) > 20 AND {{ nbsql.substitute(key, '^-?([0-9]{21}|[0-9]*[.][0-9]{19})', '') }} <> {{ key }}{% endmacro %}
+
 {# `digits` for nbsql.long_key. A key always holds 12. Other text may be a double's, which has up to 17 and must
    get the double's key. #}
 {% macro long_digits(declared) %}

@@ -23,11 +23,12 @@
 nbsql_mentions AS (
     SELECT m.name, m.key1, m.key2, m.side, m.number, coalesce(l.class_key, m.class_key) AS class_key, l.k
     FROM (
-        SELECT *, {{ nbsql.named_class('written', 'family') }} AS class_key
+        SELECT *, {{ nbsql.named_class('written', 'family', 'long_keys > 0') }} AS class_key
         FROM (
             SELECT *, CASE WHEN name = 'positive' THEN value WHEN side = 1 THEN key1 ELSE key2 END AS written
             FROM nbsql_given CROSS JOIN (VALUES (1), (2)) AS nbsql_sides(side) WHERE name IN ('positive', 'priors', 'costs')
         ) AS nbsql_written CROSS JOIN {{ nbsql.label_family(model) }} AS nbsql_label_type
+        CROSS JOIN (SELECT count(*) AS long_keys FROM nbsql_labels WHERE {{ nbsql.is_long('class_key') }}) AS nbsql_long
         WHERE written IS NOT NULL AND (side = 1 OR name = 'costs')
     ) AS m LEFT JOIN nbsql_labels AS l ON l.class_key IN (m.written, m.class_key)
 ),

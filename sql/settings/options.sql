@@ -104,10 +104,11 @@ SELECT message || CASE WHEN likeness > 0.3 THEN ' Did you mean "' || name || '"?
     ORDER BY likeness DESC NULLS LAST, name LIMIT 1
 {%- endmacro %}
 
-{# The key of a class that the user has written as `text`. `family` is SQL for the label's. #}
-{% macro named_class(text, family) -%}
+{# The key of a class that the user has written as `text`. `family` is SQL for the label's, and `decimal` for whether
+   every digit of it counts. #}
+{% macro named_class(text, family, decimal) -%}
 CASE WHEN {{ family }} = 'number' AND {{ nbsql.substitute(text, '^[-+]?([0-9]+[.]?|[.][0-9])[0-9]*([eE][-+]?[0-9]+)?$', '') }} <> {{ text }}
-            THEN {{ nbsql.exact_key(text, nbsql.as_real(text), nbsql.long_digits('text')) }}
+            THEN {{ nbsql.exact_key(text, nbsql.as_real(text), nbsql.choose(decimal, nbsql.long_digits('DECIMAL'), nbsql.long_digits('text'))) }}
         WHEN {{ family }} = 'time' AND {{ nbsql.substitute(text, '^[0-9]{4}-[0-9]{2}-[0-9]{2}', '') }} <> {{ text }}
             THEN {{ nbsql.key({'sql': text, 'type': 'text', 'wanted': 'time'}) }}
         ELSE {{ nbsql.nfc(text) }} END

@@ -13,7 +13,7 @@ FROM (
 ) AS o
 CROSS JOIN {{ nbsql.facts() }} AS f
 LEFT JOIN nbsql_readings AS r ON o.part = 'kind' AND r.feature = o.feature
-ORDER BY o.part, r.i, o.n
+ORDER BY o.part, r.i, o.n, o.feature, o.value
 {%- endmacro %}
 
 {% macro reading_columns() -%}

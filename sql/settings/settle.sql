@@ -44,8 +44,8 @@ nbsql_untyped AS (
     LEFT JOIN nbsql_given AS g ON g.name = d.name LEFT JOIN nbsql_base AS b ON b.part = d.name AND b.feature = ''
     {%- if 'priors' in names %}
     UNION ALL
-    SELECT CASE shape WHEN 'map' THEN 'prior' ELSE 'priors' END, '', CASE shape WHEN 'map' THEN {{ nbsql.named_class('key1', 'family') }} ELSE value END, number
-    FROM nbsql_given CROSS JOIN (SELECT max(family) AS family FROM nbsql_named WHERE role = 'label') AS nbsql_label_type WHERE name = 'priors'
+    SELECT CASE shape WHEN 'map' THEN 'prior' ELSE 'priors' END, '', CASE shape WHEN 'map' THEN {{ nbsql.named_class('key1', 'family', "substr(declared, 1, 7) IN ('DECIMAL', 'NUMERIC')") }} ELSE value END, number
+    FROM nbsql_given CROSS JOIN (SELECT max(family) AS family, max(declared) AS declared FROM nbsql_named WHERE role = 'label') AS nbsql_label_type WHERE name = 'priors'
     {%- endif %}
     UNION ALL
     SELECT CASE role WHEN 'weight' THEN 'weight_column' ELSE role END, '', spelling, CASE role WHEN 'by' THEN place END FROM nbsql_named WHERE role IN {{ roles }}

@@ -1,0 +1,73 @@
+"""What every engine does alike with tables, models and exported queries."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from drivers import SCORING, TRAINING, assert_same, assert_scores, run, scores, trained
+from scenarios import BY_NAME, TEST
+
+import nbsql
+
+
+def matrix(model, rows, **options):
+    return model.predict_proba(rows, **options).df()["probability"].to_numpy().reshape(len(rows), -1)
+
+
+def categories(count, classes, seed):
+    random = np.random.default_rng(seed)
+    y = random.integers(classes, size=count)
+    return pd.DataFrame(
+        {f"x{j}": (random.integers(3, size=count) + y * (random.random(count) < 0.4)) % 4 for j in range(3)} | {"y": y}
+    )
+
+
+def categorical(con, rows, **options):
+    return nbsql.train(rows, "y", con=con, kinds=dict.fromkeys(["x0", "x1", "x2"], "categorical"), **options)
+
+
+@pytest.fixture(params=[(2, None), (4, None), (4, 2)], ids=["two classes", "four classes", "a class absent"])
+def scored(request, con):
+    """Few distinct rows, so many tied probabilities."""
+    classes, absent = request.param
+    model, test = categorical(con, categories(150, classes, 2)), categories(200, classes, 3)
+    test = test[test.y != absent]
+    return model, test, matrix(model, test), model.predict(test).df().prediction
+
+
+@pytest.mark.parametrize("name", ["categorical", "binned", "awkward"])
+def test_models_move_between_engines(remote, duck, name, tmp_path):
+    trained(duck, name).save(tmp_path / "model.parquet")
+    nbsql.load(tmp_path / "model.parquet", con=remote).save(f"moved_{name}")
+    assert_scores(BY_NAME[name], *scores(nbsql.load(f"moved_{name}", con=remote)))
+
+
+@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "awkward", "categorical", "unsmoothed"])
+def test_exported_queries_run(engine, name, tmp_path):
+    """Exported from a connection that cannot see the table, so from the model's types alone."""
+    model = trained(engine, name)
+    model.save(tmp_path / "model.parquet")
+    query = nbsql.load(tmp_path / "model.parquet").to_sql(SCORING, dialect=model._classifier.engine.dialect)
+    rows = run(engine, query)
+    assert list(rows[0]) == [*TEST[0], "prediction", "probability"]
+    assert_same([{k: row[k] for k in ("id", "prediction", "probability")} for row in rows], scores(model)[1])
+
+
+def test_into_replaces_a_table_only_on_success(engine):
+    model = trained(engine, "awkward")
+    for _ in range(2):
+        assert model.predict(SCORING, keep="id", into="scored") is None
+    failing = f"SELECT *, CAST(colour AS INT) AS broken FROM {SCORING}"
+    with pytest.raises(nbsql.NbsqlError):
+        model.predict(failing, keep="broken", into="scored")
+    assert len(run(engine, "SELECT * FROM scored")) == len(TEST)
+    with pytest.raises(nbsql.NbsqlError, match="also an input"):
+        model.predict(SCORING, into=SCORING)
+
+
+def test_mistakes_are_errors(engine):
+    with pytest.raises(nbsql.NbsqlError, match=r'^The weight column "minus" holds a negative number\.$'):
+        nbsql.train(f"SELECT label, colour, -w AS minus FROM {TRAINING}", "label", weight="minus", con=engine)
+    with pytest.raises(nbsql.NbsqlError, match="not an nbsql model"):
+        nbsql.load(TRAINING, con=engine)
+    with pytest.raises(nbsql.NbsqlError, match="no_such_table"):
+        nbsql.train("no_such_table", "label", con=engine)

@@ -1,0 +1,235 @@
+"""The dbt package, through real dbt builds."""
+
+import re
+import shutil
+import subprocess
+
+import duckdb
+import pytest
+import yaml
+from dbt_runs import ROOT, copy_package, dbt, macro, project, table
+from drivers import (
+    SCORING,
+    TRAINING,
+    assert_predictions,
+    assert_probabilities,
+    assert_same,
+    call,
+    dicts,
+    duckdb_with_inputs,
+    train,
+)
+from scenarios import BY_NAME, SCENARIOS
+
+import nbsql
+
+pytestmark = pytest.mark.xdist_group("dbt")
+VERBS = {
+    "explain": {"top": 3, "keep": ["id"]},
+    "evaluate": {"costs": {"a": {"b": 4}}},
+    "confusion_matrix": {"priors": {"a": 0.0, "b": 0.5, "Z": 0.5}},
+    "roc_curve": {"positive": "a"},
+    "calibration_curve": {"bins": 4},
+    "check": {},
+}
+LOOKALIKES = "SELECT * FROM (VALUES ('x', 'p', 'a'), ('y', 'q', 'b')) AS v(aa, bb, y)"
+
+
+def models(scenarios):
+    made = {}
+    for s in scenarios:
+        settings = [f"settings={table('settings_' + s.name)}"] if s.custom else []
+        made[f"model_{s.name}"] = macro("train", table(TRAINING), repr(s.label), *settings, **s.options)
+        made[f"proba_{s.name}"] = macro("predict_proba", f"ref('model_{s.name}')", table(SCORING), keep=["id"])
+        made[f"predict_{s.name}"] = macro("predict", table(f"python_{s.name}"), table(SCORING), keep=["id"])
+    whole = "ref('model_weighted')"
+    made |= {f"verb_{verb}": macro(verb, whole, table(SCORING), **options) for verb, options in VERBS.items()}
+    made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance")}
+    made["early"] = macro("train", table(TRAINING), "'label'", f"settings={whole}", where="id < 40")
+    made["late"] = macro("forget", whole, table(TRAINING), where="id < 40")
+    made["updated"] = macro("update_model", "ref('early')", table(TRAINING), where="id >= 40")
+    made["viewed"] = "{{ config(materialized='view') }}" + macro("predict", whole, table(SCORING), keep=["id"])
+    made["lookalikes"] = LOOKALIKES
+    made["stale"] = "{{ config(materialized='view') }}" + macro("predict", table("lookalike"), "ref('lookalikes')")
+    made["merged"] = macro("merge", "ref('early')", "ref('late')")
+    return made
+
+
+# Spark plans each model for about half a minute, so there one model stands for those that are built the same way.
+ON_SPARK = re.compile(
+    r"model_.*|proba_(tuned|awkward)|predict_weighted|verb_(explain|evaluate|check|importance)|[a-z]+"
+)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "duckdb",
+        pytest.param("postgres", marks=pytest.mark.engines),
+        pytest.param("spark", marks=pytest.mark.engines),
+    ],
+)
+def built(request, tmp_path_factory):
+    """A connection to a warehouse after `dbt build`, and the models that were built."""
+    folder, scenarios = tmp_path_factory.mktemp("dbt"), SCENARIOS
+    if request.param == "duckdb":
+        output = {"type": "duckdb", "path": str(folder / "warehouse.duckdb"), "threads": 1}
+        con = duckdb_with_inputs(output["path"])
+    elif request.param == "postgres":
+        con, host = request.getfixturevalue("postgres"), request.getfixturevalue("postgres_socket")
+        output = {
+            "type": "postgres",
+            "host": host,
+            "port": 5432,
+            "user": "analyst",
+            "password": "",
+            "dbname": "analyst",
+            "schema": "public",
+        }
+    else:
+        con, output = (
+            request.getfixturevalue("spark"),
+            {"type": "spark", "method": "session", "host": "NA", "schema": "default"},
+        )
+        scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]
+    for scenario in scenarios:
+        train(con, scenario).save(f"python_{scenario.name}")
+    nbsql.train(LOOKALIKES, "y", con=con, features="aa").save("lookalike")
+    if request.param == "duckdb":
+        con.close()
+    made = {
+        name: sql for name, sql in models(scenarios).items() if request.param != "spark" or ON_SPARK.fullmatch(name)
+    }
+    home = project(folder, output, made)
+    try:
+        dbt(home, "build", in_process=request.param == "spark")
+    finally:
+        if request.param == "spark":  # dbt-spark turns ANSI mode off in the session that other tests share
+            con.conf.unset("spark.sql.ansi.enabled")
+    return duckdb.connect(output["path"]) if request.param == "duckdb" else con, made
+
+
+def rows(con, name):
+    return dicts(con.table(name) if hasattr(con, "table") else con.execute(f"SELECT * FROM {name}"))
+
+
+def test_scenarios(built):
+    con, made = built
+    for name, scenario in BY_NAME.items():
+        if f"model_{name}" in made:
+            assert_same(rows(con, f"model_{name}"), rows(con, f"python_{name}"))
+        if f"proba_{name}" in made:
+            assert_probabilities(scenario, rows(con, f"proba_{name}"))
+        if f"predict_{name}" in made:
+            assert_predictions(scenario, rows(con, f"predict_{name}"))
+
+
+def test_verbs_equal_pythons(built):
+    con, made = built
+    model = nbsql.load("model_weighted", con=con)
+    for verb in (name.removeprefix("verb_") for name in made if name.startswith("verb_")):
+        expected = getattr(model, verb)(SCORING, **VERBS[verb]) if verb in VERBS else getattr(model, verb)()
+        assert_same(rows(con, f"verb_{verb}"), dicts(expected), 1e-7)
+
+
+def test_a_view_scores_and_tables_leave_nothing_behind(built):
+    con, _ = built
+    assert_same(rows(con, "viewed"), rows(con, "predict_weighted"))
+    if hasattr(con, "catalog"):
+        staged = [found.name for found in con.catalog.listTables() if "__nbsql" in found.name]
+        assert sorted(name.partition("__")[0] for name in staged) == ["stale", "viewed"]
+
+
+def test_a_view_stops_when_its_model_is_retrained_on_a_lookalike(built):
+    con, _ = built
+    assert rows(con, "stale")
+    nbsql.train(LOOKALIKES, "y", con=con, features="bb").save("lookalike")
+    with pytest.raises(Exception, match="The model has changed"):
+        rows(con, "stale")
+
+
+def test_update_forget_and_merge(built):
+    con, _ = built
+    for name in ("updated", "merged"):
+        assert_same(rows(con, name), rows(con, "model_weighted"))
+
+
+def test_incremental_training_equals_a_retrain(tmp_path):
+    database = str(tmp_path / "warehouse.duckdb")
+    options = {"features": ["colour", "size", "text"], "kinds": {"text": "bernoulli"}, "weight": "w"}
+    incremental = "{{ config(materialized='incremental', unique_key='batch', incremental_strategy='delete+insert') }}"
+    incremental += macro(
+        "train", table("arrived"), "'label'", "settings=this if is_incremental() else none", batch="load", **options
+    )
+    home = project(tmp_path, {"type": "duckdb", "path": database}, {"model": incremental})
+    with duckdb_with_inputs(database) as con:
+        con.execute(f"CREATE TABLE loads AS SELECT *, if(label = 'a', 2, id % 2) AS load FROM {TRAINING}")
+    for loads in ("(0)", "(1, 2)", "(1)"):  # the second brings a new class and category; the third comes twice
+        with duckdb.connect(database) as con:
+            con.execute(f"CREATE OR REPLACE VIEW arrived AS FROM loads WHERE load IN {loads}")
+        dbt(home, "run")
+    with duckdb.connect(database) as con:
+        expected = dicts(nbsql.train(TRAINING, "label", con=con, **options).predict_proba(SCORING, keep="id"))
+        assert_same(dicts(nbsql.load("model", con=con).predict_proba(SCORING, keep="id")), expected)
+        nbsql.install(con)
+        assert_same(dicts(con.execute(call("predict_proba", "model", SCORING, keep="id"))), expected)
+
+
+def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
+    database = str(tmp_path / "warehouse.duckdb")
+    duckdb_with_inputs(database).close()
+    made = {
+        "option": macro("predict", "ref('model')", table(SCORING), prefx="p"),
+        "foreign": macro("predict", table(TRAINING), table(SCORING)),
+        "model": macro("train", table(TRAINING), "'label'", features=["colour"]),
+        "shifted": "SELECT 'mauve' AS colour",
+        "respelt": "SELECT 'red' AS colour, 'A' AS label",
+        "measured": macro("evaluate", "ref('model')", "ref('respelt')"),
+        "ascii": macro(
+            "train", table(TRAINING), "'label'", features="text", kinds={"text": "presence"}, token_pattern=r"\w+"
+        ),
+    }
+    home = project(tmp_path, {"type": "duckdb", "path": database}, made)
+    tests = [{"nbsql.check": {"arguments": {"against": "ref('model')"}}}]
+    (home / "models" / "schema.yml").write_text(yaml.dump({"models": [{"name": "shifted", "data_tests": tests}]}))
+    output = dbt(home, "build", succeeds=False)
+    for message in ('Did you mean "prefix"?', "is not an nbsql model", "Got 1 result"):
+        assert message in output
+    assert 'labels such as "A"' in output and "know only ASCII" in output
+
+
+def test_a_python_model_passes_its_session_as_con(tmp_path):
+    database = str(tmp_path / "warehouse.duckdb")
+    home = project(tmp_path, {"type": "duckdb", "path": database}, {"lookalikes": LOOKALIKES})
+    (home / "models" / "scored.py").write_text("""import nbsql
+def model(dbt, session):
+    rows = dbt.ref("lookalikes")
+    return nbsql.train(rows, "y", con=session).predict(rows)
+""")
+    dbt(home, "run")
+    with duckdb.connect(database) as con:
+        assert con.sql("SELECT y, prediction FROM scored ORDER BY y").fetchall() == [("a", "a"), ("b", "b")]
+
+
+def test_the_example_project_from_a_git_url(tmp_path):
+    package, home = tmp_path / "package", tmp_path / "examples" / "dbt"
+    copy_package(package)
+    for command in (
+        ["init", "-b", "main"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "."],
+    ):
+        subprocess.run(["git", *command], cwd=package, check=True, capture_output=True)
+    shutil.copytree(
+        ROOT / "examples" / "dbt",
+        home,
+        ignore=shutil.ignore_patterns("dbt_packages", "target", "*.duckdb", "package-lock.yml"),
+    )
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    (home / "packages.yml").write_text(yaml.dump({"packages": [{"git": package.as_uri(), "revision": "main"}]}))
+    dbt(home, "deps")
+    dbt(home, "compile")  # parses too, and the warehouse is still empty
+    dbt(home, "build")
+    assert "ERROR=0" in dbt(home, "build", "--vars", "{last_week: 4}")
+    with duckdb.connect(str(home / "warehouse.duckdb")) as con:
+        assert con.execute("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(80,)]

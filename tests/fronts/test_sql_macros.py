@@ -1,0 +1,216 @@
+"""The plain SQL front."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from drivers import SCORING, TRAINING, assert_same, assert_scores, call, dicts, options_of, train
+from scenarios import BY_NAME, SCENARIOS, TEST
+
+import nbsql
+from nbsql.render.deferred import script
+
+
+def macro(con, name, *args, **options):
+    return dicts(con.execute(call(name, *args, **options)))
+
+
+def compiled(con, *args, **options):
+    con.execute(f"SET VARIABLE q = ({call('compile', *args, **options)})")
+    return dicts(con.execute("FROM query(getvariable('q'))"))
+
+
+def stored(con, name):
+    """The scenario's model, trained in Python and kept in a table of its name."""
+    model = train(con, BY_NAME[name])
+    model.save(f"python_{name}")
+    return model, f"python_{name}"
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=BY_NAME)
+def test_every_scenario(duck, scenario):
+    _, table = stored(duck, scenario.name)
+    duck.execute(f"CREATE OR REPLACE TABLE in_sql AS {call('train', TRAINING, scenario.label, **options_of(scenario))}")
+    assert_same(dicts(duck.table("in_sql")), dicts(duck.table(table)))
+    assert_scores(
+        scenario,
+        macro(duck, "predict_proba", table, SCORING, keep="id"),
+        macro(duck, "predict", table, SCORING, keep="id"),
+    )
+    assert_scores(
+        scenario, compiled(duck, table, SCORING, proba=True, keep="id"), compiled(duck, table, SCORING, keep="id")
+    )
+    assert "nbsql_constants" in duck.execute("SELECT getvariable('q')").fetchall()[0][0]
+    loaded = nbsql.load("in_sql", con=duck)
+    assert_scores(scenario, dicts(loaded.predict_proba(SCORING, keep="id")), dicts(loaded.predict(SCORING, keep="id")))
+
+
+@pytest.mark.parametrize(
+    ("name", "verb", "options"),
+    [
+        ("weighted", "evaluate", {}),
+        (
+            "weighted",
+            "evaluate",
+            {"per_class": True, "costs": {"a": {"b": 9}}, "priors": {"a": 0.2, "b": 0.3, "Z": 0.5}},
+        ),
+        ("binned", "evaluate", {"threshold": 0.3, "positive": False}),
+        ("categorical", "confusion_matrix", {"costs": {10: {2: 0.1}}}),
+        ("binned", "roc_curve", {}),
+        ("defaults", "calibration_curve", {"bins": 4, "positive": "a"}),
+        ("tuned", "check", {}),
+        ("weighted", "check", {}),
+        ("tuned", "explain", {"top": 3, "keep": ["id"], "prefix": "nb "}),
+        ("bernoulli", "explain", {"keep": ["id"]}),
+        ("binned", "predict", {"threshold": 0.2, "positive": True, "keep": ["id"]}),
+        ("grouped", "predict", {"costs": {"a": {"b": 5, "Z": 5}}, "priors": "uniform", "keep": ["id"]}),
+    ],
+)
+def test_verbs_equal_pythons(duck, name, verb, options):
+    model, table = stored(duck, name)
+    assert_same(macro(duck, verb, table, SCORING, **options), dicts(getattr(model, verb)(SCORING, **options)), 1e-7)
+
+
+def test_listings_equal_pythons(duck):
+    model, table = stored(duck, "tuned")
+    assert_same(macro(duck, "tables", table), dicts(model.tables()))
+    assert_same(macro(duck, "importance", table, top=2), dicts(model.importance(top=2)))
+
+
+def test_update_forget_and_merge(duck):
+    _, whole = stored(duck, "weighted")
+    duck.execute(f"""
+        CREATE OR REPLACE VIEW early AS FROM {TRAINING} WHERE id < 40 AND label <> 'a';
+        CREATE OR REPLACE VIEW late AS FROM {TRAINING} ANTI JOIN early USING (id);
+        CREATE OR REPLACE TABLE shard AS {call("train", "early", "label", settings=whole)};
+        CREATE OR REPLACE TABLE rest AS {call("forget", whole, "early")}""")
+    for result in (call("update", "shard", "late"), call("merge", ["shard", "rest"]), call("merge", "rest", "shard")):
+        assert_same(dicts(duck.execute(result)), dicts(duck.table(whole)))
+    stacked = (
+        f"WITH both_models AS (FROM shard UNION ALL FROM rest) {call('predict', 'both_models', SCORING, keep='id')}"
+    )
+    assert_same(dicts(duck.execute(stacked)), macro(duck, "predict", whole, SCORING, keep="id"))
+
+
+def test_all_columns_come_back_in_order_from_paths_and_ctes(duck, tmp_path):
+    model, _ = stored(duck, "awkward")
+    model.save(tmp_path / "model.parquet")
+    duck.table(SCORING).write_parquet(str(tmp_path / "rows.parquet"))
+    rows = macro(duck, "predict", str(tmp_path / "model.parquet"), str(tmp_path / "rows.parquet"))
+    assert list(rows[0]) == [*TEST[0], "prediction", "probability"]
+    assert [row["id"] for row in rows] == [row["id"] for row in TEST]
+    assert list(compiled(duck, "python_awkward", SCORING)[0]) == list(rows[0])
+    query = """WITH source(label, model) AS (VALUES (1, 'x'), (2, 'y')), m AS (FROM nb_train('source', 'LABEL'))
+        SELECT prediction FROM nb_predict('m', 'source')"""
+    assert duck.execute(query).fetchall() == [(1,), (2,)]
+
+
+def test_a_sniffed_boolean_still_matches_yes_and_no(duck):
+    duck.execute(
+        "CREATE OR REPLACE TABLE yes_no AS WITH t(y, x) AS (VALUES (1, 'Yes'), (2, 'No')) FROM nb_train('t', 'y')"
+    )
+    query = "WITH t(x) AS (VALUES (false), (true)) SELECT prediction FROM nb_predict('yes_no', 't')"
+    assert duck.execute(query).fetchall() == [(2,), (1,)]
+
+
+def test_enum_labels_keep_their_order(duck):
+    duck.execute("CREATE OR REPLACE TABLE graded AS SELECT unnest(['high', 'low'])::ENUM('low', 'high') AS y, 1 AS x")
+    query = "WITH m AS (FROM nb_train('graded', 'y')) SELECT DISTINCT prediction FROM nb_predict('m', 'graded')"
+    assert duck.execute(query).fetchall() == [("low",)]
+
+
+def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
+    duck.execute("CREATE OR REPLACE TABLE many AS SELECT i AS y, 'v' || i AS x FROM range(2500) t(i)")
+    duck.execute(
+        "CREATE OR REPLACE TABLE few AS FROM many LIMIT 3; CREATE OR REPLACE TABLE m AS FROM nb_train('many', 'y')"
+    )
+    assert [row["prediction"] for row in compiled(duck, "m", "few", keep=["x"], ordered=True)] == [0, 1, 2]
+    duck.execute("CREATE OR REPLACE TABLE m AS FROM nb_train('few', 'y')")
+    assert len(compiled(duck, "m", "few")) == 3
+    duck.execute("CREATE OR REPLACE TABLE m AS FROM nb_train('many', 'y')")
+    with pytest.raises(duckdb.Error, match="model has changed"):
+        duck.execute("FROM query(getvariable('q'))").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        (", e AS (FROM t LIMIT 0) FROM nb_train('e', 'y')", "no rows"),
+        ("FROM nb_predict('t', 't')", "not an nbsql model"),
+        ("SELECT count(*) FROM nb_predict('t', 't')", "not an nbsql model"),
+        (", e AS (SELECT x FROM t) FROM nb_predict('small', 'e')", 'no column "colour"'),
+        (", e AS (SELECT *, 1 AS Probability FROM t) FROM nb_predict('small', 'e')", "prefix"),
+        (", e AS (FROM t UNION ALL FROM t) FROM nb_forget('small', 'e')", "below zero"),
+        (
+            ", m AS (FROM small UNION ALL FROM nb_train('t', 'y', alpha := 2)) FROM nb_predict('m', 't')",
+            "alpha is 1 in one and 2",
+        ),
+        (", m AS (SELECT * REPLACE (if(part = 'count', -n, n) AS n) FROM small) FROM nb_predict('m', 't')", "negative"),
+    ],
+)
+def test_mistakes_have_readable_messages(duck, query, message):
+    rows = "WITH t(y, x, colour) AS (VALUES ('a', -1, 'red'), ('b', 2, 'blue'))"
+    duck.execute(f"CREATE TABLE IF NOT EXISTS small AS {rows} FROM nb_train('t', 'y')")
+    with pytest.raises(duckdb.Error, match=f"nbsql: .*{message}"):
+        duck.execute(f"{rows} {query}").fetchall()
+
+
+def test_a_quoted_number_is_a_number_as_elsewhere_in_sql(duck):
+    query = "WITH t(y, x) AS (VALUES ('a', 'p')) SELECT n FROM nb_train('t', 'y', alpha := '0.5') WHERE part = 'alpha'"
+    assert duck.execute(query).fetchall() == [(0.5,)]
+
+
+def test_the_stock_shell_needs_only_the_script(tmp_path):
+    shell = shutil.which("duckdb", path=Path(sys.executable).parent)
+    database = str(tmp_path / "warehouse.duckdb")
+    for _ in range(2):
+        subprocess.run([shell, "-bail", database], input=script(), encoding="utf-8", check=True)
+    query = """WITH t(y, x) AS (VALUES ('a', 'p'), ('b', 'q')), m AS (FROM nb_train('t', 'y'))
+        SELECT prediction FROM nb_predict('m', 't')"""
+    done = subprocess.run([shell, "-csv", "-readonly", database, query], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["prediction", "a", "b"]
+
+
+def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
+    """Arrow leaves NaN out of a column's least and greatest value, and DuckDB's optimiser trusts those."""
+    steps = {"y": (2, 11), "normal": (7, 5), "cut": (5, 4), "code": (3, 7), "zero": (1, 3), "w": (4, 9), "g": (2, 13)}
+    paths = {}
+    for name, gap in (("nan", float("nan")), ("null", None)):
+        columns = {
+            c: [gap if i % skip == 1 else float(i % size) for i in range(80)] for c, (size, skip) in steps.items()
+        }
+        paths[name] = str(tmp_path / f"{name}.parquet")
+        pq.write_table(pa.table(columns | {"id": range(80)}), paths[name])
+    kinds = {"cut": "binned", "code": "categorical", "zero": "categorical"}
+    options = {"exclude": ["id"], "kinds": kinds, "weight": "w", "by": ["g"]}
+    clean = nbsql.train(paths["null"], "y", con=duck, **options)
+    clean.save("clean")
+    nbsql.train(paths["nan"], "y", con=duck, **options).save("gappy")
+    for model in ("FROM gappy", call("train", paths["nan"], "y", **options)):
+        assert_same(dicts(duck.execute(model)), dicts(duck.table("clean")))
+    expected = dicts(clean.predict(paths["null"], keep="id"))
+    duck.execute(f"SET VARIABLE q = ({call('compile', 'clean', paths['nan'], keep=['id'])})")
+    assert_same(dicts(clean.predict(paths["nan"], keep="id")), expected)
+    for query in ("FROM query(getvariable('q'))", call("predict", "clean", paths["nan"], keep=["id"])):
+        assert_same(dicts(duck.execute(query)), expected)
+    assert_same(dicts(clean.check(paths["nan"])), dicts(clean.check(paths["null"])))
+    tuned = [nbsql.tune(path, "y", con=duck, weight="w") for path in paths.values()]
+    assert_same(*(dicts(model.predict(paths["nan"], keep="id")) for model in tuned))
+
+
+def test_compile_keeps_the_order_of_files_tables_and_views(duck, tmp_path):
+    _, model = stored(duck, "weighted")
+    duck.execute(f"CREATE OR REPLACE TABLE backwards AS FROM {SCORING} ORDER BY id DESC")
+    duck.execute("CREATE OR REPLACE TABLE shadowing AS SELECT *, 0 AS rowid FROM backwards")
+    duck.execute("CREATE OR REPLACE VIEW viewed AS FROM backwards")
+    for name, part in (("a", "id >= 5"), ("b", "id < 5")):
+        duck.sql(f"FROM backwards WHERE {part}").write_parquet(str(tmp_path / f"{name}.parquet"))
+    expected = macro(duck, "predict", model, "backwards", keep=["id"])
+    assert [row["id"] for row in expected] == [row["id"] for row in reversed(TEST)]
+    for source in ("backwards", "shadowing", "viewed", str(tmp_path / "*.parquet")):
+        assert compiled(duck, model, source, keep=["id"], ordered=True) == [pytest.approx(row) for row in expected]

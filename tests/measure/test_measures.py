@@ -1,0 +1,136 @@
+"""Metrics and listings, with scikit-learn as the oracle and alike on every engine."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from arrays import categorical, categories, matrix
+from drivers import FOUR_ROWS, SCORING, TRAINING, assert_same, dicts, trained
+from sklearn import metrics, naive_bayes
+from sklearn.calibration import calibration_curve
+from sklearn.feature_extraction.text import CountVectorizer
+
+import nbsql
+
+
+@pytest.fixture(params=[(2, None), (4, None), (4, 2)], ids=["two classes", "four classes", "a class absent"])
+def scored(request, con):
+    """Few distinct rows, so many tied probabilities."""
+    classes, absent = request.param
+    model, test = categorical(con, categories(150, classes, 2)), categories(200, classes, 3)
+    test = test[test.y != absent]
+    return model, test, matrix(model, test), model.predict(test).df().prediction
+
+
+def test_metrics(scored):
+    model, test, proba, predicted = scored
+    classes = range(proba.shape[1])
+    two = len(classes) == 2
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        test.y, predicted, average="binary" if two else "macro", zero_division=0
+    )
+    areas = [metrics.roc_auc_score(test.y == c, proba[:, c]) for c in ([1] if two else test.y.unique())]
+    assert dicts(model.evaluate(test)) == [
+        pytest.approx(
+            {
+                "accuracy": metrics.accuracy_score(test.y, predicted),
+                "precision": precision,
+                "recall": recall,
+                "f1": f1,
+                "log_loss": metrics.log_loss(test.y, proba, labels=classes),
+                "roc_auc": np.mean(areas),
+                "brier": metrics.brier_score_loss(test.y, proba, labels=classes),
+                "majority_accuracy": test.y.value_counts(normalize=True).max(),
+                "n": len(test),
+            }
+        )
+    ]
+    table = model.evaluate(test, per_class=True).df()[["precision", "recall", "f1", "n"]]
+    assert (
+        pytest.approx(np.array(metrics.precision_recall_fscore_support(test.y, predicted, zero_division=0)))
+        == table.to_numpy().T
+    )
+    assert model.confusion_matrix(test).df().n.tolist() == metrics.confusion_matrix(test.y, predicted).ravel().tolist()
+
+
+def test_curves(scored):
+    model, test, proba, _ = scored
+    roc = model.roc_curve(test, positive=1).df()[["false_positive_rate", "true_positive_rate", "threshold"]]
+    assert (
+        pytest.approx(np.array(metrics.roc_curve(test.y == 1, proba[:, 1], drop_intermediate=False)))
+        == roc.to_numpy().T
+    )
+    calibration = model.calibration_curve(test, positive=1, bins=7).df()[["observed_rate", "mean_probability"]]
+    assert pytest.approx(np.array(calibration_curve(test.y == 1, proba[:, 1], n_bins=7))) == calibration.to_numpy().T
+
+
+def test_a_class_new_to_the_model_is_a_mistake(con):
+    model, test = categorical(con, categories(150, 3, 2)), categories(60, 4, 3)
+    with pytest.warns(nbsql.NbsqlWarning, match='no class "3"'):
+        (found,) = dicts(model.evaluate(test))
+    proba = np.column_stack([matrix(model, test), np.zeros(len(test))])
+    assert found["log_loss"] == pytest.approx(metrics.log_loss(test.y, proba))
+    assert found["brier"] == pytest.approx(metrics.brier_score_loss(test.y, proba))
+    assert found["f1"] == pytest.approx(metrics.f1_score(test.y, proba.argmax(1), average="macro"))
+
+
+def test_importance_is_mutual_information(con):
+    rows = categories(300, 3, 4).assign(x2=lambda rows: np.where(rows.y == 2, 9, rows.x2))
+    found = categorical(con, rows).importance(top=1).df()
+    ranked = found[found.class_label.isna()]
+    assert ranked.feature.iloc[0] == "x2"
+    assert ranked.information.tolist() == pytest.approx(
+        [metrics.mutual_info_score(rows.y, rows[f]) for f in ranked.feature]
+    )
+    assert found[found.class_label == 2][["feature", "value"]].to_numpy().tolist() == [["x2", "9"]]
+
+
+def test_tables_are_the_fitted_parameters(con):
+    rows = categories(100, 2, 5).assign(t=lambda rows: [f"a{a} b{b}" for a, b in zip(rows.x0, rows.x1, strict=True)])
+    kinds = {"x0": "categorical", "t": "bernoulli"}
+    found = nbsql.train(rows, "y", con=con, features=["x0", "x1", "t"], kinds=kinds).tables().df().set_index("feature")
+    for name, peer in [
+        ("x0", naive_bayes.CategoricalNB().fit(rows[["x0"]], rows.y)),
+        ("t", naive_bayes.BernoulliNB().fit(CountVectorizer().fit_transform(rows.t), rows.y)),
+    ]:
+        assert found.probability[name].tolist() == pytest.approx(np.exp(np.squeeze(peer.feature_log_prob_)).T.ravel())
+    assert found.probability["(prior)"].tolist() == pytest.approx(np.exp(peer.class_log_prior_))
+    assert found["std"]["x1"].tolist() == pytest.approx(rows.groupby("y").x1.std(ddof=0).tolist())
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("evaluate", {}),
+        ("evaluate", {"per_class": True, "costs": {"a": {"b": 9}}}),
+        ("confusion_matrix", {"priors": "uniform"}),
+        ("roc_curve", {}),
+        ("calibration_curve", {}),
+        ("check", {}),
+        ("explain", {"top": 2, "keep": "id"}),
+    ],
+)
+def test_measures_agree(remote, duck, verb, options):
+    own, expected = (dicts(getattr(trained(con, "weighted"), verb)(SCORING, **options)) for con in (remote, duck))
+    assert_same(own, expected, 1e-7)
+
+
+def test_listings_and_validation_agree(remote, duck):
+    def listings(con):
+        model = trained(con, "defaults")
+        folds = nbsql.cross_validate(
+            f"SELECT *, id % 3 AS part FROM {TRAINING}", "label", con=con, folds="part", features=["size", "tags"]
+        )
+        return dicts(model.tables()), dicts(model.importance()), dicts(folds)
+
+    for own, expected in zip(listings(remote), listings(duck), strict=True):
+        assert_same(own, expected)
+
+
+def test_check_measures_missing_unseen_and_drift(model):
+    same = {row["feature"]: row for row in dicts(model.check(pa.table(FOUR_ROWS)))}
+    assert [row["drift"] for row in same.values()] == pytest.approx([0, 0], abs=1e-7)
+    colour, size = dicts(
+        model.check(pa.table({"colour": ["red", "green", "green", None], "size": [101, 102, 108, 109]}))
+    )
+    assert (colour["missing"], colour["unseen"], colour["unseen_example"]) == (0.25, 0.5, "green")
+    assert (colour["drift"], size["drift"]) == pytest.approx(((1 - (3 / 4 / 3) ** 0.5) ** 0.5, 1))

@@ -1,0 +1,78 @@
+"""Models stored by earlier releases open whole, and score as they did. The files in fixtures/ are never made again."""
+
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import pytest
+from drivers import assert_same, call, dicts
+
+import nbsql
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FOLDER = FIXTURES / "format-1"
+ROWS, TRAINING = str(FOLDER / "rows.parquet"), str(FOLDER / "training.parquet")
+KINDS = ["categorical", "gaussian", "binned", "multinomial", "presence", "bernoulli", "complement"]
+STORED = [(1, name) for name in [*KINDS, "unsmoothed", "weighted", "grouped", "tuned", "searched"]]
+STORED += [(2, name) for name in ["binned", "weighted", "grouped", "tuned"]]
+ROUNDED, EXACT = (str(FIXTURES / folder / "decimals.model.parquet") for folder in ("format-1-decimals", "format-2"))
+DECIMALS = """SELECT CAST(x AS DECIMAL(38, 20)) AS share, CAST(10000000000000000000000 + i AS DECIMAL(38, 0)) AS y
+    FROM (VALUES ('0.33333333333333333333', 0), ('0.66666666666666666667', 1)) t(x, i)"""
+
+
+def rows_of(path):
+    """All but the format row, which moves on to the current format when the counts change."""
+    return dicts(duckdb.read_parquet(str(path)).filter("part <> 'format'"))
+
+
+@pytest.mark.parametrize(("version", "name"), STORED)
+def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
+    path = str(FIXTURES / f"format-{version}" / f"{name}.model.parquet")
+    assert duck.read_parquet(path).filter("part = 'format'").select("n").fetchall() == [(version,)]
+    expected = dicts(duckdb.read_parquet(str(FOLDER / f"{name}.scores.parquet")))
+    model = nbsql.load(path)
+    assert_same(dicts(model.predict_proba(ROWS, keep="id")), expected)
+    assert_same(dicts(duck.execute(call("predict_proba", path, ROWS, keep=["id"]))), expected)
+    assert name not in KINDS or set(model.features.values()) == {name}
+
+    nbsql.merge(model, model).forget(TRAINING).save(tmp_path / "again.parquet")
+    assert_same(rows_of(tmp_path / "again.parquet"), rows_of(path))
+
+
+@pytest.mark.parametrize("name", ["weighted", "tuned"])
+def test_the_formats_stack_and_merge(name, duck):
+    old, new = (str(FIXTURES / f"format-{version}" / f"{name}.model.parquet") for version in (1, 2))
+    expected = dicts(nbsql.load(old, con=duck).update(TRAINING).predict_proba(ROWS, keep="id"))
+    duck.execute(f"CREATE OR REPLACE TABLE stack AS FROM '{old}' UNION ALL FROM '{new}'")
+    duck.execute(f"CREATE OR REPLACE TABLE folded AS {call('merge', old, new)}")
+    for model in (nbsql.load("stack", con=duck), nbsql.load("folded", con=duck), nbsql.merge(old, new)):
+        assert_same(dicts(model.predict_proba(ROWS, keep="id")), expected)
+    assert_same(dicts(duck.execute(call("predict_proba", "stack", ROWS, keep="id"))), expected)
+
+
+def test_format_1_goes_on_rounding_the_decimals_that_it_rounded(duck):
+    duck.execute(f"CREATE OR REPLACE TABLE shares AS {DECIMALS}")
+    classes = [Decimal(10**22), Decimal(10**22 + 1)]
+    for path in (ROUNDED, EXACT):
+        model = nbsql.load(path, con=duck)
+        model.update("shares").save("updated")
+        nbsql.train("shares", "y", con=duck, settings=path).save("recounted")
+        for table, probability in ((path, 2 / 3), ("updated", 3 / 4), ("recounted", 2 / 3)):
+            expected = [(label, pytest.approx(probability)) for label in classes]
+            assert nbsql.load(table, con=duck).predict("shares", keep=[]).fetchall() == expected
+            assert duck.sql(call("predict", table, "shares", keep=[])).fetchall() == expected
+
+
+def test_rounded_classes_are_not_measured_or_mixed_with_exact_ones(con):
+    with pytest.raises(nbsql.NbsqlError, match="Train it again"):
+        nbsql.load(ROUNDED, con=con).evaluate(DECIMALS)
+    with pytest.raises(nbsql.NbsqlError, match="another rounds such numbers"):
+        nbsql.merge(ROUNDED, EXACT)
+
+
+def test_long_integers_were_never_rounded_and_so_merge(con):
+    rows = f"FROM (VALUES ({10**22}, 'a'), (5, 'b')) AS v(code, y)"
+    model = nbsql.train(rows, "y", con=con, kinds={"code": "categorical"})
+    model.save("older")
+    con.execute("UPDATE older SET n = 1, mean = NULL WHERE part = 'format'")
+    assert_same(dicts(nbsql.merge(model, "older").predict(rows)), dicts(model.update(rows).predict(rows)))

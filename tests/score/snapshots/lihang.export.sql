@@ -1,0 +1,43 @@
+WITH nbsql_labels AS (
+    SELECT * FROM (VALUES
+        (1, '-1', CAST(-1 AS BIGINT)),
+        (2, '1', CAST(1 AS BIGINT))
+    ) AS nbsql_values(k, class_key, class_label)
+),
+nbsql_lookups AS (
+    SELECT * FROM (VALUES
+        ('', 'x1', '1', -0.5753641449e0),
+        ('', 'x1', '2', 0.0e0),
+        ('', 'x1', '3', 0.6286086594e0),
+        ('', 'x2', 'L', 0.6286086594e0),
+        ('', 'x2', 'M', 0.2231435513e0),
+        ('', 'x2', 'S', -0.9808292530e0)
+    ) AS nbsql_values(group_key, lookup, value, points2)
+),
+nbsql_constants AS (
+    SELECT * FROM (VALUES
+        ('', -0.9162907318e0, -0.5108256237e0)
+    ) AS nbsql_values(group_key, points1, points2)
+),
+nbsql_inputs AS (
+    SELECT nbsql_source."x1", nbsql_source."x2", nbsql_source."y", CAST('' AS VARCHAR) AS nbsql__group,
+        CAST(nbsql_source."x1" AS VARCHAR) AS nbsql__v1,
+        nfc_normalize((nbsql_source."x2" COLLATE "C")) AS nbsql__v2
+    FROM "lihang" AS nbsql_source
+),
+nbsql_sums AS (
+    SELECT i.*,
+        c.points1 AS nbsql__points1,
+        c.points2 + coalesce(l1.points2 + l2.points2, coalesce(l1.points2, 0) + coalesce(l2.points2, 0)) AS nbsql__points2
+    FROM nbsql_inputs AS i
+    LEFT JOIN nbsql_lookups AS l1 ON l1.lookup = 'x1' AND l1.value = i.nbsql__v1
+    LEFT JOIN nbsql_lookups AS l2 ON l2.lookup = 'x2' AND l2.value = i.nbsql__v2
+    CROSS JOIN nbsql_constants AS c
+),
+nbsql_predictions AS (
+    SELECT *, CASE WHEN nbsql__points1 >= nbsql__top - 1e-9 THEN 1 WHEN nbsql__points2 >= nbsql__top - 1e-9 THEN 2 END AS nbsql__k,
+        1 / (exp(nbsql__points1 - nbsql__top) + exp(nbsql__points2 - nbsql__top)) AS nbsql__probability
+    FROM (SELECT *, greatest(nbsql__points1, nbsql__points2) AS nbsql__top FROM nbsql_sums) AS nbsql_peaks
+)
+SELECT r."x1", r."x2", r."y", r.nbsql__label AS "prediction", r.nbsql__probability AS "probability"
+FROM (SELECT d.*, l.class_label AS nbsql__label FROM nbsql_predictions AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k) AS r

@@ -1,0 +1,49 @@
+WITH nbsql_labels AS (SELECT * REPLACE (CAST(class_label AS VARCHAR) AS class_label) FROM nbsql_labels_data),
+nbsql_lookups AS (SELECT * FROM nbsql_lookups_data),
+nbsql_constants AS (SELECT * FROM nbsql_constants_data),
+nbsql_inputs AS NOT MATERIALIZED (
+    SELECT nbsql_source."id", nbsql_source."channel", nbsql_source."plan", nbsql_source."message", nbsql_source."team", nbsql_source.rowid AS nbsql__row, CAST('' AS VARCHAR) AS nbsql__group,
+        nfc_normalize((nbsql_source."channel" COLLATE "C")) AS nbsql__v1,
+        (nbsql_source."message" COLLATE "C") AS nbsql__v2
+    FROM "tickets" AS nbsql_source
+),
+nbsql_tokens_2_folded AS (
+    SELECT nbsql__row, lower(nfc_normalize(nbsql__v2)) AS doc FROM nbsql_inputs AS nbsql_documents WHERE nbsql__v2 IS NOT NULL
+),
+nbsql_tokens_2_words AS (
+    SELECT nbsql__row, CASE WHEN strlen(doc) = length(doc) THEN string_split(regexp_replace(doc, '[^a-z0-9 ]+', ' ', 'g'), ' ')
+        ELSE regexp_extract_all(doc, '[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|(?:[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\P{M}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\P{N}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])+') END AS doc
+    FROM nbsql_tokens_2_folded
+),
+nbsql_tokens_2 AS (
+    SELECT nbsql__row, value,
+        1 AS amount
+    FROM (
+        SELECT nbsql__row, unnest(doc) AS value
+        FROM nbsql_tokens_2_words
+    ) AS nbsql_each
+),
+nbsql_text_2 AS (
+    SELECT t.nbsql__row, sum(t.amount * l.points2) AS points2, sum(t.amount * l.points3) AS points3
+    FROM nbsql_tokens_2 AS t
+    JOIN nbsql_lookups AS l ON l.lookup = 'message' AND l.value = t.value
+    GROUP BY t.nbsql__row
+),
+nbsql_sums AS (
+    SELECT i.*,
+        c.points1 AS nbsql__points1,
+        c.points2 + coalesce(l1.points2, 0) + coalesce(l2.points2, 0) AS nbsql__points2,
+        c.points3 + coalesce(l1.points3, 0) + coalesce(l2.points3, 0) AS nbsql__points3
+    FROM nbsql_inputs AS i
+    LEFT JOIN nbsql_lookups AS l1 ON l1.lookup = 'channel' AND l1.value = i.nbsql__v1
+    LEFT JOIN nbsql_text_2 AS l2 ON l2.nbsql__row = i.nbsql__row
+    CROSS JOIN nbsql_constants AS c
+),
+nbsql_predictions AS (
+    SELECT *, CASE WHEN nbsql__points1 >= nbsql__top - 1e-9 THEN 1 WHEN nbsql__points2 >= nbsql__top - 1e-9 THEN 2 WHEN nbsql__points3 >= nbsql__top - 1e-9 THEN 3 END AS nbsql__k,
+        1 / (exp(nbsql__points1 - nbsql__top) + exp(nbsql__points2 - nbsql__top) + exp(nbsql__points3 - nbsql__top)) AS nbsql__probability
+    FROM (SELECT *, greatest(nbsql__points1, nbsql__points2, nbsql__points3) AS nbsql__top FROM nbsql_sums) AS nbsql_peaks
+)
+SELECT r."id", r."channel", r."plan", r."message", r."team", r.nbsql__label AS "prediction", r.nbsql__probability AS "probability"
+FROM (SELECT d.*, l.class_label AS nbsql__label FROM nbsql_predictions AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k) AS r
+ORDER BY r.nbsql__row

@@ -1,0 +1,149 @@
+"""One table of bad options. Every front must refuse each, in the same words."""
+
+import json
+
+import duckdb
+import pytest
+from dbt_runs import dbt, macro, project, table
+from drivers import call
+
+import nbsql
+from nbsql.cli import main
+
+ROWS = "FROM (VALUES ('a', 'red', -1), ('b', 'blue', 2)) AS v(y, colour, size)"
+BAD = [
+    ("train", {"label": "yy"}, 'There is no column "yy" (named as label). Did you mean "y"?'),
+    ("train", {"exclude": ["color"]}, 'Did you mean "colour"?'),
+    ("train", {"exclude": ["colour", "size"]}, "No feature columns are left"),
+    ("train", {"features": ["y"]}, "named as both label and a feature"),
+    ("train", {"by": ["y"]}, "named as both label and by"),
+    ("train", {"kinds": {"size": "gausian"}}, 'Did you mean "gaussian"?'),
+    ("train", {"kinds": {"size": "bernoulli"}}, 'Column "size" is INTEGER and cannot be bernoulli'),
+    ("train", {"kinds": {"size": "binned"}, "exclude": ["size"]}, 'kinds names "size", which is not a feature'),
+    ("train", {"alpha": -1}, "alpha must be a number of 0 or more, not -1."),
+    ("train", {"alpha": "many"}, "alpha must be a number of 0 or more, not many."),
+    ("train", {"prior_alpha": True}, "prior_alpha must be a number of 0 or more, not true."),
+    ("train", {"var_smoothing": [1]}, "var_smoothing must be a number"),
+    ("train", {"ngrams": 9}, "ngrams must be a whole number from 1 to 8, not 9."),
+    ("train", {"bins": 1001}, "bins must be a whole number from 2 to 1000, not 1001."),
+    ("train", {"bins": 2.5}, "bins must be a whole number from 2 to 1000, not 2.5."),
+    ("train", {"weight": "size"}, 'The weight column "size" holds a negative number.'),
+    ("train", {"priors": "equal"}, 'priors must be "uniform" or a mapping'),
+    ("train", {"priors": {"a": True, "b": False}}, 'priors must be "uniform" or a mapping'),
+    ("train", {"priors": {"a": 0.5, "b": 0.6}}, "priors must add up to 1, not 1.1."),
+    ("train", {"settings": "model", "exclude": ["size"]}, "The model given as settings has"),
+    ("predict", {"priors": {"a": 1}}, 'priors gives no probability for class "b".'),
+    ("predict", {"priors": {"a": 0.5, "c": 0.5}}, 'priors names "c", which is not a class of the model.'),
+    ("predict", {"threshold": 0.5}, "threshold and positive go together"),
+    ("predict", {"threshold": 2, "positive": "a"}, "threshold must be a number from 0 to 1, not 2."),
+    ("predict", {"threshold": 0.5, "positive": "a", "costs": {"a": {"b": 2}}}, "Give costs or threshold, not both."),
+    ("predict", {"costs": {"c": {"a": 1}}}, 'costs names "c", which is not a class of the model.'),
+    ("predict", {"costs": {"a": {"b": True}}}, "costs must be a mapping"),
+    ("roc_curve", {"positive": "A"}, 'positive names "A", which is not a class of the model. Did you mean "a"?'),
+    ("explain", {"top": 0}, "top must be a whole number of 1 or more, not 0."),
+    ("importance", {"top": -1}, "top must be a whole number of 0 or more, not -1."),
+    ("calibration_curve", {"bins": 0}, "bins must be a whole number from 1 to"),
+]
+each = pytest.mark.parametrize(("verb", "options", "message"), BAD, ids=[f"{verb} {own}" for verb, own, _ in BAD])
+
+
+def split(verb, options):
+    """The tables that a call names, its label if it has one, and its other options."""
+    others = {name: value for name, value in options.items() if name != "label"}
+    if verb == "train":
+        return ["rows"], [options.get("label", "y")], others
+    return ["model"] if verb == "importance" else ["model", "rows"], [], others
+
+
+def fill(con):
+    con.execute(f"CREATE TABLE rows AS {ROWS}")
+    nbsql.train("rows", "y", con=con).save("model")
+
+
+@pytest.fixture(scope="module")
+def warehouse():
+    with duckdb.connect() as con:
+        fill(con)
+        nbsql.install(con)
+        yield con
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    path = str(tmp_path_factory.mktemp("options") / "warehouse.duckdb")
+    with duckdb.connect(path) as con:
+        fill(con)
+    return path
+
+
+@pytest.fixture(scope="module")
+def dbt_messages(database, tmp_path_factory):
+    """What one run says of a dbt model for each row of the table."""
+    models = {}
+    for i, (verb, options, _) in enumerate(BAD):
+        tables, label, others = split(verb, options)
+        settings = [f"settings={table(others.pop('settings'))}"] if "settings" in others else []
+        models[f"bad_{i}"] = macro(verb, *map(table, tables), *map(repr, label), *settings, **others)
+    home = project(tmp_path_factory.mktemp("dbt"), {"type": "duckdb", "path": database}, models)
+    dbt(home, "run", succeeds=False)
+    results = json.loads((home / "target" / "run_results.json").read_text(encoding="utf-8"))["results"]
+    return {int(result["unique_id"].rpartition("_")[2]): result["message"] for result in results}
+
+
+@each
+def test_python(warehouse, verb, options, message):
+    tables, label, others = split(verb, options)
+    with pytest.raises(nbsql.NbsqlError) as refused:
+        if verb == "train":
+            nbsql.train(*tables, *label, con=warehouse, **others)
+        else:
+            getattr(nbsql.load("model", con=warehouse), verb)(*tables[1:], **others)
+    assert message in str(refused.value)
+
+
+@each
+def test_command_line(database, capsys, monkeypatch, verb, options, message):
+    monkeypatch.setattr("signal.signal", lambda *args: None)
+    tables, label, others = split(verb, options)
+    flags = [f"--label={name}" for name in label] + [f"--kind={c}={k}" for c, k in others.pop("kinds", {}).items()]
+    for name, value in others.items():
+        written = ",".join(value) if name in ("features", "exclude", "by") else value
+        flags.append(f"--{name.replace('_', '-')}={written if isinstance(written, str) else json.dumps(written)}")
+    with pytest.raises(SystemExit) as stopped:
+        main([verb, *tables, *flags, "--db", database])
+    # A value that does not have its flag's type never gets as far as the shared checks.
+    expected = {1: message, 2: f"Invalid value for '--{next(iter(options)).replace('_', '-')}'"}
+    assert expected[stopped.value.code] in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@each
+def test_sql(warehouse, verb, options, message):
+    tables, label, others = split(verb, options)
+    with pytest.raises(duckdb.Error, match="nbsql: ") as refused:
+        warehouse.execute(call(verb, *tables, *label, **others)).fetchall()
+    assert message in str(refused.value)
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("dbt options")
+@each
+def test_dbt(dbt_messages, verb, options, message):
+    assert message in dbt_messages[BAD.index((verb, options, message))]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"alhpa": 1}, 'Did you mean "alpha"'),
+        ({"alpha": float("nan")}, "alpha must be"),
+        ({"alpha": "1"}, "alpha must be"),
+        ({"encoding": "utf-8"}, "files only"),
+        ({"kinds": {"colour": "gaussian"}}, '"colour" must hold numbers, but holds "red"'),
+        ({"kinds": {"colour": "presence"}, "token_pattern": "("}, "missing"),
+        ({"priors": {"a": 0.5, "B": 0.5}}, 'no probability for class "b"'),
+    ],
+)
+def test_more_mistakes_in_python(warehouse, options, message):
+    with pytest.raises(nbsql.NbsqlError, match=message):
+        nbsql.train("rows", "y", con=warehouse, **options)

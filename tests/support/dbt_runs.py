@@ -1,0 +1,69 @@
+"""Scratch dbt projects that install this checkout as a package."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def copy_package(folder):
+    shutil.copytree(ROOT / "sql", folder / "sql")
+    shutil.copy(ROOT / "dbt_project.yml", folder)
+
+
+def project(folder, output, models):
+    """A project whose models are tables. JSON is valid YAML."""
+    copy_package(folder / "package")
+    home = folder / "project"
+    (home / "models").mkdir(parents=True)
+    files = {
+        "dbt_project.yml": {"name": "trial", "profile": "trial", "models": {"+materialized": "table"}},
+        "packages.yml": {"packages": [{"local": "../package"}]},
+        "profiles.yml": {"trial": {"target": "it", "outputs": {"it": output}}},
+    }
+    for name, content in files.items():
+        (home / name).write_text(json.dumps(content))
+    for name, sql in models.items():
+        (home / "models" / f"{name}.sql").write_text(sql, encoding="utf-8")
+    dbt(home, "deps")
+    return home
+
+
+def dbt(home, *args, succeeds=True, in_process=False):
+    """dbt's output. In this process, dbt-spark's session method finds the tests' SparkSession."""
+    args = [
+        *args,
+        "--project-dir",
+        str(home),
+        "--profiles-dir",
+        str(home),
+        "--no-send-anonymous-usage-stats",
+        "--no-use-colors",
+    ]
+    if in_process:
+        from dbt.cli.main import dbtRunner
+
+        done = dbtRunner().invoke(args)
+        assert done.success, done.exception or [result.message for result in done.result if result.status != "success"]
+        return ""
+    program = shutil.which("dbt", path=Path(sys.executable).parent)
+    done = subprocess.run(
+        [program, *args], cwd=home, capture_output=True, text=True, env=os.environ | {"DO_NOT_TRACK": "1"}
+    )
+    assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr
+    return done.stdout
+
+
+def macro(name, *args, **options):
+    """A model's text. Arguments are Jinja expressions; options are Python values."""
+    named = [f"{option}={value!r}" for option, value in options.items()]
+    return f"{{{{ nbsql.{name}({', '.join([*args, *named])}) }}}}"
+
+
+def table(name):
+    """A relation that the test made itself."""
+    return f"api.Relation.create(database=this.database, schema=this.schema, identifier={name!r})"

@@ -1,0 +1,146 @@
+"""One way to drive each front and engine, so that a test body can run on all of them."""
+
+import json
+
+import duckdb
+import pyarrow as pa
+import pytest
+from scenarios import BY_NAME, SCENARIOS, TEST, TRAIN, arrow
+
+import nbsql
+from nbsql.render import identifier, literal, macros
+
+# A user's tables may well have the names that a query's steps could have.
+TRAINING, SCORING = "counts", "priors"
+FOUR_ROWS = {"y": ["a", "a", "b", "b"], "colour": ["red", "red", "blue", "red"], "size": [1.0, 2.0, 8.0, 9.0]}
+each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=BY_NAME)
+_MODELS = {}
+
+
+def inputs():
+    tuned = {f"settings_{scenario.name}": scenario.settings() for scenario in SCENARIOS if scenario.custom}
+    return {TRAINING: arrow(TRAIN), SCORING: arrow(TEST)} | tuned
+
+
+def options_of(scenario):
+    return {"settings": f"settings_{scenario.name}"} if scenario.custom else scenario.options
+
+
+def dicts(result):
+    """The rows of any engine's result."""
+    if hasattr(result, "collect"):
+        return [row.asDict() for row in result.collect()]
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def run(con, sql):
+    return dicts(con.sql(sql) if hasattr(con, "sql") else con.execute(sql))
+
+
+def probabilities(rows):
+    found = {(row["id"], row["class_label"]): row["probability"] for row in rows}
+    assert len(found) == len(rows)
+    return found
+
+
+def assert_scores(scenario, proba, predicted):
+    assert_probabilities(scenario, proba)
+    assert_predictions(scenario, predicted)
+
+
+def assert_probabilities(scenario, proba):
+    assert probabilities(proba) == pytest.approx(scenario.expected, abs=1e-9)
+
+
+def assert_predictions(scenario, predicted):
+    assert sorted(row["id"] for row in predicted) == [row["id"] for row in TEST]
+    for row in predicted:
+        own = {c: p for (i, c), p in scenario.expected.items() if i == row["id"]}
+        best = None if None in own else min(c for c in own if own[c] > max(own.values()) * (1 - 1e-9))
+        assert (row["prediction"], row["probability"]) == (best, pytest.approx(own[best], abs=1e-9))
+
+
+def assert_same(actual, expected, tolerance=1e-9):
+    """Equal rows, in any order."""
+
+    def key(row):
+        return [repr(round(value, 6) + 0.0 if isinstance(value, float) else value) for value in row.values()]
+
+    assert len(actual) == len(expected) > 0
+    for got, wanted in zip(sorted(actual, key=key), sorted(expected, key=key), strict=True):
+        assert got == {
+            k: pytest.approx(v, abs=tolerance, rel=tolerance) if isinstance(v, float) else v for k, v in wanted.items()
+        }
+
+
+def duckdb_with_inputs(path=":memory:"):
+    con = duckdb.connect(str(path))
+    for name, table in inputs().items():
+        con.from_arrow(table).to_table(name)
+    return con
+
+
+def force_long_plan(monkeypatch):
+    for dialect in ("duckdb", "postgres", "spark"):
+        monkeypatch.setattr(macros(dialect), "fits_wide", lambda outline: False)
+
+
+def train(con, scenario):
+    return nbsql.train(TRAINING, scenario.label, con=con, **options_of(scenario))
+
+
+def trained(con, name):
+    if (id(con), name) not in _MODELS:
+        _MODELS[id(con), name] = train(con, BY_NAME[name])
+    return _MODELS[id(con), name]
+
+
+def scores(model):
+    return dicts(model.predict_proba(SCORING, keep="id")), dicts(model.predict(SCORING, keep="id"))
+
+
+def predictions(model, rows, **options):
+    return [row["prediction"] for row in dicts(model.predict(rows, **options))]
+
+
+def sql_value(value):
+    if isinstance(value, dict):
+        return "MAP {" + ", ".join(f"{sql_value(key)}: {sql_value(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(sql_value, value))}]"
+    return literal(value) if isinstance(value, str) else repr(value)
+
+
+def call(name, *args, **options):
+    """A call of a SQL macro."""
+    named = [f"{option} := {sql_value(value)}" for option, value in options.items()]
+    return f"FROM nb_{name}({', '.join([*map(sql_value, args), *named])})"
+
+
+def load_postgres(con, name, table):
+    def own_type(kind):
+        if pa.types.is_timestamp(kind):
+            return "timestamptz" if kind.tz else "timestamp"
+        names = {
+            "int64": "bigint",
+            "double": "float8",
+            "string": "text",
+            "bool": "boolean",
+            "date32": "date",
+            "list": "text[]",
+        }
+        return (names | {"decimal128": "numeric(8, 2)", "map": "jsonb"})[
+            str(kind).split("<")[0].split("[")[0].split("(")[0]
+        ]
+
+    con.execute(f"CREATE TABLE {name} ({', '.join(f'{identifier(f.name)} {own_type(f.type)}' for f in table.schema)})")
+    with con.cursor().copy(f"COPY {name} FROM STDIN") as copy:
+        for row in table.to_pylist(maps_as_pydicts="strict"):
+            copy.write_row([json.dumps(value) if isinstance(value, dict) else value for value in row.values()])
+
+
+def spark_frame(spark, table):
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    return spark.createDataFrame(table, from_arrow_schema(table.schema, prefer_timestamp_ntz=True))
