@@ -13,8 +13,9 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER = FIXTURES / "format-1"
 ROWS, TRAINING = str(FOLDER / "rows.parquet"), str(FOLDER / "training.parquet")
 KINDS = ["categorical", "gaussian", "binned", "multinomial", "presence", "bernoulli", "complement"]
+NEWER_KINDS = ["poisson"]  # never stored in format 1, so their scores lie beside their models
 STORED = [(1, name) for name in [*KINDS, "unsmoothed", "weighted", "grouped", "tuned", "searched"]]
-STORED += [(2, name) for name in ["binned", "weighted", "grouped", "tuned"]]
+STORED += [(2, name) for name in ["binned", "weighted", "grouped", "tuned", *NEWER_KINDS]]
 ROUNDED, EXACT = (str(FIXTURES / folder / "decimals.model.parquet") for folder in ("format-1-decimals", "format-2"))
 DECIMALS = """SELECT CAST(x AS DECIMAL(38, 20)) AS share, CAST(10000000000000000000000 + i AS DECIMAL(38, 0)) AS y
     FROM (VALUES ('0.33333333333333333333', 0), ('0.66666666666666666667', 1)) t(x, i)"""
@@ -29,11 +30,12 @@ def rows_of(path):
 def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
     path = str(FIXTURES / f"format-{version}" / f"{name}.model.parquet")
     assert duck.read_parquet(path).filter("part = 'format'").select("n").fetchall() == [(version,)]
-    expected = dicts(duckdb.read_parquet(str(FOLDER / f"{name}.scores.parquet")))
+    folder = Path(path).parent if name in NEWER_KINDS else FOLDER
+    expected = dicts(duckdb.read_parquet(str(folder / f"{name}.scores.parquet")))
     model = nbsql.load(path)
     assert_same(dicts(model.predict_proba(ROWS, keep="id")), expected)
     assert_same(dicts(duck.execute(call("predict_proba", path, ROWS, keep=["id"]))), expected)
-    assert name not in KINDS or set(model.features.values()) == {name}
+    assert name not in KINDS + NEWER_KINDS or set(model.features.values()) == {name}
 
     nbsql.merge(model, model).forget(TRAINING).save(tmp_path / "again.parquet")
     assert_same(rows_of(tmp_path / "again.parquet"), rows_of(path))

@@ -12,6 +12,7 @@ import regex
 SINGLE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 TOKEN = regex.compile(rf"(?V1){SINGLE}|[[\p{{L}}\p{{M}}\p{{N}}]--{SINGLE}]+")
 TOKEN_KINDS = ("multinomial", "presence", "bernoulli", "complement")
+NUMBER_KINDS = ("gaussian", "poisson")
 ALMOST_ZERO = Fraction(1, 10**700)
 
 
@@ -63,7 +64,7 @@ def observe(row, feature):
     value = row[feature["column"]]
     if missing(value):
         return {"missing!": 1} if feature.get("missing") else None
-    if feature["kind"] == "gaussian":
+    if feature["kind"] in NUMBER_KINDS:
         return number(value)
     if feature["kind"] in TOKEN_KINDS:
         return bag(value, feature)
@@ -137,8 +138,8 @@ class Reference:
             data = {c: [(observe(other, feature), w) for other, w in rows] for c, rows in by_class.items()}
             data = {c: [pair for pair in pairs if pair[0] is not None] for c, pairs in data.items()}
             if seen is not None and any(data.values()):
-                terms = (self.gaussian if feature["kind"] == "gaussian" else self.counted)(feature, seen, data)
-                for c, term in terms.items():
+                formula = getattr(self, feature["kind"]) if feature["kind"] in NUMBER_KINDS else self.counted
+                for c, term in formula(feature, seen, data).items():
                     scores[c] += feature.get("weight", 1) * term
         return scores
 
@@ -149,6 +150,16 @@ class Reference:
             mean, variance = moments(pairs) if pairs else overall
             variance += Fraction(feature.get("var_smoothing", self.options.get("var_smoothing", 1e-9))) * overall[1]
             terms[c] = -math.log(2 * math.pi * variance) / 2 - float((x - mean) ** 2 / (2 * variance))
+        return terms
+
+    def poisson(self, feature, x, data):
+        alpha = Fraction(feature.get("alpha", self.options.get("alpha", 1))) or ALMOST_ZERO
+        everything = [pair for pairs in data.values() for pair in pairs]
+        terms = {}
+        for c, pairs in data.items() if moments(everything)[1] else ():
+            own = pairs or everything
+            rate = (sum(value * weight for value, weight in own) + alpha) / sum(weight for _, weight in own)
+            terms[c] = float(x) * ln(rate) - float(rate) - math.lgamma(x + 1)
         return terms
 
     def counted(self, feature, seen, data):

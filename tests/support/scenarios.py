@@ -181,6 +181,7 @@ SCENARIOS = [
         "number",
     ),
     Scenario("binned", of_kind("binned", "size", "count", "at", bins=12, priors="uniform"), "verdict"),
+    Scenario("poisson", {"features": ["count", "size"], "kinds": {"count": "poisson"}, "alpha": 0.5, "weight": "w"}),
     Scenario("multinomial", of_kind("multinomial", "text", "plain", "tags", ngrams=2)),
     Scenario("presence", of_kind("presence", "text", "tags", "bag", priors={"a": 0.5, "b": 0.5, "Z": 0})),
     Scenario("bernoulli", of_kind("bernoulli", "text", "plain", "bag", weight="w")),
