@@ -7,9 +7,10 @@ from typing import Any, Unpack
 from nbsql.engines import Engine, Target, connect
 from nbsql.errors import NbsqlError, warn
 from nbsql.model.model import Model
+from nbsql.render import macros
 from nbsql.steps import counting, storage
 from nbsql.steps.folds import FOLD, dealt, held_out
-from nbsql.steps.options import TrainOptions, ValidationOptions, checked, named
+from nbsql.steps.options import TrainOptions, ValidationOptions, checked
 from nbsql.steps.scoring import Scoring
 from nbsql.steps.verbs import Classifier, finish
 
@@ -66,7 +67,8 @@ def cross_validate(
     """
     given = checked(options, ValidationOptions, label=label, folds=folds, seed=seed, positive=positive, con=None)
     if isinstance(folds, str):
-        given |= {"fold_column": given.pop("folds"), "exclude": [*named(given, "exclude"), folds]}
+        folds = given.pop("folds")
+        given |= {"fold_column": folds, "exclude": [*macros().listed(given.get("exclude")), folds]}
     home = connect(con, source)
     base = reused(home, given)
     planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)
@@ -77,7 +79,7 @@ def cross_validate(
         column = engine.sql.column(rows, folds, "named as folds")
         fold = engine.sql.readable(column, column.family)
     else:
-        rows = dealt(engine, rows, int(folds), int(seed))
+        rows = dealt(engine, rows, int(folds or 5), int(seed or 0))
     counts, group = held_out(replace(planned, source=rows), fold)
     job = Scoring(engine, counts, rows).job("evaluate", {"positive": given.get("positive")}, None)
     query = engine.sql.validation_query(replace(job, group=group), fold)

@@ -57,13 +57,17 @@ def checked(options: Mapping[str, Any], allowed: type, **own: Any) -> dict[str, 
             raise NbsqlError(f'There is no option "{name}".{nearest(name, known)}')
     given = {name: value for name, value in {**options, **own}.items() if value is not None}
     for name, value in given.items():
-        if name not in ReadOptions.__annotations__ and not isinstance(value, str):
+        if name in ("features", "exclude", "by", "keep") and isinstance(value, Mapping):
+            given[name] = plain(value.keys())
+        elif name not in ReadOptions.__annotations__:
             given[name] = plain_class(value) if name == "positive" else plain(value)
     return given
 
 
 def plain(value: Any) -> Any:
-    """Classes and numbers as the macros expect them: lists and dicts, with no NumPy scalars or decimals."""
+    """Values as the macros expect them: lists and dicts, with no enums, NumPy scalars or decimals."""
+    if isinstance(value, str):
+        return "".join(value)
     if isinstance(value, Mapping):
         return {plain_class(key): plain(item) for key, item in value.items()}
     if isinstance(value, datetime.datetime) and value.tzinfo:
@@ -72,12 +76,13 @@ def plain(value: Any) -> Any:
         return float(value)
     if getattr(value, "ndim", None) == 0:
         return value.item()
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
+    return [plain(item) for item in value] if isinstance(value, Iterable) else value
 
 
 def plain_class(value: Any) -> Any:
-    """A decimal keeps its digits, since they may be all that tells two classes apart."""
-    return format(value, "f") if isinstance(value, decimal.Decimal) else plain(value)
+    """A decimal keeps its digits, since they may be all that tells two classes apart. A midnight is its day."""
+    value = format(value, "f") if isinstance(value, decimal.Decimal) else plain(value)
+    return value.date() if isinstance(value, datetime.datetime) and value.time() == datetime.time() else value
 
 
 def named(options: Mapping[str, Any], *names: str) -> set[str]:

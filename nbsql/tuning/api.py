@@ -48,7 +48,7 @@ def tune(
     with display.steps() as say:
         say("Reading the source")
         planned = plan(engine, source, given, None)
-        counts, story = _tuned(planned, given, int(seed), say)
+        counts, story = _tuned(planned, given, int(seed or 0), say)
     for message in counts.suspicions():
         warn(message)
     display.print(story)
@@ -59,7 +59,7 @@ def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callab
     room, catalogue = budget(planned), Catalogue(planned.outline, planned.engine.local)
     if reason := _hopeless(room):
         return planned.counts(), untuned(reason)
-    sample = draw(planned, catalogue, room, seed)
+    sample = draw(planned, catalogue, room, seed, options.get("features"))
     columns = study(planned, sample, options)
     useful = [column for column in columns if not column.dropped]
     textbook = _complete(Choice.unweighted(c.textbook for c in useful if not c.unique), catalogue, columns, False)

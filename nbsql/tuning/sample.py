@@ -94,12 +94,15 @@ class Sample:
         return found
 
 
-def draw(planned: Counting, catalogue: Catalogue, room: Budget, seed: int) -> Sample:
+def draw(planned: Counting, catalogue: Catalogue, room: Budget, seed: int, features: object = None) -> Sample:
     engine, outline, duck = planned.engine, planned.outline, planned.engine.local
     share, shares = _shares(room)
     sql = engine.sql.drawn_rows(planned.source, outline, share, shares, seed)
     drawn = _as_source(duck, engine.table(sql, planned.source.objects))
-    dealt = _as_source(duck, duck.table(duck.sql.dealt_rows(drawn, outline, FOLDS, seed), drawn.objects))
+    # The folds that a seed gives depend on this order.
+    given = [outline.label, outline.weight_column, *outline.by, *duck.sql.listed(features), *planned.source.columns]
+    names = [drawn.columns[n].name for n in dict.fromkeys(str(n).lower() for n in given if n) if n in drawn.columns]
+    dealt = _as_source(duck, duck.table(duck.sql.dealt_rows(drawn, outline, names, FOLDS, seed), drawn.objects))
     source = replace(dealt, row_id="nbsql_source.nbsql__position")
     k, group, fold, weight = fetch(duck, duck.sql.sample_outline(source, outline), source.objects)
     keys = duck.rows(f"SELECT DISTINCT nbsql__class_key FROM {source.sql} ORDER BY 1", source.objects)

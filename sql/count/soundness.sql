@@ -27,6 +27,7 @@ nbsql_copies AS (
             CASE WHEN part = 'edge' THEN n END) AS versions
     FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
 ),
+nbsql_reads AS (SELECT feature, reads FROM nbsql_settings LEFT JOIN {{ nbsql.kinds_table() }} ON kind = value WHERE part = 'kind'),
 nbsql_tallies AS (
     SELECT part, feature, class_label, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
         OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
@@ -56,10 +57,10 @@ nbsql_faults AS (
         {%- for part, range in nbsql.setting_ranges().items() %}
         WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else nbsql.is_finite('n') ~ ' AND n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
         {%- endfor %} END, false)
-        OR part NOT IN ({{ shared }}) AND feature NOT IN (SELECT feature FROM nbsql_features)
+        OR part NOT IN ({{ shared }}) AND feature NOT IN (SELECT feature FROM nbsql_reads)
         OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})
         OR part IN ('label', 'weight_column', 'by', 'column') AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
-        OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_readings WHERE reads IN ('category', 'bin'))
+        OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_reads WHERE reads IN ('category', 'bin'))
     UNION ALL
     SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
     FROM nbsql_readings
@@ -77,7 +78,7 @@ nbsql_faults AS (
     UNION ALL
     SELECT 10, 'This model is damaged: it has counts for a feature or class that it does not define.'
     FROM nbsql_tallies AS t
-    LEFT JOIN nbsql_readings AS f ON f.feature = t.feature
+    LEFT JOIN nbsql_reads AS f ON f.feature = t.feature
     LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
     WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.reads = 'number'))
     UNION ALL

@@ -5,7 +5,7 @@ WITH nbsql_settings AS ({{ nbsql.stored_settings(model) }}),
 nbsql_values AS (
     SELECT m.part, c.column_name AS name, m.value, c.family, count(*) AS cells, sum(m.n) AS n
     FROM {{ model }} AS m JOIN {{ nbsql.category_columns() }} AS c ON c.part = m.part AND c.feature = m.feature
-    WHERE m.part = 'class' OR c.feature = c.column_name
+    WHERE c.feature IN ('', c.column_name)
     GROUP BY 1, 2, 3, 4
 ),
 nbsql_columns AS (

@@ -32,7 +32,8 @@
 {% macro default__as_instant(x) %}CAST({{ x }} AS TIMESTAMPTZ){% endmacro %}
 {% macro default__epoch(x) %}epoch({{ x }}){% endmacro %}
 {% macro default__time_text(x) %}{{ nbsql.refuse('A date or time used as a category cannot be translated.') }}{% endmacro %}
-{% macro default__fail(message) %}{{ nbsql.refuse('This column needs a cast before it can be translated.') }}{% endmacro %}
+{# Plain SQL cannot raise an error, but a failed cast quotes its input. #}
+{% macro default__fail(message) %}{{ nbsql.as_real("'nbsql: ' || " ~ message) }}{% endmacro %}
 {% macro default__from_epoch(x) %}{{ nbsql.refuse('A number or text read as a time cannot be translated.') }}{% endmacro %}
 {% macro default__time_part(part, x) -%}
 CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }} FROM {{ x }}) AS INT)

@@ -102,5 +102,5 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
 {# A query has at most 1,664 columns, and the table of constants takes up to three for a term. #}
 {% macro postgres__wide_limits() %}{{ return({'joins': 60, 'terms': 300, 'cells': 2000000}) }}{% endmacro %}
 
-{# Plain SQL cannot raise an error, but a failed cast quotes its input. random() keeps the planner from folding it. #}
-{% macro postgres__fail(message) %}CAST('nbsql: ' || {{ message }} || left(CAST(random() AS TEXT), 0) AS FLOAT8){% endmacro %}
+{# random() keeps the planner from folding the cast. #}
+{% macro postgres__fail(message) %}{{ nbsql.default__fail(message ~ ' || left(CAST(random() AS TEXT), 0)') }}{% endmacro %}

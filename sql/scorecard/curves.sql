@@ -1,9 +1,10 @@
 {# What the formula of a kind that reads a number is given: nbsql_moments, a row for each class.
-     n, mean, variance               of the class's values; a class with none takes those of all the classes
+     n, mean, variance               of the class's values; a class with none takes those of all the classes. n is a sum of
+                                     weights, and may be tiny. Forgetting leaves rounding error in the mean.
      overall_mean, overall_variance  of all the classes
      alpha, var_smoothing            the feature's smoothing; alpha is never quite 0 (see limit.sql)
    The formula adds the columns by which a number x scores points + slope * x - curve * (x - centre)^2, and `std`.
-   tables() shows centre and std as the mean and standard deviation of the class's distribution. #}
+   centre and std are the mean and standard deviation (above 0) of the class's distribution, for tables and importance. #}
 
 {% macro class_moments(model) -%}
 nbsql_class_moments AS (

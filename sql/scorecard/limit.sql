@@ -1,6 +1,7 @@
 {# alpha = 0 means the limit as alpha shrinks, and no formula need know it. Each is given the least alpha instead, so a
    probability that would vanish comes out as a multiple of that. Its logarithm is then split in two: `zeros`, the power
-   of alpha, and the finite rest. In the limit, only the classes with the fewest zeros have any probability. #}
+   of alpha, and the finite rest. In the limit, only the classes with the fewest zeros have any probability.
+   Kinds that read a number get the least alpha too, but their terms are not split. #}
 
 {% macro least_alpha() %}1e-200{% endmacro %}
 

@@ -14,7 +14,9 @@
     FROM nbsql_decision
     WHERE threshold IS NOT NULL AND (costs OR NOT positive OR classes <> 2){{ ' OR threshold IS NULL AND positive' if verb == 'predict' else '' }}
     UNION ALL
-    SELECT 4, name || ' names "' || class_key || '", which is not a class of the model.', 'classes', class_key FROM nbsql_mentions WHERE k IS NULL
+    SELECT 4, name || ' names "' || class_key || '", which is not a class of the model.', 'classes', class_key FROM nbsql_mentions
+    {#- Priors may name more classes than the model has, so a stranger among them is at fault only if a class goes without. #}
+    WHERE k IS NULL AND (name <> 'priors' OR (SELECT count(DISTINCT k) FROM nbsql_mentions WHERE name = 'priors') < (SELECT count(*) FROM nbsql_labels))
     UNION ALL
     SELECT 5, {{ nbsql.no_prior('class_key') }}, '', '' FROM nbsql_labels AS l JOIN nbsql_given AS g ON g.name = 'priors' AND g.shape = 'map' AND g.place = 1
     WHERE l.k NOT IN (SELECT k FROM nbsql_mentions WHERE name = 'priors')

@@ -1,4 +1,5 @@
-{# The kinds are whatever sql/kinds defines: a macro <name>__kind that returns how it differs from these defaults.
+{# The kinds are whatever sql/kinds defines: a macro <name>__kind that returns what it reads, and how it
+   differs from the defaults below.
      reads     category, bin, number, tokens, or members (other features)
      formula   the kind whose <name>__terms it uses, if not its own
      amount    for tokens: count, or presence to count each once in a document

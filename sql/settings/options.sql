@@ -67,7 +67,7 @@ nbsql_given AS (
 
 {% macro given_item(name, shape, place, value, key1=none, key2=none) %},
         ('{{ name }}', '{{ shape }}', {{ place }}{% for item in [key1, key2, value] %}, {{
-            'NULL' if item is none else nbsql.literal(item | lower if item is boolean else item | int if item is float and item | abs < 1.0e+15 and item % 1 == 0 else item)
+            'NULL' if item is none else nbsql.literal(item | lower if item is boolean else item | int if item is float and item | abs < 1.0e+20 and item % 1 == 0 else item)
         }}{% endfor %}, {{ nbsql.real(value) if value is number and value is not boolean and value | abs < 1.0e+300 else 'NULL' }})
 {%- endmacro %}
 
@@ -80,7 +80,7 @@ SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.v
             rule[4] | default(false) }}){{ ',' if not loop.last else '' }}
     {%- endfor %}
     ) AS r(name, shapes, wanted, low, high, whole) ON r.name = g.name
-    WHERE NOT (g.name = 'priors' AND g.shape = 'text' AND g.value = 'uniform') AND (position(g.shape IN r.shapes) = 0 OR g.place > 0 AND (g.value IS NULL
+    WHERE NOT (g.name = 'priors' AND g.shape = 'text' AND g.value = 'uniform') AND (position(g.shape IN r.shapes) = 0 OR g.place > 0 AND (g.value IS NULL AND g.name <> 'kinds'
         OR r.low IS NOT NULL AND NOT coalesce(g.number BETWEEN r.low AND r.high AND (NOT r.whole OR g.number = floor(g.number)), false)))
     {%- if 'priors' in names %}
     UNION ALL

@@ -17,8 +17,8 @@ nbsql_named AS (
     SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, lower(g.value) AS kind, c.name AS found, c.declared,
         coalesce(b.feature, c.name) AS spelling, coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' ELSE c.family END) AS family
     FROM nbsql_given AS g
-    LEFT JOIN nbsql_columns AS c ON {{ nbsql.lower_case('c.name') }} = {{ nbsql.lower_case('coalesce(g.key1, g.value)') }}
-    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.lower_case('b.feature') }} = {{ nbsql.lower_case('coalesce(g.key1, g.value)') }}
+    LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
+    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
     WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds') AND g.place > 0
 ),
 nbsql_chosen AS (
@@ -73,6 +73,8 @@ nbsql_problems AS (
 )
 {%- endmacro %}
 
+{% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
+
 {% macro settling_faults(roles, names) -%}
 {% set kinds = nbsql.literals(nbsql.kinds() | rejectattr('reads', 'eq', 'members') | map(attribute='name')) -%}
 {% set named = "CASE WHEN role IN " ~ roles ~ " THEN 'as ' ELSE 'in ' END || role" -%}
@@ -112,7 +114,7 @@ nbsql_problems AS (
         UNION ALL SELECT spelling, 'categorical' FROM nbsql_named WHERE role IN {{ roles }}
         UNION ALL SELECT c.value, k.value FROM nbsql_base AS c JOIN nbsql_base AS k ON k.part = 'kind' AND k.feature = c.feature WHERE c.part = 'column'
     ) AS f ON f.name = n.spelling AND f.kind = n.kind
-    WHERE n.role = 'kinds' AND f.name IS NULL
+    WHERE n.role = 'kinds' AND n.kind IS NOT NULL AND f.name IS NULL
     {%- endif %}
     {%- if 'settings' in names %}
     UNION ALL
@@ -129,8 +131,9 @@ nbsql_problems AS (
 
 {% macro contradiction(what) %}'The model given as settings has ' || {{ what }} || '. Drop that option, or train without settings.'{% endmacro %}
 
-{# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none. #}
-{% macro settle_query(source, options, base) -%}
+{# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none.
+   Unless `outlined`, it gives only the settings, with any problem and warnings. #}
+{% macro settle_query(source, options, base, outlined=true) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in source.columns.values() %}
@@ -139,12 +142,15 @@ nbsql_columns AS (
     ) AS nbsql_values(name, family, declared, category)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
-{{ nbsql.settle(options | list + ['label']) }},
-{{ nbsql.readings('nbsql_settled') }}
-{% set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
+{{ nbsql.settle(options | list + ['label']) }}
+{%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}
     UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}
+{% if outlined %},
+{{ nbsql.readings('nbsql_settled') }}
 {{ nbsql.outline(more) }}
+{%- else %}
+SELECT * FROM nbsql_settled UNION ALL {{ more }}{% endif %}
 {%- endmacro %}
 
 {% macro no_settings() -%}

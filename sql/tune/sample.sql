@@ -43,11 +43,11 @@ WHERE nbsql__draw <= {% if shares %}CASE {{ nbsql.key(dict(label, sql='nbsql_sou
 {%- endmacro %}
 
 {# Numbers the rows and deals each class evenly to the folds. The shuffle goes by what a row holds, so that it does not
-   matter in what order the rows arrived. #}
-{% macro dealt_rows(source, outline, folds, seed) -%}
+   matter in what order the rows arrived. `names` are the model's columns. #}
+{% macro dealt_rows(source, outline, names, folds, seed) -%}
 WITH nbsql_hashed AS (
     SELECT *, {{ nbsql.key(nbsql.label_column(source, outline)) }} AS nbsql__class_key,
-        hash({% for name in outline.types %}{{ nbsql.model_column(source, outline, name).sql }}{{ ', ' if not loop.last else '' }}{% endfor %}) AS nbsql__content
+        hash({% for name in names %}{{ nbsql.model_column(source, outline, name).sql }}{{ ', ' if not loop.last else '' }}{% endfor %}) AS nbsql__content
     FROM {{ source.sql }} AS nbsql_source
 ),
 nbsql_shuffled AS (

@@ -67,6 +67,7 @@ def test_train_and_predict(run):
         "tables m.parquet",
     ],
 )
+@pytest.mark.slow
 def test_printed_sql_gives_the_commands_result(run, con, line):
     run(f"{line} --out rows.parquet")
     printed, written = con.sql(run(f"{line} --sql")).df(), con.read_parquet("rows.parquet").df()
@@ -87,6 +88,7 @@ def test_keeping_a_model_current(run, con):
     assert len(table(run("cross-validate p.csv --label species --folds 3"))) == 3
 
 
+@pytest.mark.slow
 def test_a_database_file(run):
     with duckdb.connect("w.duckdb") as con:
         con.execute("CREATE TABLE birds AS FROM 'p.csv'")

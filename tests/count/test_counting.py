@@ -29,7 +29,7 @@ def test_every_engine_writes_the_same_model_table(remote, duck, scenario, tmp_pa
     assert_same(stored(remote, "own.parquet"), stored(duck, "duck.parquet"))
 
 
-@pytest.mark.parametrize("name", ["weighted", "tuned", "poisson"])
+@pytest.mark.parametrize("name", ["weighted", "tuned"])
 def test_update_forget_and_merge(engine, name):
     scenario, whole = BY_NAME[name], trained(engine, name)
     early, late = (f"SELECT * FROM {TRAINING} WHERE id {side} 40" for side in ("<", ">="))

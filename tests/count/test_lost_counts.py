@@ -37,6 +37,7 @@ MAKERS = {
 
 
 @pytest.mark.parametrize("maker", MAKERS)
+@pytest.mark.slow
 def test_any_one_lost_row_is_noticed(duck, maker):
     MAKERS[maker](duck)
     assert nbsql.load("whole", con=duck).classes == [0, 1]

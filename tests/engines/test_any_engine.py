@@ -1,37 +1,10 @@
 """What every engine does alike with tables, models and exported queries."""
 
-import numpy as np
-import pandas as pd
 import pytest
 from drivers import SCORING, TRAINING, assert_same, assert_scores, run, scores, trained
 from scenarios import BY_NAME, TEST
 
 import nbsql
-
-
-def matrix(model, rows, **options):
-    return model.predict_proba(rows, **options).df()["probability"].to_numpy().reshape(len(rows), -1)
-
-
-def categories(count, classes, seed):
-    random = np.random.default_rng(seed)
-    y = random.integers(classes, size=count)
-    return pd.DataFrame(
-        {f"x{j}": (random.integers(3, size=count) + y * (random.random(count) < 0.4)) % 4 for j in range(3)} | {"y": y}
-    )
-
-
-def categorical(con, rows, **options):
-    return nbsql.train(rows, "y", con=con, kinds=dict.fromkeys(["x0", "x1", "x2"], "categorical"), **options)
-
-
-@pytest.fixture(params=[(2, None), (4, None), (4, 2)], ids=["two classes", "four classes", "a class absent"])
-def scored(request, con):
-    """Few distinct rows, so many tied probabilities."""
-    classes, absent = request.param
-    model, test = categorical(con, categories(150, classes, 2)), categories(200, classes, 3)
-    test = test[test.y != absent]
-    return model, test, matrix(model, test), model.predict(test).df().prediction
 
 
 @pytest.mark.parametrize("name", ["categorical", "binned", "awkward"])
@@ -41,7 +14,7 @@ def test_models_move_between_engines(remote, duck, name, tmp_path):
     assert_scores(BY_NAME[name], *scores(nbsql.load(f"moved_{name}", con=remote)))
 
 
-@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "awkward", "categorical", "unsmoothed", "poisson"])
+@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "awkward", "categorical", "unsmoothed"])
 def test_exported_queries_run(engine, name, tmp_path):
     """Exported from a connection that cannot see the table, so from the model's types alone."""
     model = trained(engine, name)

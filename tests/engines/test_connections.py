@@ -23,6 +23,7 @@ def views(con):
 
 
 @pytest.mark.parametrize("lock", LOCKS)
+@pytest.mark.slow
 def test_a_locked_down_connection_does_everything(lock):
     with duckdb_with_inputs() as con:
         earlier = train(con, BY_NAME["weighted"])
@@ -94,6 +95,7 @@ def test_dbts_wrapped_connection_is_accepted(con):
     assert nbsql.train("t", "y", con=DuckDBCursorWrapper(con)).predict("t").shape == (2, 4)
 
 
+@pytest.mark.slow
 def test_macros_installed_by_the_pinned_duckdb_run_in_this_one(tmp_path):
     """`make test-old-duckdb` puts DuckDB 1.5 on PYTHONPATH, so there the two differ."""
     database, env = str(tmp_path / "w.duckdb"), {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}

@@ -7,7 +7,8 @@ from scenarios import BY_NAME
 
 import nbsql
 
-OPTIONS = {"features": ["colour", "flag", "size", "count", "select"], "kinds": {"count": "binned"}, "by": "shop"}
+KINDS = {"count": "binned", "w": "poisson"}
+OPTIONS = {"features": ["colour", "flag", "size", "select", *KINDS], "kinds": KINDS, "by": "shop"}
 
 
 @pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "trino"])

@@ -90,7 +90,7 @@ def test_a_source_is_opened_in_one_call_and_traced_on_demand(con, monkeypatch, s
     monkeypatch.setattr(engine, "_run", lambda sql, *rest: calls.append(sql) or run(sql, *rest))
     opened = engine.source(source, Wanted())
     assert len(calls) == 1 and bool(opened.row_id) == numbered
-    assert [name for name, _ in opened.columns] == con.table(source).columns
+    assert list(opened.columns) == con.table(source).columns
     assert replace(opened, row_id=None).random == random
     calls.clear()
     assert (opened.random, opened.files, calls) == (random, frozenset(), [])
@@ -103,6 +103,7 @@ def test_a_frame_knows_its_size(con):
     assert [engine.source(query, Wanted()).size for query in ("SELECT 1", con.sql("SELECT 1"))] == [None, None]
 
 
+@pytest.mark.slow
 def test_a_columns_collation_changes_nothing(con):
     nbsql.install(con)
     for name, kind in (("plain", "VARCHAR"), ("loose", "VARCHAR COLLATE NOCASE")):
@@ -148,6 +149,7 @@ def test_other_settings_change_nothing(name):
         (pd.array([0.1, 0.2], "float32"), [0.1, 0.2]),
     ],
 )
+@pytest.mark.slow
 def test_a_batch_with_another_label_type_keeps_the_classes(con, first, later):
     model = nbsql.train(pd.DataFrame({"x": ["a", "b"], "y": first}), "y", con=con)
     batch = pd.DataFrame({"x": ["a", "b"], "y": later})

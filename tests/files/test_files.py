@@ -137,7 +137,7 @@ def test_ascii_locale_and_no_copy_left(write, tmp_path):
     env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TMPDIR": str(scratch)}
     done = subprocess.run([sys.executable, "-c", script, path], env=env, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == ascii("Zürich")
-    assert not list(scratch.iterdir())
+    assert not [left for left in scratch.iterdir() if not left.name.startswith("_jinja2-cache")]
 
 
 def test_rows_of_bare_separators_are_skipped_with_a_warning(load):

@@ -23,7 +23,7 @@ from scenarios import BY_NAME, SCENARIOS
 
 import nbsql
 
-pytestmark = pytest.mark.xdist_group("dbt")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("dbt")]
 VERBS = {
     "explain": {"top": 3, "keep": ["id"]},
     "evaluate": {"costs": {"a": {"b": 4}}},

@@ -32,7 +32,9 @@ def stored(con, name):
     return model, f"python_{name}"
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS, ids=BY_NAME)
+@pytest.mark.parametrize(
+    "scenario", [pytest.param(s, id=s.name, marks=[] if s.name == "weighted" else pytest.mark.slow) for s in SCENARIOS]
+)
 def test_every_scenario(duck, scenario):
     _, table = stored(duck, scenario.name)
     duck.execute(f"CREATE OR REPLACE TABLE in_sql AS {call('train', TRAINING, scenario.label, **options_of(scenario))}")
@@ -71,17 +73,20 @@ def test_every_scenario(duck, scenario):
         ("grouped", "predict", {"costs": {"a": {"b": 5, "Z": 5}}, "priors": "uniform", "keep": ["id"]}),
     ],
 )
+@pytest.mark.slow
 def test_verbs_equal_pythons(duck, name, verb, options):
     model, table = stored(duck, name)
     assert_same(macro(duck, verb, table, SCORING, **options), dicts(getattr(model, verb)(SCORING, **options)), 1e-7)
 
 
+@pytest.mark.slow
 def test_listings_equal_pythons(duck):
     model, table = stored(duck, "tuned")
     assert_same(macro(duck, "tables", table), dicts(model.tables()))
     assert_same(macro(duck, "importance", table, top=2), dicts(model.importance(top=2)))
 
 
+@pytest.mark.slow
 def test_update_forget_and_merge(duck):
     _, whole = stored(duck, "weighted")
     duck.execute(f"""
@@ -97,6 +102,7 @@ def test_update_forget_and_merge(duck):
     assert_same(dicts(duck.execute(stacked)), macro(duck, "predict", whole, SCORING, keep="id"))
 
 
+@pytest.mark.slow
 def test_all_columns_come_back_in_order_from_paths_and_ctes(duck, tmp_path):
     model, _ = stored(duck, "awkward")
     model.save(tmp_path / "model.parquet")
@@ -124,6 +130,7 @@ def test_enum_labels_keep_their_order(duck):
     assert duck.execute(query).fetchall() == [("low",)]
 
 
+@pytest.mark.slow
 def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
     duck.execute("CREATE OR REPLACE TABLE many AS SELECT i AS y, 'v' || i AS x FROM range(2500) t(i)")
     duck.execute(
@@ -153,6 +160,7 @@ def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
         (", m AS (SELECT * REPLACE (if(part = 'count', -n, n) AS n) FROM small) FROM nb_predict('m', 't')", "negative"),
     ],
 )
+@pytest.mark.slow
 def test_mistakes_have_readable_messages(duck, query, message):
     rows = "WITH t(y, x, colour) AS (VALUES ('a', -1, 'red'), ('b', 2, 'blue'))"
     duck.execute(f"CREATE TABLE IF NOT EXISTS small AS {rows} FROM nb_train('t', 'y')")
@@ -165,6 +173,7 @@ def test_a_quoted_number_is_a_number_as_elsewhere_in_sql(duck):
     assert duck.execute(query).fetchall() == [(0.5,)]
 
 
+@pytest.mark.slow
 def test_the_stock_shell_needs_only_the_script(tmp_path):
     shell = shutil.which("duckdb", path=Path(sys.executable).parent)
     database = str(tmp_path / "warehouse.duckdb")
@@ -176,6 +185,7 @@ def test_the_stock_shell_needs_only_the_script(tmp_path):
     assert done.stdout.split() == ["prediction", "a", "b"]
 
 
+@pytest.mark.slow
 def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
     """Arrow leaves NaN out of a column's least and greatest value, and DuckDB's optimiser trusts those."""
     steps = {"y": (2, 11), "normal": (7, 5), "cut": (5, 4), "code": (3, 7), "zero": (1, 3), "w": (4, 9), "g": (2, 13)}
@@ -203,6 +213,7 @@ def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
     assert_same(*(dicts(model.predict(paths["nan"], keep="id")) for model in tuned))
 
 
+@pytest.mark.slow
 def test_compile_keeps_the_order_of_files_tables_and_views(duck, tmp_path):
     _, model = stored(duck, "weighted")
     duck.execute(f"CREATE OR REPLACE TABLE backwards AS FROM {SCORING} ORDER BY id DESC")

@@ -84,6 +84,7 @@ def test_a_negative_value_is_an_error(engine):
             attempt()
 
 
+@pytest.mark.slow
 def test_a_negative_value_is_an_error_in_plain_sql(duck):
     duck.execute(f"CREATE OR REPLACE TABLE negative AS {query([('a', 2), ('b', -1)])}")
     model = trained(duck)
@@ -144,3 +145,10 @@ def test_tuning_keeps_the_kind(con):
     # The textbook model counts the twins twice, and tuning undoes that.
     truth = posterior(rows.visits, [0.5, 3, 8], [0.5, 0.3, 0.2])
     assert np.abs(matrix(model, rows.assign(twin=rows.visits)) - truth).mean() < 0.025
+
+
+def test_tuning_tells_large_counts_apart(con):
+    y = np.arange(600) % 2
+    rows = pd.DataFrame({"y": y, "visits": np.random.default_rng(0).poisson(1e9 + 1e5 * y)})
+    [metrics] = dicts(nbsql.tune(rows, "y", con=con, kinds=KINDS).evaluate(rows))
+    assert metrics["log_loss"] < 0.2  # the rates are 3.2 standard deviations apart

@@ -46,6 +46,7 @@ def visible(folder):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_stopped_during_a_write(folder, stop):
     process = start(folder, "predict", "m.parquet", ENDLESS, "--unordered", "--threads", "1", "--out", "out.csv")
     try:

@@ -13,7 +13,8 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER = FIXTURES / "format-1"
 ROWS, TRAINING = str(FOLDER / "rows.parquet"), str(FOLDER / "training.parquet")
 KINDS = ["categorical", "gaussian", "binned", "multinomial", "presence", "bernoulli", "complement"]
-NEWER_KINDS = ["poisson"]  # never stored in format 1, so their scores lie beside their models
+# Kinds that format 1 never stored. Their scores lie beside their models.
+NEWER_KINDS = sorted(path.name.partition(".")[0] for path in (FIXTURES / "format-2").glob("*.scores.parquet"))
 STORED = [(1, name) for name in [*KINDS, "unsmoothed", "weighted", "grouped", "tuned", "searched"]]
 STORED += [(2, name) for name in ["binned", "weighted", "grouped", "tuned", *NEWER_KINDS]]
 ROUNDED, EXACT = (str(FIXTURES / folder / "decimals.model.parquet") for folder in ("format-1-decimals", "format-2"))
@@ -26,15 +27,24 @@ def rows_of(path):
     return dicts(duckdb.read_parquet(str(path)).filter("part <> 'format'"))
 
 
+def scores_of(name):
+    folder = FIXTURES / "format-2" if name in NEWER_KINDS else FOLDER
+    return dicts(duckdb.read_parquet(str(folder / f"{name}.scores.parquet")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "name"), STORED)
+def test_a_stored_model_scores_as_it_did_in_sql(version, name, duck):
+    path = str(FIXTURES / f"format-{version}" / f"{name}.model.parquet")
+    assert_same(dicts(duck.execute(call("predict_proba", path, ROWS, keep=["id"]))), scores_of(name))
+
+
 @pytest.mark.parametrize(("version", "name"), STORED)
 def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
     path = str(FIXTURES / f"format-{version}" / f"{name}.model.parquet")
     assert duck.read_parquet(path).filter("part = 'format'").select("n").fetchall() == [(version,)]
-    folder = Path(path).parent if name in NEWER_KINDS else FOLDER
-    expected = dicts(duckdb.read_parquet(str(folder / f"{name}.scores.parquet")))
     model = nbsql.load(path)
-    assert_same(dicts(model.predict_proba(ROWS, keep="id")), expected)
-    assert_same(dicts(duck.execute(call("predict_proba", path, ROWS, keep=["id"]))), expected)
+    assert_same(dicts(model.predict_proba(ROWS, keep="id")), scores_of(name))
     assert name not in KINDS + NEWER_KINDS or set(model.features.values()) == {name}
 
     nbsql.merge(model, model).forget(TRAINING).save(tmp_path / "again.parquet")
@@ -42,6 +52,7 @@ def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["weighted", "tuned"])
+@pytest.mark.slow
 def test_the_formats_stack_and_merge(name, duck):
     old, new = (str(FIXTURES / f"format-{version}" / f"{name}.model.parquet") for version in (1, 2))
     expected = dicts(nbsql.load(old, con=duck).update(TRAINING).predict_proba(ROWS, keep="id"))
@@ -52,6 +63,7 @@ def test_the_formats_stack_and_merge(name, duck):
     assert_same(dicts(duck.execute(call("predict_proba", "stack", ROWS, keep="id"))), expected)
 
 
+@pytest.mark.slow
 def test_format_1_goes_on_rounding_the_decimals_that_it_rounded(duck):
     duck.execute(f"CREATE OR REPLACE TABLE shares AS {DECIMALS}")
     classes = [Decimal(10**22), Decimal(10**22 + 1)]

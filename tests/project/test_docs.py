@@ -30,6 +30,7 @@ def blocks(page, *languages):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, *RUNNERS)], ids=lambda page: page.name.removesuffix(".md")
 )
+@pytest.mark.slow
 def test_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -40,6 +41,7 @@ def test_examples_run(page, tmp_path):
             assert "warning" not in done.stderr.lower()
 
 
+@pytest.mark.slow
 def test_the_dbt_page_builds(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     home = project(tmp_path, {"type": "duckdb", "path": database}, {})

@@ -27,6 +27,7 @@ runpy.run_path(sys.argv[1], run_name="__main__")
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.slow
 def test_example_prints_its_answer(name, tmp_path):
     command = [sys.executable, "-X", "utf8", "-c", WITHOUT_EXTRAS, str(EXAMPLES / f"{name}.py")]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=120)

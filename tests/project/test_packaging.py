@@ -31,6 +31,7 @@ def git_url(source):
 
 
 @pytest.mark.parametrize("publish", [wheel, git_url])
+@pytest.mark.slow
 def test_an_installed_copy_trains_and_predicts(publish, tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"
     for name in ("nbsql", "sql"):

@@ -66,7 +66,9 @@ def dbt(_):
         if heads := re.findall(rf"\{{% (macro|test) {path.stem}\((.*?)\)", text):
             listed = macros().verbs()[path.stem] if "kwargs" in text else []
             found |= {f"{kind} {path.stem}": head for kind, head in heads}
-            found[f"macro {path.stem}"] += "".join(f", {n}=" for n in listed if n not in heads[0][1] + "ordered")
+            found[f"macro {path.stem}"] += "".join(
+                f", {n}=" for n in sorted(listed) if n not in ("ordered", "per_class")
+            )
     return found
 
 

@@ -46,6 +46,7 @@ def test_long_decimals_stay_apart(engine, kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", LONG)
+@pytest.mark.slow
 def test_long_decimals_stay_apart_in_sql(duck, kind):
     kinds = {"code": "categorical"}
     duck.execute(f"CREATE OR REPLACE TABLE long AS {pair(kind, LONG[kind])}")
@@ -151,6 +152,7 @@ DAYS = [datetime.datetime(2026, 1, 1), datetime.datetime(2026, 1, 2)]
         ("TIMESTAMP", [f"TIMESTAMP '{day}'" for day in DAYS], DAYS),
     ],
 )
+@pytest.mark.slow
 def test_a_class_is_found_by_its_value(duck, kind, in_sql, in_python):
     first, second = in_sql
     duck.execute(f"""CREATE OR REPLACE TABLE valued AS

@@ -84,6 +84,7 @@ def assert_inert(page):
 
 
 @pytest.mark.parametrize(("label", "positive"), [("species", None), ("sex", None), ("sex", "female")])
+@pytest.mark.slow
 def test_numbers_are_those_of_evaluate(con, report, label, positive):
     penguins = con.read_csv(DATA / "penguins.csv")
     model, later = (
@@ -162,6 +163,7 @@ def test_groups_and_weights_and_each_warning_once(con, report):
     assert (page.text("accuracy"), page.text("n"), page.tags.count("article")) == ("75.0%", "16", 1)
 
 
+@pytest.mark.slow
 def test_many_classes_give_a_small_page(con, report, tmp_path):
     con.sql("CREATE TABLE t AS SELECT 'c' || i % 120 AS y, i % 120 + hash(i) % 300 / 100 AS x FROM range(2400) AS r(i)")
     page = report(nbsql.train("t", "y", con=con), "t")
@@ -172,13 +174,14 @@ def test_many_classes_give_a_small_page(con, report, tmp_path):
 
 def test_a_thinned_curve_keeps_its_area(con):
     con.sql("CREATE TABLE t AS SELECT i % 2 AS y, i % 2 * 0.4 + hash(i) % 1000000 / 1e6 AS x FROM range(50000) AS r(i)")
-    found = gather(Rows(nbsql.train("t", "y", con=con), "t", {}), None)
+    found = gather(Rows(nbsql.train("t", "y", con=con)._classifier, "t", {}), None)
     points = [(point["x"], point["y"]) for point in found.roc]
     assert len(points) <= 601 and points[0] == (0, 0) and points[-1] == (1, 1)
     area = sum((x2 - x1) * (y1 + y2) / 2 for (x1, y1), (x2, y2) in zip(points, points[1:], strict=False))
     assert area == pytest.approx(found.metrics["roc_auc"], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_sources_that_are_read_once_or_live_elsewhere(lihang, report):
     table = pa.Table.from_pandas(pd.read_csv(DATA / "lihang.csv"))
     assert report(lihang, table.to_reader()).text("accuracy") == "73.3%"
@@ -242,6 +245,7 @@ def test_html_in_the_data_stays_text(con, report):
     assert {"<marquee>two</marquee> ${x} --> ]]>", "<u>a.b[0]: <q>&amp;\\"} <= set(page.texts["mistakes"])
 
 
+@pytest.mark.slow
 def test_in_a_browser(con, report, tmp_path):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:

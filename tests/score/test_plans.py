@@ -47,7 +47,7 @@ def test_many_columns_take_the_wide_plan_only_for_enough_rows(con):
     assert_same(dicts(few), dicts(many.limit(20)))
 
 
-@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "unsmoothed", "poisson"])
+@pytest.mark.parametrize("name", ["weighted", "tuned", "grouped", "unsmoothed", "folded"])
 def test_contributions_sum_to_the_log_odds(engine, name):
     expected, sums = BY_NAME[name].expected, {}
     for row in dicts(trained(engine, name).explain(SCORING, keep="id")):

@@ -54,6 +54,7 @@ def test_probabilities_equal_the_reference_and_sum_to_one(train, test, options):
 
 
 @given(ROWS, OPTIONS, st.randoms(use_true_random=False))
+@pytest.mark.slow
 def test_order_does_not_matter_and_a_weight_is_a_repeat(rows, options, random):
     repeated = [row for row in rows for _ in range(row["w"])]
     random.shuffle(repeated)
@@ -65,6 +66,7 @@ def test_order_does_not_matter_and_a_weight_is_a_repeat(rows, options, random):
 
 
 @given(ROWS, ROWS, OPTIONS)
+@pytest.mark.slow
 def test_updating_and_forgetting_equal_retraining(first, second, options):
     whole = nbsql.train(table(first + second), "y", con=CON, weight="w", **options)
     part = nbsql.train(table(first), "y", con=CON, settings=whole)
@@ -101,6 +103,7 @@ AWKWARD = st.lists(st.sampled_from([*PIECES, "error('ran')", "{{ 1/0 }}"]), min_
 
 
 @given(st.lists(AWKWARD, min_size=7, max_size=7, unique=True))
+@pytest.mark.slow
 def test_names_and_values_are_data(duck, texts):
     label, category, number, group, yes, no, value = texts
     rows = pa.table({label: [yes, no], category: [value, value + "\0"], number: [0.0, 9.0], group: [value, value]})

@@ -12,6 +12,7 @@ import nbsql
 
 @pytest.mark.parametrize("long", [False, True])
 @pytest.mark.parametrize("kind", ["categorical", "multinomial"])
+@pytest.mark.slow
 def test_every_row_comes_back_in_order(con, tmp_path, monkeypatch, kind, long):
     if long:
         force_long_plan(monkeypatch)

@@ -33,6 +33,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.slow
 def test_compiled_and_printed_queries_stop(duck, change):
     before, rows, after = CHANGES[change]
     duck.execute(f"CREATE OR REPLACE TABLE today AS {changed(flag='CAST(flag AS BOOLEAN)')}")

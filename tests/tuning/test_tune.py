@@ -197,6 +197,7 @@ class TestLargeSources:
     def small_sample(self, monkeypatch):
         monkeypatch.setattr(sample, "MOST_ROWS", 3000)
 
+    @pytest.mark.slow
     def test_the_seed_alone_decides_and_the_connection_is_left_alone(self, tmp_path):
         simple(20_000).to_parquet(tmp_path / "rows.parquet", row_group_size=2000)
         found = []
@@ -211,6 +212,7 @@ class TestLargeSources:
         assert found[0] == pytest.approx(found[1], abs=1e-3)
         assert found[0] != pytest.approx(found[2], abs=1e-3)
 
+    @pytest.mark.slow
     def test_a_rare_class_and_a_column_too_fine_for_the_sample(self):
         def make(rows, seed):
             rng = np.random.default_rng(seed)
@@ -316,6 +318,7 @@ class TestAwkwardData:
         assert model.predict(rows).df().probability.to_numpy() == pytest.approx(0.75, abs=0.01)
         assert len(model._classifier.counts.table.arrow) < 20
 
+    @pytest.mark.slow
     def test_odd_names_and_types(self, con):
         rows = """SELECT i % 2 AS "it's ""a"" b", ['p|q', 'r\\', NULL][i // 2 % 3 + 1] AS "x; DROP",
                 NULL::INT AS nothing, NULL::VARCHAR AS blank, []::VARCHAR[] AS empty,

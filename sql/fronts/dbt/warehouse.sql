@@ -85,7 +85,9 @@
 
 {# The query that counts `source`. `base` is a model to reuse, and `outline` its outline; or none. #}
 {% macro counting(source, options, base, outline, batch=none) %}
-    {% set rows = nbsql.fetched(nbsql.settle_query(source, options, base)) %}
+    {# In two queries, since Spark would plan the settling anew for each use of the settings. #}
+    {% set settings = nbsql.fetched(nbsql.settle_query(source, options, base, outlined=false)) | rejectattr('part', 'eq', 'warning') | list %}
+    {% set rows = nbsql.fetched('WITH ' ~ nbsql.readings(nbsql.settings_table(settings)) ~ nbsql.outline()) %}
     {% set words = outline.words if base else {} %}
     {% for query in nbsql.surveys(source, dict(nbsql.outline_of(rows), words=words), options.get('bins'), base is not none) %}{% do rows.extend(nbsql.fetched(query)) %}{% endfor %}
     {{ return(nbsql.count(source, dict(nbsql.outline_of(rows), words=words), batch)) }}
