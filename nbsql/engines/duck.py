@@ -98,6 +98,8 @@ class DuckDB(Runner):
 
     def figures(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         """The rows of a query on the objects alone. A relation is planned twice, so this goes through a cursor."""
+        if _OLD:  # which needs a relation, as in _held
+            return self.rows(sql, objects)
         with self.con.cursor() as cursor:
             return self._run_by(cursor, cursor.execute, sql, objects, duckdb.DuckDBPyConnection.fetchall)
 
