@@ -21,7 +21,7 @@ snapshots: .venv/has-test
 
 # dbt brings its own DuckDB adapter and the shell is a separate program, so those tests are left out here.
 test-old-duckdb: .venv/has-test .venv/duckdb-$(OLD_DUCKDB)
-	PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB) $(PYTEST) --numprocesses 2 \
+	PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB) $(PYTEST) --numprocesses 2 --dist loadgroup \
 		-m "not engines" -k "not test_dbt and not test_docs and not test_packaging"
 
 # Needs Java 17 and PostgreSQL's server programs.

@@ -58,17 +58,20 @@ nbsql_seen AS (
 )
 {%- endmacro %}
 
-{# nbsql_steps: for each class against the rest, the positives and negatives at and above each distinct probability. #}
+{# nbsql_steps: for each class against the rest, the positives and negatives at and above each distinct probability.
+   Log odds that agree to nine decimals are one step, because the last digits of a sum vary with its order. #}
 {% macro roc_steps() -%}
 nbsql_steps AS (
     SELECT *, sum(positives) OVER (PARTITION BY fold, k ORDER BY probability DESC ROWS UNBOUNDED PRECEDING) AS true_positives,
         sum(negatives) OVER (PARTITION BY fold, k ORDER BY probability DESC ROWS UNBOUNDED PRECEDING) AS false_positives,
         sum(positives) OVER (PARTITION BY fold, k) AS all_positives, sum(negatives) OVER (PARTITION BY fold, k) AS all_negatives
     FROM (
-        SELECT o.fold, o.k, o.probability, sum(CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END) AS positives,
+        SELECT o.fold, o.k, min(o.probability) AS probability,
+            sum(CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END) AS positives,
             sum(CASE WHEN o.actual_key = l.class_key THEN 0 ELSE o.weight END) AS negatives
         FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
-        GROUP BY o.fold, o.k, o.probability
+        GROUP BY o.fold, o.k, o.probability = 0,
+            CASE WHEN o.probability > 0 AND o.probability < 1 THEN round(ln(o.probability / (1 - o.probability)) * 1e9) END
     ) AS nbsql_tied
 )
 {%- endmacro %}

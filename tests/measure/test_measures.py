@@ -1,5 +1,7 @@
 """Metrics and listings, with scikit-learn as the oracle and alike on every engine."""
 
+from itertools import permutations
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -61,6 +63,23 @@ def test_curves(scored):
     )
     calibration = model.calibration_curve(test, positive=1, bins=7).df()[["observed_rate", "mean_probability"]]
     assert pytest.approx(np.array(calibration_curve(test.y == 1, proba[:, 1], n_bins=7))) == calibration.to_numpy().T
+
+
+def test_rows_that_differ_only_in_the_order_of_their_sum_tie(con):
+    """All five columns hold the same counts, so every arrangement of five values has one probability."""
+    random = np.random.default_rng(0)
+    labels = random.integers(0, 2, 40)
+    seen = random.binomial(4, np.where(labels, 0.8, 0.3), (5, 40)).T
+    rotations = np.vstack([np.roll(seen, step, axis=1) for step in range(5)])
+    arrangements = np.array(list(permutations(range(5))))
+
+    def table(values, y):
+        return pa.table({f"x{i}": values[:, i].astype(str) for i in range(5)} | {"y": y})
+
+    model = nbsql.train(table(rotations, np.tile(labels, 5)), "y", con=con)
+    test = table(arrangements, random.integers(0, 2, len(arrangements)))
+    assert [point["true_positive_rate"] for point in dicts(model.roc_curve(test))] == [0, 1]
+    assert dicts(model.evaluate(test))[0]["roc_auc"] == 0.5
 
 
 def test_a_class_new_to_the_model_is_a_mistake(con):
