@@ -6,7 +6,7 @@ written out as SQL too. That is how nb_compile and Python get the same query fro
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import Any, NoReturn
 
@@ -17,7 +17,11 @@ from nbsql.render.loader import ENVIRONMENT, Macros, macros, sources
 from nbsql.render.quoting import literal
 
 _HOLE = re.compile("«([^»]*)»")
-_QUOTING = {"literal": "nbsql_literal({})", "identifier": "nbsql_identifier({})", "real": "printf('%.17e', {})"}
+_QUOTING: dict[str, Callable[[str], str]] = {
+    "literal": lambda sql: macros().any_literal(sql),
+    "identifier": lambda sql: macros().any_identifier(sql),
+    "real": lambda sql: f"printf('%.17e', {sql})",
+}
 
 
 class Hole:
@@ -26,7 +30,7 @@ class Hole:
     def __init__(self, sql: str, test: str | None = None) -> None:
         self._sql, self._test = sql, test or sql
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"«{self._sql}»"
 
     def __getitem__(self, key: str | int) -> "Hole":
@@ -122,6 +126,7 @@ class _Deferring(NodeTransformer):
 class Deferred(Macros):
     def __init__(self) -> None:
         super().__init__("duckdb")
+        self._once = cache(self._compiled)
         self._globals |= {
             "is_hole": lambda value: isinstance(value, Hole),
             "each": partial(_each, count()),
@@ -135,12 +140,17 @@ class Deferred(Macros):
         return ENVIRONMENT.from_string(tree.set_lineno(1).set_environment(ENVIRONMENT))
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name in _QUOTING:
-            return partial(self._quoted, name)
-        return super().__getattr__(f"deferred__{name}" if f"deferred__{name}" in sources() else name)
+        plain = getattr(macros(), name)
 
-    def _quoted(self, how: str, value: object) -> object:
-        return Hole(_QUOTING[how].format(_sql(value))) if "«" in str(value) else getattr(macros(), how)(value)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if "«" not in repr((args, kwargs)):
+                return plain(*args, **kwargs)
+            if name in _QUOTING:
+                return Hole(_QUOTING[name](_sql(*args)))
+            own = f"deferred__{name}"
+            return self._once(own if own in sources() else name)(*args, **kwargs)
+
+        return call
 
 
 def script() -> str:

@@ -80,6 +80,11 @@ class Macros:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in sources():
             raise AttributeError(name)
+        found = self._compiled(name)
+        setattr(self, name, found)
+        return found
+
+    def _compiled(self, name: str) -> Callable[..., Any]:
         macro = getattr(self._template(name).make_module(self._globals), name)
 
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -88,9 +93,7 @@ class Macros:
             except _Return as returned:
                 return returned.args[0]
 
-        found = call if macro.arguments else cache(call)  # with no arguments, it is a constant
-        setattr(self, name, found)
-        return found
+        return call if macro.arguments else cache(call)  # with no arguments, it is a constant
 
 
 _shared = cache(Macros)

@@ -97,19 +97,8 @@ nbsql_added AS (
     {{ nbsql.added('nbsql_keyed', 'class_label, batch' if batch else 'class_label') }}
 )
 {% if batch -%}
-{{ nbsql.sealed('SELECT batch, ' ~ nbsql.model_columns() ~ " FROM nbsql_added UNION ALL SELECT batch, part, '', feature, value, NULL, n, NULL, NULL FROM "
-    ~ nbsql.settings_table(outline.settings) ~ ' CROSS JOIN (SELECT DISTINCT batch FROM nbsql_added) AS nbsql_batches', batch) }}
+{{ nbsql.batched_model_of('SELECT * FROM nbsql_added', nbsql.settings_table(outline.settings), '(SELECT DISTINCT batch FROM nbsql_added) AS nbsql_batches') }}
 {%- else %}{{ nbsql.model_of('SELECT ' ~ nbsql.model_columns() ~ ' FROM nbsql_added', nbsql.settings_table(outline.settings)) }}{% endif %}
-{%- endmacro %}
-
-{# For a source that is read cell by cell: (by, part, feature, value, n, mean, m2) from nbsql_observations, which has the
-   columns `by` and nbsql__weight. Numbers in rows that have weights take two passes, so they come apart, in `weighted`. #}
-{% macro count_observations(by, weighted) -%}
-{% set _, mean, m2 = nbsql.quick_moments('x') -%}
-SELECT {{ by }}, part, feature, value, sum(nbsql__weight * amount) AS n, {{ mean }} AS mean, {{ m2 }} AS m2
-    FROM nbsql_observations WHERE value IS NOT NULL GROUP BY {{ by }}, part, feature, value
-    UNION ALL
-    SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM ({{ nbsql.weighted_moments(weighted, by ~ ', feature', 'nbsql__weight') }}) AS nbsql_weighed
 {%- endmacro %}
 
 {# The rows of `counted`, with a model's columns. The row of a class holds its key and its rank. #}
@@ -119,3 +108,5 @@ SELECT part, {{ nbsql.plain_text(group) }} AS group_key, feature, {{ nbsql.plain
         CASE WHEN part = 'class' THEN {{ nbsql.label_rank('nbsql__label', type) }} ELSE mean END AS mean, m2
     FROM {{ counted }}
 {%- endmacro %}
+
+{% macro null_batch(name) %}The batch column "{{ name }}" is NULL in some rows.{% endmacro %}

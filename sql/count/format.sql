@@ -56,3 +56,9 @@ SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || 
 {% macro model_of(counts, settings) -%}
 {{ nbsql.sealed(counts ~ '\n    UNION ALL\n    ' ~ nbsql.setting_rows(settings)) }}
 {%- endmacro %}
+
+{# The same with a first column, batch: a stack of a model for each row of `batches`. #}
+{% macro batched_model_of(counts, settings, batches) -%}
+{{ nbsql.sealed('SELECT batch, ' ~ nbsql.model_columns() ~ ' FROM (' ~ counts ~ ") AS nbsql_batched\n    UNION ALL SELECT batch, part, '', feature, value, NULL, n, NULL, NULL FROM "
+    ~ settings ~ ' CROSS JOIN ' ~ batches, true) }}
+{%- endmacro %}

@@ -40,10 +40,11 @@ sum({{ nbsql.flushed_weight(weight) }} * {{ nbsql.flushed(x) }}) / sum(CASE WHEN
     {{ return(stable and ['count(' ~ x ~ ')', stable.mean, stable.variance ~ ' * count(' ~ x ~ ')']) }}
 {% endmacro %}
 
-{# (keys, n, mean, m2) from rows of (keys, weight, x), in two passes. #}
+{# (keys, n, mean, m2) from rows of (keys, weight, x), in two passes. DuckDB only. #}
 {% macro weighted_moments(relation, keys, weight) -%}
 {% set n, mean, m2 = nbsql.moment_sums('x', weight, 'centre') -%}
-SELECT {{ keys }}, {{ n }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
-    FROM {{ relation }} JOIN (SELECT {{ keys }}, {{ nbsql.first_mean('x', weight) }} AS centre FROM {{ relation }} GROUP BY {{ keys }}) AS nbsql_centres USING ({{ keys }})
-    WHERE x IS NOT NULL AND {{ weight }} > 0 GROUP BY {{ keys }}
+SELECT r.{{ keys.split(', ') | join(', r.') }}, {{ n }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
+    FROM {{ relation }} AS r JOIN (SELECT {{ keys }}, {{ nbsql.first_mean('x', weight) }} AS centre FROM {{ relation }} GROUP BY ALL) AS c
+        ON {% for key in keys.split(', ') %}c.{{ key }} IS NOT DISTINCT FROM r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
+    WHERE x IS NOT NULL AND {{ weight }} > 0 GROUP BY ALL
 {%- endmacro %}

@@ -67,7 +67,7 @@ nbsql_faults AS (
     WHERE NOT coalesce(CASE WHEN reads = 'members' THEN member1 <> member2 AND column_name IS NULL AND NOT focus
         WHEN coalesce(member1, member2, member3) IS NOT NULL OR column_name IS NULL OR focus AND (reads <> 'tokens' OR formula <> 'categorical') THEN false
         WHEN reads = 'tokens' THEN shortest <= ngrams AND coalesce(reading, 'characters') = 'characters' AND amount IN ('count', 'presence', 'unit')
-        WHEN reads IS NOT NULL THEN reading IS NULL OR reads = 'category' AND reading IN ('month', 'weekday', 'hour') END, false)
+        WHEN reads IS NOT NULL THEN reading IS NULL OR reads = 'category' AND reading IN ({{ nbsql.literals(nbsql.time_parts()) }}) END, false)
     UNION ALL
     SELECT 8, 'This model is damaged: some of its settings are missing.'
     FROM nbsql_options

@@ -56,7 +56,8 @@ list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: co
 {% macro duckdb__map_tokens(map) %}CAST(map_keys({{ map }}) AS VARCHAR[]){% endmacro %}
 {% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
 
-{% macro parquet_row_id() %}CAST(nbsql_source.file_index AS BIGINT) * 1099511627776 + nbsql_source.file_row_number{% endmacro %}
+{% macro rows_per_file() %}1099511627776{% endmacro %}
+{% macro parquet_row_id() %}CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + nbsql_source.file_row_number{% endmacro %}
 {% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}
 {% macro duckdb__vectorised() %}{{ return(true) }}{% endmacro %}
 {% macro duckdb__unfit_settings() %}{{ return({

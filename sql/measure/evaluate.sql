@@ -3,11 +3,11 @@
    `positive` is SQL for the position of a two-class model's positive class. #}
 
 {# `keys` is for nbsql.measurable, where the labels are not the model's own. #}
-{% macro outcomes(keys=none, fold='0') -%}
+{% macro outcomes(keys=none, fold='0', scores='nbsql_scores') -%}
 nbsql_outcomes AS (
     SELECT {{ fold }} AS fold, {{ nbsql.flushed('nbsql__weight', '1e-100') }} AS weight, nbsql__actual_key AS actual_key, nbsql__actual AS actual_label,
         nbsql__k AS k, nbsql__probability AS probability, nbsql__chosen AS chosen
-    FROM nbsql_scores
+    FROM {{ scores }}
     WHERE nbsql__actual_key IS NOT NULL AND {{ nbsql.flushed('nbsql__weight', '1e-100') }} > 0 AND nbsql__k IS NOT NULL
     {%- if keys %} AND ({{ nbsql.measurable(keys) }}) = 0{% endif %}
 )

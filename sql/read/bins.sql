@@ -14,10 +14,14 @@ CASE WHEN {{ x }} IS NULL THEN {{ -1 if feature.missing else 'NULL' }}
     {{ return(bins | batch(8) | list) }}
 {% endmacro %}
 
-{# The same where `edges`, a list, and `missing` are SQL. DuckDB only. #}
-{% macro bin_among(x, edges, missing) -%}
-CASE WHEN {{ x }} IS NOT NULL THEN len(list_filter({{ edges }}, lambda nbsql__e: nbsql__e < {{ x }})) WHEN {{ missing }} THEN -1 END
+{# The same by binary search, where `bins` is SQL for a struct of edges, missing and strides. DuckDB only. #}
+{% macro bin_among(x, bins) -%}
+CASE WHEN {{ x }} IS NOT NULL THEN list_reduce({{ bins }}.strides, lambda nbsql__b, nbsql__s:
+                CASE WHEN {{ bins }}.edges[nbsql__b + nbsql__s] < {{ x }} THEN nbsql__b + nbsql__s ELSE nbsql__b END) WHEN {{ bins }}.missing THEN -1 END
 {%- endmacro %}
+
+{# Where a search of these edges starts, and then its steps. #}
+{% macro strides(edges) %}[0] || list_filter([4096, 2048, 1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 1], lambda nbsql__s: nbsql__s <= len({{ edges }})){% endmacro %}
 
 {# CTEs that end in nbsql_edges (feature, edge), from `numbers` (feature, x, n). Each distinct value goes to the bin
    of its middle rank, so a dominant value such as zero gets a bin of its own. Edges lie midway between bins. #}

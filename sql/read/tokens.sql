@@ -65,16 +65,8 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
      once, unit        a token adds 1 however often it occurs; or 1 / sqrt(the document's distinct tokens)
    `blanks` spares the test for empty values, where a join with the vocabulary will drop them. #}
 {% macro token_rows(name, keep, is_map, spelt, shortest, ngrams, once, unit, blanks=false) -%}
-{% set late, runs = ngrams is string, [] -%}
-{% set chained = ngrams ~ ' > 1' if late else ngrams > 1 -%}
-{% for n in (range(1, nbsql.limits().ngrams + 1) if late else range(shortest, ngrams + 1)) -%}
-    {% set run = 'doc' if n == 1 else nbsql.runs('doc', n, nbsql.choose(spelt, "''", "' '")) -%}
-    {% do runs.append(nbsql.choose(n ~ ' BETWEEN ' ~ shortest ~ ' AND ' ~ ngrams if late else true, run, '[]')) -%}
-{% endfor -%}
-{% set steps = [
-    ['filled', nbsql.without_blanks('doc'), [spelt, chained, once] | join(' OR ') if late else spelt or chained or once],
-    ['characters', nbsql.characters('doc'), spelt], ['ngrams', runs | join('\n        || '), chained], ['distinct', nbsql.without_repeats('doc'), once],
-] | selectattr(2) | list if is_map is not true else [] -%}
+{% set late = ngrams is string -%}
+{% set steps = nbsql.token_steps('doc', spelt, shortest, ngrams, once) if is_map is not true else [] -%}
 {% for step, expression, wanted in steps -%}
 {{ name }}_{{ step }} AS (
     SELECT {{ keep }}, {{ nbsql.choose('NOT ' ~ is_map ~ ' AND (' ~ wanted ~ ')' if late else true, expression, 'doc') }} AS doc{{ ', amounts' if late else '' }}
@@ -83,7 +75,7 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
 {% endfor -%}
 {{ name }} AS (
     SELECT {{ keep }}, value,
-        {{ nbsql.choose(unit, '1 / sqrt(' ~ nbsql.as_real('tokens') ~ ')', nbsql.choose(once, 1, nbsql.choose(is_map, nbsql.raised(nbsql.finite('times')), 1))) }} AS amount
+        {{ nbsql.token_amount(once, unit, 'tokens', nbsql.choose(is_map, nbsql.raised(nbsql.finite('times')), 1)) }} AS amount
     FROM (
         SELECT {{ keep }}, {% if unit %}{{ nbsql.size('doc') }} AS tokens, {% endif %}{{ nbsql.unnest(['value', 'times'], ['doc', 'amounts']) if is_map else nbsql.unnest(['value'], ['doc']) }}
         FROM {{ name }}_{{ steps[-1][0] if steps else 'words' }}
@@ -93,6 +85,28 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
     {%- endif %}
 )
 {%- endmacro %}
+
+{# What is to be done to the list `doc`, in order: each step's name, its expression, and the condition for it. #}
+{% macro token_steps(doc, spelt, shortest, ngrams, once) %}
+    {% set late, separator, runs = ngrams is string, nbsql.choose(spelt, "''", "' '"), [] %}
+    {% set chained = ngrams ~ ' > 1' if late else ngrams > 1 %}
+    {% for n in ([] if late else range(shortest, ngrams + 1)) %}{% do runs.append(doc if n == 1 else nbsql.runs(doc, n, separator)) %}{% endfor %}
+    {{ return([
+        ['filled', nbsql.without_blanks(doc), [spelt, chained, once] | join(' OR ') if late else spelt or chained or once],
+        ['characters', nbsql.characters(doc), spelt],
+        ['ngrams', nbsql.runs_between(doc, shortest, ngrams, separator) if late else runs | join('\n        || '), chained],
+        ['distinct', nbsql.without_repeats(doc), once],
+    ] | selectattr(2) | list) }}
+{% endmacro %}
+
+{# nbsql.runs of every length from `shortest` to `longest`, which are SQL. DuckDB only. #}
+{% macro runs_between(list, shortest, longest, separator) -%}
+flatten(list_transform(range(CAST({{ shortest }} AS INT), CAST({{ longest }} AS INT) + 1), lambda nbsql__n: list_transform(range(1, len({{ list }}) - nbsql__n + 2),
+            lambda nbsql__i: concat_ws({{ separator }}, {{ list }}[nbsql__i]
+            {%- for offset in range(1, nbsql.limits().ngrams) %}, CASE WHEN nbsql__n > {{ offset }} THEN {{ list }}[nbsql__i + {{ offset }}] END{% endfor %}))))
+{%- endmacro %}
+
+{% macro token_amount(once, unit, tokens, times) %}{{ nbsql.choose(unit, '1 / sqrt(' ~ nbsql.as_real(tokens) ~ ')', nbsql.choose(once, 1, times)) }}{% endmacro %}
 
 {% macro checked_count(count) -%}
 CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count.'") }} ELSE {{ nbsql.finite(count) }} END

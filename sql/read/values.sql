@@ -8,6 +8,8 @@
 CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THEN sign({{ x }}) * 1e100 END
 {%- endmacro %}
 
+{% macro time_parts() %}{{ return(['month', 'weekday', 'hour']) }}{% endmacro %}
+
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}
 
 {# A date or time, as a UTC timestamp without a zone. #}
@@ -47,8 +49,10 @@ CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fa
 CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
             WHEN abs({{ x }}) >= 1e-6 AND abs({{ x }}) < 1e20
                 THEN {{ nbsql.substitute(nbsql.as_text('CAST(' ~ text ~ ' AS DECIMAL(38, 18))'), '[.]?0*$', '') }}
-            ELSE {{ nbsql.substitute(nbsql.substitute('lower(' ~ nbsql.as_text(x) ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }} END
+            ELSE {{ nbsql.exponent_key(nbsql.as_text(x)) }} END
 {%- endmacro %}
+
+{% macro exponent_key(text) %}{{ nbsql.substitute(nbsql.substitute('lower(' ~ text ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }}{% endmacro %}
 
 {# The key of a decimal that nbsql.number_key might round: one with more than `digits` digits that matter, or of 1e20
    or more. NULL for any other. #}

@@ -14,8 +14,8 @@
     {% set rows, decision = ['priors', 'keep', 'prefix', 'ordered'], ['costs', 'threshold', 'positive'] %}
     {{ return({
         'train': ['features', 'exclude', 'kinds', 'alpha', 'prior_alpha', 'priors', 'var_smoothing', 'ngrams', 'token_pattern', 'bins',
-                  'weight', 'by', 'settings'],
-        'update': [], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top'], 'tables': [],
+                  'weight', 'by', 'settings', 'batch'],
+        'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top'], 'tables': [],
         'predict': decision + rows, 'predict_proba': rows, 'explain': ['top'] + rows, 'compile': rows + ['proba'],
         'evaluate': decision + ['priors', 'per_class'], 'confusion_matrix': decision + ['priors'],
         'roc_curve': ['positive', 'priors'], 'calibration_curve': ['positive', 'priors', 'bins'],

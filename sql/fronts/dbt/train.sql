@@ -7,7 +7,7 @@
         {% do options.update({'exclude': nbsql.listed(options.get('exclude')) + [batch]}) -%}
         {#- dbt matches a unique_key with =, so a NULL batch would be added again on every run. -#}
         {% if run_query('SELECT count(*) FROM ' ~ rows.sql ~ ' AS nbsql_source WHERE ' ~ key ~ ' IS NULL').rows[0][0] -%}
-            {{ nbsql.refuse('The batch column "' ~ batch ~ '" is NULL in some rows.') }}
+            {{ nbsql.refuse(nbsql.null_batch(batch)) }}
         {%- endif -%}
     {% endif -%}
 {{ nbsql.counting(rows, options, base, base and nbsql.found_outline([base], may_be_empty=true, for_settings=true), key) }}

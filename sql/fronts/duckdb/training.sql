@@ -1,96 +1,189 @@
-{# nb_train, nb_update, nb_forget and nb_merge. #}
+{# nb_train, nb_update, nb_forget and nb_merge. Each takes `a`, as in arguments.sql. #}
 
-{% macro model_macros() -%}
-CREATE OR REPLACE MACRO nbsql_shaped(nbsql__table) AS TABLE
-SELECT {% for name in ['part', 'group_key', 'feature', 'value'] %}CAST({{ name }} AS VARCHAR) AS {{ name }}, {% endfor %}class_label
-    {%- for name in ['n', 'mean', 'm2'] %}, TRY_CAST({{ name }} AS DOUBLE) AS {{ name }}{% endfor %}
-FROM (FROM query_table(nbsql__table) UNION ALL BY NAME SELECT {% for name in nbsql.model_columns().split(', ') %}NULL AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %} WHERE false);
-
-CREATE OR REPLACE MACRO nbsql_checked(nbsql__table, nbsql__may_be_empty := false, nbsql__for_settings := false) AS TABLE
-WITH nbsql_unchecked AS MATERIALIZED (FROM nbsql_shaped(nbsql__table)),
-{{ nbsql.readings('nbsql_unchecked') }},
-{{ nbsql.problems('nbsql_unchecked', 'nbsql__may_be_empty', 'nbsql__for_settings') }},
-{{ nbsql.raising('nbsql_sound', 'FROM nbsql_problems') }}
-SELECT m.* FROM nbsql_sound LEFT JOIN nbsql_unchecked AS m ON sound WHERE nbsql_if(sound, m.part IS NOT NULL, false);
-{%- endmacro %}
-
-{# nbsql_labelled: the cells of the rows that count, for the settings in the table `nbsql__defined`. #}
-{% macro any_labelled() -%}
-nbsql_definition AS MATERIALIZED (FROM query_table(nbsql__defined)),
-{{ nbsql.readings('nbsql_definition') }},
-{{ nbsql.any_plan('nbsql_definition', ['label', 'weight_column']) }},
-nbsql_labelled AS NOT MATERIALIZED (
-    FROM (
-        SELECT nbsql_row.*, {{ nbsql.cell_key('nbsql__labels') }} AS nbsql__class, {{ nbsql.any_weight() }} AS nbsql__weight, {{ nbsql.any_group() }} AS nbsql__group
-        FROM (SELECT {{ nbsql.cell_lists() }} FROM query_table(nbsql__source)) AS nbsql_row CROSS JOIN nbsql_roles
-    ) WHERE nbsql__class IS NOT NULL AND nbsql__weight > 0
+{# nbsql_batched_rows: the source with nbsql__batch, from the column that the parameter `batch` names, if it does. #}
+{% macro any_batched_rows(batch) -%}
+nbsql_batched_rows AS NOT MATERIALIZED (
+    FROM query('SELECT *, ' || CASE WHEN {{ batch }} IS NULL THEN 'CAST(NULL AS BOOLEAN)' ELSE 'coalesce(' || {{ nbsql.any_identifier(batch) }} || ', error('
+        || {{ nbsql.any_literal("'nbsql: " ~ nbsql.null_batch("' || " ~ batch ~ " || '") ~ "'") }} || '))' END || ' AS nbsql__batch FROM nbsql_source_rows')
 )
 {%- endmacro %}
 
-{% macro training_macros() -%}
-{% set by, weighted = 'nbsql__group, nbsql__class', '(SELECT nbsql__weights.place IS NOT NULL FROM nbsql_roles)' -%}
-CREATE OR REPLACE MACRO nbsql_find_edges(nbsql__source, nbsql__defined, nbsql__bins, nbsql__needed) AS TABLE
-WITH {{ nbsql.any_labelled() }},
-nbsql_numbers AS (
-    SELECT feature, {{ nbsql.cell_number('m1') }} AS x, nbsql__weight AS n FROM nbsql_labelled CROSS JOIN (FROM nbsql_plan WHERE reads = 'bin' AND nbsql__needed)
-),
-{{ nbsql.quantile_edges('nbsql_numbers', 'TRY_CAST(CAST(nbsql__bins AS VARCHAR) AS DOUBLE)') }}
-SELECT 'edge' AS part, feature, '' AS value, edge AS n FROM nbsql_edges;
+{# nbsql_label_sample, whose first column has the label's type. The spare column keeps this valid when the label is misspelt,
+   so that a better message gets through. #}
+{% macro any_label_sample(label) -%}
+nbsql_label_sample AS (
+    SELECT COLUMNS(lambda nbsql__c: lower(nbsql__c) = lower(CAST({{ label }} AS VARCHAR)) OR nbsql__c = 'nbsql__spare')
+    FROM (SELECT *, '' AS nbsql__spare FROM nbsql_source_rows LIMIT 0)
+)
+{%- endmacro %}
 
-{# `nbsql__sample` names a table whose first column has the label's type. A cast to that would round a class in silence. #}
-CREATE OR REPLACE MACRO nbsql_count(nbsql__source, nbsql__defined, nbsql__sample) AS TABLE
-WITH {{ nbsql.any_labelled() }},
-{{ nbsql.any_observations('nbsql_labelled', by ~ ', nbsql__weight', "(reads <> 'number' OR NOT " ~ weighted ~ ')') }},
+{# nbsql_base, for nbsql.settle, from the table that the parameter `settings` names, if it does. #}
+{% macro any_base(settings) -%}
+{% set checked = nbsql.any_checked('nbsql_settings_table', 'true', 'true') -%}
+nbsql_settings_table AS NOT MATERIALIZED (FROM query(CASE WHEN {{ settings }} IS NULL THEN 'SELECT 1' ELSE 'FROM query_table(' || {{ nbsql.any_literal(settings) }} || ')' END)),
+nbsql_base AS MATERIALIZED (
+    FROM query(CASE WHEN {{ settings }} IS NULL THEN {{ nbsql.literal(nbsql.no_settings()) }}
+        ELSE {{ nbsql.literal('SELECT DISTINCT part, feature, value, n FROM (' ~ checked ~ ') WHERE class_label IS NULL') }} END)
+)
+{%- endmacro %}
+
+{# nbsql_defined: the settings that the options of `verb` ask for, checked. They have no edges yet. #}
+{% macro any_settled(verb) -%}
+{{ nbsql.any_columns() }},
+nbsql_defined AS MATERIALIZED (
+WITH {{ nbsql.settle(nbsql.verbs()[verb] + ['label']) }},
+{{ nbsql.raising('nbsql_valid', 'FROM nbsql_problems') }}
+SELECT s.* FROM nbsql_valid LEFT JOIN nbsql_settled AS s ON sound
+)
+{%- endmacro %}
+
+{# A query for the model of `rows`, with a first column, batch. It reads nbsql_columns and nbsql_label_sample. `defined` is a
+   model, or settings. Under the SQL condition `cutting`, it first finds the edges of their bins. #}
+{% macro any_count(defined, rows='nbsql_batched_rows', cutting=false) -%}
+{% set by = 'nbsql__batch, nbsql__group, nbsql__class' -%}
+{% set weighted = '(SELECT nbsql__weights IS NOT NULL FROM nbsql_roles)' -%}
+{% set count, mean, m2 = nbsql.quick_moments('x') -%}
+WITH {{ nbsql.readings(defined) }},
+{{ nbsql.any_readers(defined, ['label', 'weight_column']) }},
+{{ nbsql.any_plan('true', ['label', 'weight_column']) }},
+{{ nbsql.any_numbers(rows, 'nbsql__batch', labelled=true) }},
+{% if cutting -%}
+nbsql_numbers AS (
+    SELECT feature, CASE WHEN nbsql__weight > 0 THEN nbsql__reals[x_at] END AS x, nbsql__weight AS n
+    FROM nbsql_row_numbers CROSS JOIN (FROM nbsql_plan WHERE reads = 'bin' AND {{ cutting }})
+),
+{{ nbsql.quantile_edges('nbsql_numbers', nbsql.given_number('bins')) }},
+{% endif -%}
+nbsql_complete AS MATERIALIZED (
+    SELECT * FROM nbsql_settings WHERE part <> 'format' UNION ALL {{ nbsql.next_format('nbsql_settings') }}
+    {%- if cutting %}
+    UNION ALL SELECT 'edge', feature, '', edge FROM nbsql_edges
+    {%- endif %}
+),
+{{ nbsql.any_cells("SELECT feature, n FROM nbsql_complete WHERE part = 'edge'", labelled=true) }},
+nbsql_pairs AS MATERIALIZED (
+    {#- A number rides along with a value, since it is the grouping that costs. The first pair also counts the rows. #}
+    SELECT pair{% for name in ['feature', 'key_at', 'second_at', 'third_at'] %}, first({{ name }}) FILTER (part = 'count') AS {{ name }}{% endfor %}
+        {%- for name in ['feature', 'part', 'x_at'] %}, first({{ name }}) FILTER (part IN ('moments', 'rows')) AS {{ name if name.endswith('_at') else 'rider_' ~ name }}{% endfor %}
+    FROM (
+        SELECT *, CASE WHEN part = 'class' THEN 1 ELSE CAST(row_number() OVER (PARTITION BY part = 'count', part = 'class' ORDER BY i) AS INT) END AS pair
+        FROM nbsql_plan WHERE part IS NOT NULL AND (part NOT IN ('moments', 'rows') OR NOT {{ weighted }})
+    ) GROUP BY pair
+),
+nbsql_paired AS MATERIALIZED (
+    SELECT * FROM (
+        SELECT {{ by }}, pair, value, sum(nbsql__weight) AS weight, {{ count }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
+        FROM (SELECT {{ by }}, nbsql__weight, pair, {{ nbsql.picked_value('p') }} AS value, nbsql__reals[x_at] AS x FROM nbsql_row_cells CROSS JOIN nbsql_pairs AS p)
+        GROUP BY ALL
+    ) JOIN nbsql_pairs USING (pair)
+),
+{{ nbsql.any_document_tokens(nbsql.any_pieces(by), by ~ ', nbsql__weight') }},
 nbsql_weighted AS NOT MATERIALIZED (
-    SELECT {{ by }}, feature, nbsql__weight, {{ nbsql.allowed_number('number') }} AS x
-    FROM (SELECT *, {{ nbsql.cell_number('m1') }} AS number FROM nbsql_labelled CROSS JOIN (FROM nbsql_plan WHERE reads = 'number' AND {{ weighted }}))
+    SELECT {{ by }}, part, feature, nbsql__weight, nbsql__reals[x_at] AS x FROM nbsql_row_cells CROSS JOIN (FROM nbsql_plan WHERE part IN ('moments', 'rows') AND {{ weighted }})
+),
+nbsql_tallied AS MATERIALIZED (
+    SELECT {{ by }}, 'class' AS part, '' AS feature, '' AS value, sum(weight) AS n, NULL AS mean, NULL AS m2 FROM nbsql_paired WHERE pair = 1 GROUP BY ALL
+    UNION ALL
+    SELECT {{ by }}, 'count', feature, value, weight, NULL, NULL FROM nbsql_paired
+    UNION ALL
+    SELECT {{ by }}, 'count', feature, value, sum(nbsql__weight * amount), NULL, NULL FROM nbsql_tokens GROUP BY ALL
+    UNION ALL
+    SELECT {{ by }}, part, feature, '', n, CASE part WHEN 'moments' THEN mean END, CASE part WHEN 'moments' THEN greatest(m2, 0) END FROM (
+        SELECT {{ by }}, part, feature, n, mean, m2 FROM (
+    {{ nbsql.pooled('(SELECT ' ~ by ~ ', rider_part AS part, rider_feature AS feature, CAST(n AS DOUBLE) AS n, mean, m2 FROM nbsql_paired WHERE n > 0)', by ~ ', part, feature') }}
+        )
+        UNION ALL
+        {#- Numbers in rows that have weights take two passes. #}
+        {{ nbsql.weighted_moments('nbsql_weighted', by ~ ', part, feature', 'nbsql__weight') }}
+    )
 ),
 nbsql_counted AS (
-    SELECT * REPLACE (CASE WHEN (nbsql_type(typeof(nbsql__label)) = 'integer' OR typeof(nbsql__label) = 'DATE') AND CAST(nbsql__label AS VARCHAR) <> nbsql__class
+    {#- A cast to the label's type would round a class in silence. #}
+    SELECT * REPLACE (CASE WHEN (regexp_matches(typeof(nbsql__label), {{ nbsql.type_pattern(['integer']) }}) OR typeof(nbsql__label) = 'DATE') AND CAST(nbsql__label AS VARCHAR) <> nbsql__class
             OR starts_with(typeof(nbsql__label), 'DECIMAL') AND NOT contains(nbsql__class, 'e')
                 AND length(split_part(nbsql__class, '.', 2)) > length(split_part(CAST(nbsql__label AS VARCHAR), '.', 2))
         THEN {{ nbsql.fail("'The class ' || nbsql__class || ' does not fit the type of the model''s classes.'") }} ELSE n END AS n)
     FROM (
         SELECT *, {{ nbsql.any_label('nbsql__class', 'sample') }} AS nbsql__label
-        FROM ({{ nbsql.count_observations(by, 'nbsql_weighted') }}) CROSS JOIN (SELECT first(#1) AS sample FROM (FROM query_table(nbsql__sample) LIMIT 0))
+        FROM nbsql_tallied CROSS JOIN (SELECT first(#1) AS sample FROM (FROM nbsql_label_sample LIMIT 0)) WHERE nbsql__class IS NOT NULL AND value IS NOT NULL
     )
-)
-{{ nbsql.model_of(nbsql.keyed('nbsql_counted', 'nbsql__group', 'nbsql__class', 'nbsql__label', 'any'), 'nbsql_settings') }};
+),
+nbsql_batches AS (SELECT DISTINCT nbsql__batch AS batch FROM (SELECT 1) LEFT JOIN nbsql_tallied ON true)
+{{ nbsql.batched_model_of(nbsql.keyed('nbsql_counted', 'nbsql__group', 'nbsql__class', 'nbsql__label', 'any', batch=true), 'nbsql_complete', 'nbsql_batches') }}
+{%- endmacro %}
 
-{{ nbsql.worker('train') }}
-WITH {{ nbsql.any_given(nbsql.verbs().train + ['label']) }},
-nbsql_columns AS MATERIALIZED (FROM nbsql_describe(nbsql__source)),
-nbsql_base AS MATERIALIZED (
-    SELECT DISTINCT part, feature, value, n FROM query(nbsql_if(nbsql__settings IS NULL, {{ nbsql.literal(nbsql.no_settings()) }},
-        'FROM nbsql_checked(' || nbsql_literal(nbsql__settings) || ', nbsql__may_be_empty := true, nbsql__for_settings := true) WHERE class_label IS NULL'))
-),
-{{ nbsql.settle(nbsql.verbs().train + ['label']) }},
-{{ nbsql.raising('nbsql_valid', 'FROM nbsql_problems') }},
-nbsql_defined AS MATERIALIZED (FROM nbsql_settled WHERE (FROM nbsql_valid)),
-nbsql_with_edges AS (FROM nbsql_defined UNION ALL FROM nbsql_find_edges(nbsql__source, 'nbsql_defined', nbsql__bins, nbsql__settings IS NULL)),
-{#- The spare column keeps this valid when the label is misspelt, so that the better message above gets through. #}
-nbsql_sample AS (
-    SELECT COLUMNS(lambda nbsql__c: lower(nbsql__c) = lower(CAST(nbsql__label AS VARCHAR)) OR nbsql__c = 'nbsql__spare')
-    FROM (SELECT *, '' AS nbsql__spare FROM query_table(nbsql__source) LIMIT 0)
-),
-nbsql_trained AS (FROM nbsql_count(nbsql__source, 'nbsql_with_edges', 'nbsql_sample'))
-FROM nbsql_checked('nbsql_trained', nbsql__may_be_empty := nbsql__settings IS NOT NULL) WHERE (FROM nbsql_valid);
-{% for verb in ['update', 'forget'] %}
-{{ nbsql.worker(verb) }}
-WITH nbsql_old AS MATERIALIZED (FROM nbsql_checked(nbsql__model, nbsql__may_be_empty := true)),
-nbsql_sample AS (SELECT class_label FROM nbsql_old),
-nbsql_batch AS MATERIALIZED (FROM nbsql_count(nbsql__source, 'nbsql_old', 'nbsql_sample')),
-nbsql_new AS (
-{{ nbsql.merge_query(['nbsql_old', 'nbsql_batch']) if verb == 'update' else nbsql.forget_query('nbsql_old', 'nbsql_batch') }}
+{# nbsql.any_documents for counting. Where no token spans a space, the pieces between spaces stand for the documents, as in
+   nbsql.count_tokens, so that each distinct one is tokenised once. #}
+{% macro any_pieces(by) -%}
+{% set simple = "type NOT IN ('list', 'map') AND token_pattern IS NULL AND counted_as = 'count' AND ngrams = 1 AND reading IS NULL" -%}
+SELECT {{ by }}, nbsql__weight, {{ nbsql.token_settings() }}, NULL AS list, NULL AS amounts, piece AS text
+    FROM (
+        SELECT {{ by }}, i, piece, sum(nbsql__weight) AS nbsql__weight
+        FROM (
+            SELECT {{ by }}, i, nbsql__weight, unnest(pieces) AS piece
+            FROM (SELECT *, {{ nbsql.split('text', ' ') }} AS pieces FROM ({{ nbsql.any_documents('nbsql_row_cells', by ~ ', nbsql__weight', simple) }}))
+        ) GROUP BY ALL
+    ) JOIN nbsql_plan USING (i)
+    UNION ALL
+    {{ nbsql.any_documents('nbsql_row_cells', by ~ ', nbsql__weight', 'NOT (' ~ simple ~ ')') }}
+{%- endmacro %}
+
+{# The rows of `model`, with its batch column only if the parameter `batch` was given. #}
+{% macro any_unbatched(model, batch) %}FROM query('SELECT * ' || CASE WHEN {{ batch }} IS NULL THEN 'EXCLUDE (batch) ' ELSE '' END || 'FROM {{ model }}'){% endmacro %}
+
+{% macro reusing() %}EXISTS (FROM nbsql_base){% endmacro %}
+
+{% macro nb_train(a) -%}
+{% set work %}WITH {{ nbsql.any_settled('train') }},
+nbsql_fresh AS ({{ nbsql.any_count('(SELECT *, CAST(NULL AS VARCHAR) AS class_label FROM nbsql_defined)', cutting='NOT ' ~ nbsql.reusing()) }})
+FROM ({{ nbsql.any_checked('nbsql_fresh', nbsql.reusing(), fresh=true) }}){% endset -%}
+WITH {{ nbsql.any_source(a.source) }},
+{{ nbsql.any_batched_rows(a.batch) }},
+{{ nbsql.any_label_sample(a.label) }},
+{{ nbsql.any_given(a, [a.batch]) }},
+{{ nbsql.any_base(a.settings) }},
+nbsql_trained AS ({{ nbsql.shielded(work) }})
+{{ nbsql.any_unbatched('nbsql_trained', a.batch) }}
+{%- endmacro %}
+
+{# The text that makes nbsql_old and nbsql_new, the model of the source's rows under the same settings. #}
+{% macro recounted() -%}
+WITH nbsql_old AS MATERIALIZED ({{ nbsql.any_checked('nbsql_model_table', 'true') }}),
+nbsql_label_sample AS (SELECT class_label FROM nbsql_old),
+{{ nbsql.any_columns() }},
+nbsql_new AS MATERIALIZED ({{ nbsql.any_count('nbsql_old') }}),
+{% endmacro %}
+
+{# With a batch, the model stays a stack. Rows that it had without one are the batch NULL. #}
+{% macro nb_update(a) -%}
+{% set merged %}nbsql_both AS ({{ nbsql.merge_query(['nbsql_old', 'nbsql_new']) }})
+FROM ({{ nbsql.any_checked('nbsql_both', fresh=true) }}){% endset -%}
+{% set stacked %}nbsql_both AS (
+    SELECT batch, {{ nbsql.model_columns() }} FROM (FROM nbsql_model_table UNION ALL BY NAME SELECT batch FROM nbsql_new WHERE false) AS o
+    WHERE NOT EXISTS (FROM nbsql_new AS n WHERE n.batch = o.batch)
+    UNION ALL FROM nbsql_new WHERE batch IS NOT NULL
 )
-FROM nbsql_checked('nbsql_new');
-{% endfor %}
-{# query_table stacks a list of tables by position, and models may carry a batch column, so the text is built here. #}
-{{ nbsql.worker('merge') }}
+FROM ({{ nbsql.any_checked('nbsql_both', fresh=true) }}){% endset -%}
+WITH {{ nbsql.any_model_table(a.model) }},
+{{ nbsql.any_source(a.source) }},
+{{ nbsql.any_batched_rows(a.batch) }}
+FROM query({{ nbsql.literal(nbsql.recounted()) }} || {{ nbsql.choose(a.batch ~ ' IS NULL', nbsql.literal(merged), nbsql.literal(stacked)) }})
+{%- endmacro %}
+
+{% macro nb_forget(a) -%}
+WITH {{ nbsql.any_model_table(a.model) }},
+{{ nbsql.any_source(a.source) }},
+{{ nbsql.any_batched_rows('CAST(NULL AS VARCHAR)') }}
+{{ nbsql.shielded(nbsql.recounted() ~ 'nbsql_left AS (' ~ nbsql.forget_query('nbsql_old', 'nbsql_new') ~ ')\nFROM (' ~ nbsql.any_checked('nbsql_left', fresh=true) ~ ')') }}
+{%- endmacro %}
+
+{# query_table stacks a list of tables by position, and models may carry a batch column, so the text is built here. Each is
+   checked alone, since in a stack one could make up for the rows that another has lost. #}
+{% macro nb_merge(a) -%}
 WITH nbsql_parts_given AS (
-    FROM query(array_to_string(list_transform(list_concat(nbsql_names(nbsql__models), nbsql_names(nbsql__other)),
-        lambda nbsql__n: 'FROM nbsql_checked(' || nbsql_literal(nbsql__n) || ', nbsql__may_be_empty := true)'), ' UNION ALL '))
-),
-nbsql_equal AS MATERIALIZED (FROM nbsql_checked('nbsql_parts_given'))
-FROM ({{ nbsql.merge_query(['nbsql_equal']) }});
+    FROM query(array_to_string(list_transform(list_concat({{ nbsql.any_names(a.models) }}, {{ nbsql.any_names(a.other) }}),
+        lambda nbsql__n: '(WITH nbsql_one AS (FROM query_table(' || {{ nbsql.any_literal('nbsql__n') }} || {{
+            nbsql.literal(')) FROM (' ~ nbsql.any_checked('nbsql_one', 'true') ~ '))') }}), ' UNION ALL '))
+)
+{{ nbsql.shielded('WITH nbsql_equal AS MATERIALIZED (' ~ nbsql.any_checked('nbsql_parts_given') ~ ')\nFROM (' ~ nbsql.merge_query(['nbsql_equal']) ~ ')') }}
 {%- endmacro %}

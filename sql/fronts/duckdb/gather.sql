@@ -1,0 +1,129 @@
+{# The gather plan: its text does not depend on the model, and it holds no rows. Each row meets nbsql_packed, finds the entries
+   of its values, and adds up each class's points in a list. #}
+
+{# The entry of `value`, or NULL. `first` is the first entry of its bucket. #}
+{% macro entry(value, first) -%}
+CASE WHEN nbsql__values[{{ first }}] = {{ value }} THEN {{ first }}
+            WHEN nbsql__others[{{ first }}] > 0 THEN {{ first }} + list_position(
+                list_transform(range({{ first }} + 1, {{ first }} + nbsql__others[{{ first }}] + 1), lambda nbsql__n: nbsql__values[nbsql__n]), {{ value }}) END
+{%- endmacro %}
+
+{# The entries of the list `values`. `address` may use nbsql__i, a value's position. #}
+{% macro entries(values, address) -%}
+list_transform(list_transform({{ values }}, lambda nbsql__v, nbsql__i: nbsql__firsts[{{ nbsql.bucket('nbsql__v', address, 'nbsql__mask') }}]),
+        lambda nbsql__e, nbsql__i: {{ nbsql.entry(values ~ '[nbsql__i]', 'nbsql__e') }})
+{%- endmacro %}
+
+{# What the entry nbsql__e adds to the column nbsql__c. A sparse entry has a bit for each class that met it. #}
+{% macro dense_points() %}nbsql__points[nbsql__o + nbsql__e]{% endmacro %}
+
+{% macro sparse_points() -%}
+{% set mask, bit = 'nbsql__masks[(nbsql__e - 1) * nbsql__words + (nbsql__c - 1) // 63 + 1]', '(CAST(1 AS BIGINT) << ((nbsql__c - 1) % 63))' -%}
+CASE WHEN {{ mask }}.met & {{ bit }} > 0 THEN nbsql__points[{{ mask }}.first + bit_count({{ mask }}.met & ({{ bit }} - 1))]
+                    ELSE nbsql__entries[nbsql__e].factor * nbsql__floors[nbsql__entries[nbsql__e].floor + nbsql__c] END
+{%- endmacro %}
+
+{# nbsql_row_tokens: `rows`, with nbsql__docs, which has a list of tokens for each of nbsql__readers. #}
+{% macro row_tokens(rows) -%}
+{% set f = {} -%}
+{% for name in ['type', 'token_pattern', 'reading', 'shortest', 'ngrams', 'amount', 'place'] %}{% do f.update({name: 'nbsql__readers[nbsql__j].' ~ name}) %}{% endfor -%}
+{% set steps = nbsql.token_steps('nbsql__d', f.reading ~ ' IS NOT NULL', f.shortest, f.ngrams, f.amount ~ " <> 'count'") -%}
+nbsql_row_words AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN nbsql__readers IS NOT NULL THEN list_transform(
+        list_transform(nbsql__readers, lambda nbsql__r: {{ nbsql.lower_case(nbsql.document_text('nbsql__r')) }}),
+        lambda nbsql__d, nbsql__j: {{ nbsql.any_words('nbsql__d', 'nbsql__lists[' ~ f.place ~ ']', f) }}) END AS nbsql__docs
+    FROM {{ rows }}
+),
+{%- for step, expression, wanted in steps %}
+nbsql_row_{{ 'tokens' if loop.last else step }} AS NOT MATERIALIZED (
+    SELECT * REPLACE (CASE WHEN nbsql__reworded THEN list_transform(nbsql__docs, lambda nbsql__d, nbsql__j:
+        CASE WHEN {{ f.type }} <> 'map' AND ({{ wanted }}) THEN {{ expression }} ELSE nbsql__d END) ELSE nbsql__docs END AS nbsql__docs)
+    FROM nbsql_row_{{ 'words' if loop.first else loop.previtem[0] }}
+){{ ',' if not loop.last else '' }}
+{%- endfor %}
+{%- endmacro %}
+
+{# nbsql_gathered: nbsql_row_cells with nbsql__scores, which are NULL for a class that the row's group lacks. `group` is SQL for that. #}
+{% macro gathered_scores(group) -%}
+{% set reader, curve = 'nbsql__readers[nbsql__j]', 'nbsql__curves[((nbsql__j - 1) * nbsql__groups + nbsql__g) * nbsql__width + nbsql__c]' -%}
+nbsql_met AS NOT MATERIALIZED (
+    SELECT * FROM nbsql_row_cells LEFT JOIN (SELECT group_key AS nbsql__known, g AS nbsql__g FROM nbsql_groups) ON nbsql__known = {{ group }} CROSS JOIN nbsql_packed
+),
+{{ nbsql.row_tokens('nbsql_met') }},
+nbsql_picked AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN nbsql__groups = 1 THEN nbsql__lookups ELSE list_transform(nbsql__lookups, lambda nbsql__i: nbsql__i - nbsql__g * nbsql__stride) END AS nbsql__addresses,
+        CASE WHEN nbsql__joints IS NULL THEN list_transform(nbsql__singles, lambda nbsql__i: nbsql__texts[nbsql__i])
+            ELSE list_concat(list_transform(nbsql__singles, lambda nbsql__i: nbsql__texts[nbsql__i]),
+                list_transform(nbsql__joints, lambda nbsql__r: {{ nbsql.picked_joint('nbsql__r') }})) END AS nbsql__shown,
+        list_transform(nbsql__smooth, lambda nbsql__i, nbsql__j: nbsql__reals[nbsql__i] - nbsql__anchors[nbsql__j]) AS nbsql__shifts,
+        list_transform(nbsql__sharp, lambda nbsql__i: nbsql__reals[nbsql__i]) AS nbsql__xs
+    FROM nbsql_row_tokens
+),
+nbsql_found AS NOT MATERIALIZED (
+    SELECT *, list_concat({{ nbsql.entries('nbsql__shown', 'nbsql__addresses[nbsql__i]') }},
+            CASE WHEN nbsql__readers IS NOT NULL THEN flatten(list_transform(nbsql__docs, lambda nbsql__d, nbsql__j:
+                {{ nbsql.entries('nbsql__d', '-1 - nbsql__g * nbsql__stride - ' ~ reader ~ '.i') }})) END) AS nbsql__all,
+        CASE WHEN nbsql__readers IS NOT NULL OR nbsql__sparse THEN list_concat(list_transform(nbsql__shown, lambda nbsql__v: 1e0),
+            flatten(list_transform(nbsql__docs, lambda nbsql__d, nbsql__j: CASE WHEN {{ reader }}.type = 'map'
+                THEN list_transform(nbsql__amounts[{{ reader }}.place], lambda nbsql__x: CASE WHEN {{ nbsql.checked_count('nbsql__x') }} > 0 THEN {{ nbsql.any_amount(reader, nbsql.finite('nbsql__x')) }} END)
+                ELSE list_resize(CAST([] AS DOUBLE[]), coalesce(len(nbsql__d), 0), {{ nbsql.any_amount(reader, '1') }}) END))) END AS nbsql__times,
+        list_concat({% for power in ['CAST(nbsql__x IS NOT NULL AS DOUBLE)', 'coalesce(nbsql__x, 0)', 'coalesce(nbsql__x * nbsql__x, 0)'] -%}
+            list_transform(nbsql__shifts, lambda nbsql__x: {{ power }}){{ ',\n            ' if not loop.last else '' }}{% endfor %}) AS nbsql__powers
+    FROM nbsql_picked
+),
+nbsql_summed AS NOT MATERIALIZED (
+    SELECT *, list_transform(nbsql__offsets, lambda nbsql__o, nbsql__c: nbsql__floors[nbsql__g * nbsql__width + nbsql__c]
+            + coalesce(CASE WHEN nbsql__sparse THEN list_sum(list_transform(nbsql__all, lambda nbsql__e, nbsql__i: nbsql__times[nbsql__i] * {{ nbsql.sparse_points() }}))
+                WHEN nbsql__c = 1 THEN 0
+                WHEN nbsql__readers IS NULL THEN list_sum(list_transform(nbsql__all, lambda nbsql__e: {{ nbsql.dense_points() }}))
+                ELSE list_sum(list_transform(nbsql__all, lambda nbsql__e, nbsql__i: nbsql__times[nbsql__i] * {{ nbsql.dense_points() }})) END, 0)
+            + CASE WHEN nbsql__smooth IS NULL THEN 0 ELSE list_dot_product(nbsql__powers, nbsql__polynomials[nbsql__c]) END
+            + CASE WHEN nbsql__sharp IS NULL THEN 0 ELSE coalesce(list_sum(list_transform(nbsql__xs, lambda nbsql__x, nbsql__j:
+                {{ curve }}.points{{ nbsql.polynomial('nbsql__x', curve ~ '.centre', curve ~ '.slope', curve ~ '.curve') }})), 0) END) AS nbsql__sums
+    FROM nbsql_found
+),
+nbsql_gathered AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN NOT nbsql__exact THEN nbsql__sums ELSE list_transform(nbsql__sums[:nbsql__classes], lambda nbsql__x, nbsql__c:
+        CASE WHEN nbsql__x IS NOT NULL THEN {{ nbsql.in_the_limit('nbsql__x', 'nbsql__sums[nbsql__classes + nbsql__c]', 'nbsql__fewest') }} END) END AS nbsql__scores
+    FROM (SELECT *, CASE WHEN nbsql__exact THEN list_min(nbsql__sums[nbsql__classes + 1:]) END AS nbsql__fewest FROM nbsql_summed)
+)
+{%- endmacro %}
+
+{% macro any_amount(reader, times) %}{{ nbsql.token_amount(reader ~ ".amount <> 'count'", reader ~ ".amount = 'unit'", 'len(nbsql__d)', times) }}{% endmacro %}
+
+{# From nbsql_gathered to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). `costs` says to read nbsql_costs. #}
+{% macro gathered_results(long, costs) -%}
+nbsql_odds AS NOT MATERIALIZED (
+    SELECT *, list_sum(nbsql__odds) AS nbsql__total, list_position(list_transform(nbsql__scores, lambda nbsql__x: {{ nbsql.ties('nbsql__x', 'nbsql__top') }}), true) AS nbsql__likeliest
+    FROM (
+        SELECT *, list_transform(nbsql__scores, lambda nbsql__x: {{ nbsql.odds('nbsql__x', 'nbsql__top') }}) AS nbsql__odds
+        FROM (SELECT *, list_max(nbsql__scores) AS nbsql__top FROM nbsql_gathered)
+    )
+),
+nbsql_decided AS NOT MATERIALIZED (
+    {%- if costs %}
+    SELECT *, CASE WHEN nbsql__costs IS NULL THEN nbsql__likeliest
+        ELSE list_position(list_transform(nbsql__risks, lambda nbsql__x: {{ nbsql.cheapest('nbsql__x', 'nbsql__lowest') }}), true) END AS nbsql__chosen
+    FROM (
+        SELECT *, CASE WHEN nbsql__costs IS NOT NULL THEN list_transform(nbsql__odds, lambda nbsql__x, nbsql__c: 1 - nbsql__x / nbsql__total
+                + coalesce(list_sum(list_transform(nbsql__costs[nbsql__c], lambda nbsql__r:
+                    {{ nbsql.extra_cost('nbsql__odds[nbsql__r.actual] / nbsql__total', 'nbsql__r.actual', 'nbsql__c', 'nbsql__r.cost') }})), 0)) END AS nbsql__risks,
+            list_min(nbsql__risks) AS nbsql__lowest
+        FROM nbsql_odds, (
+            SELECT CASE WHEN count(costs) > 0 THEN list(costs ORDER BY k) END AS nbsql__costs
+            FROM nbsql_labels LEFT JOIN (SELECT predicted AS k, list({'actual': actual, 'cost': cost}) AS costs FROM nbsql_costs GROUP BY predicted) USING (k)
+        )
+    )
+    {%- else %}SELECT *, nbsql__likeliest AS nbsql__chosen FROM nbsql_odds{% endif -%}
+),
+{% if long -%}
+nbsql_scores AS (
+    {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
+    SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN CAST(nbsql__place AS INT) END AS nbsql__k, nbsql__share / nbsql__total AS nbsql__probability
+    FROM (SELECT *, unnest(nbsql__odds) AS nbsql__share, unnest(range(1, nbsql__classes + 1)) AS nbsql__place FROM nbsql_decided)
+    WHERE nbsql__share IS NOT NULL OR nbsql__top IS NULL AND nbsql__place = 1
+)
+{%- else -%}
+nbsql_predictions AS (SELECT *, nbsql__chosen AS nbsql__k, nbsql__odds[nbsql__chosen] / nbsql__total AS nbsql__probability FROM nbsql_decided)
+{%- endif %}
+{%- endmacro %}
