@@ -7,10 +7,21 @@ from nbsql.errors import NbsqlError, NbsqlWarning
 from nbsql.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from nbsql.model import Model, cross_validate, install, load, merge, train
+    from nbsql.model import Model, cross_predict, cross_validate, install, load, merge, train
     from nbsql.tuning import tune
 
-__all__ = ["Model", "NbsqlError", "NbsqlWarning", "cross_validate", "install", "load", "merge", "train", "tune"]
+__all__ = [
+    "Model",
+    "NbsqlError",
+    "NbsqlWarning",
+    "cross_predict",
+    "cross_validate",
+    "install",
+    "load",
+    "merge",
+    "train",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> Any:

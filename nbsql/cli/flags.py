@@ -55,7 +55,8 @@ NAMING = [
     _columns("--keep", "Input columns to return.  [default: all]"),
     Option(["--prefix"], default="", help="Prefix for the new columns."),
 ]
-ROWS = [*NAMING, PRIORS, Option(["--unordered"], is_flag=True, help="Drop the input's order, for speed.")]
+UNORDERED = Option(["--unordered"], is_flag=True, help="Drop the input's order, for speed.")
+ROWS = [*NAMING, PRIORS, UNORDERED]
 DECISION = [
     Option(["--costs"], callback=_json, metavar="JSON", help='Costs of mistakes: {"actual": {"predicted": 5}}.'),
     Option(["--threshold"], type=float, help="Predict --positive where its probability is at least this."),

@@ -47,7 +47,21 @@ _verb("calibration_curve", "Compare probabilities with observed rates.", "test.c
 )
 def cross_validate(con: Any, folds: str, out: str | None, **options: Any) -> None:
     """Measure a model of SOURCE on each held-out fold."""
-    nbsql.cross_validate(con=con, folds=int(folds) if folds.lstrip("-").isdecimal() else folds, into=out, **options)
+    nbsql.cross_validate(con=con, folds=_folds(folds), into=out, **options)
+
+
+@command(
+    "tickets.csv --label team --settings tickets.model.parquet --out scored.csv",
+    [SOURCE, _FOLDS, *flags.TRAINING, flags.SEED, *flags.NAMING, flags.UNORDERED, *OUTPUT, *READING, *DATABASE],
+)
+def cross_predict(con: Any, folds: str, out: str | None, unordered: bool, **options: Any) -> None:
+    """Predict each row of SOURCE by a model that never saw it."""
+    options |= {"ordered": False} if unordered else {}
+    nbsql.cross_predict(con=con, folds=_folds(folds), into=out, **options)
+
+
+def _folds(text: str) -> int | str:
+    return int(text) if text.lstrip("-").isdecimal() else text
 
 
 _verb("check", "Report missing values, unseen values and drift.", "new.csv", [])
@@ -66,6 +80,7 @@ def show(con: Any, model: str) -> str:
     return repr(nbsql.load(model, con=con))
 
 
+_verb("info", "Give a model's ID, size and validated scores.", "--out info.csv", [], reads=False)
 _verb("importance", "Rank the features, and each class's most telling values.", "--top 5", [_TOP_VALUES], reads=False)
 _verb("tables", "List the priors and conditional probabilities.", "--out tables.csv", [], reads=False)
 

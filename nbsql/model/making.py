@@ -1,18 +1,14 @@
 """The functions that make a Model, or need none."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
 from nbsql.engines import Engine, Target, connect
 from nbsql.errors import NbsqlError, warn
 from nbsql.model.model import Model
-from nbsql.render import macros
 from nbsql.steps import counting, storage
-from nbsql.steps.folds import FOLD, dealt, held_out
-from nbsql.steps.options import TrainOptions, ValidationOptions, checked
-from nbsql.steps.scoring import Scoring
-from nbsql.steps.verbs import Classifier, finish
+from nbsql.steps.options import TrainOptions, checked
+from nbsql.steps.verbs import Classifier
 
 
 def train(source: object, label: str, *, con: Any = None, **options: Unpack[TrainOptions]) -> Model:
@@ -49,41 +45,6 @@ def merge(*models: Model | Target) -> Model:
     first = models[0] if isinstance(models[0], Model) else load(models[0])
     others = [(m if isinstance(m, Model) else load(m, con=first._classifier.engine))._classifier for m in models[1:]]
     return first._successor(first._classifier.counts.plus(*(other.counts.table for other in others)), *others)
-
-
-def cross_validate(
-    source: object,
-    label: str,
-    *,
-    folds: int | str = 5,
-    seed: int = 0,
-    positive: Any = None,
-    con: Any = None,
-    **options: Unpack[ValidationOptions],
-) -> Any:
-    """The metrics of `Model.evaluate` for each fold, scored by the model of the other folds.
-
-    `folds` is their number, or the name of a column that assigns rows to them. The other options are `train`'s.
-    """
-    given = checked(options, ValidationOptions, label=label, folds=folds, seed=seed, positive=positive, con=None)
-    if isinstance(folds, str):
-        folds = given.pop("folds")
-        given |= {"fold_column": folds, "exclude": [*macros().listed(given.get("exclude")), folds]}
-    home = connect(con, source)
-    base = reused(home, given)
-    planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)
-    engine, rows, fold = planned.engine, planned.source, FOLD
-    if rows.random:
-        raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
-    if isinstance(folds, str):
-        column = engine.sql.column(rows, folds, "named as folds")
-        fold = engine.sql.readable(column, column.family)
-    else:
-        rows = dealt(engine, rows, int(folds or 5), int(seed or 0))
-    counts, group = held_out(replace(planned, source=rows), fold)
-    job = Scoring(engine, counts, rows).job("evaluate", {"positive": given.get("positive")}, None)
-    query = engine.sql.validation_query(replace(job, group=group), fold)
-    return finish(engine, query, job.objects, given, base.stored_in if base else frozenset(), planned.source)
 
 
 def install(con: Any = None) -> None:

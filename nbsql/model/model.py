@@ -117,6 +117,10 @@ class Model:
         """The priors and smoothed conditional probabilities."""
         return self._classifier.inspect("tables", checked(options, Output))
 
+    def info(self, **options: Unpack[Output]) -> Any:
+        """One row: a `model_id` that is a digest of the table, the model's size, and how tuning validated it."""
+        return self._classifier.inspect("info", checked(options, Output))
+
     def report(self, source: object, into: Target, *, positive: Any = None, **options: Unpack[ReadOptions]) -> None:
         """Write one offline HTML page on how the model does on labelled rows. Needs the `report` extra."""
         from nbsql.report import write

@@ -68,7 +68,9 @@ class Counting:
         return duck.table(*over(duck, joined, nbsql_first=first, nbsql_second=second))
 
 
-def plan(home: Engine, rows: object, options: Mapping[str, Any], base: Classifier | None) -> Counting:
+def plan(
+    home: Engine, rows: object, options: Mapping[str, Any], base: Classifier | None, tuning: bool = False
+) -> Counting:
     """Settles the settings, refuses hopeless input and finds the bin edges. `base` is a model to reuse."""
     engine = home.near(rows)
     if base:
@@ -76,7 +78,7 @@ def plan(home: Engine, rows: object, options: Mapping[str, Any], base: Classifie
         found = heeded(base.counts.rows(macros().settle_query(source, options, "nbsql_model")))
     else:
         source = sources.as_asked(engine, rows, options)
-        found = heeded(engine.local.figures(macros().settle_query(source, options, None), {}))
+        found = heeded(engine.local.figures(macros().settle_query(source, options, None, tuning=tuning), {}))
     words = base.counts.outline.words if base else {}
     for query in engine.sql.surveys(source, replace(Outline.of(found), words=words), options.get("bins"), bool(base)):
         found += heeded(engine.rows(query, source.objects))

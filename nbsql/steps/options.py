@@ -43,10 +43,18 @@ class ScoreOptions(SourceOutput, total=False):
     priors: Mapping[Any, float] | str | None
 
 
-class RowOptions(ScoreOptions, total=False):
+class Returning(TypedDict, total=False):
     keep: str | Sequence[str] | None
     prefix: str
     ordered: bool
+
+
+class RowOptions(ScoreOptions, Returning, total=False):
+    pass
+
+
+class CrossPredictOptions(ValidationOptions, Returning, total=False):
+    pass
 
 
 def checked(options: Mapping[str, Any], allowed: type, **own: Any) -> dict[str, Any]:

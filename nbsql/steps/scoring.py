@@ -13,6 +13,10 @@ SAMPLE_ROWS = 1000
 MANY_ROWS = 100_000
 
 
+def reads_labels(verb: str) -> bool:
+    return verb not in ("predict", "predict_proba", "explain", "check")
+
+
 @dataclass(frozen=True)
 class Job:
     """As sql/score/queries.sql describes it, with the Python objects that its text names."""
@@ -44,8 +48,9 @@ class Scoring:
             raise NbsqlError("The model holds no rows.")
         self.engine, self.counts, self.source, self.origin = engine, counts, source, origin
 
-    def job(self, verb: str, options: Mapping[str, Any], labelled: bool | None) -> Job:
-        """`labelled` says whether the rows' labels will be read. It is None to skip the look at the input."""
+    def job(self, verb: str, options: Mapping[str, Any], looking: bool = True) -> Job:
+        """`looking` says to look at the input first, and warn of what seems wrong with it."""
+        labelled = reads_labels(verb)
         engine, sql, folded = self.engine, self.engine.sql, verb != "explain"
         choices, counts = self.counts.choices(verb, options)
         if "priors" in options and not counts.outline.has_prior:
@@ -56,7 +61,7 @@ class Scoring:
             wide=folded and sql.fits_wide(counts.outline),
             keep=options.get("keep"),
             prefix=options.get("prefix", ""),
-            ordered=labelled is False and options.get("ordered", engine.keeps_order),
+            ordered=not labelled and options.get("ordered", engine.keeps_order),
             costs=[row for row in choices if row.part == "cost"],
             positive=next((int(row.n or 0) for row in choices if row.part == "positive"), None),
         )
@@ -71,13 +76,13 @@ class Scoring:
         plan, own = macros().plan_tables(counts.outline, wide), ["nbsql_labels"]
         own += [] if folded else ["nbsql_settings", "nbsql_readings"]
         # One row says little, and its caller is usually in a hurry.
-        looking = labelled is not None and self.source.size not in (0, 1)
-        made = counts.relations(*own, *["nbsql_reference"] * looking, plan=plan, folded=folded)
-        if labelled is not None:
-            self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
+        sampling = looking and self.source.size not in (0, 1)
+        made = counts.relations(*own, *["nbsql_reference"] * sampling, plan=plan, folded=folded)
         if looking:
+            self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
+        if sampling:
             self._warn_of_input(counts)
-        if labelled:
+        if looking and labelled:
             self._check_labels()
         job = replace(job, wide=wide, hopeful=wide and sql.vectorised() and self._rows() >= MANY_ROWS)
         return job.using(engine, {name: made[name] for name in [*own, *plan]})

@@ -9,7 +9,7 @@ from nbsql.engines.base import Spreadsheet
 from nbsql.render import macros
 from nbsql.steps.counts import Counts, over
 from nbsql.steps.history import History
-from nbsql.steps.scoring import Scoring
+from nbsql.steps.scoring import Scoring, reads_labels
 from nbsql.steps.sources import as_learnt
 
 
@@ -25,10 +25,10 @@ class Classifier:
     origin: str | None = None
 
     def apply(self, verb: str, rows: object, options: Mapping[str, Any]) -> Any:
-        engine, labelled = self.engine.near(rows), verb not in ("predict", "predict_proba", "explain", "check")
+        engine, labelled = self.engine.near(rows), reads_labels(verb)
         source = as_learnt(engine, rows, self.counts.outline, options, labelled)
         scoring = Scoring(engine, self.counts, source, self.origin)
-        job = scoring.check_job() if verb == "check" else scoring.job(verb, options, labelled)
+        job = scoring.check_job() if verb == "check" else scoring.job(verb, options)
         if labelled:
             what = verb if verb != "evaluate" else "per_class" if options.get("per_class") else "overall"
             query = engine.sql.measure_query(job, what, options.get("bins", 10))

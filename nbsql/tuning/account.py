@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from nbsql.tuning.columns import Column
+from nbsql.tuning.candidates import Column
 from nbsql.tuning.features import Choice
 from nbsql.tuning.judging import Outcome
 

@@ -14,14 +14,13 @@ from nbsql.steps.options import TrainOptions, checked
 from nbsql.steps.verbs import Classifier
 from nbsql.tuning.account import account, untuned
 from nbsql.tuning.candidates import propose
-from nbsql.tuning.columns import Column, study
-from nbsql.tuning.features import Catalogue, Choice
+from nbsql.tuning.features import Choice
+from nbsql.tuning.judging import Verdict
 from nbsql.tuning.progress import Display
 from nbsql.tuning.recount import reweigh
-from nbsql.tuning.sample import Budget, budget, draw
+from nbsql.tuning.relations import table_of
+from nbsql.tuning.sample import Sample, budget, draw
 from nbsql.tuning.search import Search
-
-_FEWEST_ROWS = 10
 
 
 def tune(
@@ -41,13 +40,11 @@ def tune(
     engine = connect(con, source)
     given = checked(options, TrainOptions, label=label, seed=seed, con=None, progress=None)
     if "settings" in given:
-        raise NbsqlError("tune chooses the settings itself. To recount a tuned model, pass settings to train.")
-    if given.get("alpha") == 0:
-        raise NbsqlError("tune needs an alpha above 0, because no weight can soften a probability of zero.")
+        raise NbsqlError(macros().no_settings_to_tune())
     display = Display(progress)
     with display.steps() as say:
         say("Reading the source")
-        planned = plan(engine, source, given, None)
+        planned = plan(engine, source, given, None, tuning=True)
         counts, story = _tuned(planned, given, int(seed or 0), say)
     for message in counts.suspicions():
         warn(message)
@@ -56,20 +53,16 @@ def tune(
 
 
 def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callable[[str], None]) -> tuple[Counts, str]:
-    room, catalogue = budget(planned), Catalogue(planned.outline, planned.engine.local)
-    if reason := _hopeless(room):
-        return planned.counts(), untuned(reason)
-    sample = draw(planned, catalogue, room, seed, options.get("features"))
-    columns = study(planned, sample, options)
-    useful = [column for column in columns if not column.dropped]
-    textbook = _complete(Choice.unweighted(c.textbook for c in useful if not c.unique), catalogue, columns, False)
-    candidates = propose(sample, useful, options, room.lean)
-    with_prior = planned.outline.has_prior
-    search = Search(sample, candidates, with_prior, say)
-    for column in useful:
-        if column.prose or column.textbook.tokens:
-            say(f"Reading the tokens of {column.name}")
-            search.read(column, options)
+    room = budget(planned, options)
+    if room.hopeless:
+        return planned.counts(), untuned(room.hopeless)
+    sample = draw(planned, room, seed, options.get("features"))
+    catalogue, candidates = sample.catalogue, propose(planned, sample)
+    textbook = catalogue.completed(Choice.unweighted(candidates.textbook))
+    search = Search(sample, candidates, planned.outline.has_prior, say)
+    for column in candidates.texts:
+        say(f"Reading the tokens of {column}")
+        search.read(column)
     outcome = search.run(textbook)
 
     say("Counting every row")
@@ -77,36 +70,19 @@ def _tuned(planned: Counting, options: Mapping[str, Any], seed: int, say: Callab
     if room.total > 2 * len(sample):
         found = [feature for feature, weight in (outcome.choice or textbook).weights.items() if weight]
         found += [feature for feature in candidates.singles if feature.kind == "categorical"]
-        contenders = _complete(Choice({**textbook.weights, **dict.fromkeys(found, 1)}), catalogue, columns, with_prior)
+        contenders = catalogue.completed(Choice({**textbook.weights, **dict.fromkeys(found, 1)}))
         counted = replace(planned, outline=catalogue.outline_of(contenders)).counts()
         outcome = reweigh(sample, counted, contenders, textbook)
-    choice = _complete(outcome.choice, catalogue, columns, with_prior) if outcome.choice else textbook
-    outline = catalogue.outline_of(choice, priors=True)
+    choice = catalogue.completed(outcome.choice) if outcome.choice else textbook
+    outline = catalogue.final_outline(choice, _notes(sample, outcome.after))
     if counted and {f.name for f in outline.features} <= {f.name for f in counted.outline.features}:
         table = counted.derive(macros().resettled("nbsql_model", outline.settings))
     else:
         table = replace(planned, outline=outline).run()
-    return Counts(table, sample.duck, outline), account(outcome, choice, columns, len(sample), room.total)
+    return Counts(table, sample.duck, outline), account(outcome, choice, candidates.columns, len(sample), room.total)
 
 
-def _hopeless(room: Budget) -> str | None:
-    if room.total < _FEWEST_ROWS:
-        return f"there are fewer than {_FEWEST_ROWS} rows to validate on"
-    if len(room.sizes) < 2:
-        return "there is only one class"
-    if room.rows < min(room.total, 200):
-        return "there are too many classes and columns to search in memory"
-    return None
-
-
-def _complete(choice: Choice, catalogue: Catalogue, columns: list[Column], with_prior: bool) -> Choice:
-    """A model needs a feature, and one that is not a complement if it is to use its prior. Adds one of weight 0."""
-    if choice.weights and not (with_prior and all(feature.kind == "complement" for feature in choice.weights)):
-        return choice
-    needed = {feature.column for feature in choice.weights}
-    column = min(columns, key=lambda c: (c.name not in needed, c.dropped == "ID", c.unique, c.distinct))
-    spare = column.textbook
-    if column.family == "text" and (column.unique or column.prose):
-        # A pattern that matches nothing, so that the model does not hold every ID.
-        spare = catalogue.view(column.name, "unused", "multinomial", ("token_pattern", "a^", None))
-    return replace(choice, weights={**choice.weights, spare: 0.0})
+def _notes(sample: Sample, verdict: Verdict) -> list[tuple[Any, ...]]:
+    figures = [(len(verdict.right), len(sample), verdict.accuracy, verdict.log_loss)]
+    table = table_of(figures, held=int, searched=int, accuracy=float, log_loss=float)
+    return sample.relations.having(nbsql_verdict=table).rows(macros().validation_rows("nbsql_verdict"))

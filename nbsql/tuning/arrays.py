@@ -24,15 +24,18 @@ def fetch(duck: DuckDB, sql: str, objects: Objects | None = None, **tables: Mapp
 
 
 def as_arrow(columns: Mapping[str, Array]) -> Any:
-    children = {
-        name: nanoarrow.c_array(values.tolist(), nanoarrow.string())
-        if values.dtype == object
-        else nanoarrow.c_array(np.ascontiguousarray(values))
-        for name, values in columns.items()
-    }
+    children = {name: _as_child(values) for name, values in columns.items()}
     schema = nanoarrow.struct({name: child.schema for name, child in children.items()})
     length = len(next(iter(columns.values())))
     return nanoarrow.Array(nanoarrow.c_array_from_buffers(schema, length, [None], children=children.values()))
+
+
+def _as_child(values: Array) -> Any:
+    if values.dtype == object:
+        return nanoarrow.c_array(values.tolist(), nanoarrow.string())
+    if not len(values):  # which nanoarrow cannot take from a buffer
+        return nanoarrow.c_array([], getattr(nanoarrow, values.dtype.name)())
+    return nanoarrow.c_array(np.ascontiguousarray(values))
 
 
 def _as_numpy(column: Any) -> Array:

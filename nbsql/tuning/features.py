@@ -1,15 +1,12 @@
 """Features as values, and the settings rows that describe a choice of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from nbsql.engines.duck import DuckDB
 from nbsql.render import Outline, macros
-from nbsql.tuning.arrays import as_arrow
+from nbsql.tuning.relations import Relations, settings_table, table_of
 
 Setting = tuple[str, str, float | None]  # part, value, n
 
@@ -49,34 +46,28 @@ class Choice:
 
 
 class Catalogue:
-    """Makes features with unique names, starting from the textbook model's, and turns choices of them into outlines."""
+    """Holds each feature once, under its own name, and turns choices of them into outlines."""
 
-    def __init__(self, outline: Outline, duck: DuckDB) -> None:
-        own: dict[str, list[Setting]] = {feature.name: [] for feature in outline.features}
-        self._shared: list[list[Any]] = []
-        for part, name, value, n in outline.settings:
-            if name not in own and part != "type":
-                self._shared.append([part, name, value, n])
-            elif part not in ("type", "kind", "column"):
-                own[name].append((part, value, n))
-        self.outline, self._duck = outline, duck
-        self.textbook = [Feature(f.name, f.kind, f.column, tuple(own[f.name])) for f in outline.features]
-        self._made = {(f.kind, f.column, f.settings, f.members): f for f in self.textbook}
+    def __init__(self, outline: Outline, relations: Relations) -> None:
+        self.outline = outline
+        # The search goes by the data's own priors, as its rows do.
+        self._searching = relations.defining(row for row in outline.settings if row.part not in ("prior", "priors"))
+        self._final = relations
+        self._made: dict[tuple[str, str, tuple[Setting, ...], tuple[Feature, ...]], Feature] = {}
         self._names = set(outline.types)
+        self.spares: dict[Feature, float] = {}  # with their ranks
 
     def option(self, name: str) -> float:
-        return float(next(n for part, _, _, n in self._shared if part == name))
+        return float(next(row.n or 0 for row in self.outline.settings if row[:2] == (name, "")))
 
-    def view(self, column: str, note: str, kind: str, *settings: Setting) -> Feature:
-        return self._make(f"{column} ({note})", kind, column, settings, ())
+    def offered(self, name: str, column: str, kind: str, settings: Iterable[Mapping[str, Any]]) -> Feature:
+        """A candidate from sql/tune."""
+        key = (kind, column, tuple((own["part"], own["value"], own["n"]) for own in settings), ())
+        self._names.add(name)
+        return self._made.setdefault(key, Feature(name, *key))
 
     def interaction(self, members: tuple[Feature, ...], *settings: Setting) -> Feature:
-        return self._make(" & ".join(member.name for member in members), "interaction", "", settings, members)
-
-    def _make(
-        self, name: str, kind: str, column: str, settings: tuple[Setting, ...], members: tuple[Feature, ...]
-    ) -> Feature:
-        key = (kind, column, settings, members)
+        key, name = ("interaction", "", settings, members), " & ".join(member.name for member in members)
         if key not in self._made:
             while name in self._names:
                 name += "'"
@@ -84,21 +75,33 @@ class Catalogue:
             self._made[key] = Feature(name, *key)
         return self._made[key]
 
-    def outline_of(self, choice: Choice | Sequence[Feature], priors: bool = False) -> Outline:
-        """`priors` keeps those that the user fixed. The search goes by the data's own, as its rows do."""
-        choice = choice if isinstance(choice, Choice) else Choice.unweighted(choice)
-        weights = {member: 0.0 for feature in choice.weights for member in feature.members} | dict(choice.weights)
-        rows = [row for row in self._shared if priors or row[0] not in ("prior", "priors")]
-        for feature, weight in weights.items():
-            rows.append(["kind", feature.name, feature.kind, None])
-            rows += [["column", feature.name, feature.column, None]] if not feature.members else []
-            rows += [["member", feature.name, member.name, i] for i, member in enumerate(feature.members, 1)]
-            rows += [[part, feature.name, value, n] for part, value, n in feature.settings]
-            rows += [["weight", feature.name, "", weight]] if weight != 1 else []
-        rows += [["bias", "", key, bias] for key, bias in choice.biases.items()]
-        used = {value for part, _, value, _ in rows if part in ("label", "weight_column", "by", "column")}
-        rows += [["type", name, family, None] for name, family in self.outline.types.items() if name in used]
-        *texts, n = zip(*rows, strict=True)
-        columns = {name: np.array(own, object) for name, own in zip(("part", "feature", "value"), texts, strict=True)}
-        given = as_arrow(columns | {"n": np.array(n, float)})
-        return Outline.of(self._duck.figures(macros().chosen_outline(), {"nbsql_chosen": given}))
+    def completed(self, choice: Choice) -> Choice:
+        """With a spare feature of weight 0, if a model of it would need one."""
+        names = {feature.name for feature in self._outline(choice, self._searching, self.spares).features}
+        members = {member for feature in choice.weights for member in feature.members}
+        added = {spare: 0.0 for spare in self.spares if spare.name in names and spare not in members}
+        return replace(choice, weights={**added, **choice.weights})
+
+    def outline_of(self, choice: Choice | Sequence[Feature]) -> Outline:
+        return self._outline(choice if isinstance(choice, Choice) else Choice.unweighted(choice), self._searching, {})
+
+    def final_outline(self, choice: Choice, notes: Sequence[Sequence[Any]]) -> Outline:
+        """With any priors that the user fixed, and more rows of settings."""
+        return self._outline(choice, self._final, {}, notes)
+
+    def _outline(
+        self, choice: Choice, relations: Relations, spares: Mapping[Feature, float], notes: Sequence[Sequence[Any]] = ()
+    ) -> Outline:
+        members = [member for feature in choice.weights for member in feature.members]
+        offered = [
+            (f.name, f.column, f.kind, spares.get(f), *setting)
+            for f in dict.fromkeys([*choice.weights, *members, *spares])
+            for setting in [("", "", None), *f.settings, *(("member", m.name, i) for i, m in enumerate(f.members, 1))]
+        ]
+        columns = {"feature": str, "column_name": str, "kind": str, "spare": float}
+        given = relations.having(
+            nbsql_offered=table_of(offered, **columns, part=str, value=str, n=float),
+            nbsql_weights=table_of(((f.name, w) for f, w in choice.weights.items()), feature=str, weight=float),
+            nbsql_extras=settings_table([*(("bias", "", key, bias) for key, bias in choice.biases.items()), *notes]),
+        )
+        return Outline.of(given.rows(macros().chosen_outline()))

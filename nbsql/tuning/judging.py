@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from nbsql.render import macros
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.features import Choice
 from nbsql.tuning.fitting import softmax
 from nbsql.tuning.sample import Sample
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # as in Model.evaluate
-_CLEARLY = 1.5  # standard errors
+_CLEARLY: float = macros().clearly()
 
 
 @dataclass(frozen=True)

@@ -1,58 +1,51 @@
 """The bounded, seeded sample that the search runs on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from nbsql.engines import Source, Table
 from nbsql.engines.duck import DuckDB
-from nbsql.render import Outline, identifier
+from nbsql.render import Outline, identifier, macros
 from nbsql.steps.counting import Counting
 from nbsql.steps.scoring import Job
 from nbsql.tuning.arrays import Array, batches, fetch
 from nbsql.tuning.features import Catalogue, Feature
+from nbsql.tuning.relations import Relations, table_of
 
-FOLDS = 5
+FOLDS: int = macros().tune_folds()
 MOST_ROWS = 50_000
 MOST_TERMS = 64_000_000  # candidates x classes x rows, at four bytes each
-MOST_CHARACTERS = 10_000_000
-ROWS_PER_CLASS = 20  # a sample that cannot have this many makes do with fewer candidates
-_LONG = 20  # characters, from which a column is probably text
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How much of a source the search can hold."""
+    """How much of a source the search can hold: see nbsql.budget."""
 
-    sizes: dict[str, float]  # rows in each class
-    rows: int
-    lean: bool  # two views of each number, and no interactions
-
-    @property
-    def total(self) -> int:
-        return int(sum(self.sizes.values()))
+    relations: Relations
+    total: int
+    hopeless: str | None
 
 
-def budget(planned: Counting) -> Budget:
-    engine, outline, objects = planned.engine, planned.outline, planned.source.objects
-    source = planned.source
-    sizes = dict(sorted(engine.rows(engine.sql.class_sizes(source, outline), objects)))
-    families = {feature.column: outline.types[feature.column] for feature in outline.features}
-    worded = [name for name, family in families.items() if family in ("text", "list", "map")]
-    lengths = [
-        length
-        for names in batches(worded, 1000)
-        for length in engine.rows(engine.sql.mean_lengths(source, outline, names), objects)[0]
-        if length and length > _LONG
-    ]
-    numbers = sum(family in ("number", "time") for family in families.values())
-    fewest = len(families) + numbers + 15 * bool(lengths) + 4 * len(lengths)
-    most = fewest + 3 * numbers + (60 if len(families) > 1 else 0)
-    room = MOST_TERMS // max(len(sizes), 1)
-    lean = room // most < min(sum(sizes.values()), max(5000, ROWS_PER_CLASS * len(sizes)))
-    rows = min(MOST_ROWS, room // (fewest if lean else most), max(200, MOST_CHARACTERS // (sum(lengths) or 1)))
-    return Budget(sizes, int(rows), lean)
+def budget(planned: Counting, options: Mapping[str, Any]) -> Budget:
+    engine, outline, source = planned.engine, planned.outline, planned.source
+    sizes = engine.rows(engine.sql.class_sizes(source, outline), source.objects)
+    lengths = dict.fromkeys((feature.column for feature in outline.features), 0.0)
+    for names in batches([name for name in lengths if outline.types[name] in ("text", "list", "map")], 1000):
+        [found] = engine.rows(engine.sql.mean_lengths(source, outline, names), source.objects)
+        lengths.update(zip(names, (length or 0 for length in found), strict=True))
+    rows = ((name, outline.types[name], length) for name, length in lengths.items())
+    relations = Relations(engine.local).defining(outline.settings)
+    relations = relations.having(
+        nbsql_sizes=table_of(sizes, class_key=str, n=float),
+        nbsql_lengths=table_of(rows, column_name=str, family=str, length=float),
+        nbsql_given=engine.local.table(f"WITH {macros().given(options)} FROM nbsql_given", {}),
+    )
+    for name in ("nbsql_shares", "nbsql_budget"):
+        relations = relations.keeping(name, f"WITH {macros().budget(MOST_ROWS, MOST_TERMS)} FROM {name}")
+    return Budget(relations, *relations.rows("SELECT total, hopeless FROM nbsql_budget")[0])
 
 
 @dataclass(frozen=True)
@@ -62,7 +55,7 @@ class Sample:
     duck: DuckDB
     source: Source
     catalogue: Catalogue
-    total: int  # rows in the source
+    relations: Relations  # the budget's, and nbsql_sample
     classes: list[str]
     k: Array
     group: Array
@@ -94,37 +87,29 @@ class Sample:
         return found
 
 
-def draw(planned: Counting, catalogue: Catalogue, room: Budget, seed: int, features: object = None) -> Sample:
+def draw(planned: Counting, room: Budget, seed: int, features: object = None) -> Sample:
     engine, outline, duck = planned.engine, planned.outline, planned.engine.local
-    share, shares = _shares(room)
-    sql = engine.sql.drawn_rows(planned.source, outline, share, shares, seed)
+    shares = room.relations.rows("SELECT class_key, share, usual FROM nbsql_shares ORDER BY 1")
+    rare = {key: share for key, share, usual in shares if share != usual}
+    sql = engine.sql.drawn_rows(planned.source, outline, shares[0][2], rare, seed)
     drawn = _as_source(duck, engine.table(sql, planned.source.objects))
     # The folds that a seed gives depend on this order.
     given = [outline.label, outline.weight_column, *outline.by, *duck.sql.listed(features), *planned.source.columns]
     names = [drawn.columns[n].name for n in dict.fromkeys(str(n).lower() for n in given if n) if n in drawn.columns]
-    dealt = _as_source(duck, duck.table(duck.sql.dealt_rows(drawn, outline, names, FOLDS, seed), drawn.objects))
+    dealt = _as_source(duck, duck.table(duck.sql.dealt_rows(drawn, outline, names, seed), drawn.objects))
     source = replace(dealt, row_id="nbsql_source.nbsql__position")
-    k, group, fold, weight = fetch(duck, duck.sql.sample_outline(source, outline), source.objects)
-    keys = duck.rows(f"SELECT DISTINCT nbsql__class_key FROM {source.sql} ORDER BY 1", source.objects)
-    classes = [key for (key,) in keys]
-    stands_for = np.array([share / shares.get(key, share) for key in classes])
-    return Sample(
-        duck, source, catalogue, room.total, classes, k.astype("i4"), group.astype("i4"), fold, weight, stands_for
+    sample = duck.table(f"WITH {duck.sql.sample_of(source.sql)} FROM nbsql_sample", source.objects)
+    relations = room.relations.having(nbsql_sample=sample)
+    k, group, fold, weight = fetch(duck, *relations.query("SELECT k, g, fold, weight FROM nbsql_sample ORDER BY row"))
+    found = relations.rows(
+        "SELECT DISTINCT k, class_key, stands_for FROM nbsql_sample JOIN nbsql_shares USING (class_key)"
     )
-
-
-def _shares(room: Budget) -> tuple[float, dict[str, float]]:
-    """The share of rows to draw, and a larger one for each class that would otherwise be too thin to learn from."""
-    if room.total <= room.rows:
-        return 1, {}
-    enough = room.rows / len(room.sizes) / 5
-    rarest = sorted(room.sizes, key=room.sizes.__getitem__)[:50]
-    rare = {key: room.sizes[key] for key in rarest if room.sizes[key] * room.rows / room.total < enough}
-    share = (room.rows - sum(min(size, enough) for size in rare.values())) / (room.total - sum(rare.values()))
-    return share, {key: min(1, enough / size) for key, size in rare.items()}
+    _, keys, stands_for = zip(*sorted(found), strict=True)
+    catalogue = Catalogue(outline, relations)
+    return Sample(duck, source, catalogue, relations, list(keys), k, group, fold, weight, np.array(stands_for))
 
 
 def _as_source(duck: DuckDB, table: Table) -> Source:
-    select, objects = duck.supply("nbsql_sample", table)
+    select, objects = duck.supply("nbsql_drawn", table)
     columns = [column for column in duck.columns(f"({select})", objects) if not column[0].startswith("nbsql__")]
     return Source(f"({select})", duck.described(columns), objects)

@@ -1,7 +1,6 @@
 """The search: weigh the views of single columns, then add interactions in rounds, and let unseen rows pick a round."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from nbsql.render import macros
 from nbsql.tuning import models, terms, texts
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.candidates import Candidates
-from nbsql.tuning.columns import Column
 from nbsql.tuning.features import Choice, Feature
 from nbsql.tuning.fitting import Fit
 from nbsql.tuning.interactions import Shortlist
@@ -33,9 +31,9 @@ class Search:
         self.folds = list(range(FOLDS if self.small else 1))
         self.everything = np.ones(len(sample), bool)
 
-    def read(self, column: Column, options: Mapping[str, Any]) -> None:
+    def read(self, column: str) -> None:
         """Keeps the few features of a token column that work best together."""
-        scored, room = texts.score(self.sample, column, options)
+        scored, room = texts.score(self.sample, column, self.candidates.texts[column])
         (fit,) = self._fits([self.everything])
         fit.add(list(scored), list(scored.values()))
         fit.solve()

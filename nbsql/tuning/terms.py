@@ -33,8 +33,9 @@ def priors(sample: Sample, counted: Sequence[Array]) -> list[Array]:
         {"slot": sample.group[rows] + i * groups, "k": sample.k[rows], "weight": sample.weight[rows]}
         for i, rows in enumerate(counted)
     ]
-    sql = sample.duck.sql.prior_terms(sample.catalogue.option("prior_alpha"))
-    slot, k, log_p = fetch(sample.duck, sql, nbsql_seen=stacked(seen))
+    slot, k, log_p = fetch(
+        sample.duck, *sample.relations.query(sample.duck.sql.prior_terms()), nbsql_seen=stacked(seen)
+    )
     table = np.full((len(sample.classes), len(counted) * groups), ABSENT, "f4")
     table[k, slot] = log_p
     return [levelled(table[:, sample.group + i * groups]) for i in range(len(counted))]
@@ -104,7 +105,7 @@ def _curved(sample: Sample, candidates: Candidates, requests: Sequence[Request])
     for name, default in {name: sample.catalogue.option(name) for name in ("alpha", "var_smoothing")}.items():
         features[name] = np.array([feature.number(name, default) for feature, _ in requests], float)
     sql = sample.duck.sql.number_terms(features["kind"].tolist(), len(sample.classes))
-    place, k, term = fetch(sample.duck, sql, nbsql_seen=stacked(seen), nbsql_candidates=features)
+    place, k, term = fetch(sample.duck, sql, nbsql_seen=stacked(seen), nbsql_curved=features)
     table = np.zeros((len(sample.classes), len(requests) * len(sample)), "f4")
     table[k, place] = term
     return (part.copy() for part in np.split(table, len(requests), 1))

@@ -8,9 +8,12 @@
         'alpha': positive, 'prior_alpha': positive, 'var_smoothing': positive, 'priors': none, 'prior': [0, 1], 'bias': any,
         'kind': none, 'column': none, 'token_pattern': none, 'reading': none, 'amount': none, 'member': [1, 3],
         'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
-        'missing': [0, 1], 'focus': [0, 1],
+        'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive,
     }) }}
 {% endmacro %}
+
+{# The parts that only record how tuning went. Models that differ in them have equal settings. #}
+{% macro note_parts() %}'validated_accuracy', 'validated_log_loss'{% endmacro %}
 
 {# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.readings.
    `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.
@@ -18,7 +21,7 @@
 {% macro problems(model, may_be_empty, for_settings, fresh=false) -%}
 {% set counts = nbsql.count_parts() -%}
 {% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
-{% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias'" -%}
+{% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias', " ~ nbsql.note_parts() -%}
 {% if not fresh -%}
 nbsql_copies AS (
     {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
@@ -48,7 +51,7 @@ nbsql_faults AS (
                 ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
     FROM (
         SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown
-        FROM nbsql_copies WHERE part <> 'format' AND (copies <> models OR versions > 1)
+        FROM nbsql_copies WHERE part NOT IN ('format', {{ nbsql.note_parts() }}) AND (copies <> models OR versions > 1)
     ) AS nbsql_unequal GROUP BY part, feature
     UNION ALL
     SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'

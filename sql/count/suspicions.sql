@@ -16,7 +16,7 @@ nbsql_columns AS (
 SELECT false AS about_spelling, 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '
     || CASE WHEN numeric THEN 'if it is numbers held as text, give it the kind gaussian' ELSE 'if it is free text, give it a token kind such as multinomial' END
     || ' in kinds (--kind).' AS message
-FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND different >= 10 AND different > 0.8 * n
+FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND {{ nbsql.nearly_unique('different', 'n') }}
 UNION ALL
 SELECT false, 'Column "' || name || '" holds empty text, which counts as a value. If it means missing, make it NULL first.'
 FROM nbsql_columns WHERE example = ''

@@ -7,8 +7,9 @@ SELECT part, feature, value, sum(n) AS n, mean, sum(m2) AS m2 FROM {{ model }} W
 {%- endmacro %}
 
 {# Reads nbsql_observations, nbsql_reference, and nbsql_present (feature, kind, reads, missing, all_rows, present), whose
-   `missing` is the key of a missing value if it has one. Without `drift`, it gives the number of rows in its place. #}
-{% macro check_select(drift=true) -%}
+   `missing` is the key of a missing value if it has one. Without `drift`, it gives the number of rows in its place.
+   For a `test` it gives both, and an estimate of trained_missing for tokens, from how many a document has now. #}
+{% macro check_select(drift=true, test=false) -%}
 nbsql_matched AS (
     SELECT o.nbsql__row, o.part, o.feature, o.value, o.amount, o.x, r.value IS NOT NULL AS known
     FROM nbsql_observations AS o
@@ -17,9 +18,9 @@ nbsql_matched AS (
 ),
 nbsql_novelty AS (
     {#- A document counts as unseen when it has tokens and none is known. #}
-    SELECT feature, sum(1 - any_known) AS unseen, min(CASE WHEN any_known = 0 THEN example END) AS example
+    SELECT feature, sum(1 - any_known) AS unseen, min(CASE WHEN any_known = 0 THEN example END) AS example, sum(amount) AS amount
     FROM (
-        SELECT feature, max(CASE WHEN known THEN 1 ELSE 0 END) AS any_known, min(value) AS example
+        SELECT feature, max(CASE WHEN known THEN 1 ELSE 0 END) AS any_known, min(value) AS example, sum(amount) AS amount
         FROM nbsql_matched WHERE part = 'count' GROUP BY feature, nbsql__row
     ) AS nbsql_by_row GROUP BY feature
 ),
@@ -30,22 +31,51 @@ nbsql_near_misses AS (
     JOIN nbsql_reference AS r ON r.feature = u.feature AND {{ nbsql.loosely('r.value') }} = {{ nbsql.loosely('u.value') }}
     GROUP BY u.feature
 ){% if drift %},
-{{ nbsql.overlaps() }}{% endif %}
+{{ nbsql.overlaps() }},
+{{ nbsql.misfits() }}{% endif %}
 SELECT p.feature, p.kind, 1 - p.present / nullif(p.all_rows, 0) AS missing, coalesce(u.unseen, 0) / nullif(p.all_rows, 0) AS unseen,
     {{ 'CASE WHEN o.overlap IS NOT NULL THEN sqrt(greatest(1 - o.overlap, 0)) END AS drift' if drift else 'p.all_rows' }},
-    CASE WHEN p.reads <> 'tokens'
-        THEN greatest(1 - (coalesce(t.total, 0) - coalesce(m.n, 0)) / (SELECT sum(n) FROM nbsql_reference WHERE part = 'class'), 0) END AS trained_missing,
-    u.example AS unseen_example, v.near_miss
+    CASE WHEN p.reads <> 'tokens' THEN greatest(1 - (coalesce(t.total, 0) - coalesce(m.n, 0)) / c.n, 0)
+    {%- if test %} WHEN t.total IS NULL THEN 1 WHEN u.amount > 0 THEN greatest(1 - t.total / u.amount * p.present / c.n, 0){% endif %} END AS trained_missing,
+    u.example AS unseen_example, {{ 'coalesce(w.advice, v.near_miss) AS near_miss' if drift else 'v.near_miss' }}{{ ', p.all_rows' if test else '' }}
 FROM nbsql_present AS p
+CROSS JOIN (SELECT sum(n) AS n FROM nbsql_reference WHERE part = 'class') AS c
 LEFT JOIN nbsql_novelty AS u ON u.feature = p.feature
 LEFT JOIN nbsql_near_misses AS v ON v.feature = p.feature
 {%- if drift %}
 LEFT JOIN nbsql_overlaps AS o ON o.feature = p.feature
+LEFT JOIN nbsql_misfits AS w ON w.feature = p.feature
 {%- endif %}
 LEFT JOIN (SELECT feature, sum(n) AS total FROM nbsql_reference GROUP BY feature) AS t ON t.feature = p.feature
 LEFT JOIN nbsql_reference AS m ON m.feature = p.feature AND m.value = p.missing
 ORDER BY p.feature
 {%- endmacro %}
+
+{# nbsql_misfits (feature, advice): the columns that the model took for categories or measurements, but that are free text or IDs.
+   A serial number has the variance of a run of integers. With gaps it has up to four times that, and then the rows must show that
+   it never repeats. #}
+{% macro misfits() -%}
+{% set id = "'(looks like an ID: exclude it, or use tune)'" -%}
+nbsql_serials AS (
+    SELECT feature, n, (12 * m2 / n + 1) / n / n AS spread
+    FROM ({{ nbsql.pooled("(SELECT * FROM nbsql_reference WHERE part = 'moments') AS nbsql_parts", 'feature') }}) AS nbsql_pooled WHERE n >= 20
+),
+nbsql_misfits AS (
+    SELECT feature, CASE WHEN wordy THEN '(looks like free text: give it a kind such as multinomial, or use tune)' ELSE {{ id }} END AS advice
+    FROM (
+        SELECT r.feature, count(*) AS different, greatest(sum(n), count(*)) AS n,
+            avg(CASE WHEN value LIKE '% % %' OR NOT {{ nbsql.is_ascii('value') }} AND length(value) >= 8 THEN 1e0 ELSE 0e0 END) > 0.5 AS wordy
+        FROM nbsql_reference AS r JOIN nbsql_present AS p ON p.feature = r.feature AND p.reads = 'category' GROUP BY r.feature
+    ) AS nbsql_varied
+    WHERE {{ nbsql.nearly_unique('different', 'n') }} OR wordy AND different >= 50 AND different > n / 4
+    UNION ALL
+    SELECT s.feature, {{ id }} FROM nbsql_serials AS s LEFT JOIN nbsql_matched AS m ON m.feature = s.feature WHERE spread BETWEEN 0.9 AND 4
+    GROUP BY s.feature, s.n, spread
+    HAVING abs(spread - 1) < 1e-9 OR count(DISTINCT CASE WHEN x = floor(x) THEN x END) = count(x) AND count(x) > sqrt(20 * s.n)
+)
+{%- endmacro %}
+
+{% macro nearly_unique(different, n) %}{{ different }} >= 10 AND {{ different }} > 0.8 * {{ n }}{% endmacro %}
 
 {% macro missing_value(counted, binned) %}{{ nbsql.choose(counted, nbsql.choose(binned, "'-1'", nbsql.missing_key()), nbsql.as_text('NULL')) }}{% endmacro %}
 
@@ -78,7 +108,7 @@ nbsql_overlaps AS (
 
 {# job.tables supplies nbsql_reference. Interactions are left out: their members are checked. Rows are
    only counted apart here, so any id will do. #}
-{% macro check_query(job, drift=true) -%}
+{% macro check_query(job, drift=true, test=false) -%}
 {% set features, rows = job.outline.features | rejectattr('members') | list, [] -%}
 {% for f in features -%}
     {% do rows.append([nbsql.literal(f.name), nbsql.literal(f.kind), nbsql.literal(f.reads), nbsql.missing_value(f.missing, f.reads == 'bin'), 'present' ~ f.i]) -%}
@@ -94,7 +124,7 @@ nbsql_present AS (
         FROM nbsql_inputs
     ) AS nbsql_filled
 ),
-{{ nbsql.check_select(drift) }}
+{{ nbsql.check_select(drift, test) }}
 {%- endmacro %}
 
 {# A label in the source that the model does not have, and nbsql.measurable. job.tables supplies nbsql_labels. #}

@@ -85,7 +85,8 @@ nbsql_areas AS (
 )
 {%- endmacro %}
 
-{% macro metrics_select(positive, by_fold=false) -%}
+{# With no labelled rows it is an error, unless it `may_be_empty`. #}
+{% macro metrics_select(positive, by_fold=false, may_be_empty=false) -%}
 {{ nbsql.confusion() }},
 {{ nbsql.roc_areas() }},
 nbsql_losses AS (
@@ -114,7 +115,7 @@ nbsql_metrics AS (
     GROUP BY s.fold
 )
 SELECT {{ 'm.fold, ' if by_fold else '' }}m.accuracy, m.{{ nbsql.identifier('precision') }}, m.recall, m.f1, m.log_loss, m.roc_auc, m.brier, m.majority_accuracy,
-    coalesce(m.n, {{ nbsql.fail("'There are no labelled rows to evaluate.'") }}) AS n
+    coalesce(m.n, {{ 0 if may_be_empty else nbsql.fail("'There are no labelled rows to evaluate.'") }}) AS n
 FROM nbsql_task LEFT JOIN nbsql_metrics AS m ON true{{ '\nORDER BY m.fold' if by_fold else '' }}
 {%- endmacro %}
 
@@ -165,8 +166,8 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {%- endmacro %}
 
 {# `what` is overall, per_class, confusion_matrix, roc_curve or calibration_curve. #}
-{% macro measure_select(what, positive, bins) -%}
-{% if what == 'overall' %}{{ nbsql.metrics_select(positive) }}
+{% macro measure_select(what, positive, bins, may_be_empty=false) -%}
+{% if what == 'overall' %}{{ nbsql.metrics_select(positive, may_be_empty=may_be_empty) }}
 {%- elif what == 'per_class' %}{{ nbsql.per_class_select() }}
 {%- elif what == 'confusion_matrix' %}{{ nbsql.confusion_select() }}
 {%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive) }}
@@ -181,8 +182,8 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
         'nbsql__weight': nbsql.as_real(nbsql.row_weight(source, outline) if weighted else '1')}) }}
 {% endmacro %}
 
-{% macro measure_query(job, what, bins=10) -%}
+{% macro measure_query(job, what, bins=10, may_be_empty=false) -%}
 WITH {{ nbsql.scored(job, none, true, nbsql.truth(job.source, job.outline)) }},
 {{ nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none) }},
-{{ nbsql.measure_select(what, job.positive or 'CAST(NULL AS INT)', bins | int) }}
+{{ nbsql.measure_select(what, job.positive or 'CAST(NULL AS INT)', bins | int, may_be_empty) }}
 {%- endmacro %}

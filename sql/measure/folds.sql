@@ -1,32 +1,65 @@
 {# Cross-validation without retraining. Rows are counted once, by fold. Each fold's model is the total less that fold,
    and all of them are kept as the groups of one model, so that one more pass scores every row. #}
 
-{# A source's rows with nbsql__fold. Each run of `folds` rows is dealt to all the folds, starting at a place drawn from the
-   seed. So folds are equal in size, and a file sorted by class is stratified. Counting and scoring must deal alike, but a
-   query with a join or a GROUP BY has no fixed order. DuckDB only. #}
+{# The fold of the row in `place`, from 0. Each run of `folds` rows is dealt to all the folds, starting at a place drawn from the
+   seed. So folds are equal in size, and a file sorted by class is stratified. #}
+{% macro fold_of(place, folds, seed) -%}
+{% set run = nbsql.as_text('CAST(floor(' ~ nbsql.as_real(place) ~ ' / ' ~ folds ~ ') AS BIGINT)') -%}
+CAST(({{ place }} + {{ nbsql.from_hex("'0000000' || substr(md5(" ~ run ~ " || '/' || " ~ nbsql.as_text(seed) ~ '), 1, 8)') }}) % {{ folds }} + 1 AS INT)
+{%- endmacro %}
+
+{# A source's rows with nbsql__fold. Counting and scoring must deal alike, but a query with a join or a GROUP BY has no fixed order.
+   DuckDB only. #}
 {% macro with_folds(source, folds, seed) -%}
-{% set start = "CAST('0x' || left(md5(CAST(nbsql__place // " ~ folds ~ " AS VARCHAR) || '/" ~ seed ~ "'), 8) AS BIGINT)" -%}
-(SELECT * EXCLUDE (nbsql__place), CAST((nbsql__place + {{ start }}) % {{ folds }} + 1 AS INT) AS nbsql__fold FROM (
-    SELECT *, row_number() OVER ({{ '' if source.in_fixed_order else 'ORDER BY hash(nbsql_dealt)' }}) - 1 AS nbsql__place FROM {{ source.sql }} AS nbsql_dealt
+(SELECT * EXCLUDE (nbsql__place), {{ nbsql.fold_of('nbsql__place', folds, seed) }} AS nbsql__fold FROM (
+    {%- if source.in_fixed_order %}
+    SELECT *, row_number() OVER () - 1 AS nbsql__place FROM {{ source.sql }} AS nbsql_dealt
+    {%- else %}
+    SELECT * EXCLUDE (nbsql__hash, nbsql__order), row_number() OVER (ORDER BY nbsql__hash) - 1 AS nbsql__place
+    FROM (SELECT *, hash(nbsql_dealt) AS nbsql__hash, row_number() OVER () AS nbsql__order FROM {{ source.sql }} AS nbsql_dealt) ORDER BY nbsql__order
+    {%- endif %}
 ))
 {%- endmacro %}
+
+{# The same for rows that have no order, on any engine. Each class is dealt in the order of a digest of its rows. #}
+{% macro with_unordered_folds(source, label, folds, seed) -%}
+{% set names, class = [], nbsql.identifier(nbsql.column(source, label, 'the label').name) -%}
+{% for column in source.columns.values() %}{% do names.append(nbsql.identifier(column.name)) %}{% endfor -%}
+(SELECT {{ names | join(', ') }}, {{ nbsql.fold_of('nbsql__place', folds, seed) }} AS nbsql__fold FROM (
+    SELECT *, row_number() OVER (PARTITION BY {{ class }} ORDER BY md5({{ nbsql.literal(seed) }}{% for some in names | batch(50) %}
+            || concat_ws('|'{% for name in some %}, {{ nbsql.as_text(name) }}{% endfor %}){% endfor %})) - 1
+        + {{ nbsql.from_hex("'0000000000' || substr(md5(coalesce(" ~ nbsql.as_text(class) ~ ", '')), 1, 5)") }} * {{ folds }} AS nbsql__place
+    FROM {{ source.sql }} AS nbsql_dealt
+) AS nbsql_placed)
+{%- endmacro %}
+
+{# The column that those add, as nbsql.readable would give it. #}
+{% macro dealt_fold() %}{{ return({'name': none, 'sql': 'nbsql_source.nbsql__fold', 'type': 'integer', 'wanted': 'number'}) }}{% endmacro %}
+
+{# What nbsql.count is to count by, for that column or one of the user's. #}
+{% macro fold_batch(fold) %}coalesce({{ nbsql.key(fold) }}, {{ nbsql.missing_key() }}){% endmacro %}
 
 {% macro fold_group(fold, group) %}{{ nbsql.group_part(fold) }} || '|' || {{ group }}{% endmacro %}
 
 {# `counted` is a model table with a batch column of fold keys. #}
 {% macro held_out_models(counted) -%}
 {% set columns = 'm.feature, m.value, m.class_label, m.n, m.mean, m.m2' -%}
-WITH nbsql_all AS (
-    {{ nbsql.merged(counted) }}
+WITH nbsql_by_fold AS (SELECT * FROM {{ counted }} AS nbsql_part),
+nbsql_all AS (
+    {{ nbsql.merged('nbsql_by_fold') }}
 ),
+nbsql_folds AS (SELECT DISTINCT batch FROM nbsql_by_fold WHERE class_label IS NOT NULL),
 nbsql_each AS (
     SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }} AS group_key, {{ columns }}
-    FROM nbsql_all AS m CROSS JOIN (SELECT DISTINCT batch FROM {{ counted }}) AS f
+    FROM nbsql_all AS m CROSS JOIN (SELECT batch FROM nbsql_folds WHERE (SELECT count(*) FROM nbsql_folds) <= 1000) AS f
     WHERE m.class_label IS NOT NULL
     UNION ALL
-    SELECT * FROM nbsql_all WHERE class_label IS NULL
+    SELECT * FROM nbsql_all WHERE class_label IS NULL AND (
+        SELECT CASE WHEN count(*) BETWEEN 2 AND 1000 AND count(CASE batch WHEN {{ nbsql.missing_key() }} THEN 1 END) = 0 THEN 0
+            ELSE {{ nbsql.fail("'Cross-validation needs 2 to 1,000 folds with labelled rows, and a fold for every row.'") }} END FROM nbsql_folds
+    ) = 0
 ),
-nbsql_own AS (SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }} FROM {{ counted }} AS m)
+nbsql_own AS (SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }} FROM nbsql_by_fold AS m)
 {{ nbsql.sealed(nbsql.subtracted('nbsql_each', 'nbsql_own')) }}
 {%- endmacro %}
 
@@ -35,4 +68,10 @@ nbsql_own AS (SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS
 WITH {{ nbsql.scored(job, none, true, dict(nbsql.truth(job.source, job.outline), nbsql__fold=fold.sql)) }},
 {{ nbsql.outcomes(fold='nbsql__fold') }},
 {{ nbsql.metrics_select(job.positive or 'CAST(NULL AS INT)', by_fold=true) }}
+{%- endmacro %}
+
+{# The same job's predictions. A kept column that is the fold, under the name that it would get, is not given twice. #}
+{% macro cross_predict_query(job, fold) -%}
+{% set given = fold.name is not none and fold.name | lower == (job.prefix ~ 'fold') | lower and fold.name in nbsql.kept(job, []).names -%}
+{{ nbsql.predict_query(job, extra={} if given else {'fold': fold.sql}) }}
 {%- endmacro %}

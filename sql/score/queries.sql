@@ -35,11 +35,14 @@
 SELECT {{ nbsql.small(['l']) }}d.*, l.class_label AS nbsql__label FROM {{ relation }} AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k
 {%- endmacro %}
 
-{% macro predict_query(job, long=false) -%}
-{% set label = 'class_label' if long else 'prediction' -%}
-{% set kept = nbsql.kept(job, [label, 'probability']) -%}
-WITH {{ nbsql.scored(job, kept, long) }}
+{# `extra` maps more new columns to expressions of the source. #}
+{% macro predict_query(job, long=false, extra={}) -%}
+{% set label, carried = 'class_label' if long else 'prediction', {} -%}
+{% set kept = nbsql.kept(job, [label, 'probability'] + extra | list) -%}
+{% for name, expression in extra.items() %}{% do carried.update({'nbsql__' ~ name: expression}) %}{% endfor -%}
+WITH {{ nbsql.scored(job, kept, long, carried) }}
 SELECT {{ nbsql.returned(kept, 'r') }}r.nbsql__label AS {{ nbsql.identifier(job.prefix ~ label) }}, r.nbsql__probability AS {{ nbsql.identifier(job.prefix ~ 'probability') }}
+    {%- for name in extra %}, r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{% endfor %}
 FROM ({{ nbsql.with_labels('nbsql_scores' if long else 'nbsql_predictions') }}) AS r
 {%- if job.ordered %}
 ORDER BY r.nbsql__row{{ ', r.nbsql__k' if long else '' }}

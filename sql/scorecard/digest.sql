@@ -21,7 +21,7 @@ CASE WHEN {{ x }} IS NULL THEN '' WHEN {{ x }} = 0 THEN '0'
    categories, where new counts may bring more. #}
 {% macro shape() %}
     {% set features %}SELECT DISTINCT CASE part WHEN 'format' THEN part ELSE concat_ws('|', part, length(feature), feature, value, CAST(n AS INT)) END AS entry
-        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias')
+        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', {{ nbsql.note_parts() }})
             OR part IN ('alpha', 'weight', 'prior') AND n = 0 OR {{ nbsql.rounds_keys() }}{% endset %}
     {% set words %}SELECT concat_ws('|', part, word, column_name) AS entry FROM nbsql_words
         WHERE column_name IN (SELECT column_name FROM nbsql_words GROUP BY column_name HAVING count(*) = 2)
@@ -32,10 +32,11 @@ CASE WHEN {{ x }} IS NULL THEN '' WHEN {{ x }} = 0 THEN '0'
     }) }}
 {% endmacro %}
 
-{# Every row of a model, counts and all. #}
+{# Every row of a model, counts and all. A class goes by its key, since engines spell its label differently. #}
 {% macro contents(model) -%}
-SELECT concat_ws('|'{% for text in ['part', 'group_key', 'feature', 'value', nbsql.as_text('class_label')] %}, {{ nbsql.group_part(text) }}{% endfor %}
+SELECT concat_ws('|'{% for text in ['part', 'group_key', 'feature', 'value', 'class_key'] %}, {{ nbsql.group_part(text) }}{% endfor %}
     {%- for x in ['n', 'mean', 'm2'] %}, {{ nbsql.exact_text(x) }}{% endfor %}) AS entry FROM {{ model }} AS nbsql_part
+        LEFT JOIN (SELECT class_label, min(value) AS class_key FROM {{ model }} AS nbsql_part WHERE part = 'class' GROUP BY class_label) AS nbsql_keys USING (class_label)
 {%- endmacro %}
 
 {# `rows`, or an error if the condition `changed` holds. #}

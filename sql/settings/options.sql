@@ -12,10 +12,11 @@
 {# Each verb's options, in the order of its SQL macro's parameters. #}
 {% macro verbs() %}
     {% set rows, decision = ['priors', 'keep', 'prefix', 'ordered'], ['costs', 'threshold', 'positive'] %}
+    {% set features = ['features', 'exclude', 'kinds', 'alpha', 'prior_alpha', 'priors', 'var_smoothing', 'ngrams', 'token_pattern', 'bins', 'weight', 'by'] %}
     {{ return({
-        'train': ['features', 'exclude', 'kinds', 'alpha', 'prior_alpha', 'priors', 'var_smoothing', 'ngrams', 'token_pattern', 'bins',
-                  'weight', 'by', 'settings', 'batch'],
-        'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top'], 'tables': [],
+        'train': features + ['settings', 'batch'], 'tune': features + ['seed'],
+        'cross_validate': features + ['settings', 'folds', 'seed', 'positive'], 'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'],
+        'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top'], 'tables': [], 'info': [],
         'predict': decision + rows, 'predict_proba': rows, 'explain': ['top'] + rows, 'compile': rows + ['proba'],
         'evaluate': decision + ['priors', 'per_class'], 'confusion_matrix': decision + ['priors'],
         'roc_curve': ['positive', 'priors'], 'calibration_curve': ['positive', 'priors', 'bins'],

@@ -5,7 +5,7 @@
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
-{% macro settle(names) -%}
+{% macro settle(names, tuning=false) -%}
 {% set roles = "('label', 'weight', 'by')" -%}
 nbsql_mode AS (
     SELECT (SELECT count(*) FROM nbsql_base) > 0 AS reusing, count(CASE WHEN name = 'features' THEN 1 END) > 0 AS listed,
@@ -69,7 +69,7 @@ nbsql_settled AS (
     ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ('label', 'weight_column', 'by', 'column'))
 ),
 nbsql_problems AS (
-    {{ nbsql.first_fault(nbsql.settling_faults(roles, names), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
+    {{ nbsql.first_fault(nbsql.settling_faults(roles, names) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
 )
 {%- endmacro %}
 
@@ -133,7 +133,7 @@ nbsql_problems AS (
 
 {# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none.
    Unless `outlined`, it gives only the settings, with any problem and warnings. #}
-{% macro settle_query(source, options, base, outlined=true) -%}
+{% macro settle_query(source, options, base, outlined=true, tuning=false) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in source.columns.values() %}
@@ -142,7 +142,7 @@ nbsql_columns AS (
     ) AS nbsql_values(name, family, declared, category)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
-{{ nbsql.settle(options | list + ['label']) }}
+{{ nbsql.settle(options | list + ['label'], tuning) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}
     UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}

@@ -1,39 +1,44 @@
-{# What the features see in a sample, as numbers that an array can hold. #}
+{# What each column is: a number, a category, free text, or nothing to learn from. #}
 
-{# A column for each feature: a number (NaN if missing), a bin, or a category's hash (0 if missing). #}
-{% macro sample_values(job) -%}
-WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }}
-SELECT {% for feature in job.outline.features %}{% set input = 'nbsql__v' ~ feature.i -%}
-    {% if feature.reads == 'number' %}coalesce({{ input }}, {{ nbsql.as_real("'nan'") }})
-    {%- elif feature.reads == 'bin' %}coalesce({{ input }}, -1)
-    {%- else %}CAST(CASE WHEN {{ input }} IS NULL THEN 0 ELSE hash({{ input }}) END AS UBIGINT){% endif %} AS value{{ feature.i }}{{ ',\n    ' if not loop.last else '' }}
-    {%- endfor %}
-FROM nbsql_inputs
-ORDER BY nbsql__row
+{# The textbook settings in `defined`, less any binning, so that each number is read as it is. #}
+{% macro unbinned(defined) -%}
+SELECT part, feature, CASE WHEN part = 'kind' AND value = 'binned' THEN 'gaussian' ELSE value END AS value, n FROM {{ defined }} WHERE part <> 'edge'
 {%- endmacro %}
 
-{# The tokens of an outline's one feature, as hashes. Token 0, with no amount, marks each document that is not missing. #}
-{% macro sample_tokens(job) -%}
-WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }},
-{{ nbsql.feature_tokens(job.source, job.outline, job.outline.features[0], 'nbsql_inputs', 'nbsql__row') }}
-SELECT nbsql__row AS row, hash(value) AS token, {{ nbsql.as_real('amount') }} AS amount FROM nbsql_tokens_1
-UNION ALL
-SELECT nbsql__row, CAST(0 AS UBIGINT), 0 FROM nbsql_inputs WHERE nbsql__v1 IS NOT NULL
-{%- endmacro %}
-
-{# Whether a column reads as language: two words or more on average, which a code such as AB-CD does not have. #}
-{% macro is_prose(source, outline, name) -%}
-SELECT coalesce(avg(len(list_filter(words, lambda nbsql__t: regexp_matches(nbsql__t, '^\pL')))) >= 2
-    AND avg(CAST(regexp_matches(trim(doc), '[\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]') AS INT)) > 0.5, false) AS prose
-FROM (
-    SELECT doc, {{ nbsql.words('doc') }} AS words
+{# A row for each feature column. It reads nbsql_given, nbsql_defined (the textbook settings), nbsql_budget, and nbsql_cells
+   (feature, value, x): the sample's observations under nbsql.unbinned. A column is
+     fixed    if the user gave its kind
+     prose    if it reads as language: two words or more on average, which a code such as AB-CD does not have
+     lone     if, as a category or a number, it could only memorise rows
+     suspect  if only the whole source can confirm that (see nbsql.values_per_row) #}
+{% macro studied() -%}
+WITH {{ nbsql.readings('nbsql_defined') }},
+nbsql_profiles AS MATERIALIZED (
+    SELECT feature AS name, kind, reads, family, coalesce(present, 0) AS present, coalesce(different, 0) AS different, coalesce(present < rows, false) AS gappy,
+        family = 'number' AND reads IN ('number', 'bin') AND whole IS NOT false AS whole,
+        list_contains(with_kinds, lower(feature)) IS TRUE AS fixed, list_contains(listed, lower(feature)) IS TRUE AS chosen,
+        NOT fixed AND family = 'text' AND different > least(greatest({{ nbsql.few_values() }}, present / 10), present / 2, 500) AS varied
+    FROM nbsql_readings LEFT JOIN (
+        SELECT feature, count(*) AS rows, count(value) AS present, count(DISTINCT x) + count(DISTINCT value) FILTER (x IS NULL) AS different, bool_and(x % 1 = 0) AS whole
+        FROM nbsql_cells GROUP BY feature
+    ) USING (feature), (SELECT list(lower(key1)) FILTER (name = 'kinds') AS with_kinds, list(lower(value)) FILTER (name = 'features') AS listed FROM nbsql_given)
+),
+nbsql_prose AS (
+    SELECT feature AS name, avg(len(list_filter(words, lambda nbsql__t: regexp_matches(nbsql__t, '^\pL')))) >= 2
+        AND avg(CAST(regexp_matches(trim(doc), '[\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]') AS INT)) > 0.5 AS reads_well
     FROM (
-        SELECT {{ nbsql.folded('left(' ~ nbsql.document(nbsql.model_column(source, outline, name)) ~ ', 200)') }} AS doc
-        FROM {{ source.sql }} AS nbsql_source
-    ) AS nbsql_folded
-    WHERE trim(doc) <> ''
-) AS nbsql_split
+        SELECT *, {{ nbsql.words('doc') }} AS words
+        FROM (SELECT feature, {{ nbsql.lower_case('left(value, 200)') }} AS doc FROM nbsql_cells WHERE feature IN (SELECT name FROM nbsql_profiles WHERE varied))
+    ) WHERE trim(doc) <> '' GROUP BY feature
+)
+SELECT name, kind, reads, family, fixed, present, different, gappy, whole, reads_well IS TRUE AS prose,
+    CASE WHEN fixed OR chosen AND NOT prose THEN false WHEN varied THEN different > greatest(0.9 * present, CASE WHEN prose THEN 0 ELSE 20 END)
+        ELSE whole AND different = present AND present >= 50 END AS lone,
+    lone AND NOT prose AND (family = 'number' OR total > rows) AS suspect
+FROM nbsql_profiles LEFT JOIN nbsql_prose USING (name), nbsql_budget
 {%- endmacro %}
+
+{% macro few_values() %}64{% endmacro %}
 
 {# For each column, over the whole source: the values that it spans (a number) or has (a text), per row that has one.
    A sample cannot tell this, since a sample of IDs has gaps and a sample of a large category has no repeats. #}
@@ -41,27 +46,19 @@ FROM (
 SELECT {% for name in names -%}
     {% set column = nbsql.model_column(source, outline, name) -%}
     {% set x = nbsql.number(column) if column.wanted == 'number' else nbsql.as_text(column.sql) -%}
-    {{ nbsql.as_real('max(' ~ x ~ ') - min(' ~ x ~ ') + 1' if column.wanted == 'number' else nbsql.about_distinct(x)) }} / count({{ x }}) AS ratio{{ loop.index }}{{ ',\n    ' if not loop.last else '' }}
+    {{ nbsql.value_ratio(x, column.wanted == 'number') }} AS ratio{{ loop.index }}{{ ',\n    ' if not loop.last else '' }}
     {%- endfor %}
 FROM {{ source.sql }} AS nbsql_source
 {%- endmacro %}
 
-{# Edges for each size of nbsql_numbers (number, x), as (number, bins, edge). A dominant value such as zero counts as
-   one bin's worth of rows, so that the spare bins go to the other values. #}
-{% macro candidate_edges(sizes) -%}
-{% set most = nbsql.limits().bins + 1 -%}
-WITH nbsql_tallied AS (
-    SELECT number, bins, x, n, n > sum(n) OVER (PARTITION BY number, bins) / bins AS dominant
-    FROM (SELECT number, x, count(*) AS n FROM nbsql_numbers WHERE NOT isnan(x) GROUP BY number, x) AS nbsql_values
-    CROSS JOIN (SELECT unnest([{{ sizes | map('int') | join(', ') }}]) AS bins) AS nbsql_sizes
-),
-nbsql_capped AS (
-    SELECT CAST(number AS BIGINT) * {{ most }} + bins AS feature, x,
-        CASE WHEN count(*) OVER own <= bins THEN 1
-            ELSE least(n, ceil(sum(CASE WHEN dominant THEN 0 ELSE n END) OVER own / (bins - sum(CAST(dominant AS INT)) OVER own))) END AS n
-    FROM nbsql_tallied
-    WINDOW own AS (PARTITION BY number, bins)
-),
-{{ nbsql.quantile_edges('nbsql_capped', 'feature % ' ~ most) }}
-SELECT feature // {{ most }} AS number, feature % {{ most }} AS bins, edge FROM nbsql_edges ORDER BY ALL
+{% macro value_ratio(x, number) %}{{ nbsql.as_real('max(' ~ x ~ ') - min(' ~ x ~ ') + 1' if number else nbsql.about_distinct(x)) }} / count({{ x }}){% endmacro %}
+
+{# nbsql_studied, confirmed by nbsql_ratios (name, ratio), with why a column is `dropped` if it is. An integer is an ID only if
+   it runs with few gaps, and a string only if it rarely repeats. #}
+{% macro verdicts() -%}
+SELECT *, CASE WHEN reads <> 'tokens' AND different + CAST(gappy AS INT) < 2 THEN 'constant' WHEN lone AND NOT prose THEN 'ID' END AS dropped
+FROM (
+    SELECT s.* REPLACE (CASE WHEN NOT suspect THEN lone WHEN family = 'number' THEN ratio > 0.999 AND ratio < 2 ELSE ratio > 0.5 END AS lone)
+    FROM nbsql_studied AS s LEFT JOIN nbsql_ratios USING (name)
+)
 {%- endmacro %}

@@ -1,10 +1,10 @@
 {# The rows that tuning searches on. Only the drawing runs where the data is; the rest of this folder is for DuckDB. #}
 
 {# A number from 0 to 1 for each row, from the seed and the row's place in the source. #}
-{% macro draw(source, seed) %}{{ adapter.dispatch('draw', 'nbsql')(source, seed | int) }}{% endmacro %}
+{% macro draw(source, seed) %}{{ adapter.dispatch('draw', 'nbsql')(source, seed) }}{% endmacro %}
 {% macro default__draw(source, seed) %}rand({{ seed }}){% endmacro %}
 {% macro duckdb__draw(source, seed) -%}
-hash(xor(hash({{ source.row_id or 'row_number() OVER ()' }}), hash({{ seed }}, 'draw'))) / 18446744073709551616e0
+hash(xor(hash({{ source.row_id or 'row_number() OVER ()' }}), hash(CAST({{ seed }} AS BIGINT), 'draw'))) / 18446744073709551616e0
 {%- endmacro %}
 {% macro postgres__draw(source, seed) -%}
 (hashint8extended(row_number() OVER (), {{ seed }}) & 4294967295) / CAST(4294967296 AS DOUBLE PRECISION)
@@ -25,6 +25,39 @@ SELECT {% for name in names %}{{ nbsql.as_real('avg(length(' ~ nbsql.as_text(nbs
 FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT 2000) AS nbsql_source
 {%- endmacro %}
 
+{% macro tune_folds() %}{{ return(5) }}{% endmacro %}
+
+{# How much of a source a search can hold, from nbsql_sizes (class_key, n) and nbsql_lengths (family, length), which has a row for
+   each feature column. Its terms, candidates x classes x rows, are at most `most_terms`, counting `fewest_classes` at least.
+     nbsql_budget  one row: the source's `total`, the sample's `rows`, why it is `hopeless` if it is, and whether it must be
+                   `lean`: two views of each number, and no interactions
+     nbsql_shares  (class_key, share, stands_for): a class too thin to learn from has a larger share drawn, and each of
+                   its rows then stands for less than one #}
+{% macro budget(most_rows=50000, most_terms=64000000, fewest_classes=1) -%}
+nbsql_budget AS MATERIALIZED (
+    SELECT total, classes, room // most < least(total, greatest(5000, 20 * classes)) AS lean,
+        CAST(least({{ most_rows }}, room // CASE WHEN lean THEN fewest ELSE most END, greatest(200, floor(1e7 / characters))) AS BIGINT) AS rows,
+        CASE WHEN total < 10 THEN 'there are fewer than 10 rows to validate on' WHEN classes < 2 THEN 'there is only one class'
+            WHEN rows < least(total, 200) THEN 'there are too many classes and columns to search in memory' END AS hopeless
+    FROM (SELECT CAST(coalesce(sum(n), 0) AS BIGINT) AS total, count(*) AS classes, {{ most_terms }} // greatest(classes, {{ fewest_classes }}) AS room FROM nbsql_sizes), (
+        {#- A column of over 20 characters is probably text. #}
+        SELECT count(*) FILTER (family IN ('number', 'time')) AS numbers, count(*) FILTER (length > 20) AS texts, coalesce(sum(length) FILTER (length > 20), 1) AS characters,
+            count(*) + numbers + 15 * sign(texts) + 4 * texts AS fewest, fewest + 3 * numbers + 60 * sign(count(*) - 1) AS most
+        FROM (SELECT family, CASE WHEN family IN ('text', 'list', 'map') THEN length END AS length FROM nbsql_lengths)
+    )
+),
+nbsql_shares AS MATERIALIZED (
+    SELECT class_key, CASE WHEN rare THEN least(1, enough / n) ELSE usual END AS share, usual / share AS stands_for, usual
+    FROM (
+        SELECT *, least(1, (rows - sum(CASE WHEN rare THEN least(n, enough) ELSE 0 END) OVER ()) / sum(CASE WHEN rare THEN 0 ELSE n END) OVER ()) AS usual
+        FROM (
+            SELECT *, rows / classes / 5 AS enough, total > rows AND n * rows / total < enough AND row_number() OVER (ORDER BY n, class_key) <= 50 AS rare
+            FROM nbsql_sizes, nbsql_budget
+        )
+    )
+)
+{%- endmacro %}
+
 {# The model's columns in about `share` of the rows that count. `shares` holds a larger one for each rare class. #}
 {% macro drawn_rows(source, outline, share, shares, seed) -%}
 {% set label = nbsql.label_column(source, outline) -%}
@@ -33,7 +66,7 @@ FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT 2000) AS nbsql_source
 SELECT {{ names | join(', ') }}
 FROM (
     SELECT {% for name in outline.types %}{{ nbsql.model_column(source, outline, name).sql }} AS {{ names[loop.index0] }}, {% endfor %}
-        {{ nbsql.draw(source, seed) if share < 1 else '0' }} AS nbsql__draw
+        {{ nbsql.draw(source, seed | int) if share < 1 else '0' }} AS nbsql__draw
     FROM {{ source.sql }} AS nbsql_source
     WHERE {{ nbsql.has_label(label) }} AND {{ nbsql.row_weight(source, outline) }} > 0
 ) AS nbsql_source
@@ -42,29 +75,35 @@ WHERE nbsql__draw <= {% if shares %}CASE {{ nbsql.key(dict(label, sql='nbsql_sou
     {%- else %}{{ nbsql.real(share) }}{% endif %}
 {%- endmacro %}
 
-{# Numbers the rows and deals each class evenly to the folds. The shuffle goes by what a row holds, so that it does not
-   matter in what order the rows arrived. `names` are the model's columns. #}
-{% macro dealt_rows(source, outline, names, folds, seed) -%}
-WITH nbsql_hashed AS (
-    SELECT *, {{ nbsql.key(nbsql.label_column(source, outline)) }} AS nbsql__class_key,
-        hash({% for name in names %}{{ nbsql.model_column(source, outline, name).sql }}{{ ', ' if not loop.last else '' }}{% endfor %}) AS nbsql__content
-    FROM {{ source.sql }} AS nbsql_source
-),
-nbsql_shuffled AS (
-    SELECT * EXCLUDE (nbsql__content),
-        md5(concat_ws('/', nbsql__content, row_number() OVER (PARTITION BY nbsql__content), {{ seed | int }})) AS nbsql__place
-    FROM nbsql_hashed
-),
-nbsql_numbered AS (
-    SELECT * EXCLUDE (nbsql__place), CAST(row_number() OVER (ORDER BY nbsql__class_key, nbsql__place) - 1 AS INT) AS nbsql__position
-    FROM nbsql_shuffled
+{# Numbers `rows` from 0 and deals each class evenly to the folds. They have nbsql__class, nbsql__group, nbsql__weight and
+   nbsql__content, a hash of the row: the shuffle goes by that, so that it does not matter in what order the rows arrived. #}
+{% macro dealt(rows, seed) -%}
+SELECT *, nbsql__position % {{ nbsql.tune_folds() }} AS nbsql__fold FROM (
+    SELECT * EXCLUDE (nbsql__content, nbsql__place), CAST(row_number() OVER (ORDER BY nbsql__class, nbsql__place) - 1 AS INT) AS nbsql__position,
+        CAST(dense_rank() OVER (ORDER BY nbsql__class) - 1 AS INT) AS nbsql__k, CAST(dense_rank() OVER (ORDER BY nbsql__group) - 1 AS INT) AS nbsql__g
+    FROM (SELECT *, md5(concat_ws('/', nbsql__content, row_number() OVER (PARTITION BY nbsql__content), {{ seed }})) AS nbsql__place FROM ({{ rows }}))
 )
-SELECT *, nbsql__position % {{ folds }} AS nbsql__fold FROM nbsql_numbered
 {%- endmacro %}
 
-{% macro sample_outline(source, outline) -%}
-SELECT dense_rank() OVER (ORDER BY nbsql__class_key) - 1 AS k, dense_rank() OVER (ORDER BY {{ nbsql.group_key(source, outline) }}) - 1 AS "group",
-    nbsql__fold AS fold, {{ nbsql.as_real(nbsql.row_weight(source, outline)) }} AS weight
-FROM {{ source.sql }} AS nbsql_source
-ORDER BY nbsql__position
+{# The same for a source whose columns are known. `names` are the model's. #}
+{% macro dealt_rows(source, outline, names, seed) -%}
+{% set rows %}SELECT *, {{ nbsql.key(nbsql.label_column(source, outline)) }} AS nbsql__class, {{ nbsql.group_key(source, outline) }} AS nbsql__group,
+        {{ nbsql.as_real(nbsql.row_weight(source, outline)) }} AS nbsql__weight,
+        hash({% for name in names %}{{ nbsql.model_column(source, outline, name).sql }}{{ ', ' if not loop.last else '' }}{% endfor %}) AS nbsql__content
+    FROM {{ source.sql }} AS nbsql_source{% endset -%}
+{{ nbsql.dealt(rows, seed | int) }}
 {%- endmacro %}
+
+{# nbsql_sample (row, k, g, fold, weight, class_key), from the result of nbsql.dealt. #}
+{% macro sample_of(dealt) -%}
+nbsql_sample AS MATERIALIZED (
+    SELECT nbsql__position AS row, nbsql__k AS k, nbsql__g AS g, nbsql__fold AS fold, nbsql__weight AS weight, nbsql__class AS class_key FROM {{ dealt }}
+)
+{%- endmacro %}
+
+{# Why `tune` cannot go on, as faults (see nbsql.first_fault). #}
+{% macro tune_faults() -%}
+SELECT 1, 'tune needs an alpha above 0, because no weight can soften a probability of zero.', '', '' FROM nbsql_given WHERE name = 'alpha' AND number = 0
+{%- endmacro %}
+
+{% macro no_settings_to_tune() %}tune chooses the settings itself. To recount a tuned model, pass settings to train.{% endmacro %}

@@ -3,14 +3,14 @@
 
    A row that a model has counted must be scored without itself, or the candidates that memorise most would win. #}
 
-{% macro every_class(classes) %}(SELECT CAST(unnest(range({{ classes | int }})) AS INT) AS k) AS nbsql_every_class{% endmacro %}
+{% macro every_class(classes) %}(SELECT CAST(unnest(range({{ classes }})) AS INT) AS k) AS nbsql_every_class{% endmacro %}
 
 {# From nbsql_seen (slot, k, weight). A class that the slot lacks gets no row. #}
-{% macro prior_terms(prior_alpha) -%}
+{% macro prior_terms() -%}
 SELECT slot, k, ln({{ nbsql.laplace() }}) AS points
 FROM (
     SELECT slot, k, sum(weight) AS n, sum(sum(weight)) OVER (PARTITION BY slot) AS class_total, count(*) OVER (PARTITION BY slot) AS vocabulary,
-        {{ nbsql.real(prior_alpha) }} AS alpha
+        (SELECT max(n) FROM nbsql_defined WHERE part = 'prior_alpha') AS alpha
     FROM nbsql_seen GROUP BY slot, k
 ) AS nbsql_classes
 {%- endmacro %}
@@ -55,12 +55,12 @@ FROM nbsql_totals
 {{ nbsql.beyond_apart(rest, total, shares | join(' * ')) if joint else 'ln(' ~ nbsql.laplace(rest, total) ~ ')' }}
 {%- endmacro %}
 
-{# Kinds that read a number, from nbsql_seen (place, feature, group_key, x, k, weight) and nbsql_candidates (feature, kind,
-   alpha, var_smoothing). Rows of weight 0 are scored but not counted. Gives a term for each place and class. #}
+{# Kinds that read a number, from nbsql_seen (place, feature, group_key, x, k, weight) and nbsql_curved (feature, kind,
+   alpha, var_smoothing). Rows of weight 0 are not counted, and those with no place are not scored. Gives a term for each place and class. #}
 {% macro number_terms(names, classes) -%}
 {% set kinds = nbsql.kinds() | selectattr('name', 'in', names) | list -%}
 {% set term = nbsql.single('points' ~ nbsql.polynomial('x', 'centre', 'slope', 'curve')) -%}
-WITH nbsql_features AS (SELECT *, 1 AS weight FROM nbsql_candidates),
+WITH nbsql_features AS (SELECT *, 1 AS weight FROM nbsql_curved),
 nbsql_class_moments AS MATERIALIZED ({{ nbsql.weighted_moments('nbsql_seen', 'group_key, feature, k', 'weight') }}),
 nbsql_priors AS (SELECT * FROM (SELECT DISTINCT group_key FROM nbsql_class_moments) AS nbsql_groups CROSS JOIN {{ nbsql.every_class(classes) }}),
 {{ nbsql.curves(kinds) }},
@@ -70,10 +70,11 @@ nbsql_without AS NOT MATERIALIZED (
         CASE WHEN rest > 0 THEN greatest(n * (variance - own * (x - mean) * (x - mean) / rest) / rest, 1e-12 * variance) ELSE overall_variance END AS variance)
     FROM (
         SELECT m.*, s.place, s.x, s.weight AS own, {{ nbsql.remainder('m.n', 's.weight') }} AS rest
-        FROM nbsql_seen AS s JOIN nbsql_moments AS m USING (group_key, feature, k) WHERE s.weight > 0
+        FROM nbsql_seen AS s JOIN nbsql_moments AS m USING (group_key, feature, k) WHERE s.weight > 0 AND s.place IS NOT NULL
     ) AS nbsql_own
 )
-SELECT s.place, c.k, {{ term }} AS term FROM nbsql_seen AS s JOIN nbsql_curves AS c USING (group_key, feature) WHERE s.weight = 0 OR s.k <> c.k
+SELECT s.place, c.k, {{ term }} AS term FROM nbsql_seen AS s JOIN nbsql_curves AS c USING (group_key, feature)
+WHERE s.place IS NOT NULL AND (s.weight = 0 OR s.k <> c.k)
 UNION ALL
 {{ nbsql.by_formula(kinds, 'nbsql_without', 'place, k, ' ~ term) }}
 {%- endmacro %}
@@ -82,54 +83,25 @@ UNION ALL
 {% macro single(x) %}CAST(greatest({{ x }}, -1e30) AS FLOAT){% endmacro %}
 
 {# Token features that share their counts, from nbsql_seen (group_key, token, k, amount), nbsql_documents (group_key, k,
-   weight) and nbsql_wanted (token), the tokens to be scored. Tokens are numbered apart in each group. `features` are
-   [kind, alpha, focus]. Gives their scorecard, with token -1 for any value and -2 for a document's presence. #}
-{% macro token_terms(features) -%}
-{% set kinds = nbsql.kinds() | selectattr('name', 'in', features | map('first') | list) | list -%}
-WITH nbsql_features AS (
-    SELECT *, 1 AS weight FROM (VALUES {% for kind, alpha, focus in features -%}
-        ({{ loop.index0 }}, {{ nbsql.literal(kind) }}, {{ nbsql.real(alpha) }}, {{ focus }}){{ ', ' if not loop.last else '' }}
-    {%- endfor %}) AS nbsql_values(feature, kind, alpha, focus)
-),
-nbsql_shared AS MATERIALIZED (SELECT group_key, token AS value, k, sum(amount) AS n FROM nbsql_seen GROUP BY ALL),
+   weight) and nbsql_wanted (token), the tokens to be scored. Tokens are numbered apart in each group. nbsql_estimators
+   (feature, group_key, kind, alpha, focus) are the features of each group, of the kinds `names`. Gives their scorecard, with token -1
+   for any value and -2 for a document's presence. #}
+{% macro token_terms(names) -%}
+{% set kinds = nbsql.kinds() | selectattr('name', 'in', names) | list -%}
+WITH nbsql_shared AS MATERIALIZED (SELECT group_key, token AS value, k, sum(amount) AS n FROM nbsql_seen GROUP BY ALL),
 nbsql_scored AS MATERIALIZED (
-    SELECT * FROM nbsql_shared{% if not kinds | selectattr('absences') | list %} WHERE value IN (SELECT token FROM nbsql_wanted){% endif %}
+    SELECT * FROM nbsql_shared WHERE value IN (SELECT token FROM nbsql_wanted)
+    {%- for kind in kinds | selectattr('absences') %} OR group_key IN (SELECT group_key FROM nbsql_estimators WHERE kind = '{{ kind.name }}'){% endfor %}
 ),
-nbsql_counts AS NOT MATERIALIZED (SELECT 'count' AS part, * FROM nbsql_scored CROSS JOIN (SELECT feature FROM nbsql_features) AS nbsql_each),
+nbsql_counts AS NOT MATERIALIZED (SELECT 'count' AS part, * FROM nbsql_scored JOIN (SELECT feature, group_key FROM nbsql_estimators) AS nbsql_each USING (group_key)),
 nbsql_totals AS MATERIALIZED (
     SELECT * REPLACE (coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met)
     FROM (SELECT group_key, count(DISTINCT value) AS vocabulary, sum(n) AS total FROM nbsql_shared GROUP BY ALL) AS nbsql_sizes
     JOIN (SELECT group_key, k, sum(weight) AS documents FROM nbsql_documents GROUP BY ALL) AS nbsql_classes USING (group_key)
     LEFT JOIN (SELECT group_key, k, sum(n) AS class_total, count(*) AS met FROM nbsql_shared GROUP BY ALL) AS nbsql_sums USING (group_key, k)
-    CROSS JOIN nbsql_features
+    JOIN (SELECT * REPLACE (CAST(focus AS BOOLEAN) AS focus), 1 AS weight FROM nbsql_estimators) AS nbsql_features USING (group_key)
 ),
 {{ nbsql.terms(kinds, true) }}
 SELECT feature, group_key, coalesce(value, CASE part WHEN 'count' THEN -1 ELSE -2 END) AS token, k, points, {{ nbsql.single('factor') }} AS factor
 FROM ({{ nbsql.counted_points(kinds, false, true) }}) AS nbsql_scorecard
-{%- endmacro %}
-
-{# Each feature's term for each row and class of a sample, under a real model whose unfolded scorecard is in job.tables, with
-   nbsql_places (lookup, place) and nbsql_columns (class_key, column_k) to number them. The prior is lookup ''. #}
-{% macro feature_terms(job) -%}
-{% set scored = job.outline.features | selectattr('scored') | list -%}
-WITH {{ job.tables }}{{ nbsql.inputs(job, nbsql.with_members(scored)) }},
-{{ nbsql.observations(job, scored, 'nbsql_inputs') }}
-SELECT p.place, o.nbsql__row AS row, c.column_k AS k, {{ nbsql.single('sum(' ~ nbsql.term() ~ ')') }} AS term
-FROM {{ nbsql.observed_points() }}
-JOIN (SELECT DISTINCT slot, place FROM nbsql_unmet_points JOIN nbsql_places USING (lookup)) AS p ON p.slot = e.slot
-JOIN (SELECT k, column_k FROM nbsql_labels JOIN nbsql_columns USING (class_key)) AS c ON c.k = u.k
-GROUP BY ALL
-{%- endmacro %}
-
-{# The outline of the settings in nbsql_chosen, whose n is NaN in place of NULL. #}
-{% macro chosen_outline() -%}
-WITH {{ nbsql.readings("(SELECT * REPLACE (nullif(n, 'nan') AS n) FROM nbsql_chosen)") }}
-{{ nbsql.outline() }}
-{%- endmacro %}
-
-{# The counts in `model` of the features that `settings` define, under those settings. #}
-{% macro resettled(model, settings) -%}
-WITH nbsql_new AS (SELECT * FROM {{ nbsql.settings_table(settings) }})
-{{ nbsql.model_of('SELECT ' ~ nbsql.model_columns() ~ ' FROM ' ~ model ~ " WHERE part = 'class' OR part IN (" ~ nbsql.count_parts()
-    ~ ") AND feature IN (SELECT feature FROM nbsql_new WHERE part = 'kind')", 'nbsql_new') }}
 {%- endmacro %}

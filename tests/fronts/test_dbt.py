@@ -3,11 +3,12 @@
 import re
 import shutil
 import subprocess
+from collections import Counter
 
 import duckdb
 import pytest
 import yaml
-from dbt_runs import ROOT, copy_package, dbt, macro, project, table
+from dbt_runs import ROOT, copy_package, dbt, macro, postgres_output, project, table
 from drivers import (
     SCORING,
     TRAINING,
@@ -32,6 +33,10 @@ VERBS = {
     "calibration_curve": {"bins": 4},
     "check": {},
 }
+FOLDED = {
+    "cross_validate": {"folds": "flag", "features": ["colour", "size"], "where": "flag IS NOT NULL"},
+    "cross_predict": {"folds": 3, "features": ["colour", "size"], "keep": ["id", "label"]},
+}
 LOOKALIKES = "SELECT * FROM (VALUES ('x', 'p', 'a'), ('y', 'q', 'b')) AS v(aa, bb, y)"
 
 
@@ -44,7 +49,11 @@ def models(scenarios):
         made[f"predict_{s.name}"] = macro("predict", table(f"python_{s.name}"), table(SCORING), keep=["id"])
     whole = "ref('model_weighted')"
     made |= {f"verb_{verb}": macro(verb, whole, table(SCORING), **options) for verb, options in VERBS.items()}
-    made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance")}
+    made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance", "info")}
+    for verb, options in FOLDED.items():
+        made[f"folded_{verb}"] = macro(verb, table(TRAINING), "'label'", **options)
+    made["unlabelled"] = macro("evaluate", whole, table(SCORING), where="label IS NULL")
+    made["chosen"] = macro("predict", whole, table(SCORING), keep=["id"], where="id < 3")
     made["early"] = macro("train", table(TRAINING), "'label'", f"settings={whole}", where="id < 40")
     made["late"] = macro("forget", whole, table(TRAINING), where="id < 40")
     made["updated"] = macro("update_model", "ref('early')", table(TRAINING), where="id >= 40")
@@ -57,7 +66,8 @@ def models(scenarios):
 
 # Spark plans each model for about half a minute, so there one model stands for those that are built the same way.
 ON_SPARK = re.compile(
-    r"model_.*|proba_(tuned|awkward)|predict_weighted|verb_(explain|evaluate|check|importance)|[a-z]+"
+    r"model_.*|proba_(tuned|awkward)|predict_weighted|verb_(explain|check|importance|info)|folded_cross_predict"
+    r"|(?!chosen)[a-z]+"
 )
 
 
@@ -77,15 +87,7 @@ def built(request, tmp_path_factory):
         con = duckdb_with_inputs(output["path"])
     elif request.param == "postgres":
         con, host = request.getfixturevalue("postgres"), request.getfixturevalue("postgres_socket")
-        output = {
-            "type": "postgres",
-            "host": host,
-            "port": 5432,
-            "user": "analyst",
-            "password": "",
-            "dbname": "analyst",
-            "schema": "public",
-        }
+        output = postgres_output(host)
     else:
         con, output = (
             request.getfixturevalue("spark"),
@@ -130,6 +132,29 @@ def test_verbs_equal_pythons(built):
     for verb in (name.removeprefix("verb_") for name in made if name.startswith("verb_")):
         expected = getattr(model, verb)(SCORING, **VERBS[verb]) if verb in VERBS else getattr(model, verb)()
         assert_same(rows(con, f"verb_{verb}"), dicts(expected), 1e-7)
+
+
+def test_cross_validation_equals_pythons(built):
+    con, made = built
+    found = rows(con, "folded_cross_predict")
+    sizes = Counter((row["label"], row["fold"]) for row in found)
+    assert all(max(n := [sizes[label, fold] for fold in (1, 2, 3)]) - min(n) <= 2 for label in "abZ")
+    dealt = " ".join(f"WHEN {row['id']} THEN {row['fold']}" for row in found)
+    options = FOLDED["cross_predict"] | {"folds": "fold", "keep": ["id", "label"]}
+    with duckdb_with_inputs() as own:
+        source = f"SELECT *, CASE id {dealt} END AS fold FROM {TRAINING}"
+        assert_same(found, dicts(nbsql.cross_predict(source, "label", con=own, **options)))
+        if "folded_cross_validate" in made:
+            source = f"SELECT * FROM {TRAINING} WHERE flag IS NOT NULL"
+            expected = nbsql.cross_validate(source, "label", con=own, folds="flag", features=["colour", "size"])
+            assert_same(rows(con, "folded_cross_validate"), dicts(expected))
+
+
+def test_where_picks_rows_and_none_with_a_label_is_no_error(built):
+    con, made = built
+    assert [(row["n"], row["accuracy"]) for row in rows(con, "unlabelled")] == [(0, None)]
+    if "chosen" in made:
+        assert_same(rows(con, "chosen"), [row for row in rows(con, "predict_weighted") if row["id"] < 3])
 
 
 def test_a_view_scores_and_tables_leave_nothing_behind(built):
@@ -233,3 +258,5 @@ def test_the_example_project_from_a_git_url(tmp_path):
     assert "ERROR=0" in dbt(home, "build", "--vars", "{last_week: 4}")
     with duckdb.connect(str(home / "warehouse.duckdb")) as con:
         assert con.execute("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(80,)]
+        stamps = "SELECT count(*), min(id), model_id IN (SELECT model_id FROM team_model_info) FROM scored_tickets"
+        assert con.execute(f"{stamps} GROUP BY model_id ORDER BY 2").fetchall() == [(5, 81, False), (5, 86, True)]

@@ -1,5 +1,6 @@
 """The plain SQL front."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -9,11 +10,25 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from drivers import SCORING, TRAINING, assert_same, assert_scores, call, dicts, options_of, train
+from drivers import (
+    SCORING,
+    TRAINING,
+    altered,
+    assert_probabilities,
+    assert_same,
+    assert_scores,
+    call,
+    dicts,
+    options_of,
+    train,
+)
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
+from nbsql.render import literal, macros
 from nbsql.render.deferred import script
+
+SPARSE = f"> {macros().dense_cells()} AS sparse", "> 0 AS sparse"
 
 
 def macro(con, name, *args, **options):
@@ -84,6 +99,118 @@ def test_listings_equal_pythons(duck):
     model, table = stored(duck, "tuned")
     assert_same(macro(duck, "tables", table), dicts(model.tables()))
     assert_same(macro(duck, "importance", table, top=2), dicts(model.importance(top=2)))
+    assert macro(duck, "info", table) == dicts(model.info())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["tuned", "folded", "grouped", "unsmoothed", "bernoulli"])
+def test_a_model_too_large_to_hold_densely_scores_the_same(duck, name):
+    query = altered("predict_proba", *SPARSE, model=stored(duck, name)[1], source=SCORING, keep="id")
+    assert_probabilities(BY_NAME[name], dicts(duck.execute(query)))
+
+
+@pytest.mark.slow
+def test_many_classes_and_values_that_share_a_bucket(duck):
+    duck.execute("""CREATE OR REPLACE TABLE crowded AS
+        SELECT i % 130 AS y, 'v' || hash(i) % 900 AS a, 'v' || i % 260 AS b,
+            i % 130 * 1e3 + i % 3 AS sharp, i AS id FROM range(2000) t(i)""")
+    model = nbsql.train("crowded", "y", exclude="id", con=duck)
+    model.save("crowded_model")
+    duck.execute(
+        "CREATE OR REPLACE TABLE probe AS SELECT * REPLACE (if(id % 2 = 0, sharp + 500, NULL) AS sharp) FROM crowded"
+    )
+    given = {"model": "crowded_model", "source": "probe", "keep": "id"}
+    for query in (call("predict", *list(given.values())[:2], keep="id"), altered("predict", *SPARSE, **given)):
+        assert_same(dicts(duck.execute(query)), dicts(model.predict("probe", keep="id")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("cross_validate", {"folds": 3, "seed": 7, "features": ["colour", "size"], "kinds": {"size": "binned"}}),
+        ("cross_validate", {"folds": "fold", "settings": "settings_tuned"}),
+        ("cross_predict", {"features": ["colour", "size"], "weight": "w", "keep": ["id"], "prefix": "cv_"}),
+        ("cross_predict", {"folds": "fold", "settings": "settings_tuned", "keep": ["fold", "id"]}),
+    ],
+)
+def test_cross_validation_equals_pythons(duck, verb, options):
+    duck.execute(f"CREATE OR REPLACE TABLE dealt AS SELECT *, 'f' || id % 3 AS fold FROM {TRAINING}")
+    expected = dicts(getattr(nbsql, verb)("dealt", "label", con=duck, **options))
+    assert macro(duck, verb, "dealt", "label", **options) == [pytest.approx(row) for row in expected]
+
+
+@pytest.mark.slow
+def test_a_batch_that_comes_twice_counts_once(duck):
+    _, whole = stored(duck, "weighted")
+    duck.execute(f"""
+        CREATE OR REPLACE VIEW days AS SELECT *, DATE '2024-01-01' + (id % 3)::INT AS day_loaded FROM {TRAINING};
+        CREATE OR REPLACE VIEW first_day AS FROM days WHERE id % 3 = 0;
+        CREATE OR REPLACE VIEW later_days AS FROM days WHERE id % 3 > 0""")
+    for options in ({}, {"batch": "day_loaded"}):
+        duck.execute(
+            f"CREATE OR REPLACE TABLE nightly AS {call('train', 'first_day', 'label', settings=whole, **options)}"
+        )
+        for rows in ("later_days", "later_days", *["days"] * bool(options)):
+            duck.execute(f"CREATE OR REPLACE TABLE nightly AS {call('update', 'nightly', rows, batch='DAY_loaded')}")
+        assert duck.table("nightly").types[0] == "DATE"
+        assert_same(macro(duck, "merge", "nightly"), dicts(duck.table(whole)))
+    with pytest.raises(duckdb.Error, match='nbsql: The batch column "colour" is NULL in some rows'):
+        macro(duck, "update", "nightly", "days", batch="colour")
+
+
+@pytest.mark.slow
+def test_columns_may_have_the_names_of_the_macros_own(duck):
+    aliases = set(re.findall(r"(?:\bAS|lambda|FOR) ([a-z][a-z_0-9]*)", script()))
+    names = sorted(name for name in aliases - {"prediction", "probability", "fold"} if not name.startswith("nbsql"))
+    others = ", ".join(f'NULL::BOOLEAN AS "{name}"' for name in names)
+    duck.execute(f"""CREATE OR REPLACE TABLE plain AS
+            SELECT i AS key_, i % 2 = 0 AS y_, i % 4 AS n_, 'it is ' || i % 2 || ' of ' || i AS t_ FROM range(60) t(i);
+        CREATE OR REPLACE TABLE namesakes AS SELECT *, {others} FROM plain""")
+    assert {"name", "place", "value", "weight", "x"} < set(names)
+    duck.execute(f"CREATE OR REPLACE TABLE m AS {call('tune', 'namesakes', 'y_', features=['n_', 't_'])}")
+    for verb, args, options in [
+        ("predict", ["m"], {"keep": "key_", "threshold": 0.4, "positive": True}),
+        ("predict_proba", ["m"], {"keep": "key_"}),
+        ("evaluate", ["m"], {}),
+        ("cross_predict", [], {"keep": "key_", "settings": "m"}),
+    ]:
+        found = (macro(duck, verb, *args, rows, *["y_"] * (not args), **options) for rows in ("namesakes", "plain"))
+        assert_same(*found)
+
+
+@pytest.mark.slow
+def test_macros_work_from_an_attached_database_and_in_a_view(tmp_path):
+    path = str(tmp_path / "warehouse.duckdb")
+    with duckdb.connect(path) as con:
+        nbsql.install(con)
+        con.execute("""CREATE TABLE t AS SELECT i % 2 AS y, i % 4 AS x FROM range(12) t(i);
+            CREATE TABLE m AS FROM nb_train('t', 'y', kinds := MAP {'x': 'categorical'});
+            CREATE VIEW scored AS FROM nb_predict('m', 't')""")
+    with duckdb.connect() as con:
+        con.execute(f"ATTACH {literal(path)} AS elsewhere (READ_ONLY); CREATE TABLE here AS FROM elsewhere.t")
+        assert con.sql("SELECT bool_and(y = prediction) FROM elsewhere.scored").fetchall() == [(True,)]
+        for verb in macros().verbs():
+            tables = {"source": "here", "label": "y", "model": "elsewhere.m", "models": "elsewhere.m"}
+            query = call(verb, *map(tables.get, macros().required(verb))).replace("nb_", "elsewhere.nb_")
+            if verb == "forget":
+                query = query.replace("'here'", "'one'").replace("FROM", "WITH one AS (FROM here LIMIT 1) FROM")
+            found = con.execute(query).fetchall()
+            assert len(con.execute(found[0][0]).fetchall()) == 12 if verb == "compile" else found, verb
+    with duckdb.connect(path) as con:  # the view follows a model of another shape
+        con.execute("CREATE OR REPLACE TABLE m AS WITH u AS (SELECT 'one' AS y, 1 AS x) FROM nb_train('u', 'y')")
+        assert con.sql("SELECT DISTINCT prediction FROM scored").fetchall() == [("one",)]
+
+
+@pytest.mark.slow
+def test_scoring_holds_no_rows(duck, tmp_path):
+    rows = duck.sql("SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range(500000) t(i)")
+    rows.write_parquet(str(tmp_path / "rows.parquet"))
+    nbsql.train(tmp_path / "rows.parquet", "y", con=duck).save(tmp_path / "model.parquet")
+    with duckdb.connect(config={"memory_limit": "150MB", "temp_directory": "", "threads": 2}) as con:
+        nbsql.install(con)
+        query = call("predict", f"{tmp_path}/model.parquet", f"{tmp_path}/rows.parquet")
+        assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(500_000,)]
 
 
 @pytest.mark.slow
@@ -148,6 +275,12 @@ def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
     ("query", "message"),
     [
         (", e AS (FROM t LIMIT 0) FROM nb_train('e', 'y')", "no rows"),
+        (", e AS (FROM t LIMIT 0) FROM nb_tune('e', 'y')", "no rows"),
+        ("FROM nb_tune('t', 'y', alpha := 0)", "alpha above 0"),
+        ("FROM nb_tune('t', 'z', seed := -1)", "seed must be"),
+        ("FROM nb_cross_validate('t', 'y', folds := 1)", "folds must be"),
+        (", e AS (SELECT *, 1 AS f FROM t) FROM nb_cross_predict('e', 'y', folds := 'f')", "needs 2 to 1,000 folds"),
+        (", e AS (SELECT *, 1 AS fold FROM t) FROM nb_cross_predict('e', 'y')", "prefix"),
         ("FROM nb_predict('t', 't')", "not an nbsql model"),
         ("SELECT count(*) FROM nb_predict('t', 't')", "not an nbsql model"),
         (", e AS (SELECT x FROM t) FROM nb_predict('small', 'e')", 'no column "colour"'),
@@ -179,7 +312,7 @@ def test_the_stock_shell_needs_only_the_script(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     for _ in range(2):
         subprocess.run([shell, "-bail", database], input=script(), encoding="utf-8", check=True)
-    query = """WITH t(y, x) AS (VALUES ('a', 'p'), ('b', 'q')), m AS (FROM nb_train('t', 'y'))
+    query = """WITH t(y, x) AS (VALUES ('a', 'p'), ('b', 'q')), m AS (FROM nb_tune('t', 'y'))
         SELECT prediction FROM nb_predict('m', 't')"""
     done = subprocess.run([shell, "-csv", "-readonly", database, query], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["prediction", "a", "b"]

@@ -153,3 +153,35 @@ def test_check_measures_missing_unseen_and_drift(model):
     )
     assert (colour["missing"], colour["unseen"], colour["unseen_example"]) == (0.25, 0.5, "green")
     assert (colour["drift"], size["drift"]) == pytest.approx(((1 - (3 / 4 / 3) ** 0.5) ** 0.5, 1))
+
+
+def test_check_flags_free_text_and_ids(con):
+    rows = """SELECT i % 2 AS y, i AS serial, i + i // 2 AS gappy, md5(i::VARCHAR) AS code,
+        'note number ' || i % 120 || ' of many' AS note, hash(i) % 400 AS amount, 'shop ' || i % 40 AS shop
+        FROM range(300) t(i)"""
+    with pytest.warns(nbsql.NbsqlWarning, match="nearly unique"):
+        found = {row["feature"]: row["near_miss"] for row in dicts(nbsql.train(rows, "y", con=con).check(rows))}
+    assert {name: text.partition(":")[0] for name, text in found.items() if text} == {
+        **dict.fromkeys(["serial", "gappy", "code"], "(looks like an ID"),
+        "note": "(looks like free text",
+    }
+
+
+@pytest.mark.parametrize("query", ["FROM listed", "SELECT * FROM listed ORDER BY id DESC"])
+def test_cross_predict_scores_each_row_without_its_fold(con, query):
+    con.from_df(categories(90, 3, 4).assign(id=range(90))).to_table("listed")
+    found = nbsql.cross_predict(query, "y", con=con, exclude="id", folds=3, seed=1).df()
+    assert found.id.tolist() == con.sql(query).df().id.tolist() and found.fold.value_counts().tolist() == [30] * 3
+    for _, held in found.groupby("fold"):
+        rest, columns = found[~found.id.isin(held.id)], [name for name in found if name.startswith("x")]
+        peer = naive_bayes.GaussianNB().fit(rest[columns], rest.y)
+        assert held.prediction.tolist() == peer.predict(held[columns]).tolist()
+        assert held.probability.tolist() == pytest.approx(peer.predict_proba(held[columns]).max(1))
+
+
+def test_a_models_id_follows_its_contents(model, tmp_path):
+    model.save(tmp_path / "model.parquet")
+    [info] = dicts(model.info())
+    assert dicts(nbsql.load(tmp_path / "model.parquet").info()) == [info]
+    assert list(info.values())[1:] == ["y", 2, 2, 4, None, None, None]
+    assert dicts(model.update(pa.table(FOUR_ROWS)).info())[0]["model_id"] != info["model_id"]

@@ -65,10 +65,9 @@ def dbt(_):
         text = path.read_text(encoding="utf-8")
         if heads := re.findall(rf"\{{% (macro|test) {path.stem}\((.*?)\)", text):
             listed = macros().verbs()[path.stem] if "kwargs" in text else []
-            found |= {f"{kind} {path.stem}": head for kind, head in heads}
-            found[f"macro {path.stem}"] += "".join(
-                f", {n}=" for n in sorted(listed) if n not in ("ordered", "per_class")
-            )
+            listed = [name for name in listed if name not in ("ordered", "per_class", "batch")]
+            for kind, head in heads:
+                found[f"{kind} {path.stem}"] = head + "".join(f", {name}=" for name in sorted(listed))
     return found
 
 
@@ -77,9 +76,10 @@ def columns(con):
     model.save("pinned")
     results = {"model": con.table("pinned"), "evaluate per_class": model.evaluate(SCORING, per_class=True)}
     results["cross_validate"] = nbsql.cross_validate(TRAINING, "label", features="colour", con=con)
+    results["cross_predict"] = nbsql.cross_predict(TRAINING, "label", features="colour", keep="id", con=con)
     verbs = {verb: ([SCORING], {"keep": ["id"]}) for verb in ("predict", "predict_proba", "explain")}
     verbs |= dict.fromkeys(("evaluate", "confusion_matrix", "roc_curve", "calibration_curve", "check"), ([SCORING], {}))
-    verbs |= dict.fromkeys(("importance", "tables"), ([], {}))
+    verbs |= dict.fromkeys(("importance", "tables", "info"), ([], {}))
     for verb, (source, options) in verbs.items():
         results[verb] = getattr(model, verb)(*source, **options)
         in_sql = con.sql(call(verb, "pinned", *source, **options))

@@ -53,8 +53,9 @@ def query(con, name, form, sent):
         return re.sub(r"(\d\.\d{10})\d+", r"\1", model.to_sql(name))
     if form == "stored":
         return printed.model(con, f"{name}_model").predict(name)
-    if form == "nb_compile":
-        return con.sql(call("compile", f"{name}_model", name)).fetchall()[0][0]
+    if form == "nb_compile":  # less the checks and the scorecard, which are the same for every model
+        text = con.sql(call("compile", f"{name}_model", name)).fetchall()[0][0]
+        return text[text.index("nbsql_lookups AS (") :]
     getattr(model, form)(name)
     return sent[-1]
 

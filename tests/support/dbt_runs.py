@@ -33,6 +33,11 @@ def project(folder, output, models):
     return home
 
 
+def postgres_output(socket, schema="public"):
+    login = {"user": "analyst", "password": "", "dbname": "analyst"}
+    return {"type": "postgres", "host": socket, "port": 5432, "schema": schema, **login}
+
+
 def dbt(home, *args, succeeds=True, in_process=False):
     """dbt's output. In this process, dbt-spark's session method finds the tests' SparkSession."""
     args = [

@@ -118,6 +118,14 @@ def call(name, *args, **options):
     return f"FROM nb_{name}({', '.join([*map(sql_value, args), *named])})"
 
 
+def altered(name, old, new, **arguments):
+    """The body of a SQL macro for these arguments, with a piece of its text replaced."""
+    given = dict.fromkeys(macros().verbs()[name], "NULL") | {"prefix": "''", "ordered": "true"}
+    query = getattr(macros(), f"nb_{name}")(given | {option: sql_value(value) for option, value in arguments.items()})
+    assert old in query
+    return query.replace(old, new)
+
+
 def load_postgres(con, name, table):
     def own_type(kind):
         if pa.types.is_timestamp(kind):

@@ -9,46 +9,14 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from tables import ODD, shop, simple
 
 import nbsql
 from nbsql.engines import connect
 from nbsql.render import macros
 from nbsql.steps.counting import Counting, plan
 from nbsql.steps.counts import Counts
-from nbsql.tuning import candidates, columns, features, models, sample, terms, texts
-
-
-def shop(rows, seed=0):
-    """The label is an XOR of two columns, pushed by a number that is there twice, a word and the weekday."""
-    rng = np.random.default_rng(seed)
-    a, b, happy = rng.integers(0, 2, (3, rows))
-    x = rng.normal(size=rows)
-    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
-    odds = 4 * (a ^ b) + 1.5 * x + 2.5 * happy + 2.5 * (day.day_of_week >= 5) - 4
-    filler = rng.choice([p + q for p in ("ba", "ko", "mi", "su", "te") for q in "lmnprs"], (rows, 3))
-    return pd.DataFrame(
-        {
-            "id": np.arange(rows),
-            "code": [f"C-{n:x}" for n in rng.integers(0, 2**40, rows)],
-            "a": np.array(["left", "right"])[a],
-            "b": b == 1,
-            "x": x,
-            "twin": np.where(rng.random(rows) < 0.1, np.nan, 2 * x),
-            "day": day,
-            "note": [" ".join([*words, "great" if h else "awful"]) for words, h in zip(filler, happy, strict=True)],
-            "same": "always",
-            "label": np.where(rng.random(rows) < 1 / (1 + np.exp(-odds)), "yes", "no"),
-        }
-    )
-
-
-def simple(rows, seed=0):
-    """Three classes, and two columns that say the same thing."""
-    rng = np.random.default_rng(seed)
-    label = rng.integers(0, 3, rows)
-    x = label + rng.normal(size=rows)
-    colour = np.array(["red", "green", "blue"])[np.where(rng.random(rows) < 0.4, label, rng.integers(0, 3, rows))]
-    return pd.DataFrame({"x": x, "y": x + rng.normal(size=rows) / 10, "colour": colour, "label": label})
+from nbsql.tuning import candidates, features, models, sample, terms, texts
 
 
 def measure(model, rows):
@@ -103,6 +71,16 @@ class TestWhatItLearns:
         scored = tuned.predict(fresh).df()
         by_confidence = scored.assign(right=scored.prediction == scored.label).groupby(pd.qcut(scored.probability, 4))
         assert by_confidence.right.mean().to_numpy() == pytest.approx(by_confidence.probability.mean(), abs=0.05)
+
+    def test_info_keeps_the_validated_scores(self, tuned, rows, fresh):
+        info, real = tuned.info().df().iloc[0], measure(tuned, fresh)
+        assert (info.label, info.classes, info.features, info.n) == ("label", 2, len(tuned.features), 3000)
+        assert info.validation == "600 rows held out"
+        assert (info.validated_accuracy, info.validated_log_loss) == pytest.approx(
+            (real.accuracy, real.log_loss), abs=0.06
+        )
+        updated = tuned.update(fresh[:10]).info().df().iloc[0]
+        assert updated.validated_accuracy == info.validated_accuracy and updated.model_id != info.model_id
 
     def test_noise_is_not_mistaken_for_signal(self):
         rng = np.random.default_rng(0)
@@ -159,16 +137,15 @@ class TestAnOrdinaryModel:
 class TestTheSearchScoresAsAModelWould:
     """The terms that it fits weights to are those of real models that lack the row, or the row's fold."""
 
-    @pytest.fixture
-    def drawn(self):
+    def searched(self, options):
         rows = shop(600)[["a", "b", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
-        planned = plan(connect(duckdb.connect()), rows, {"label": "label", "by": ["group"], "weight": "w"}, None)
-        drawn = sample.draw(planned, features.Catalogue(planned.outline, planned.engine), sample.budget(planned), 0)
-        return drawn, columns.study(planned, drawn, {})
+        options = {"label": "label", "by": ["group"], "weight": "w"} | options
+        planned = plan(connect(duckdb.connect()), rows, options, None)
+        drawn = sample.draw(planned, sample.budget(planned, options), 0)
+        return drawn, candidates.propose(planned, drawn)
 
-    def test_leaving_one_row_out(self, drawn):
-        drawn, studied = drawn
-        found = candidates.propose(drawn, studied, {}, lean=False)
+    def test_leaving_one_row_out(self):
+        drawn, found = self.searched({})
         a, b, bins = found.members[0]
         chosen = [a, bins, drawn.catalogue.interaction((a, bins)), drawn.catalogue.interaction((a, b, bins))]
         chosen += [feature for feature in found.singles if feature.kind == "gaussian"][:1]
@@ -183,10 +160,9 @@ class TestTheSearchScoresAsAModelWould:
             assert np.array([scored[i][:, row] for i in range(len(chosen))]) == pytest.approx(real, abs=1e-3)
 
     @pytest.mark.parametrize("kind", [None, "bernoulli"])
-    def test_tokens_out_of_fold(self, drawn, kind):
-        drawn, _ = drawn
-        note = columns.Column(features.Feature("note", kind or "categorical", "note"), "text", fixed=bool(kind))
-        scored, _ = texts.score(drawn, note, {"ngrams": 2})
+    def test_tokens_out_of_fold(self, kind):
+        drawn, found = self.searched({"ngrams": 2, "kinds": kind and {"note": kind}})
+        scored, _ = texts.score(drawn, "note", found.texts["note"])
         expected = terms.priors(drawn, [drawn.fold > 0])[0] + sum(scored.values())
         real = sum(models.out_of_fold(drawn, features.Choice.unweighted(scored), [0]))
         assert terms.levelled(real) == pytest.approx(terms.levelled(expected[:, drawn.fold == 0]), abs=1e-3)
@@ -320,19 +296,9 @@ class TestAwkwardData:
 
     @pytest.mark.slow
     def test_odd_names_and_types(self, con):
-        rows = """SELECT i % 2 AS "it's ""a"" b", ['p|q', 'r\\', NULL][i // 2 % 3 + 1] AS "x; DROP",
-                NULL::INT AS nothing, NULL::VARCHAR AS blank, []::VARCHAR[] AS empty,
-                1e9 + i % 7 AS "class_label (4 bins)", (i % 5)::DECIMAL(4, 1) AS class_label,
-                ['t' || i % 5, 't' || i % 11] AS tags, MAP {'k' || i % 3: i % 4} AS counted,
-                md5(i::VARCHAR)::UUID AS key,
-                if(i = 3, 'inf'::DOUBLE, i % 9) AS k, (TIMESTAMP '2024-01-01' + to_hours(i))::TIMESTAMPTZ AS "group",
-                (CASE WHEN i = 0 THEN 'lone' WHEN i % 5 = 0 THEN 'tag'
-                    WHEN (i % 2 = 0) = (i // 2 % 3 = 0) THEN 'z' ELSE 'a'
-                END)::ENUM('z', 'tag', 'lone', 'a') AS "the label"
-            FROM range(300) t(i)"""
-        model = nbsql.tune(rows, "THE LABEL", con=con)
+        model = nbsql.tune(ODD, "THE LABEL", con=con)
         assert model.classes == ["z", "tag", "lone", "a"]
-        assert measure(model, rows).accuracy > 0.97
+        assert measure(model, ODD).accuracy > 0.97
         assert not used(model) & {"nothing", "blank", "empty", "key"}
 
     def test_many_candidates_stay_within_the_compiled_plan(self, monkeypatch):

@@ -1,3 +1,3 @@
-{% macro calibration_curve(model, source) -%}
-{{ nbsql.measured('calibration_curve', 'calibration_curve', model, source, kwargs) }}
+{% macro calibration_curve(model, source, where=none) -%}
+{{ nbsql.scoring('calibration_curve', 'calibration_curve', model, source, where, kwargs) }}
 {%- endmacro %}

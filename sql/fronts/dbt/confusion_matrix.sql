@@ -1,3 +1,3 @@
-{% macro confusion_matrix(model, source) -%}
-{{ nbsql.measured('confusion_matrix', 'confusion_matrix', model, source, kwargs) }}
+{% macro confusion_matrix(model, source, where=none) -%}
+{{ nbsql.scoring('confusion_matrix', 'confusion_matrix', model, source, where, kwargs) }}
 {%- endmacro %}

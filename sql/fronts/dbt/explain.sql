@@ -1,5 +1,3 @@
-{% macro explain(model, source) -%}
-{% if nbsql.ready_to_score(model, source) -%}
-{{ nbsql.explain_query(nbsql.found_job('explain', model, source, kwargs), kwargs.get('top')) }}
-{%- else %}{{ nbsql.placeholder() }}{% endif %}
+{% macro explain(model, source, where=none) -%}
+{{ nbsql.scoring('explain', 'explain', model, source, where, kwargs) }}
 {%- endmacro %}

@@ -1,5 +1,3 @@
 {% macro forget(model, source, where=none) -%}
-{% if nbsql.ready([model, source]) -%}
-{{ nbsql.forget_query(*nbsql.recounting(model, source, where, false)) }}
-{%- else %}{{ nbsql.placeholder() }}{% endif %}
+{{ nbsql.recounting('forget', model, source, where) }}
 {%- endmacro %}

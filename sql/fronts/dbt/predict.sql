@@ -1,5 +1,3 @@
-{% macro predict(model, source) -%}
-{% if nbsql.ready_to_score(model, source) -%}
-{{ nbsql.predict_query(nbsql.found_job('predict', model, source, kwargs)) }}
-{%- else %}{{ nbsql.placeholder() }}{% endif %}
+{% macro predict(model, source, where=none) -%}
+{{ nbsql.scoring('predict', 'predict', model, source, where, kwargs) }}
 {%- endmacro %}

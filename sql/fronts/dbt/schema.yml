@@ -9,13 +9,29 @@ macros:
       - {name: source, type: relation, description: The labelled rows.}
       - {name: label, type: string, description: The column to predict.}
       - {name: batch, type: "optional[string]", description: "A column to count separately by, returned as `batch`. Use it as an incremental model's unique_key."}
-      - {name: where, type: "optional[string]", description: A SQL condition that picks the rows to count.}
+      - &where {name: where, type: "optional[string]", description: A SQL condition that picks the source's rows.}
+
+  - name: tune
+    description: Searches for an accurate, calibrated model and counts it, on dbt-duckdb. Also takes seed, and train's options but settings.
+    arguments: &counting
+      - {name: source, type: relation, description: The labelled rows.}
+      - {name: label, type: string, description: The column to predict.}
+      - *where
+
+  - name: cross_validate
+    description: The metrics of each fold, scored by the model of the others. Also takes folds, seed, positive and train's options.
+    arguments: *counting
+
+  - name: cross_predict
+    description: Each input row with prediction, probability and fold. Also takes folds, seed, keep, prefix and train's options.
+    arguments: *counting
 
   - name: predict
     description: Each input row with prediction and probability. Also takes keep, prefix, priors, costs, threshold and positive.
     arguments: &scoring
       - &model {name: model, type: relation, description: A model table.}
       - &source {name: source, type: relation, description: Rows with the model's feature columns.}
+      - *where
 
   - name: predict_proba
     description: A row for each input row and class, with class_label and probability. Also takes keep, prefix and priors.
@@ -31,6 +47,7 @@ macros:
       - *model
       - *source
       - {name: per_class, type: bool, description: Give a row for each class instead.}
+      - *where
 
   - name: confusion_matrix
     description: The number of rows for each actual and predicted class. Also takes priors, costs, threshold and positive.
@@ -53,16 +70,25 @@ macros:
     arguments:
       - {name: model, type: relation, description: "The rows under test, which dbt supplies."}
       - {name: against, type: relation, description: A model table.}
-      - {name: max_missing, type: float, description: Largest share of missing values.}
+      - {name: max_missing, type: float, description: "Largest share of values lost, against the rate in training."}
       - {name: max_unseen, type: float, description: Largest share of unseen values.}
       - {name: max_drift, type: float, description: "Largest drift, from 0 to 1."}
+
+  - name: test_metric
+    description: The generic test nbsql.metric, which fails for each row of metrics that passes a limit.
+    arguments:
+      - {name: model, type: relation, description: "The metrics under test, which dbt supplies."}
+      - {name: column_name, type: string, description: "The metric, which dbt supplies."}
+      - {name: at_least, type: "optional[float]", description: The floor.}
+      - {name: at_most, type: "optional[float]", description: "The ceiling, for a loss."}
+      - {name: min_rows, type: int, description: Fewest labelled rows to judge by.}
 
   - name: update_model
     description: The model with these rows added to its counts.
     arguments: &recounting
       - *model
       - {name: source, type: relation, description: Labelled rows.}
-      - {name: where, type: "optional[string]", description: A SQL condition that picks the rows.}
+      - *where
 
   - name: forget
     description: The model with these rows taken out of its counts.
@@ -78,6 +104,11 @@ macros:
     arguments:
       - *model
       - {name: top, type: int, description: Values for each class.}
+
+  - name: info
+    description: One row with the model's ID, its size and its validated scores.
+    arguments:
+      - *model
 
   - name: tables
     description: The priors and smoothed conditional probabilities.

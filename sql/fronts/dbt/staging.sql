@@ -1,18 +1,29 @@
 {# Spark plans a copy of a CTE for each use. The scorecard is used by every lookup, and the copies would run to thousands
    of scans. So there it goes to a table beside the dbt model, which a hook drops unless a view needs it. #}
 
-{% macro ready_to_score(model, source) %}
+{% macro ready_to_score(relations) %}
     {% if not execute and nbsql.copies_ctes() and config is defined %}{% do config(post_hook='{{ nbsql.unstage() }}') %}{% endif %}
-    {{ return(nbsql.ready([model, source])) }}
+    {{ return(nbsql.ready(relations)) }}
 {% endmacro %}
 
-{% macro stages() %}{{ return(nbsql.copies_ctes() and flags.WHICH in ('run', 'build', 'retry', 'test')) }}{% endmacro %}
+{% macro stages() %}{{ return(nbsql.copies_ctes() and flags.WHICH in ('run', 'build', 'retry', 'test') and model.resource_type != 'unit_test') }}{% endmacro %}
+
+{% macro staged(select) %}
+    {% set table = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(select)[:8]}) %}
+    {% do run_query('DROP TABLE IF EXISTS ' ~ table) %}
+    {% do run_query('CREATE TABLE ' ~ table ~ ' USING parquet AS ' ~ select) %}
+    {{ return(table) }}
+{% endmacro %}
+
+{# The rows of `select`, to follow FROM. A view could not tell that such a table had gone stale. #}
+{% macro staged_rows(select) -%}
+{% if nbsql.stages() and config.get('materialized') == 'view' %}{{ nbsql.refuse('On Spark, a model that cross-validates must be a table.') }}{% endif -%}
+({{ 'SELECT * FROM ' ~ nbsql.staged(select) if nbsql.stages() else select }})
+{%- endmacro %}
 
 {% macro staged_tables(model, source, outline, wide, folded, priors) -%}
-{% set staged = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(model ~ folded ~ priors)[:8]}) -%}
+{% set staged = nbsql.staged('WITH ' ~ nbsql.model_from(model, priors) ~ nbsql.scorecard('nbsql_model', outline, folded) ~ ' SELECT * FROM nbsql_scorecard') -%}
 {% set digest = nbsql.digest(nbsql.contents(model)) -%}
-{% do run_query('DROP TABLE IF EXISTS ' ~ staged) -%}
-{% do run_query('CREATE TABLE ' ~ staged ~ ' USING parquet AS WITH ' ~ nbsql.model_from(model, priors) ~ nbsql.scorecard('nbsql_model', outline, folded) ~ ' SELECT * FROM nbsql_scorecard') -%}
 {{ nbsql.model_from(model, none) }}{{ nbsql.readings('nbsql_model') }},
 {{ nbsql.labels('nbsql_model') }},
 {{ nbsql.ctes({'nbsql_scorecard': nbsql.unless(staged, digest ~ ' <> ' ~ nbsql.literal(run_query('SELECT ' ~ digest ~ ' AS digest').rows[0][0]))

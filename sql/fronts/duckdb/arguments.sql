@@ -15,6 +15,10 @@ coalesce('''' || replace(replace({{ text }}, '''', ''''''), chr(0), ''' || chr(0
 {# One name or several, as a list. #}
 {% macro any_names(names) %}CASE WHEN typeof({{ names }}) = 'VARCHAR' THEN [CAST({{ names }} AS VARCHAR)] ELSE TRY_CAST({{ names }} AS VARCHAR[]) END{% endmacro %}
 
+{# The rows of `query`, which are few. DuckDB's estimate for a chain of joins can be billions, and it would then hold the source in
+   memory to pass these by it. #}
+{% macro few(query) %}SELECT nbsql__few.* FROM (SELECT unnest(list(nbsql_few)) AS nbsql__few FROM ({{ query }}) AS nbsql_few){% endmacro %}
+
 {# A CTE of one row, which raises the `message` of the query `problems` if it has one. #}
 {% macro raising(name, problems) -%}
 {{ name }} AS MATERIALIZED (
@@ -35,12 +39,12 @@ nbsql_csv_cells AS (
 {%- endmacro %}
 
 {# The same, and nbsql_numbered_rows, whose nbsql__row rises with the input's order and is the same at every reading.
-   A Parquet file numbers its own rows, unless it has columns of those names. Any other source is copied. #}
-{% macro any_numbered_source(source) -%}
+   A Parquet file numbers its own rows, unless it has columns of those names. Any other source must be `copied` for that. #}
+{% macro any_numbered_source(source, copied=true) -%}
 {% set own %}SELECT *, CASE WHEN regexp_matches(lower(typeof(nbsql_source)), 'file_index|file_row_number') THEN row_number() OVER ()
         ELSE TRY_CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + TRY_CAST(nbsql_source.file_row_number AS BIGINT) END AS nbsql__row FROM read_parquet({% endset -%}
 {{ nbsql.any_source(source) }},
-nbsql_copied_rows AS MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows),
+nbsql_copied_rows AS {{ nbsql.stored(copied) }}(SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows),
 nbsql_numbered_rows AS NOT MATERIALIZED (
     FROM query(CASE WHEN ends_with({{ source }}, '.parquet') THEN {{ nbsql.literal(own) }} || {{ nbsql.any_literal(source) }} || ') AS nbsql_source'
         ELSE 'FROM nbsql_copied_rows' END)
@@ -92,17 +96,19 @@ nbsql_given AS MATERIALIZED (
 {% macro any_outputs(a, outputs) -%}
 nbsql_outputs AS (
     SELECT name FROM (SELECT lower({{ a.prefix }} || unnest([{{ outputs }}])) AS name)
-    WHERE {{ a.keep }} IS NULL OR list_contains(list_transform({{ nbsql.any_names(a.keep) }}, lambda nbsql__k: lower(nbsql__k)), name)
+    WHERE name IS NOT NULL AND {{ nbsql.any_keeps(a, 'name') }}
 )
 {%- endmacro %}
 
+{% macro any_keeps(a, name) %}({{ a.keep }} IS NULL OR list_contains(list_transform({{ nbsql.any_names(a.keep) }}, lambda nbsql__k: lower(nbsql__k)), {{ name }})){% endmacro %}
+
 {# The final SELECT from nbsql_results, of the kept columns and `outputs`, which maps a name to its column there.
-   An alias cannot be an expression, so the prefix goes in through query(). #}
-{% macro any_output(a, outputs, order) -%}
+   `unless` has a condition for any that may be left out. An alias cannot be an expression, so the prefix goes in through query(). #}
+{% macro any_output(a, outputs, order, unless={}) -%}
 FROM query('SELECT ' || CASE WHEN {{ a.keep }} IS NULL THEN {{ nbsql.literal(nbsql.carried_all('r') ~ ', ') }}
     ELSE coalesce(array_to_string(list_transform({{ nbsql.any_names(a.keep) }}, lambda nbsql__n: 'r.' || {{ nbsql.any_identifier('nbsql__n') }} || ', '), ''), '') END
     {%- for name, column in outputs.items() %}
-    || '{{ '' if loop.first else ', ' }}{{ column }} AS ' || {{ nbsql.any_identifier(a.prefix ~ " || '" ~ name ~ "'") }}
+    || {{ nbsql.choose(unless.get(name, false), "''", "'" ~ ('' if loop.first else ', ') ~ column ~ " AS ' || " ~ nbsql.any_identifier(a.prefix ~ " || '" ~ name ~ "'")) }}
     {%- endfor %}
     || ' FROM nbsql_results AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY {{ order }}' ELSE '' END)
 {%- endmacro %}

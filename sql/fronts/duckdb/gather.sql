@@ -47,7 +47,7 @@ nbsql_row_{{ 'tokens' if loop.last else step }} AS NOT MATERIALIZED (
 {% macro gathered_scores(group) -%}
 {% set reader, curve = 'nbsql__readers[nbsql__j]', 'nbsql__curves[((nbsql__j - 1) * nbsql__groups + nbsql__g) * nbsql__width + nbsql__c]' -%}
 nbsql_met AS NOT MATERIALIZED (
-    SELECT * FROM nbsql_row_cells LEFT JOIN (SELECT group_key AS nbsql__known, g AS nbsql__g FROM nbsql_groups) ON nbsql__known = {{ group }} CROSS JOIN nbsql_packed
+    SELECT * FROM nbsql_row_cells LEFT JOIN ({{ nbsql.few('SELECT group_key AS nbsql__known, g AS nbsql__g FROM nbsql_groups') }}) ON nbsql__known = {{ group }} CROSS JOIN nbsql_packed
 ),
 {{ nbsql.row_tokens('nbsql_met') }},
 nbsql_picked AS NOT MATERIALIZED (

@@ -32,3 +32,4 @@ WITH {{ nbsql.any_model_table(a.model) }}
 {%- endmacro %}
 
 {% macro nb_tables(a) %}{{ nbsql.any_inspected(a, 'tables') }}{% endmacro %}
+{% macro nb_info(a) %}{{ nbsql.any_inspected(a, 'info') }}{% endmacro %}

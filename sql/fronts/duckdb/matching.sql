@@ -93,7 +93,7 @@ nbsql_roles AS MATERIALIZED (
         list(key_at ORDER BY n) FILTER (role = 'by') AS nbsql__by
     FROM nbsql_pickers HAVING (FROM nbsql_matching)
 ),
-nbsql_plan AS MATERIALIZED (
+{% set plan %}
     SELECT f.* EXCLUDE (amount), f.amount AS counted_as, p.place, p.type, p.numeric, p.x_at, coalesce(m.at[1], p.key_at) AS key_at,
         m.at[2] AS second_at, m.at[3] AS third_at,
         CASE WHEN f.reads = 'number' THEN 'moments' WHEN f.reads <> 'tokens' THEN 'count' WHEN p.attended THEN 'rows' END AS part
@@ -105,7 +105,8 @@ nbsql_plan AS MATERIALIZED (
     ) AS m ON m.feature = f.feature
     UNION ALL BY NAME
     SELECT '' AS feature, 'class' AS part, 'prior' AS reads, 0 AS i
-)
+{% endset -%}
+nbsql_plan AS MATERIALIZED ({{ nbsql.few(plan) }})
 {%- endmacro %}
 
 {# Rows of (feature, n): each feature's own edges and, if `folded`, all those of the lookup that it heads. #}

@@ -15,6 +15,7 @@ nbsql_layout AS MATERIALIZED (
     FROM (SELECT count(DISTINCT k) AS classes, count(DISTINCT group_key) AS groups FROM nbsql_priors), {{ nbsql.facts() }},
         (SELECT coalesce(sum(vocabulary), 0) AS entries FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)),
         (SELECT count(*) AS features FROM nbsql_features)
+    LIMIT 1
 )
 {%- endmacro %}
 
@@ -61,6 +62,7 @@ FROM nbsql_layout,
             'amount': counted_as}) FILTER (reads = 'tokens') AS nbsql__readers,
         bool_or(reads = 'tokens' AND (reading IS NOT NULL OR ngrams > 1 OR counted_as <> 'count')) AS nbsql__reworded FROM nbsql_plan) AS s,
     nbsql_packed_curves AS c
+LIMIT 1
 )
 {%- endmacro %}
 

@@ -31,7 +31,7 @@ nbsql_base AS MATERIALIZED (
 {% macro any_settled(verb) -%}
 {{ nbsql.any_columns() }},
 nbsql_defined AS MATERIALIZED (
-WITH {{ nbsql.settle(nbsql.verbs()[verb] + ['label']) }},
+WITH {{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
 {{ nbsql.raising('nbsql_valid', 'FROM nbsql_problems') }}
 SELECT s.* FROM nbsql_valid LEFT JOIN nbsql_settled AS s ON sound
 )
@@ -135,7 +135,7 @@ SELECT {{ by }}, nbsql__weight, {{ nbsql.token_settings() }}, NULL AS list, NULL
 
 {% macro nb_train(a) -%}
 {% set work %}WITH {{ nbsql.any_settled('train') }},
-nbsql_fresh AS ({{ nbsql.any_count('(SELECT *, CAST(NULL AS VARCHAR) AS class_label FROM nbsql_defined)', cutting='NOT ' ~ nbsql.reusing()) }})
+nbsql_fresh AS ({{ nbsql.any_count('nbsql_defined', cutting='NOT ' ~ nbsql.reusing()) }})
 FROM ({{ nbsql.any_checked('nbsql_fresh', nbsql.reusing(), fresh=true) }}){% endset -%}
 WITH {{ nbsql.any_source(a.source) }},
 {{ nbsql.any_batched_rows(a.batch) }},

@@ -1,5 +1,3 @@
-WITH nbsql_scorecard AS (FROM nbsql_guarded('lihang_model', CAST(NULL AS VARCHAR), 'ba2f1d6c767d87992d5e619ff8bcd408')),
-nbsql_labels AS (FROM nbsql_labels_of('lihang_model')),
 nbsql_lookups AS (
     WITH nbsql_pivoted AS (
         SELECT group_key, lookup, feature, value, max(factor) AS factor, max(CASE k WHEN 1 THEN points END) AS points1, max(CASE k WHEN 2 THEN points END) AS points2
@@ -18,8 +16,8 @@ nbsql_constants AS (
 ),
 nbsql_inputs AS (
     SELECT nbsql_source.*, '' AS nbsql__group,
-        nbsql_key(nbsql_text(nbsql_source."x1"), nbsql_real(nbsql_source."x1"), 'integer', 'number', '1', 'false', true) AS nbsql__v1,
-        nfc_normalize((nbsql_source."x2" COLLATE "C")) AS nbsql__v2
+        nfc_normalize((CAST(nbsql_source."x1" AS VARCHAR) COLLATE "C")) AS nbsql__v1,
+        nfc_normalize((CAST(nbsql_source."x2" AS VARCHAR) COLLATE "C")) AS nbsql__v2
     FROM "lihang" AS nbsql_source
 ),
 nbsql_sums AS (

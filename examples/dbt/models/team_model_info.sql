@@ -1,0 +1,1 @@
+{{ nbsql.info(ref('team_model_tuned')) }}

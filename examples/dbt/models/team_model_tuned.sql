@@ -1,0 +1,2 @@
+-- Finds the ID and the free text itself. On dbt-duckdb only.
+{{ nbsql.tune(ref('routed_tickets'), label='team', exclude=['week']) }}

@@ -1,0 +1,71 @@
+"""Scores each row by a model that never saw it."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from nbsql.engines import connect
+from nbsql.errors import NbsqlError
+from nbsql.model.making import reused
+from nbsql.render import macros
+from nbsql.steps import counting
+from nbsql.steps.folds import FOLD, dealt, held_out
+from nbsql.steps.options import CrossPredictOptions, ValidationOptions, checked
+from nbsql.steps.scoring import Scoring
+from nbsql.steps.verbs import finish
+
+
+def cross_validate(
+    source: object,
+    label: str,
+    *,
+    folds: int | str = 5,
+    seed: int = 0,
+    positive: Any = None,
+    con: Any = None,
+    **options: Unpack[ValidationOptions],
+) -> Any:
+    """The metrics of `Model.evaluate` for each fold, scored by the model of the other folds.
+
+    `folds` is their number, or the name of a column that assigns rows to them. The other options are `train`'s.
+    """
+    given = checked(options, ValidationOptions, label=label, folds=folds, seed=seed, positive=positive, con=None)
+    return _across_folds("evaluate", source, con, given)
+
+
+def cross_predict(
+    source: object,
+    label: str,
+    *,
+    folds: int | str = 5,
+    seed: int = 0,
+    con: Any = None,
+    **options: Unpack[CrossPredictOptions],
+) -> Any:
+    """Each input row with its `fold`, and the `prediction` and `probability` of the model of the other folds.
+
+    It takes the options of `cross_validate`, and `predict`'s `keep`, `prefix` and `ordered`.
+    """
+    given = checked(options, CrossPredictOptions, label=label, folds=folds, seed=seed, con=None)
+    return _across_folds("predict", source, con, given)
+
+
+def _across_folds(verb: str, source: object, con: Any, given: dict[str, Any]) -> Any:
+    folds = given.get("folds", 5)
+    if isinstance(folds, str):
+        given |= {"folds": None, "fold_column": folds, "exclude": [*macros().listed(given.get("exclude")), folds]}
+    home = connect(con, source)
+    base = reused(home, given)
+    planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)
+    engine, rows, fold = planned.engine, planned.source, FOLD
+    if rows.random:
+        raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
+    if isinstance(folds, str):
+        column = engine.sql.column(rows, folds, "named as folds")
+        fold = engine.sql.readable(column, column.family)
+    else:
+        rows = dealt(planned, int(folds), int(given.get("seed", 0)))
+    counts, group = held_out(replace(planned, source=rows), fold)
+    own: dict[str, Any] = {name: given[name] for name in ("positive", "keep", "prefix", "ordered") if name in given}
+    job = replace(Scoring(engine, counts, rows).job(verb, own, looking=False), group=group)
+    query = (engine.sql.cross_predict_query if verb == "predict" else engine.sql.validation_query)(job, fold)
+    return finish(engine, query, job.objects, given, base.stored_in if base else frozenset(), planned.source)

@@ -1,0 +1,69 @@
+{# The dbt macros' queries that count a source. #}
+
+{# The settings that the options ask for, checked. `base` is from nbsql.model_rows, or none. #}
+{% macro found_settings(source, options, base=none, tuning=false) %}
+    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base, outlined=false, tuning=tuning)) | rejectattr('part', 'eq', 'warning') | list) }}
+{% endmacro %}
+
+{# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is
+   a query of its own, since Spark would plan the settling anew for each use of the settings. #}
+{% macro surveyed(source, settings, bins=none, base=none, complete=false) %}
+    {% set rows, words = nbsql.fetched('WITH ' ~ nbsql.ctes({'nbsql_asked': 'SELECT * FROM ' ~ nbsql.settings_table(settings)}) ~ nbsql.readings('nbsql_asked') ~ nbsql.outline()), base.words if base else {} %}
+    {% for query in ([] if complete else nbsql.surveys(source, dict(nbsql.outline_of(rows), words=words), bins, base is not none)) %}{% do rows.extend(nbsql.fetched(query)) %}{% endfor %}
+    {{ return(dict(nbsql.outline_of(rows), words=words)) }}
+{% endmacro %}
+
+{# The same from a verb's options, which may have `settings`. An incremental model that --empty left without rows starts afresh. #}
+{% macro training_outline(source, options) %}
+    {% set given = options.get('settings') %}
+    {% set base = none if given is none else nbsql.model_rows(given) %}
+    {% set base = none if base and given | string == this | string and not run_query('SELECT 1 FROM ' ~ base ~ ' AS nbsql_part LIMIT 1').rows else base %}
+    {% set outline = base and nbsql.found_outline([base], may_be_empty=true, for_settings=true) %}
+    {{ return(nbsql.surveyed(source, nbsql.found_settings(source, options, base), options.get('bins'), outline)) }}
+{% endmacro %}
+
+{# Under --empty: no rows of the result `what`, once the options are checked as far as they can be. #}
+{% macro no_counts(what, source, options, own=none, tuning=false) -%}
+{% if options.get('settings') is none %}{% do nbsql.found_settings(source, options, tuning=tuning) %}{% endif -%}
+{{ nbsql.no_rows(what, source=source, options=options, label=options.label, own=own) }}
+{%- endmacro %}
+
+{# `options` with one more column excluded. #}
+{% macro excluding(options, name) %}{{ return(dict(options, exclude=nbsql.listed(options.get('exclude')) + [name])) }}{% endmacro %}
+
+{# The model with a source's rows added or taken away. #}
+{% macro recounting(verb, model, source, where) -%}
+{% if not nbsql.ready([model, source]) %}{{ nbsql.placeholder() }}
+{%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('model', model, nbsql.found_source(source, where)) }}
+{%- else -%}
+    {% set stored, rows = nbsql.model_rows(model), nbsql.found_source(source, where) -%}
+    {% set outline = nbsql.found_outline([stored], verb == 'update') -%}
+    {% set counted = '(' ~ nbsql.count(rows, nbsql.surveyed(rows, nbsql.found_settings(rows, {'label': outline.label}, stored), base=outline)) ~ ')' -%}
+    {% set sides = [nbsql.still_read_as(stored, outline), counted] -%}
+{{ nbsql.merge_query(sides) if verb == 'update' else nbsql.forget_query(*sides) }}
+{%- endif %}
+{%- endmacro %}
+
+{# The query of cross_validate or cross_predict. #}
+{% macro across_folds(verb, source, label, where, given) -%}
+{% do nbsql.check_names(verb, given, ['label', 'where']) -%}
+{% set relations = [source, given.get('settings')] -%}
+{% if not nbsql.ready_to_score(relations) %}{{ nbsql.placeholder() }}
+{%- else -%}
+    {% set rows, folds, options = nbsql.found_source(source, where), given.get('folds') or 5, dict(given, label=label) -%}
+    {% set column = nbsql.column(rows, folds, 'named as folds') if folds is string else none -%}
+    {% set options = dict(nbsql.excluding(options, folds), folds=none) if column else options -%}
+    {% set fold = nbsql.readable(column, column.family) if column else nbsql.dealt_fold() -%}
+    {% if nbsql.emptied(relations) %}{{ nbsql.no_counts(verb, rows, options, fold.sql if column else 'CAST(NULL AS INT)') }}
+    {%- else -%}
+        {% set outline = nbsql.training_outline(rows, options) -%}
+        {% set rows = rows if column else dict(rows, sql=nbsql.with_unordered_folds(rows, label, folds | int, given.get('seed', 0) | int)) -%}
+        {% set held_out = nbsql.staged_rows(nbsql.held_out_models(nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))))) -%}
+        {% set own = {} -%}
+        {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
+        {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, rows, own),
+            group=nbsql.fold_group(nbsql.key(fold), nbsql.group_key(rows, outline))) -%}
+{{ nbsql.validation_query(job, fold) if verb == 'cross_validate' else nbsql.cross_predict_query(job, fold) }}
+    {%- endif -%}
+{% endif %}
+{%- endmacro %}

@@ -1,0 +1,43 @@
+{# Under --empty, dbt limits every ref to no rows. A model then has no settings to write a query from, so each macro gives its
+   columns and no rows. #}
+
+{% macro emptied(relations) %}
+    {% for relation in relations if relation is not none and ((' where false limit 0)' in relation) if relation is string else relation.limit == 0) %}{{ return(true) }}{% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+{# The columns of each result, as name:type. A name alone is a double. #}
+{% macro result_columns() %}
+    {% set metrics = 'accuracy precision recall f1 log_loss roc_auc brier majority_accuracy n' %}
+    {{ return({
+        'model': 'part:text group_key:text feature:text value:text class_label:class n mean m2',
+        'predict': 'prediction:class probability', 'predict_proba': 'class_label:class probability', 'cross_predict': 'prediction:class probability fold:own',
+        'explain': 'prediction:class versus:class feature:text value:text contribution',
+        'overall': metrics, 'cross_validate': 'fold:own ' ~ metrics, 'per_class': 'class_label:class precision recall f1 roc_auc n',
+        'confusion_matrix': 'actual:class prediction:class n', 'roc_curve': 'class_label:class threshold false_positive_rate true_positive_rate',
+        'calibration_curve': 'class_label:class bin:int mean_probability observed_rate n',
+        'check': 'feature:text kind:text missing unseen drift trained_missing unseen_example:text near_miss:text',
+        'importance': 'feature:text kind:text information weight class_label:class value:text log_ratio n group_key:text',
+        'tables': 'feature:text kind:text value:text class_label:class n probability mean std group_key:text',
+        'info': 'model_id:text label:text classes:int features:int n validation:text validated_accuracy validated_log_loss',
+    }) }}
+{% endmacro %}
+
+{# No rows of the result `what`. The classes are those of `model`, or else the column `label` of `source`. `own` is SQL for a fold
+   or a batch. A result with a row for each input row has the columns that `options` keep. #}
+{% macro no_rows(what, model=none, source=none, options={}, label=none, own=none) -%}
+{% set rowwise, columns = what in ('predict', 'predict_proba', 'explain', 'cross_predict'), nbsql.result_columns()[what].split() -%}
+{% set prefix, selected = (options.get('prefix') or '') if rowwise else '', [] -%}
+{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'own': own,
+    'class': 'nbsql_classes.class_label' if model else 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, label, 'named as label').name)} -%}
+{% set kept = nbsql.kept({'source': source, 'keep': options.get('keep'), 'prefix': prefix}, []).names if rowwise else [] -%}
+{% for name in kept %}{% do selected.append('nbsql_source.' ~ nbsql.identifier(name)) %}{% endfor -%}
+{% for column in ['batch:own'] * (what == 'model' and own is not none) + columns -%}
+    {% set name, _, type = column.partition(':') -%}
+    {% if (prefix ~ name) | lower not in kept | map('lower') %}{% do selected.append(types[type] ~ ' AS ' ~ nbsql.identifier(prefix ~ name)) -%}
+    {% elif type != 'own' %}{{ nbsql.refuse(nbsql.clash(prefix ~ name)) }}{% endif -%}
+{% endfor -%}
+SELECT {{ selected | join(', ') }}
+FROM {{ source.sql if source else '(SELECT 1 AS one)' }} AS nbsql_source{% if model %} CROSS JOIN {{ nbsql.model_rows(model) }} AS nbsql_classes{% endif %}
+WHERE false
+{%- endmacro %}

@@ -1,0 +1,3 @@
+{% macro info(model) -%}
+{{ nbsql.inspected('info', model) }}
+{%- endmacro %}

@@ -1,0 +1,63 @@
+{# What a relation that dbt hands over really is: a table, a subquery, or a unit test's fixture. #}
+
+{# False while dbt parses, and while it compiles a project whose relations are not built yet. #}
+{% macro ready(relations) %}
+    {% if not execute %}{{ return(false) }}{% endif %}
+    {% for relation in relations if relation is not none and relation is not string and not relation.is_cte %}
+        {% if flags.WHICH in ('compile', 'generate') and load_relation(relation) is none %}{{ return(false) }}{% endif %}
+    {% endfor %}
+    {{ return(true) }}
+{% endmacro %}
+
+{% macro placeholder() %}SELECT 1 AS nbsql_relations_are_not_built_yet{% endmacro %}
+
+{# What can follow FROM in a query of our own. dbt adds a fixture's CTE only to the model's finished text, so it is written out. A
+   `stored_model` whose fixture has no rows is the one that was built. #}
+{% macro resolved(relation, stored_model=false) %}
+    {% if not (relation.startswith('__dbt__cte__') if relation is string else relation.is_cte) %}{{ return(relation) }}{% endif %}
+    {% if model.resource_type != 'unit_test' %}
+        {{ nbsql.refuse('nbsql must look up the columns of ' ~ relation ~ ', so it cannot be ephemeral. Make it a view.') }}
+    {% endif %}
+    {% for node in builtins.ref.manifest.nodes.values() if api.Relation.create_ephemeral_from(node) | string == relation | string and node.unique_id != model.unique_id %}
+        {% set built = api.Relation.create(database=node.database, schema=node.schema, identifier=node.identifier) %}
+        {% set built = api.Relation.create_from(node.config, node.defer_relation) if node.defer_relation and load_relation(built) is none else built %}
+        {% set start = '{{ get_fixture_sql(' %}
+        {% set rows = fromjson(render(node.raw_code.replace(start, '{{ tojson(', 1).removesuffix(', None) }}') ~ ') }}')) if node.raw_code.startswith(start) else none %}
+        {{ return(built if stored_model and rows == [] else '(' ~ (render(node.raw_code) if rows is none else nbsql.fixture_rows(built, rows)) ~ '\n) AS nbsql_fixture') }}
+    {% endfor %}
+{% endmacro %}
+
+{# A SELECT of a fixture's `rows`, in the columns and types of the relation that they stand for. #}
+{% macro fixture_rows(built, rows) -%}
+{% set columns, types = adapter.get_columns_in_relation(built), {} -%}
+{% if not columns %}{{ nbsql.refuse('A unit test takes the columns of ' ~ built ~ ' from the warehouse, so build it first.') }}{% endif -%}
+{% for column in columns %}{% do types.update({column.name | lower: column.data_type}) %}{% endfor -%}
+{% for row in rows or [{}] %}{% set cells = format_row(row, types) -%}
+SELECT {% for column in columns %}{{ cells.get(column.name | lower, safe_cast('null', column.data_type)) }} AS {{ nbsql.identifier(column.name) }}{{ ', ' if not loop.last else '' }}{% endfor %}
+{{ 'UNION ALL ' if not loop.last else '' if rows else 'LIMIT 0' }}
+{%- endfor %}
+{%- endmacro %}
+
+{# Pairs of each column's name and type. PostgreSQL lists those of a named relation only. #}
+{% macro listed_columns(relation) %}
+    {% set pairs, viewed = [], target.type == 'postgres' and relation is string and relation.lstrip().startswith('(') %}
+    {% if viewed %}{% do run_query('DROP VIEW IF EXISTS pg_temp.nbsql_listed; CREATE TEMP VIEW nbsql_listed AS SELECT * FROM ' ~ relation) %}{% endif %}
+    {% for row in run_query(nbsql.column_listing('pg_temp.nbsql_listed' if viewed else relation)).rows %}{% do pairs.append(row[:2]) %}{% endfor %}
+    {% if viewed %}{% do run_query('DROP VIEW pg_temp.nbsql_listed') %}{% endif %}
+    {{ return(pairs) }}
+{% endmacro %}
+
+{% macro found_source(relation, where=none) %}
+    {% set relation = nbsql.resolved(relation) %}
+    {{ return({'sql': '(SELECT * FROM ' ~ relation ~ ('\n        WHERE ' ~ where ~ '\n    )' if where else ')'), 'columns': nbsql.describe(nbsql.listed_columns(relation)),
+        'row_id': none, 'random': false, 'categories': [], 'as_typed': {}}) }}
+{% endmacro %}
+
+{# A model's rows, without any batch column. #}
+{% macro model_rows(model) %}
+    {% set relation = nbsql.resolved(model, stored_model=true) %}
+    {% if nbsql.model_columns().split(', ') | reject('in', nbsql.describe(nbsql.listed_columns(relation))) | list %}
+        {{ nbsql.refuse(model ~ " is not an nbsql model: it lacks a model's columns.") }}
+    {% endif %}
+    {{ return('(SELECT ' ~ nbsql.model_columns() ~ ' FROM ' ~ relation ~ ')') }}
+{% endmacro %}

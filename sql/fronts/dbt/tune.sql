@@ -1,0 +1,21 @@
+{# The search runs as dbt compiles the model. The query that it returns counts every row under the chosen settings. #}
+{% macro tune(source, label, where=none) -%}
+{% if 'settings' in kwargs %}{{ nbsql.refuse(nbsql.no_settings_to_tune()) }}{% endif -%}
+{% do nbsql.check_names('tune', kwargs, ['label', 'where']) -%}
+{% if execute and target.type != 'duckdb' -%}
+    {{ nbsql.refuse('nbsql.tune searches in DuckDB, so on ' ~ target.type ~ ' it takes two steps. Tune once, into a table: '
+        ~ ('nbsql tune TABLE --label ' ~ label ~ ' --db postgresql://... --out tuned_model' if target.type == 'postgres'
+            else 'nbsql.tune(TABLE, "' ~ label ~ '", con=spark).save("tuned_model") in Python, or nbsql tune on the command line for Parquet files')
+        ~ ". Then declare that table as a source, and recount it here: nbsql.train(..., settings=source(..., 'tuned_model')).") }}
+{%- endif -%}
+{% if not nbsql.ready([source]) %}{{ nbsql.placeholder() }}
+{%- else -%}
+    {% set rows, options = nbsql.found_source(source, where), dict(kwargs, label=label) -%}
+    {% if nbsql.emptied([source]) %}{{ nbsql.no_counts('model', rows, options, tuning=true) }}
+    {%- else -%}
+        {% set textbook = nbsql.found_settings(rows, options, tuning=true) -%}
+        {% do nbsql.fetched(nbsql.census(rows, nbsql.surveyed(rows, textbook, complete=true), false)) -%}
+{{ nbsql.count(rows, nbsql.surveyed(rows, nbsql.fetched(nbsql.tuning_query(rows, options, textbook)), complete=true)) }}
+    {%- endif -%}
+{% endif %}
+{%- endmacro %}

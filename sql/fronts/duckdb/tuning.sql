@@ -1,0 +1,101 @@
+{# nb_tune: reads the source for the steps of sql/tune. #}
+
+{# CTEs that end in nbsql_row_cells, for `rows` under the settings `defined`. #}
+{% macro any_read(defined, rows, keep, labelled=false, attended='absences') -%}
+{% set roles = ['label', 'weight_column'] if labelled else [] -%}
+{{ nbsql.readings(defined) }},
+{{ nbsql.any_readers(defined, roles) }},
+{{ nbsql.any_plan('true', roles, attended) }},
+{{ nbsql.any_numbers(rows, keep, labelled) }},
+{{ nbsql.any_cells(nbsql.any_edges(), labelled) }}
+{%- endmacro %}
+
+{# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as nbsql_source_rows
+   and nbsql_numbered_rows. #}
+{% macro any_tuned_settings() -%}
+{% set seed, columns = 'CAST(coalesce(' ~ nbsql.given_number('seed') ~ ', 0) AS BIGINT)', nbsql.carried_all('') -%}
+{% set drawn %}SELECT {{ columns }}, nbsql__class, nbsql__group, nbsql__weight, hash(UNPACK({{ columns }})) AS nbsql__content
+    FROM nbsql_row_cells JOIN ({{ nbsql.few('SELECT class_key AS nbsql__class, share AS nbsql__share FROM nbsql_shares') }}) USING (nbsql__class)
+    WHERE {{ nbsql.draw({'row_id': 'nbsql__row'}, seed) }} <= nbsql__share{% endset -%}
+WITH nbsql_unbinned AS MATERIALIZED ({{ nbsql.unbinned('nbsql_defined') }}),
+{{ nbsql.any_read('nbsql_unbinned', 'nbsql_numbered_rows', 'nbsql_row.*', labelled=true) }},
+nbsql_sizes AS MATERIALIZED (SELECT nbsql__class AS class_key, count(*) AS n FROM nbsql_row_cells GROUP BY ALL HAVING count(nbsql__class) > 0),
+nbsql_lengths AS MATERIALIZED (
+    SELECT column_name, wanted AS family, lengths[place] AS length FROM nbsql_readers SEMI JOIN nbsql_readings USING (column_name),
+        (SELECT list_value(UNPACK(COLUMNS(*))) AS lengths FROM (SELECT avg(length(CAST(COLUMNS(*) AS VARCHAR))) FROM (FROM nbsql_source_rows LIMIT 2000)))
+),
+{#- Each view is read in every row of the sample, which costs as much as ten classes' terms. #}
+{{ nbsql.budget(fewest_classes=10) }},
+nbsql_dealt AS MATERIALIZED ({{ nbsql.dealt(drawn, seed) }}),
+{{ nbsql.sample_of('nbsql_dealt') }},
+nbsql_dealt_rows AS NOT MATERIALIZED (SELECT {{ columns }}, nbsql__position AS nbsql__row FROM nbsql_dealt),
+nbsql_cells AS MATERIALIZED (
+    WITH {{ nbsql.any_numbers('nbsql_dealt_rows', 'nbsql__row') }},
+    {{ nbsql.any_cells(nbsql.any_edges()) }},
+    {{ nbsql.any_shown('nbsql_row_cells', 'nbsql__row') }}
+    SELECT feature, nbsql__row AS row, value, x FROM nbsql_shown WHERE part IN ('count', 'moments')
+),
+nbsql_studied AS MATERIALIZED ({{ nbsql.studied() }}),
+nbsql_ratios AS (
+    SELECT name, CASE WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }} ELSE {{ nbsql.value_ratio('t', false) }} END AS ratio
+    FROM (
+        SELECT s.name, nbsql__reals[s.place] AS x, nbsql__texts[s.place] AS t
+        FROM nbsql_row_lists, ({{ nbsql.few('SELECT s.name, place FROM nbsql_studied AS s JOIN nbsql_readers ON column_name = s.name WHERE suspect') }}) AS s
+    )
+    GROUP BY name
+),
+nbsql_verdicts AS MATERIALIZED ({{ nbsql.verdicts() }}),
+nbsql_views AS MATERIALIZED ({{ nbsql.few(nbsql.any_textbook_edges(nbsql.views())) }}),
+nbsql_ways AS MATERIALIZED (
+    SELECT w.* FROM ({{ nbsql.text_readings() }}) AS w, nbsql_budget
+    WHERE hopeless IS NULL AND (place = 1 OR memory <= parse_formatted_bytes(current_setting('memory_limit'))
+        AND (place = 2 OR length * least(total, rows) * least(classes, 20) <= {{ nbsql.search_limits().token_work }}))
+),
+nbsql_proposed AS MATERIALIZED (
+    {{ nbsql.settings_of('(SELECT feature, column_name, kind, settings FROM nbsql_views WHERE single OR coarse OR fine OR textbook
+        UNION ALL SELECT feature, column_name, kind, settings FROM nbsql_ways)') }}
+),
+nbsql_looked AS MATERIALIZED (
+    WITH {{ nbsql.any_read('nbsql_proposed', 'nbsql_dealt_rows', 'nbsql__row', attended="reads = 'tokens'") }},
+    {{ nbsql.any_shown('nbsql_row_cells', 'nbsql__row') }},
+    {{ nbsql.any_document_tokens(nbsql.any_documents('nbsql_row_cells', 'nbsql__row'), 'nbsql__row') }}
+    SELECT feature, nbsql__row AS row, value, x, false AS token FROM nbsql_shown WHERE part <> 'class'
+    UNION ALL SELECT feature, nbsql__row, value, amount, true FROM nbsql_tokens
+),
+nbsql_sights AS NOT MATERIALIZED (SELECT feature, row, value, x FROM nbsql_looked WHERE NOT token),
+nbsql_held AS MATERIALIZED (SELECT feature AS way, row, hash(value) AS token, x AS amount FROM nbsql_looked WHERE token)
+FROM ({{ nbsql.search() }})
+{%- endmacro %}
+
+{# `views`, with the sample's edges for each textbook feature that is binned. #}
+{% macro any_textbook_edges(views) -%}
+WITH nbsql_numbers AS (
+    SELECT feature, x, weight AS n FROM nbsql_cells JOIN nbsql_sample USING (row) WHERE feature IN (SELECT name FROM nbsql_verdicts WHERE kind = 'binned')
+),
+{{ nbsql.quantile_edges('nbsql_numbers', nbsql.given_number('bins')) }}
+SELECT v.* REPLACE (list_concat(settings, edges) AS settings) FROM ({{ views }}) AS v
+LEFT JOIN (SELECT feature, list({{ nbsql.own_setting('edge', n='edge') }} ORDER BY edge) AS edges FROM nbsql_edges GROUP BY feature) USING (feature)
+{%- endmacro %}
+
+{# The same for dbt, which has looked up the source and settled the `textbook` settings. #}
+{% macro tuning_query(source, options, textbook) -%}
+WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
+nbsql_csv_cells AS (SELECT '' AS name, '' AS cell WHERE false),
+nbsql_numbered_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows),
+{{ nbsql.given(options) }},
+{{ nbsql.any_columns() }},
+nbsql_defined AS MATERIALIZED (FROM {{ nbsql.settings_table(textbook) }})
+FROM ({{ nbsql.any_tuned_settings() }})
+{%- endmacro %}
+
+{% macro nb_tune(a) -%}
+{% set work %}WITH nbsql_base AS ({{ nbsql.no_settings() }}),
+{{ nbsql.any_settled('tune') }},
+nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.any_tuned_settings()) }}),
+nbsql_fresh AS ({{ nbsql.any_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_source_rows)') }})
+SELECT * EXCLUDE (batch) FROM ({{ nbsql.any_checked('nbsql_fresh', fresh=true) }}){% endset -%}
+WITH {{ nbsql.any_numbered_source(a.source, copied=false) }},
+{{ nbsql.any_label_sample(a.label) }},
+{{ nbsql.any_given(a) }}
+{{ nbsql.shielded(work) }}
+{%- endmacro %}

@@ -1,0 +1,47 @@
+{# nb_cross_validate and nb_cross_predict. The parameter `folds` is a number, or the name of a column. #}
+
+{% macro fold_column(folds) %}CASE WHEN TRY_CAST(CAST({{ folds }} AS VARCHAR) AS DOUBLE) IS NULL THEN CAST({{ folds }} AS VARCHAR) END{% endmacro %}
+
+{# The CTEs that both start with. They end in nbsql_dealt_rows, with nbsql__row and nbsql__fold. Bad numbers are refused later. #}
+{% macro any_dealt(a) -%}
+{% set column = nbsql.fold_column(a.folds) -%}
+{% set folds = 'CAST(least(greatest(coalesce(' ~ nbsql.given_number('folds') ~ ', 5), 1), 1000) AS INT)' -%}
+{{ nbsql.any_source(a.source) }},
+{{ nbsql.any_label_sample(a.label) }},
+{{ nbsql.any_given(dict(a, folds='CASE WHEN ' ~ column ~ ' IS NULL THEN ' ~ a.folds ~ ' END'), [column]) }},
+{{ nbsql.any_base(a.settings) }},
+nbsql_dealing AS (SELECT {{ folds }} AS nbsql__folds, coalesce(max(value) FILTER (name = 'seed'), '0') AS nbsql__seed FROM nbsql_given),
+nbsql_dealt_rows AS MATERIALIZED (
+    FROM query('SELECT r.*, ' || coalesce('r.' || {{ nbsql.any_identifier(column) }}, {{ nbsql.literal(nbsql.fold_of('(nbsql__row - 1)', 'nbsql__folds', 'nbsql__seed')) }})
+        || ' AS nbsql__fold FROM (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows) AS r, nbsql_dealing')
+)
+{%- endmacro %}
+
+{% macro any_fold_key() %}coalesce(CAST(nbsql__fold AS VARCHAR), {{ nbsql.missing_key() }}){% endmacro %}
+
+{# A query for the model of nbsql.held_out_models. #}
+{% macro any_held_out(verb) -%}
+WITH {{ nbsql.any_settled(verb) }},
+nbsql_fresh AS MATERIALIZED ({{ nbsql.any_count('nbsql_defined', '(SELECT *, ' ~ nbsql.any_fold_key() ~ ' AS nbsql__batch FROM nbsql_dealt_rows)', 'NOT ' ~ nbsql.reusing()) }})
+FROM ({{ nbsql.held_out_models('(' ~ nbsql.any_checked('nbsql_fresh', fresh=true) ~ ')') }})
+{%- endmacro %}
+
+{% macro nb_cross_validate(a) -%}
+{% set work %}WITH {{ nbsql.any_chosen('cross_validate', nbsql.any_held_out('cross_validate')) }},
+{{ nbsql.any_outcomes(false, 'nbsql__fold', rows='nbsql_dealt_rows', group=nbsql.fold_group(nbsql.any_fold_key(), 'nbsql__group')) }},
+{{ nbsql.metrics_select(nbsql.chosen_positive(), by_fold=true) }}{% endset -%}
+WITH {{ nbsql.any_dealt(a) }}
+{{ nbsql.shielded(work) }}
+{%- endmacro %}
+
+{# As in nbsql.cross_predict_query, a kept column that is the fold is not given twice. #}
+{% macro nb_cross_predict(a) -%}
+{% set work %}WITH nbsql_model AS MATERIALIZED ({{ nbsql.any_held_out('cross_predict') }}),
+{{ nbsql.any_scored(false, false, clashing=true, rows='nbsql_dealt_rows', group=nbsql.fold_group(nbsql.any_fold_key(), 'nbsql__group')) }}
+{{ nbsql.with_labels('nbsql_predictions') }}{% endset -%}
+{% set given = 'lower(' ~ nbsql.fold_column(a.folds) ~ ') = lower(' ~ a.prefix ~ " || 'fold') AND " ~ nbsql.any_keeps(a, 'lower(' ~ a.prefix ~ " || 'fold')") -%}
+WITH {{ nbsql.any_dealt(a) }},
+{{ nbsql.any_outputs(a, "'prediction', 'probability', " ~ nbsql.choose(given, 'NULL', "'fold'")) }},
+nbsql_results AS ({{ nbsql.shielded(work) }})
+{{ nbsql.any_output(a, {'prediction': 'nbsql__label', 'probability': 'nbsql__probability', 'fold': 'nbsql__fold'}, 'nbsql__row', {'fold': given}) }}
+{%- endmacro %}

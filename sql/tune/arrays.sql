@@ -1,0 +1,62 @@
+{# For Python's search, which knows the sample's columns and holds its terms in arrays. #}
+
+{# nbsql_cells, for nbsql.studied. #}
+{% macro sample_cells(job) -%}
+WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }},
+{{ nbsql.observations(job, job.outline.features, 'nbsql_inputs') }}
+SELECT feature, nbsql__row AS row, value, x FROM nbsql_observations WHERE part <> 'class'
+{%- endmacro %}
+
+{# A column for each feature: a number (NaN if missing), a bin, or a category's hash (0 if missing). #}
+{% macro sample_values(job) -%}
+WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }}
+SELECT {% for feature in job.outline.features %}{% set input = 'nbsql__v' ~ feature.i -%}
+    {% if feature.reads == 'number' %}coalesce({{ input }}, {{ nbsql.as_real("'nan'") }})
+    {%- elif feature.reads == 'bin' %}coalesce({{ input }}, -1)
+    {%- else %}CAST(CASE WHEN {{ input }} IS NULL THEN 0 ELSE hash({{ input }}) END AS UBIGINT){% endif %} AS value{{ feature.i }}{{ ',\n    ' if not loop.last else '' }}
+    {%- endfor %}
+FROM nbsql_inputs
+ORDER BY nbsql__row
+{%- endmacro %}
+
+{# The tokens of an outline's one feature, as hashes. Token 0, with no amount, marks each document that is not missing. #}
+{% macro sample_tokens(job) -%}
+WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }},
+{{ nbsql.feature_tokens(job.source, job.outline, job.outline.features[0], 'nbsql_inputs', 'nbsql__row') }}
+SELECT nbsql__row AS row, hash(value) AS token, {{ nbsql.as_real('amount') }} AS amount FROM nbsql_tokens_1
+UNION ALL
+SELECT nbsql__row, CAST(0 AS UBIGINT), 0 FROM nbsql_inputs WHERE nbsql__v1 IS NOT NULL
+{%- endmacro %}
+
+{# Each feature's term for each row and class of a sample, under a real model whose unfolded scorecard is in job.tables, with
+   nbsql_places (lookup, place) and nbsql_columns (class_key, column_k) to number them. The prior is lookup ''. #}
+{% macro feature_terms(job) -%}
+{% set scored = job.outline.features | selectattr('scored') | list -%}
+WITH {{ job.tables }}{{ nbsql.inputs(job, nbsql.with_members(scored)) }},
+{{ nbsql.observations(job, scored, 'nbsql_inputs') }}
+SELECT p.place, o.nbsql__row AS row, c.column_k AS k, {{ nbsql.single('sum(' ~ nbsql.term() ~ ')') }} AS term
+FROM {{ nbsql.observed_points() }}
+JOIN (SELECT DISTINCT slot, place FROM nbsql_unmet_points JOIN nbsql_places USING (lookup)) AS p ON p.slot = e.slot
+JOIN (SELECT k, column_k FROM nbsql_labels JOIN nbsql_columns USING (class_key)) AS c ON c.k = u.k
+GROUP BY ALL
+{%- endmacro %}
+
+{# The counts in `model` of the features that `settings` define, under those settings. #}
+{% macro resettled(model, settings) -%}
+WITH nbsql_new AS (SELECT * FROM {{ nbsql.settings_table(settings) }})
+{{ nbsql.model_of('SELECT ' ~ nbsql.model_columns() ~ ' FROM ' ~ model ~ " WHERE part = 'class' OR part IN (" ~ nbsql.count_parts()
+    ~ ") AND feature IN (SELECT feature FROM nbsql_new WHERE part = 'kind')", 'nbsql_new') }}
+{%- endmacro %}
+
+{# The outline of nbsql.chosen_settings. Candidates come as nbsql_offered (feature, column_name, kind, spare, part, value, n), with a
+   row for each setting and one more. An array has NaN or '' in place of NULL. #}
+{% macro chosen_outline() -%}
+WITH nbsql_candidates AS (
+    SELECT feature, nullif(column_name, '') AS column_name, kind, nullif(spare, 'nan') AS spare,
+        coalesce(list({'part': part, 'value': value, 'n': nullif(n, 'nan')}) FILTER (part <> ''), []) AS settings
+    FROM nbsql_offered GROUP BY feature, column_name, kind, spare
+),
+nbsql_chosen AS MATERIALIZED ({{ nbsql.chosen_settings() }}),
+{{ nbsql.readings('nbsql_chosen') }}
+{{ nbsql.outline() }}
+{%- endmacro %}

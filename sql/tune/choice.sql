@@ -1,0 +1,49 @@
+{# From what a search chose to a model's settings, with which the source is then counted. #}
+
+{# The rows (part, feature, value, n) of nbsql_defined that belong to no feature, and those of the `candidates` (see views.sql). #}
+{% macro settings_of(candidates) -%}
+WITH nbsql_own AS (
+    SELECT s.part, feature, s.value, s.n FROM (
+        SELECT feature, unnest([{{ nbsql.own_setting('kind', 'kind') }}] || {{ nbsql.setting_if('column_name IS NOT NULL', 'column', 'column_name') }} || settings) AS s FROM {{ candidates }}
+    )
+    UNION ALL SELECT part, feature, value, n FROM nbsql_defined WHERE feature = '' AND part <> 'type'
+)
+FROM nbsql_own
+UNION ALL SELECT part, feature, value, n FROM nbsql_defined WHERE part = 'type' AND feature IN (SELECT value FROM nbsql_own WHERE part IN ('label', 'weight_column', 'by', 'column'))
+{%- endmacro %}
+
+{# Whether the textbook model uses its prior, as a tuned one then must. #}
+{% macro with_prior() -%}
+EXISTS (FROM nbsql_defined WHERE part = 'kind' AND value IN ({{ nbsql.prior_kinds() }}))
+{%- endmacro %}
+
+{% macro prior_kinds() %}{{ nbsql.literals(nbsql.kinds() | selectattr('prior') | map(attribute='name')) }}{% endmacro %}
+
+{# The settings for nbsql_weights (feature, weight) among nbsql_candidates, and nbsql_extras: more rows of settings, such as biases.
+   Members come along with a weight of 0. So does a spare, if the model would have no feature, or none that lets it use its prior. #}
+{% macro chosen_settings() -%}
+WITH nbsql_picked AS MATERIALIZED (FROM nbsql_candidates JOIN nbsql_weights USING (feature)),
+nbsql_unweighed AS (
+    SELECT s.value AS feature FROM (SELECT unnest(settings) AS s FROM nbsql_picked) WHERE s.part = 'member'
+    UNION ALL
+    (SELECT feature FROM nbsql_candidates
+    WHERE spare IS NOT NULL AND (SELECT count(*) = 0 OR {{ nbsql.with_prior() }} AND NOT bool_or(kind IN ({{ nbsql.prior_kinds() }})) FROM nbsql_picked)
+    ORDER BY column_name IN (SELECT column_name FROM nbsql_picked) DESC, spare, feature LIMIT 1)
+),
+nbsql_kept AS (
+    SELECT feature, column_name, kind, settings || {{ nbsql.setting_if('weight IS DISTINCT FROM 1', 'weight', n='coalesce(weight, 0)') }} AS settings
+    FROM nbsql_candidates LEFT JOIN nbsql_weights USING (feature) WHERE weight IS NOT NULL OR feature IN (FROM nbsql_unweighed)
+)
+FROM ({{ nbsql.settings_of('nbsql_kept') }}) UNION ALL FROM nbsql_extras
+{%- endmacro %}
+
+{# How a score was validated, in words, from the rows `held` out of those `searched`. #}
+{% macro validation(held, searched) -%}
+CASE WHEN {{ held }} = {{ searched }} THEN '{{ nbsql.tune_folds() }}-fold cross-validation on ' || format('{:,} rows', {{ held }}) ELSE format('{:,} rows held out', {{ held }}) END
+{%- endmacro %}
+
+{# Rows of settings that record it, from `verdict` (held, searched, accuracy, log_loss). #}
+{% macro validation_rows(verdict) -%}
+SELECT unnest(['validated_accuracy', 'validated_log_loss']) AS part, '' AS feature, {{ nbsql.validation('held', 'searched') }} AS value,
+    unnest([round(accuracy, 4), round(log_loss, 4)]) AS n FROM {{ verdict }}
+{%- endmacro %}
