@@ -85,6 +85,8 @@ nbsql_areas AS (
 )
 {%- endmacro %}
 
+{% macro least_probability() %}2.220446049250313e-16{% endmacro %}
+
 {# With no labelled rows it is an error, unless it `may_be_empty`. #}
 {% macro metrics_select(positive, by_fold=false, may_be_empty=false) -%}
 {{ nbsql.confusion() }},
@@ -94,7 +96,7 @@ nbsql_losses AS (
         is why each row starts from the loss of p = 0, and the row of its own class corrects that. #}
     SELECT o.fold, sum(CASE WHEN o.k = o.chosen THEN o.weight END) AS n,
         sum(o.weight * (CASE WHEN o.k = o.chosen THEN 1 ELSE 0 END - CASE WHEN o.actual_key = l.class_key THEN 1 ELSE 0 END)) AS unknown,
-        sum(CASE WHEN o.actual_key = l.class_key THEN -o.weight * ln(greatest(o.probability, 2.220446049250313e-16)) ELSE 0 END) AS log_loss,
+        sum(CASE WHEN o.actual_key = l.class_key THEN -o.weight * ln(greatest(o.probability, {{ nbsql.least_probability() }})) ELSE 0 END) AS log_loss,
         sum(o.weight * power(CASE WHEN o.actual_key = l.class_key THEN 1 - o.probability ELSE {{ nbsql.flushed('o.probability') }} END, 2)) AS squares
     FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
     GROUP BY o.fold
@@ -105,7 +107,7 @@ nbsql_metrics AS (
         {%- for metric in ['precision', 'recall', 'f1'] %}
         coalesce(avg(CASE WHEN NOT t.two_classes OR s.k = t.positive THEN s.class_{{ metric }} END), 0) AS {{ nbsql.identifier(metric) }},
         {%- endfor %}
-        max((l.log_loss - l.unknown * ln({{ nbsql.real(2.220446049250313e-16) }})) / l.n) AS log_loss,
+        max((l.log_loss - l.unknown * ln({{ nbsql.real(nbsql.least_probability()) }})) / l.n) AS log_loss,
         avg(CASE WHEN NOT t.two_classes OR s.k = t.positive THEN a.roc_auc END) AS roc_auc,
         max((l.squares + l.unknown) / l.n / CASE WHEN t.two_classes THEN 2 ELSE 1 END) AS brier
     FROM nbsql_seen AS s

@@ -79,11 +79,14 @@ SELECT {{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part
     FROM (SELECT * FROM {{ choices }} WHERE part IN ('prior', 'priors')) AS nbsql_new CROSS JOIN {{ model }} AS nbsql_part WHERE nbsql_part.part = 'format'
 {%- endmacro %}
 
-{# Fetched rows of (part, feature, value, n), as a relation to follow FROM. #}
+{# Fetched rows of (part, feature, value, n), as a relation to follow FROM. A tuned model has thousands, and in dbt each call of a
+   macro is slow. So each text is quoted once, and the numbers go as text. #}
 {% macro settings_table(rows) -%}
+{% set quoted = {} -%}
+{% for row in rows %}{% for text in [row.part, row.feature, row.value] if text not in quoted %}{% do quoted.update({text: nbsql.literal(text)}) %}{% endfor %}{% endfor -%}
 (SELECT part, feature, value, {{ nbsql.as_real('n') }} AS n FROM (VALUES
     {%- for row in rows %}
-        ({{ nbsql.literals([row.part, row.feature, row.value]) }}, {{ 'NULL' if row.n is none else nbsql.real(row.n) }}){{ ',' if not loop.last else '' }}
+        ({{ quoted[row.part] }}, {{ quoted[row.feature] }}, {{ quoted[row.value] }}, {{ 'NULL' if row.n is none else "'" ~ row.n | float ~ "'" }}){{ ',' if not loop.last else '' }}
     {%- endfor %}
     ) AS nbsql_values(part, feature, value, n)) AS nbsql_fetched
 {%- endmacro %}

@@ -76,8 +76,8 @@ nbsql_singles AS MATERIALIZED (
     FROM nbsql_classes QUALIFY count(*) OVER () <= {{ limits.biases }}
 ),
 nbsql_scale AS MATERIALIZED (
-    {#- A token costs about a sixth of a term, for each class that it is likely to have met. #}
-    SELECT *, rivals * (features + CASE WHEN members > 1 THEN {{ limits.added }} ELSE 0 END) + tokens * least(classes, 20) / 6 / greatest(rows, 1) AS per_row,
+    {#- A rival costs about 15 terms of its own. A token costs a sixth of one, for each class that it is likely to have met. #}
+    SELECT *, rivals * (features + 15 + CASE WHEN members > 1 THEN {{ limits.added }} ELSE 0 END) + tokens * least(classes, 20) / 6 / greatest(rows, 1) AS per_row,
         rows <= {{ limits.small }} AND {{ folds + 1 }} * rows * per_row <= {{ limits.terms }} AS small,
         least(1, least({{ limits.terms }} / per_row, 20000) / greatest(rows, 1)) AS share, greatest(1, 256 // rivals) AS block_rows
     FROM (SELECT count(*) AS rows, max(k) + 1 AS classes, greatest(classes - 1, 1) AS rivals, max(g) + 1 AS groups FROM nbsql_sample),
@@ -87,7 +87,7 @@ nbsql_parts AS MATERIALIZED (
     SELECT CAST(unnest(range(CASE WHEN small THEN {{ folds + 1 }} ELSE 1 END)) AS INT) AS m FROM nbsql_scale, nbsql_budget WHERE hopeless IS NULL
 ),
 nbsql_rows AS MATERIALIZED (
-    SELECT s.* EXCLUDE (class_key), CASE WHEN floor((row // {{ folds }} + 1) * share) > floor(row // {{ folds }} * share) THEN true ELSE false END AS scored,
+    SELECT s.* EXCLUDE (class_key), floor((row // {{ folds }} + 1) * share) > floor(row // {{ folds }} * share) AS scored,
         CASE WHEN scored THEN CAST(count(*) FILTER (scored) OVER (ORDER BY row) - 1 AS INT) END AS place, CAST(place // block_rows AS INT) AS block
     FROM nbsql_sample AS s, nbsql_scale
 ),
@@ -121,12 +121,12 @@ SELECT m, f, w.weight FROM (SELECT m, unnest(fs) AS f, unnest(weights) AS weight
    sorts out the pool: it may hold more features of a text than a model has room for. #}
 {% macro winner() -%}
 nbsql_judged AS MATERIALIZED (
-    SELECT round, row, weight * stands_for / sum(weight * stands_for) OVER (PARTITION BY round) AS share, list_position(scores, list_max(scores)) = k + 1 AS hit,
-        least(list_max(scores) - scores[k + 1] + ln(list_sum([exp(x - list_max(scores)) FOR x IN scores])), 36.04) AS loss
-    FROM (
-        SELECT round, row, weight, k, stands_for, list_transform(shifts, lambda nbsql__x, nbsql__c: nbsql__x + CASE WHEN nbsql__c = k + 1 THEN 0 ELSE margins[nbsql__c - CAST(nbsql__c > k + 1 AS INT)] END) AS scores
+    SELECT round, row, weight * stands_for / sum(weight * stands_for) OVER (PARTITION BY round) AS share, list_position(scores, top) = k + 1 AS hit,
+        least(top - scores[k + 1] + ln(list_sum([exp(x - top) FOR x IN scores])), -ln({{ nbsql.least_probability() }})) AS loss
+    FROM (SELECT *, list_max(scores) AS top FROM (
+        SELECT round, row, weight, k, stands_for, list_transform(shifts, lambda x, c: x + CASE WHEN c = k + 1 THEN 0 ELSE margins[c - CAST(c > k + 1 AS INT)] END) AS scores
         FROM nbsql_fits JOIN nbsql_rows USING (place) JOIN nbsql_classes USING (k), (SELECT list(ln(stands_for) ORDER BY k) AS shifts FROM nbsql_classes) WHERE fold = m
-    )
+    ))
 ),
 nbsql_winner AS MATERIALIZED (
     SELECT round, count(*) AS held, (SELECT rows FROM nbsql_scale) AS searched, sum(j.share * CAST(j.hit AS INT)) AS accuracy, sum(j.share * j.loss) AS log_loss

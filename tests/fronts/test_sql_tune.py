@@ -62,7 +62,7 @@ def test_its_verdict_on_the_textbook_model_is_what_real_models_score(duck):
     duck.execute(f"CREATE OR REPLACE TABLE tuned AS {query}")
 
     dealing = """SELECT *, label AS nbsql__class, part::VARCHAR AS nbsql__group, w AS nbsql__weight,
-        hash(UNPACK(COLUMNS(lambda c: NOT starts_with(c, 'nbsql__')))) AS nbsql__content FROM to_tune"""
+        hash(to_tune) AS nbsql__content FROM to_tune"""
     dealt = f"SELECT {macros().carried_all('')}, nbsql__fold AS fold FROM ({macros().dealt(dealing, 0)})"
     folds = nbsql.cross_validate(dealt, "label", folds="fold", con=duck, **options).df()
     claimed = [*stored(duck, "validated_accuracy").values(), *stored(duck, "validated_log_loss").values()]

@@ -51,7 +51,7 @@ def test_the_dbt_page_builds(tmp_path):
         if named := re.match(r"(?:--|#) (models/\S+)", code):
             (home / named[1]).write_text(code)
     dbt(home, "build")
-    assert "PASS=8" in dbt(home, "build", "--exclude", "team_model")  # now incrementally
+    assert "PASS=8" in dbt(home, "build", "--exclude", "team_model", "--indirect-selection", "cautious")
     with duckdb.connect(database) as con:
         assert con.sql("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(90,)]
         assert con.table("suggested_teams").shape == (20, 4)

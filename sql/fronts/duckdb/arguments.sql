@@ -38,16 +38,18 @@ nbsql_csv_cells AS (
 )
 {%- endmacro %}
 
-{# The same, and nbsql_numbered_rows, whose nbsql__row rises with the input's order and is the same at every reading.
-   A Parquet file numbers its own rows, unless it has columns of those names. Any other source must be `copied` for that. #}
-{% macro any_numbered_source(source, copied=true) -%}
+{# The same, and nbsql_numbered_rows, whose nbsql__row rises with the input's order. A Parquet file numbers its own rows, unless it
+   has columns of those names. Any other source is numbered on one thread. Under the SQL condition `copied`, it is stored first, so
+   that every reading has the same numbers and all the threads. Waiting for a count is what makes DuckDB 2.0 store it. #}
+{% macro any_numbered_source(source, copied) -%}
+{% set numbered = 'SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows' -%}
 {% set own %}SELECT *, CASE WHEN regexp_matches(lower(typeof(nbsql_source)), 'file_index|file_row_number') THEN row_number() OVER ()
         ELSE TRY_CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + TRY_CAST(nbsql_source.file_row_number AS BIGINT) END AS nbsql__row FROM read_parquet({% endset -%}
 {{ nbsql.any_source(source) }},
-nbsql_copied_rows AS {{ nbsql.stored(copied) }}(SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows),
+nbsql_copied_rows AS MATERIALIZED ({{ numbered }}),
 nbsql_numbered_rows AS NOT MATERIALIZED (
     FROM query(CASE WHEN ends_with({{ source }}, '.parquet') THEN {{ nbsql.literal(own) }} || {{ nbsql.any_literal(source) }} || ') AS nbsql_source'
-        ELSE 'FROM nbsql_copied_rows' END)
+        WHEN {{ copied }} THEN 'FROM nbsql_copied_rows WHERE (SELECT count(*) >= 0 FROM nbsql_copied_rows)' ELSE '{{ numbered }}' END)
 )
 {%- endmacro %}
 

@@ -16,7 +16,7 @@ nbsql_present AS (
     GROUP BY feature, kind, reads, p.missing
 ),
 {{ nbsql.check_select() }}{% endset -%}
-WITH {{ nbsql.any_arguments(a) }}
+WITH {{ nbsql.any_arguments(a, 'true') }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}
 

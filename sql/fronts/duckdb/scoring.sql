@@ -17,17 +17,17 @@
 {{ nbsql.gathered_results(long, costs) }}
 {%- endmacro %}
 
-{# The CTEs that a macro of a model and a source starts with. #}
-{% macro any_arguments(a) -%}
+{# The CTEs that a macro of a model and a source starts with. `copied` is for nbsql.any_numbered_source. #}
+{% macro any_arguments(a, copied='false') -%}
 {{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_numbered_source(a.source) }}
+{{ nbsql.any_numbered_source(a.source, copied) }}
 {%- if a | length > 2 %},
 {{ nbsql.any_given(a) }}{% endif %}
 {%- endmacro %}
 
 {# A macro that gives the kept columns and `outputs` (see nbsql.any_output) of the query `work`. #}
-{% macro any_rows(a, arguments, work, outputs, order) -%}
-WITH {{ arguments }},
+{% macro any_rows(a, work, outputs, order, copied=none) -%}
+WITH {{ nbsql.any_arguments(a, copied or a.ordered) }},
 {{ nbsql.any_outputs(a, nbsql.literals(outputs)) }},
 nbsql_results AS ({{ nbsql.shielded(work) }})
 {{ nbsql.any_output(a, outputs, order) }}
@@ -37,14 +37,14 @@ nbsql_results AS ({{ nbsql.shielded(work) }})
 {% set work %}WITH {{ nbsql.any_model('predict') }},
 {{ nbsql.any_scored(false, true, clashing=true) }}
 {{ nbsql.with_labels('nbsql_predictions') }}{% endset -%}
-{{ nbsql.any_rows(a, nbsql.any_arguments(a), work, {'prediction': 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row') }}
+{{ nbsql.any_rows(a, work, {'prediction': 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row') }}
 {%- endmacro %}
 
 {% macro nb_predict_proba(a) -%}
 {% set work %}WITH {{ nbsql.any_model('predict_proba') }},
 {{ nbsql.any_scored(true, false, clashing=true) }}
 {{ nbsql.with_labels('nbsql_scores') }}{% endset -%}
-{{ nbsql.any_rows(a, nbsql.any_arguments(a), work, {'class_label': 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row, nbsql__k') }}
+{{ nbsql.any_rows(a, work, {'class_label': 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row, nbsql__k') }}
 {%- endmacro %}
 
 {% macro nb_explain(a) -%}
@@ -60,7 +60,7 @@ nbsql_results AS ({{ nbsql.shielded(work) }})
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {{ nbsql.explanations('TRY_CAST(' ~ nbsql.given_number('top') ~ ' AS BIGINT)') }}
 FROM nbsql_explained{% endset -%}
-{{ nbsql.any_rows(a, nbsql.any_arguments(a), work, outputs, 'nbsql__row, nbsql__place') }}
+{{ nbsql.any_rows(a, work, outputs, 'nbsql__row, nbsql__place', 'true') }}
 {%- endmacro %}
 
 {# From nbsql_model and nbsql_choices to nbsql_outcomes. Any other arguments are for nbsql.any_scored. #}

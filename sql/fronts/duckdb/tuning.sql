@@ -13,12 +13,14 @@
 {# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as nbsql_source_rows
    and nbsql_numbered_rows. #}
 {% macro any_tuned_settings() -%}
-{% set seed, columns = 'CAST(coalesce(' ~ nbsql.given_number('seed') ~ ', 0) AS BIGINT)', nbsql.carried_all('') -%}
-{% set drawn %}SELECT {{ columns }}, nbsql__class, nbsql__group, nbsql__weight, hash(UNPACK({{ columns }})) AS nbsql__content
+{% set seed = "(SELECT coalesce(max(TRY_CAST(value AS BIGINT)), 0) FROM nbsql_given WHERE name = 'seed')" -%}
+{#- A row travels as one struct, since planning time grows with the square of the columns. -#}
+{% set whole = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__whole, nbsql__row' -%}
+{% set drawn %}SELECT nbsql__whole, nbsql__class, nbsql__group, nbsql__weight, hash(nbsql__whole) AS nbsql__content
     FROM nbsql_row_cells JOIN ({{ nbsql.few('SELECT class_key AS nbsql__class, share AS nbsql__share FROM nbsql_shares') }}) USING (nbsql__class)
     WHERE {{ nbsql.draw({'row_id': 'nbsql__row'}, seed) }} <= nbsql__share{% endset -%}
 WITH nbsql_unbinned AS MATERIALIZED ({{ nbsql.unbinned('nbsql_defined') }}),
-{{ nbsql.any_read('nbsql_unbinned', 'nbsql_numbered_rows', 'nbsql_row.*', labelled=true) }},
+{{ nbsql.any_read('nbsql_unbinned', 'nbsql_numbered_rows', whole, labelled=true) }},
 nbsql_sizes AS MATERIALIZED (SELECT nbsql__class AS class_key, count(*) AS n FROM nbsql_row_cells GROUP BY ALL HAVING count(nbsql__class) > 0),
 nbsql_lengths AS MATERIALIZED (
     SELECT column_name, wanted AS family, lengths[place] AS length FROM nbsql_readers SEMI JOIN nbsql_readings USING (column_name),
@@ -28,7 +30,7 @@ nbsql_lengths AS MATERIALIZED (
 {{ nbsql.budget(fewest_classes=10) }},
 nbsql_dealt AS MATERIALIZED ({{ nbsql.dealt(drawn, seed) }}),
 {{ nbsql.sample_of('nbsql_dealt') }},
-nbsql_dealt_rows AS NOT MATERIALIZED (SELECT {{ columns }}, nbsql__position AS nbsql__row FROM nbsql_dealt),
+nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, nbsql__position AS nbsql__row FROM nbsql_dealt),
 nbsql_cells AS MATERIALIZED (
     WITH {{ nbsql.any_numbers('nbsql_dealt_rows', 'nbsql__row') }},
     {{ nbsql.any_cells(nbsql.any_edges()) }},
@@ -94,7 +96,7 @@ FROM ({{ nbsql.any_tuned_settings() }})
 nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.any_tuned_settings()) }}),
 nbsql_fresh AS ({{ nbsql.any_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_source_rows)') }})
 SELECT * EXCLUDE (batch) FROM ({{ nbsql.any_checked('nbsql_fresh', fresh=true) }}){% endset -%}
-WITH {{ nbsql.any_numbered_source(a.source, copied=false) }},
+WITH {{ nbsql.any_numbered_source(a.source, 'false') }},
 {{ nbsql.any_label_sample(a.label) }},
 {{ nbsql.any_given(a) }}
 {{ nbsql.shielded(work) }}

@@ -52,14 +52,14 @@ FROM (
     SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM nbsql_added
     UNION ALL
     SELECT part, '', feature, value, NULL, n, NULL, NULL FROM (SELECT part, feature, value, CAST(n AS DOUBLE) AS n FROM (VALUES
-        ('format', '', '', 2.0e0),
+        ('format', '', '', '2.0'),
         ('label', '', 'y', NULL),
         ('type', 'x1', 'number', NULL),
         ('type', 'x2', 'text', NULL),
         ('type', 'y', 'number', NULL),
-        ('alpha', '', '', 1.0e0),
-        ('prior_alpha', '', '', 0.0e0),
-        ('var_smoothing', '', '', 1e-09),
+        ('alpha', '', '', '1.0'),
+        ('prior_alpha', '', '', '0.0'),
+        ('var_smoothing', '', '', '1e-09'),
         ('kind', 'x1', 'categorical', NULL),
         ('kind', 'x2', 'categorical', NULL),
         ('column', 'x1', 'x1', NULL),

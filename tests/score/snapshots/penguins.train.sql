@@ -66,14 +66,14 @@ FROM (
     SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM nbsql_added
     UNION ALL
     SELECT part, '', feature, value, NULL, n, NULL, NULL FROM (SELECT part, feature, value, CAST(n AS DOUBLE) AS n FROM (VALUES
-        ('format', '', '', 2.0e0),
+        ('format', '', '', '2.0'),
         ('label', '', 'species', NULL),
         ('type', 'bill_length_mm', 'number', NULL),
         ('type', 'island', 'text', NULL),
         ('type', 'species', 'text', NULL),
-        ('alpha', '', '', 1.0e0),
-        ('prior_alpha', '', '', 0.0e0),
-        ('var_smoothing', '', '', 1e-09),
+        ('alpha', '', '', '1.0'),
+        ('prior_alpha', '', '', '0.0'),
+        ('var_smoothing', '', '', '1e-09'),
         ('kind', 'bill_length_mm', 'gaussian', NULL),
         ('kind', 'island', 'categorical', NULL),
         ('column', 'bill_length_mm', 'bill_length_mm', NULL),
