@@ -45,8 +45,8 @@ def score(path: Path, model: Path, out: Path, verb: str = "predict", memory: str
     return lambda: getattr(nbsql.load(model, con=con), verb)(path, keep="id", into=out)
 
 
-def _with_macros(path: Path):
-    con = _connect(path)
+def _with_macros(path: Path, memory: str | None = None):
+    con = _connect(path, memory)
     nbsql.install(con)
     return con
 
@@ -58,8 +58,14 @@ def sql_train(path: Path, model: Path):
     return lambda: con.execute(f"COPY (FROM {call}) TO {literal(str(model))}").fetchall()
 
 
-def sql_score(path: Path, model: Path, out: Path, compiled: bool):
+def sql_tune(path: Path, model: Path):
     con = _with_macros(path)
+    call = f"nb_tune({literal(str(path))}, 'label')"
+    return lambda: con.execute(f"COPY (FROM {call}) TO {literal(str(model))}").fetchall()
+
+
+def sql_score(path: Path, model: Path, out: Path, compiled: bool):
+    con = _with_macros(path, None if compiled else "1GB")
     arguments = f"{literal(str(model))}, {literal(str(path))}, keep := ['id'], ordered := true"
 
     def work():

@@ -75,6 +75,22 @@ def one_row() -> float:
     return median_seconds(lambda: model.predict(pa.Table.from_pylist([row])).fetchall(), 51)
 
 
+def small_macros() -> dict[str, float]:
+    import duckdb
+
+    import nbsql
+
+    con = duckdb.connect()
+    nbsql.install(con)
+    con.read_csv(str(PENGUINS)).to_table("penguins")
+    con.execute("CREATE TABLE model AS FROM nb_train('penguins', 'species')")
+    calls = {"train": "'penguins', 'species'", "predict": "'model', 'penguins'", "tune": "'penguins', 'species'"}
+    return {
+        verb: median_seconds(lambda: con.execute(f"FROM nb_{verb}({arguments})").fetchall(), 5)  # noqa: B023
+        for verb, arguments in calls.items()
+    }
+
+
 def small() -> Iterator[list[object]]:
     workloads.FOLDER.mkdir(exist_ok=True)
     for name, arguments in {
@@ -86,6 +102,8 @@ def small() -> Iterator[list[object]]:
         seconds = median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 5)  # noqa: B023
         yield [name, f"{seconds:.2f} s"]
     yield ["One row, by a loaded model", f"{1000 * alone(one_row):.0f} ms"]
+    for verb, seconds in alone(small_macros).items():
+        yield [f"`nb_{verb}` on the same 344 rows", f"{seconds:.2f} s"]
 
 
 def with_plan(wide: bool, path: Path):

@@ -56,8 +56,11 @@ def fronts(path: Path, rows: int) -> dict[str, Cost]:
         costs[name] = cost(job, "jobs.sql_score", path, OTHER, OUT, compiled, runs=3 if compiled else 1)
         check_agreement(rows)
     costs["`predict_proba`"] = cost(job, "jobs.score", path, OURS, OUT, "predict_proba")
+    costs["`nb_tune`"] = cost(job, "jobs.sql_tune", path, OTHER)
     costs["`tune`"] = cost(job, "jobs.tune", path, OTHER)
-    costs["`predict`, tuned"] = cost(job, "jobs.score", path, OTHER, OUT)
+    costs["`predict`, tuned"] = cost(job, "jobs.score", path, OTHER, REFERENCE)
+    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, OTHER, OUT, False)
+    check_agreement(rows)
     return costs
 
 

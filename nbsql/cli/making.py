@@ -91,6 +91,6 @@ def install(database: str) -> None:
     with open_duckdb(database, False, config) as con:
         nbsql.install(con)
         [(tags,)] = con.sql("SELECT tags FROM duckdb_databases() WHERE database_name = current_database()").fetchall()
-    print(f"Installed nb_train, nb_predict and the other macros in {database}.")
+    print(f"Installed nb_tune, nb_predict and the other macros in {database}.")
     if not (version := tags.get("storage_version", "v1.")).startswith("v1."):
         print(f"The file is in storage format {version}, which DuckDB 1.5 cannot open.")

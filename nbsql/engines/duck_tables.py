@@ -10,10 +10,13 @@ from nbsql.engines.base import Name, Trace
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.files import Ask
-from nbsql.render import identifier, literal
+from nbsql.render import identifier, literal, macros
 
-# Listing macros is slow, so it is skipped for DuckDB's usual functions, and for our own helpers.
-_NO_MACRO = re.compile(r"read_(csv|json|parquet).*|(arrow|pandas|parquet)_scan|range|generate_series|nbsql_.*")
+# Listing macros is slow, so it is skipped for DuckDB's usual functions, and for our own, which read only their arguments.
+_NO_MACRO = re.compile(
+    r"read_(csv|json|parquet).*|(arrow|pandas|parquet)_scan|range|generate_series|nbsql_.*|"
+    + "|".join(f"nb_{verb}" for verb in macros().verbs())
+)
 
 
 def _place(ask: Ask, full_name: Name) -> str:

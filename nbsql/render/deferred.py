@@ -153,6 +153,7 @@ class Deferred(Macros):
         return call
 
 
+@cache
 def script() -> str:
     """The DuckDB macros that plain SQL calls."""
     return str(macros().duckdb_script(_sql(Deferred().compiled_query(Hole("nbsql_job")))))

@@ -61,10 +61,12 @@ nbsql_serials AS (
     FROM ({{ nbsql.pooled("(SELECT * FROM nbsql_reference WHERE part = 'moments') AS nbsql_parts", 'feature') }}) AS nbsql_pooled WHERE n >= 20
 ),
 nbsql_misfits AS (
-    SELECT feature, CASE WHEN wordy THEN '(looks like free text: give it a kind such as multinomial, or use tune)' ELSE {{ id }} END AS advice
+    SELECT feature, CASE WHEN wordy THEN '(looks like free text: give it a kind such as multinomial, or use tune)'
+        WHEN decimals THEN '(looks like numbers held as text: cast it)' ELSE {{ id }} END AS advice
     FROM (
         SELECT r.feature, count(*) AS different, greatest(sum(n), count(*)) AS n,
-            avg(CASE WHEN value LIKE '% % %' OR NOT {{ nbsql.is_ascii('value') }} AND length(value) >= 8 THEN 1e0 ELSE 0e0 END) > 0.5 AS wordy
+            avg(CASE WHEN value LIKE '% % %' OR NOT {{ nbsql.is_ascii('value') }} AND length(value) >= 8 THEN 1e0 ELSE 0e0 END) > 0.5 AS wordy,
+            avg(CASE WHEN {{ nbsql.substitute('value', '^-?[0-9]*[.][0-9]+$', '') }} <> value THEN 1e0 ELSE 0e0 END) > 0.5 AS decimals
         FROM nbsql_reference AS r JOIN nbsql_present AS p ON p.feature = r.feature AND p.reads = 'category' GROUP BY r.feature
     ) AS nbsql_varied
     WHERE {{ nbsql.nearly_unique('different', 'n') }} OR wordy AND different >= 50 AND different > n / 4

@@ -204,13 +204,13 @@ def test_macros_work_from_an_attached_database_and_in_a_view(tmp_path):
 
 @pytest.mark.slow
 def test_scoring_holds_no_rows(duck, tmp_path):
-    rows = duck.sql("SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range(500000) t(i)")
+    rows = duck.sql("SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range(1000000) t(i)")
     rows.write_parquet(str(tmp_path / "rows.parquet"))
     nbsql.train(tmp_path / "rows.parquet", "y", con=duck).save(tmp_path / "model.parquet")
-    with duckdb.connect(config={"memory_limit": "150MB", "temp_directory": "", "threads": 2}) as con:
+    with duckdb.connect(config={"memory_limit": "300MB", "temp_directory": "", "threads": 2}) as con:
         nbsql.install(con)
         query = call("predict", f"{tmp_path}/model.parquet", f"{tmp_path}/rows.parquet")
-        assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(500_000,)]
+        assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(1_000_000,)]
 
 
 @pytest.mark.slow

@@ -157,13 +157,14 @@ def test_check_measures_missing_unseen_and_drift(model):
 
 def test_check_flags_free_text_and_ids(con):
     rows = """SELECT i % 2 AS y, i AS serial, i + i // 2 AS gappy, md5(i::VARCHAR) AS code,
-        'note number ' || i % 120 || ' of many' AS note, hash(i) % 400 AS amount, 'shop ' || i % 40 AS shop
-        FROM range(300) t(i)"""
+        'note number ' || i % 120 || ' of many' AS note, hash(i) % 400 AS amount, 'shop ' || i % 40 AS shop,
+        i || '.5' AS price FROM range(300) t(i)"""
     with pytest.warns(nbsql.NbsqlWarning, match="nearly unique"):
         found = {row["feature"]: row["near_miss"] for row in dicts(nbsql.train(rows, "y", con=con).check(rows))}
     assert {name: text.partition(":")[0] for name, text in found.items() if text} == {
         **dict.fromkeys(["serial", "gappy", "code"], "(looks like an ID"),
         "note": "(looks like free text",
+        "price": "(looks like numbers held as text",
     }
 
 

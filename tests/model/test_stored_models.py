@@ -90,3 +90,16 @@ def test_long_integers_were_never_rounded_and_so_merge(con):
     model.save("older")
     con.execute("UPDATE older SET n = 1, mean = NULL WHERE part = 'format'")
     assert_same(dicts(nbsql.merge(model, "older").predict(rows)), dicts(model.update(rows).predict(rows)))
+
+
+def test_a_stored_model_keeps_its_id_and_its_scores_and_merges_with_format_1(con):
+    path = str(FIXTURES / "format-2" / "validated.model.parquet")
+    model = nbsql.load(path, con=con)
+    assert model.info().fetchall() == [
+        ("916e6cb34dd2e0251a206f8e7126d8a0", "label", 3, 7, 77.0, "5-fold cross-validation on 77 rows", 0.7922, 0.4908)
+    ]
+    con.execute(f"CREATE TABLE older AS FROM '{path}' WHERE part NOT LIKE 'validated%'")
+    con.execute("UPDATE older SET n = 1, mean = NULL WHERE part = 'format'")
+    merged = nbsql.merge(model, "older")
+    assert_same(dicts(merged.predict(ROWS, keep="id")), dicts(model.update(TRAINING).predict(ROWS, keep="id")))
+    assert merged.info().fetchall()[0][-3:] == model.info().fetchall()[0][-3:]

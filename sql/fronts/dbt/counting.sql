@@ -2,7 +2,7 @@
 
 {# The settings that the options ask for, checked. `base` is from nbsql.model_rows, or none. #}
 {% macro found_settings(source, options, base=none, tuning=false) %}
-    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base, outlined=false, tuning=tuning)) | rejectattr('part', 'eq', 'warning') | list) }}
+    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', outlined=false, tuning=tuning)) | rejectattr('part', 'eq', 'warning') | list) }}
 {% endmacro %}
 
 {# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is

@@ -22,7 +22,12 @@
 {%- endmacro %}
 
 {% macro staged_tables(model, source, outline, wide, folded, priors) -%}
-{% set staged = nbsql.staged('WITH ' ~ nbsql.model_from(model, priors) ~ nbsql.scorecard('nbsql_model', outline, folded) ~ ' SELECT * FROM nbsql_scorecard') -%}
+{% set start, end = 'WITH ' ~ nbsql.model_from(model, priors), ' SELECT * FROM nbsql_scorecard' -%}
+{% set staged = nbsql.staged(start ~ nbsql.scorecard('nbsql_model', outline, folded=false) ~ end) -%}
+{#- Folding reads the views several times over, so it gets a step of its own. -#}
+{% if folded and outline.features | selectattr('folds') | list -%}
+    {% set staged = nbsql.staged(start ~ nbsql.readings('nbsql_model') ~ ', ' ~ nbsql.fold(staged, 'nbsql_scorecard') ~ end) -%}
+{% endif -%}
 {% set digest = nbsql.digest(nbsql.contents(model)) -%}
 {{ nbsql.model_from(model, none) }}{{ nbsql.readings('nbsql_model') }},
 {{ nbsql.labels('nbsql_model') }},

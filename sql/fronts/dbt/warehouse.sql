@@ -56,7 +56,8 @@
 {%- endmacro %}
 
 {% macro found_choices(verb, model, options) %}
-    {{ return(nbsql.fetched(nbsql.choices_query(model, verb, options)) if options | reject('eq', 'keep') | list else []) }}
+    {% set query %}WITH {{ nbsql.model_from(model, none) }}{{ nbsql.given(options) }}, {{ nbsql.choices('nbsql_model', verb) }}{% endset %}
+    {{ return(nbsql.fetched(query) if options | reject('eq', 'keep') | list else []) }}
 {% endmacro %}
 
 {# A job for the macros of sql/score/queries.sql, from nbsql.model_rows and nbsql.found_source. The query reads the model table when it runs. #}

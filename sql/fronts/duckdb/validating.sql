@@ -12,7 +12,7 @@
 {{ nbsql.any_base(a.settings) }},
 nbsql_dealing AS (SELECT {{ folds }} AS nbsql__folds, coalesce(max(value) FILTER (name = 'seed'), '0') AS nbsql__seed FROM nbsql_given),
 nbsql_dealt_rows AS MATERIALIZED (
-    FROM query('SELECT r.*, ' || coalesce('r.' || {{ nbsql.any_identifier(column) }}, {{ nbsql.literal(nbsql.fold_of('(nbsql__row - 1)', 'nbsql__folds', 'nbsql__seed')) }})
+    FROM query('SELECT r.*, ' || coalesce({{ nbsql.any_identifier(column) }}, {{ nbsql.literal(nbsql.fold_of('(nbsql__row - 1)', 'nbsql__folds', 'nbsql__seed')) }})
         || ' AS nbsql__fold FROM (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows) AS r, nbsql_dealing')
 )
 {%- endmacro %}
