@@ -12,7 +12,7 @@ from nbsql.errors import NbsqlError
 from nbsql.files import Ask
 from nbsql.render import identifier, literal, macros
 
-# Listing macros is slow, so it is skipped for DuckDB's usual functions, and for our own, which read only their arguments.
+# Listing macros is slow, so it is skipped for DuckDB's usual functions, and for ours, which read only their arguments.
 _NO_MACRO = re.compile(
     r"read_(csv|json|parquet).*|(arrow|pandas|parquet)_scan|range|generate_series|nbsql_.*|"
     + "|".join(f"nb_{verb}" for verb in macros().verbs())
