@@ -56,6 +56,10 @@ list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: co
 {% macro duckdb__map_tokens(map) %}CAST(map_keys({{ map }}) AS VARCHAR[]){% endmacro %}
 {% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
 
+{# The rows of `query`, which are few. DuckDB's estimate for a chain of joins can be billions, and it would then hold the source in
+   memory to pass these by it. #}
+{% macro few(query) %}SELECT nbsql__few.* FROM (SELECT unnest(list(nbsql_few)) AS nbsql__few FROM ({{ query }}) AS nbsql_few){% endmacro %}
+
 {% macro rows_per_file() %}1099511627776{% endmacro %}
 {% macro parquet_row_id() %}CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + nbsql_source.file_row_number{% endmacro %}
 {% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}

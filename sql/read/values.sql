@@ -10,6 +10,11 @@ CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ 
 
 {% macro time_parts() %}{{ return(['month', 'weekday', 'hour']) }}{% endmacro %}
 
+{# As text, where `part` is SQL and `x` is seconds since 1970. #}
+{% macro any_time_part(part, x) -%}
+CAST(CASE {{ part }}{% for name in nbsql.time_parts() %} WHEN '{{ name }}' THEN {{ nbsql.time_part(name, nbsql.from_epoch(x)) }}{% endfor %} END AS VARCHAR)
+{%- endmacro %}
+
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}
 
 {# A date or time, as a UTC timestamp without a zone. #}

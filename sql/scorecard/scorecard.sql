@@ -10,7 +10,7 @@
 {% set exact, focused = not outline or outline.exact, not outline or outline.features | selectattr('focus') | list -%}
 {% set folds = folded and (not outline or outline.features | selectattr('folds') | list) -%}
 {% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
-    '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.literals(kinds | selectattr('prior') | map(attribute='name')) ~ ')) > 0' -%}
+    '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.prior_kinds() ~ ')) > 0' -%}
 {{ nbsql.readings(model) if folds or readings else nbsql.features(model) }},
 {{ nbsql.labels(model) }},
 {{ nbsql.priors(model) }},

@@ -89,6 +89,6 @@ nbsql_words AS (
         FROM nbsql_settings AS c JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = c.value
         WHERE c.part = 'label' OR c.part = 'column' AND c.feature IN (
             SELECT feature FROM nbsql_settings GROUP BY feature HAVING {{ nbsql.setting('reading', 'value') }} IS NULL
-                AND {{ nbsql.setting('kind', 'value') }} IN ({{ nbsql.literals(nbsql.kinds() | selectattr('reads', 'eq', 'category') | map(attribute='name')) }}))
+                AND {{ nbsql.setting('kind', 'value') }} IN ({{ nbsql.literals(nbsql.kinds_that_read(['category'])) }}))
     )
 {%- endmacro %}

@@ -18,6 +18,12 @@
     {{ return(found) }}
 {% endmacro %}
 
+{# The names of the kinds that read one of `reads`. #}
+{% macro kinds_that_read(reads) %}{{ return(nbsql.kinds() | selectattr('reads', 'in', reads) | map(attribute='name') | list) }}{% endmacro %}
+
+{# Those that use the prior, for an IN list. #}
+{% macro prior_kinds() %}{{ nbsql.literals(nbsql.kinds() | selectattr('prior') | map(attribute='name')) }}{% endmacro %}
+
 {% macro kinds_table() -%}
 (VALUES{% for kind in nbsql.kinds() %}
             ('{{ kind.name }}', '{{ kind.reads }}', '{{ kind.formula }}', '{{ kind.amount }}', {{ kind.absences }}, {{ kind.sloped }}, {{ kind.curved }}, {{

@@ -72,6 +72,10 @@ nbsql_given AS (
         }}{% endfor %}, {{ nbsql.real(value) if value is number and value is not boolean and value | abs < 1.0e+300 else 'NULL' }})
 {%- endmacro %}
 
+{# A number among the options. It has yet to be checked. #}
+{% macro given_number(name) %}(SELECT max(number) FROM nbsql_given WHERE name = '{{ name }}'){% endmacro %}
+{% macro is_given(name) %}EXISTS (FROM nbsql_given WHERE name = '{{ name }}'){% endmacro %}
+
 {# Faults (see nbsql.first_fault) in the shapes and numbers of a verb's options, of which `names` may be given. #}
 {% macro option_faults(verb, names) -%}
 SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.value, 'empty') || '.' AS message, '' AS among, '' AS name

@@ -17,8 +17,6 @@ UNION ALL SELECT part, feature, value, n FROM nbsql_defined WHERE part = 'type' 
 EXISTS (FROM nbsql_defined WHERE part = 'kind' AND value IN ({{ nbsql.prior_kinds() }}))
 {%- endmacro %}
 
-{% macro prior_kinds() %}{{ nbsql.literals(nbsql.kinds() | selectattr('prior') | map(attribute='name')) }}{% endmacro %}
-
 {# The settings for nbsql_weights (feature, weight) among nbsql_candidates, and nbsql_extras: more rows of settings, such as biases.
    Members come along with a weight of 0. So does a spare, if the model would have no feature, or none that lets it use its prior. #}
 {% macro chosen_settings() -%}

@@ -63,7 +63,7 @@ LEFT JOIN (FROM nbsql_found WHERE cell < 0) AS u ON u.cell = -1 - h.slot AND u.k
 {%- endmacro %}
 
 {% macro curved_terms() -%}
-{% set names = nbsql.kinds() | selectattr('reads', 'eq', 'number') | map(attribute='name') | list -%}
+{% set names = nbsql.kinds_that_read(['number']) -%}
 WITH nbsql_curved AS MATERIALIZED (
     SELECT f * {{ nbsql.tune_folds() + 1 }} + m AS feature, m, f, feature AS name, kind, {{ nbsql.candidate_setting('alpha') }} AS alpha, {{ nbsql.candidate_setting('var_smoothing') }} AS var_smoothing
     FROM nbsql_singles, nbsql_parts WHERE kind IN ({{ nbsql.literals(names) }}) AND (single OR textbook)
@@ -80,7 +80,7 @@ LEFT JOIN ({{ nbsql.number_terms(names, '(SELECT classes FROM nbsql_scale)') }})
 {# (f, place, k, term), the same in every part: each row is scored by the other folds. A group here is one way to read, in one
    group of the model, for one fold. #}
 {% macro text_terms() -%}
-{% set folds, names = nbsql.tune_folds(), nbsql.kinds() | selectattr('reads', 'eq', 'tokens') | map(attribute='name') | list -%}
+{% set folds, names = nbsql.tune_folds(), nbsql.kinds_that_read(['tokens']) -%}
 WITH nbsql_wordy AS MATERIALIZED (FROM nbsql_singles WHERE way IS NOT NULL AND (single OR textbook)),
 nbsql_homes AS MATERIALIZED (SELECT way, g, CAST(row_number() OVER () * {{ folds }} AS INT) AS home FROM (SELECT DISTINCT way FROM nbsql_wordy), (SELECT DISTINCT g FROM nbsql_rows)),
 nbsql_each_fold AS (SELECT CAST(unnest(range({{ folds }})) AS INT) AS held),

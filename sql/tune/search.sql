@@ -100,14 +100,12 @@ nbsql_codes AS MATERIALIZED (
     SELECT f, member, row, code FROM nbsql_sights JOIN nbsql_singles USING (feature) LEFT JOIN (
         SELECT feature, value, CAST(row_number() OVER (PARTITION BY feature ORDER BY value) - 1 AS INT) AS code FROM nbsql_sights WHERE value IS NOT NULL GROUP BY feature, value
     ) USING (feature, value)
-    WHERE kind IN ({{ nbsql.kinds_that_read(['category', 'bin']) }}) AND (single OR textbook OR member IS NOT NULL)
+    WHERE kind IN ({{ nbsql.literals(nbsql.kinds_that_read(['category', 'bin'])) }}) AND (single OR textbook OR member IS NOT NULL)
 ),
 nbsql_members AS MATERIALIZED (
     FROM nbsql_rows JOIN (SELECT row, list(code ORDER BY member) AS codes FROM nbsql_codes WHERE member IS NOT NULL GROUP BY row) USING (row)
 )
 {%- endmacro %}
-
-{% macro kinds_that_read(reads) %}{{ nbsql.literals(nbsql.kinds() | selectattr('reads', 'in', reads) | map(attribute='name')) }}{% endmacro %}
 
 {# (m, f, weight) of what stays in the pool after the result `fit`. Only a few features of a text stay. #}
 {% macro survivors(fit) -%}

@@ -4,7 +4,6 @@
 
 {% macro own_setting(part, value="''", n='NULL') %}{'part': '{{ part }}', 'value': CAST({{ value }} AS VARCHAR), 'n': CAST({{ n }} AS DOUBLE)}{% endmacro %}
 {% macro setting_if(condition, part, value="''", n='NULL') %}CASE WHEN {{ condition }} THEN [{{ nbsql.own_setting(part, value, n) }}] ELSE [] END{% endmacro %}
-{% macro is_given(name) %}EXISTS (FROM nbsql_given WHERE name = '{{ name }}'){% endmacro %}
 
 {# A number with so many digits, so that the noise in float sums seldom reaches the settings. #}
 {% macro significant(x, digits) %}CAST(printf('%.{{ digits }}g', CAST({{ x }} AS DOUBLE)) AS DOUBLE){% endmacro %}

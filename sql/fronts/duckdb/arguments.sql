@@ -15,10 +15,6 @@ coalesce('''' || replace(replace({{ text }}, '''', ''''''), chr(0), ''' || chr(0
 {# One name or several, as a list. #}
 {% macro any_names(names) %}CASE WHEN typeof({{ names }}) = 'VARCHAR' THEN [CAST({{ names }} AS VARCHAR)] ELSE TRY_CAST({{ names }} AS VARCHAR[]) END{% endmacro %}
 
-{# The rows of `query`, which are few. DuckDB's estimate for a chain of joins can be billions, and it would then hold the source in
-   memory to pass these by it. #}
-{% macro few(query) %}SELECT nbsql__few.* FROM (SELECT unnest(list(nbsql_few)) AS nbsql__few FROM ({{ query }}) AS nbsql_few){% endmacro %}
-
 {# A CTE of one row, which raises the `message` of the query `problems` if it has one. #}
 {% macro raising(name, problems) -%}
 {{ name }} AS MATERIALIZED (
@@ -87,9 +83,6 @@ nbsql_given AS MATERIALIZED (
     )
 )
 {%- endmacro %}
-
-{# A number among the options. It has yet to be checked. #}
-{% macro given_number(name) %}(SELECT max(number) FROM nbsql_given WHERE name = '{{ name }}'){% endmacro %}
 
 {# nbsql_model_table: the table that the parameter `model` names. #}
 {% macro any_model_table(model) %}nbsql_model_table AS NOT MATERIALIZED (FROM query_table({{ model }})){% endmacro %}

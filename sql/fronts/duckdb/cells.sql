@@ -81,10 +81,6 @@ CASE WHEN {{ r.wanted }} = 'time' OR {{ r.type }} IN ('time', 'instant') THEN {{
     {{ return(found) }}
 {% endmacro %}
 
-{% macro any_time_part(part, x) -%}
-CAST(CASE {{ part }}{% for name in nbsql.time_parts() %} WHEN '{{ name }}' THEN {{ nbsql.time_part(name, nbsql.from_epoch(x)) }}{% endfor %} END AS VARCHAR)
-{%- endmacro %}
-
 {# A class from its key, in the type of `sample`. #}
 {% macro any_label(key, sample) -%}
 cast_to_type(CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00' ELSE {{ nbsql.plain_text(key) }} END,
