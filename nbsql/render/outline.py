@@ -32,7 +32,7 @@ class Feature:
     i: int
     kind: str
     reads: str
-    column: str  # None for an interaction
+    column: str  # None for one with members
     scored: bool
     heads: bool
     folds: bool
@@ -47,8 +47,12 @@ class Feature:
     sloped: bool
     curved: bool
     lowest: float | None
+    low: float | None
+    high: float | None
+    zone: str | None
     edges: Sequence[float | None] = ()
     members: list["Feature"] = field(default_factory=list)
+    questions: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,9 @@ class Outline:
         features = {r[1]: replace(Feature(r[1], *r[6:]), edges=edges["edge", r[1]]) for r in rows if r[0] == "kind"}
         for row in parts["member"]:
             features[row.feature].members.append(features[row.value])
+        for row in parts["level"]:
+            grid = features[row.feature]
+            grid.questions.append(macros().question(grid.members[len(grid.questions)], row))
         heads = [replace(f, edges=edges["cut", f.name] or f.edges) for f in features.values() if f.heads]
         return cls(
             settings=[row for part in macros().setting_ranges() for row in parts[part]],

@@ -12,7 +12,7 @@
 {% endfor -%}
 {{ name }}_sets AS (
     SELECT {{ by }}, {{ columns | join(', ') }}, {{ nbsql.set_id(columns) }} AS set_id, {{ rows }} AS n
-    FROM {{ nbsql.binned_rows(by, inputs) }}
+    FROM {{ nbsql.binned_rows(source, outline, by, inputs) }}
     GROUP BY GROUPING SETS ({% for set in sets %}({{ by }}, {{ set.columns | join(', ') }}){{ ', ' if not loop.last else '' }}{% endfor %})
 ),
 {{ name }} AS (
@@ -36,7 +36,7 @@
     FROM (
         SELECT {{ by }}, nbsql__weight,
         {{ nbsql.stack(['feature', 'value'], pairs) }}
-        FROM {{ nbsql.binned_rows(by, columns) }}
+        FROM {{ nbsql.binned_rows(source, outline, by, columns) }}
     ) AS nbsql_stacked
     GROUP BY {{ by }}, feature, value
 )
@@ -45,16 +45,22 @@
 {# The columns that `features` read, each with its feature. An interaction reads its members'. #}
 {% macro discrete_inputs(features) %}
     {% set columns = {} %}
-    {% for feature in features %}{% for member in feature.members or [feature] %}{% do columns.update({'nbsql__v' ~ member.i: member}) %}{% endfor %}{% endfor %}
+    {% for feature in features %}{% for member in (feature.members if feature.members and not feature.questions else [feature]) %}{% do columns.update({'nbsql__v' ~ member.i: member}) %}{% endfor %}{% endfor %}
     {{ return(columns) }}
 {% endmacro %}
 
 {# nbsql_labelled with each of `columns` (from nbsql.discrete_inputs) ready to group by. #}
-{% macro binned_rows(by, columns) -%}
+{% macro binned_rows(source, outline, by, columns) -%}
+{% set asked = columns.values() | map(attribute='members') | sum(start=[]) | unique(attribute='i') | list -%}
 (
         SELECT {{ by }}, nbsql__weight
-        {%- for column, feature in columns.items() %}, {{ nbsql.bin_of(column, feature) ~ ' AS ' if feature.reads == 'bin' else '' }}{{ column }}{% endfor %}
-        FROM nbsql_labelled
+        {%- for column, feature in columns.items() %}, {{ nbsql.bin_of(column, feature) ~ ' AS ' if feature.reads == 'bin'
+            else nbsql.answers(feature, 'nbsql__m') ~ ' AS ' if feature.questions else '' }}{{ column }}{% endfor %}
+        FROM {% if asked %}(
+            SELECT *{% for member in asked %},
+                {{ nbsql.bin_of('nbsql__v' ~ member.i, member) if member.reads == 'bin' else nbsql.grouped_key(source, outline, member) }} AS nbsql__m{{ member.i }}{% endfor %}
+            FROM nbsql_labelled{{ nbsql.fence() }}
+        ) AS nbsql_asked{% else %}nbsql_labelled{% endif %}
     ) AS nbsql_discrete
 {%- endmacro %}
 

@@ -45,10 +45,10 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 {# The key of a discrete feature, from its column in a grouped result. #}
 {% macro grouped_key(source, outline, feature) -%}
 {% set keys = [] -%}
-{% for member in feature.members %}{% do keys.append(nbsql.grouped_key(source, outline, member)) %}{% endfor -%}
+{% for member in feature.members if not feature.questions %}{% do keys.append(nbsql.grouped_key(source, outline, member)) %}{% endfor -%}
 {% if keys %}{{ nbsql.joint_key(keys) }}
 {%- elif nbsql.counted_raw(feature) %}{{ nbsql.category(dict(nbsql.model_column(source, outline, feature.column), sql='nbsql__v' ~ feature.i), feature) }}
-{%- else %}{{ nbsql.discrete_key(feature) }}{% endif %}
+{%- else %}{{ nbsql.as_text('nbsql__v' ~ feature.i) }}{% endif %}
 {%- endmacro %}
 
 {# For a source whose columns are known: an aggregate for each column, and no unpivoting of rows. `batch` is an expression

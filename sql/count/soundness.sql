@@ -6,14 +6,15 @@
     {{ return({
         'format': [1, nbsql.format_version()], 'label': none, 'weight_column': none, 'by': positive, 'type': none,
         'alpha': positive, 'prior_alpha': positive, 'var_smoothing': positive, 'priors': none, 'prior': [0, 1], 'bias': any,
-        'kind': none, 'column': none, 'token_pattern': none, 'reading': none, 'amount': none, 'member': [1, 3],
+        'kind': none, 'column': none, 'token_pattern': none, 'reading': none, 'zone': none, 'amount': none,
+        'member': [1, nbsql.most_questions()], 'level': [1, nbsql.most_questions()], 'loading': [-1.0e+50, 1.0e+50],
         'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
-        'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive,
+        'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
     }) }}
 {% endmacro %}
 
 {# The parts that only record how tuning went. Models that differ in them have equal settings. #}
-{% macro note_parts() %}'validated_accuracy', 'validated_log_loss'{% endmacro %}
+{% macro note_parts() %}'validated_accuracy', 'validated_log_loss', 'caution'{% endmacro %}
 
 {# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.readings.
    `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.
@@ -26,8 +27,8 @@
 nbsql_copies AS (
     {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
     SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
-        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'member') THEN value END,
-            CASE WHEN part = 'edge' THEN n END) AS versions
+        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'loading') THEN value END,
+            CASE WHEN part IN ('edge', 'member', 'level') THEN n END) AS versions
     FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
 ),
 nbsql_reads AS (SELECT feature, reads FROM nbsql_settings LEFT JOIN {{ nbsql.kinds_table() }} ON kind = value WHERE part = 'kind'),
@@ -66,10 +67,16 @@ nbsql_faults AS (
         OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_reads WHERE reads IN ('category', 'bin'))
     UNION ALL
     SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
-    FROM nbsql_readings
-    WHERE NOT coalesce(CASE WHEN reads = 'members' THEN member1 <> member2 AND column_name IS NULL AND NOT focus
-        WHEN coalesce(member1, member2, member3) IS NOT NULL OR column_name IS NULL OR focus AND (reads <> 'tokens' OR formula <> 'categorical') THEN false
-        WHEN reads = 'tokens' THEN shortest <= ngrams AND coalesce(reading, 'characters') = 'characters' AND amount IN ('count', 'presence', 'unit')
+    FROM nbsql_readings LEFT JOIN (
+        SELECT feature, {{ nbsql.setting('member') }} AS last_member, {{ nbsql.setting('level') }} AS last_level
+            {%- for part in ['member', 'level', 'edge'] %}, count(DISTINCT CASE WHEN part = '{{ part }}'{{ '' if part == 'edge' else ' AND n = floor(n)' }} THEN n END) AS {{ part }}s{% endfor %}
+        FROM nbsql_settings GROUP BY feature
+    ) AS nbsql_sizes USING (feature)
+    WHERE NOT coalesce(CASE WHEN reads = 'members' THEN column_name IS NULL AND NOT focus AND last_member = members
+            AND CASE kind WHEN 'grid' THEN levels = members AND last_level = levels ELSE member1 <> member2 AND members <= 3 AND last_level IS NULL END
+        WHEN last_level IS NOT NULL OR reads = 'number' AND edges NOT IN (0, 2) THEN false
+        WHEN last_member IS NOT NULL OR column_name IS NULL OR focus AND (reads <> 'tokens' OR formula <> 'categorical') THEN false
+        WHEN reads = 'tokens' THEN shortest <= ngrams AND coalesce(reading, 'ends') IN ('characters', 'ends') AND amount IN ('count', 'presence', 'unit')
         WHEN reads IS NOT NULL THEN reading IS NULL OR reads = 'category' AND reading IN ({{ nbsql.literals(nbsql.time_parts()) }}) END, false)
     UNION ALL
     SELECT 8, 'This model is damaged: some of its settings are missing.'

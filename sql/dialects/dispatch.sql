@@ -21,6 +21,7 @@
 {% macro stable_moments(x) %}{{ return(adapter.dispatch('stable_moments', 'nbsql')(x)) }}{% endmacro %}
 {% macro about_distinct(x) %}{{ adapter.dispatch('about_distinct', 'nbsql')(x) }}{% endmacro %}
 {% macro utc(x, type) %}{{ adapter.dispatch('utc', 'nbsql')(x, type) }}{% endmacro %}
+{% macro local(x, zone) %}{{ adapter.dispatch('local', 'nbsql')(x, zone) }}{% endmacro %}
 {% macro as_instant(x) %}{{ adapter.dispatch('as_instant', 'nbsql')(x) }}{% endmacro %}
 {% macro epoch(x) %}{{ adapter.dispatch('epoch', 'nbsql')(x) }}{% endmacro %}
 {% macro from_epoch(x) %}{{ adapter.dispatch('from_epoch', 'nbsql')(x) }}{% endmacro %}
@@ -49,6 +50,7 @@
 {% macro without_repeats(list) %}{{ adapter.dispatch('without_repeats', 'nbsql')(list) }}{% endmacro %}
 {% macro size(list) %}{{ adapter.dispatch('size', 'nbsql')(list) }}{% endmacro %}
 {% macro runs(list, length, separator) %}{{ adapter.dispatch('runs', 'nbsql')(list, length, separator) }}{% endmacro %}
+{% macro ends(list, first, last, mark) %}{{ adapter.dispatch('ends', 'nbsql')(list, first, last, mark) }}{% endmacro %}
 {% macro map_tokens(map) %}{{ adapter.dispatch('map_tokens', 'nbsql')(map) }}{% endmacro %}
 {% macro map_amounts(map) %}{{ adapter.dispatch('map_amounts', 'nbsql')(map) }}{% endmacro %}
 

@@ -53,6 +53,9 @@ CASE WHEN isfinite({{ x }}) THEN {% if type != 'time' %}make_timestamp(epoch_us(
 list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: concat_ws({{ separator }}
     {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
 {%- endmacro %}
+{% macro duckdb__ends(list, first, last, mark) -%}
+list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ list }}) - {{ last - 1 }}, 1):], lambda nbsql__t: {{ mark }} || nbsql__t))
+{%- endmacro %}
 {% macro duckdb__map_tokens(map) %}CAST(map_keys({{ map }}) AS VARCHAR[]){% endmacro %}
 {% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
 

@@ -86,6 +86,9 @@ ARRAY(SELECT concat_ws({{ separator }}{% for i in range(length) %}, t{{ i }}{% e
             FROM unnest({% for i in range(length) %}{{ ', ' if i else '' }}{{ list }}[{{ i + 1 }}:]{% endfor %})
             AS nbsql_run({% for i in range(length) %}{{ ', ' if i else '' }}t{{ i }}{% endfor %}) WHERE t{{ length - 1 }} IS NOT NULL)
 {%- endmacro %}
+{% macro postgres__ends(list, first, last, mark) -%}
+{{ list }}[:{{ first }}] || ARRAY(SELECT {{ mark }} || unnest({{ list }}[cardinality({{ list }}) - {{ last - 1 }}:]))
+{%- endmacro %}
 {% macro postgres__map_tokens(map) %}ARRAY(SELECT key FROM jsonb_each_text(CAST({{ map }} AS JSONB))){% endmacro %}
 {% macro postgres__map_amounts(map) -%}
 ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map }} AS JSONB)) AS nbsql_entry)

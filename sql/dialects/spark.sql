@@ -20,6 +20,7 @@ CASE WHEN typeof({{ x }}) = 'timestamp' THEN {{ nbsql.utc('CAST(' ~ x ~ ' AS TIM
 {%- else %}CAST({{ x }} AS TIMESTAMP_NTZ){% endif %}
 {%- endmacro %}
 {% macro spark__epoch(x) %}timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', {{ x }}) / 1e6{% endmacro %}
+{% macro spark__local(x, zone) %}convert_timezone('UTC', {{ zone }}, {{ x }}){% endmacro %}
 {% macro spark__as_instant(x) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
 {% macro spark__from_epoch(x) %}timestampadd(MICROSECOND, CAST({{ x }} * 1e6 AS BIGINT), TIMESTAMP_NTZ '1970-01-01'){% endmacro %}
 {% macro spark__time_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
@@ -59,6 +60,9 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro spark__runs(list, length, separator) -%}
 transform(slice({{ list }}, 1, greatest(size({{ list }}) - {{ length - 1 }}, 0)), (nbsql__t, nbsql__i) -> concat_ws({{ separator }}
     {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
+{%- endmacro %}
+{% macro spark__ends(list, first, last, mark) -%}
+concat(slice({{ list }}, 1, {{ first }}), transform(slice({{ list }}, greatest(size({{ list }}) - {{ last - 1 }}, 1), {{ last }}), nbsql__t -> {{ mark }} || nbsql__t))
 {%- endmacro %}
 {% macro spark__map_tokens(map) %}CAST(map_keys({{ map }}) AS ARRAY<STRING>){% endmacro %}
 {% macro spark__map_amounts(map) %}CAST(map_values({{ map }}) AS ARRAY<DOUBLE>){% endmacro %}

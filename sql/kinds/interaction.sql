@@ -1,7 +1,7 @@
 {# What two or three features say together beyond what they say apart: ln(P(a, b | class) / apart), where
    apart = P(a | class) * P(b | class), and P(a, b | class) is a count shrunk toward that. The members' probabilities are
    smoothed from the interaction's own counts. An absent third member has one value, and so a probability of 1. #}
-{% macro interaction__kind() %}{{ return({'reads': 'members'}) }}{% endmacro %}
+{% macro interaction__kind() %}{{ return({'reads': 'members', 'offered': false}) }}{% endmacro %}
 
 {% macro interaction__terms(cells) -%}
 SELECT *, {{ nbsql.as_real('NULL') }} AS probability, {{ nbsql.beyond_apart('n', 'class_total', 'p1 * p2 * p3') }} AS points

@@ -5,14 +5,20 @@
 {% set column = nbsql.model_column(source, outline, feature.column) -%}
 {% if feature.reads == 'tokens' %}{{ nbsql.document(column) }}
 {%- elif feature.reads == 'category' or column.type in ('list', 'map') %}{{ nbsql.category(column, feature) }}
-{%- elif feature.lowest is none %}{{ nbsql.number(column) }}
-{%- else %}{{ nbsql.at_least(nbsql.number(column), nbsql.real(feature.lowest), nbsql.literal(column.name), nbsql.literal(feature.kind)) }}{% endif %}
+{%- else -%}
+{% set x = nbsql.number(column) if feature.low is none else nbsql.clipped(nbsql.number(column), nbsql.real(feature.low), nbsql.real(feature.high)) -%}
+{{ x if feature.lowest is none else nbsql.at_least(x, nbsql.real(feature.lowest), nbsql.literal(column.name), nbsql.literal(feature.kind)) }}
+{%- endif %}
 {%- endmacro %}
 
 {% macro category(column, feature) -%}
-{% set key = nbsql.as_text(nbsql.time_part(feature.reading, nbsql.moment(column))) if feature.reading else nbsql.key(column) -%}
+{% set moment = feature.reading and (nbsql.local(nbsql.moment(column), nbsql.literal(feature.zone)) if feature.zone else nbsql.moment(column)) -%}
+{% set key = nbsql.as_text(nbsql.time_part(feature.reading, moment)) if moment else nbsql.key(column) -%}
 {{ 'coalesce(' ~ key ~ ', ' ~ nbsql.missing_key() ~ ')' if feature.missing else key }}
 {%- endmacro %}
+
+{# least and greatest would skip a NULL. #}
+{% macro clipped(x, low, high) %}CASE WHEN {{ x }} IS NOT NULL THEN least(greatest({{ x }}, {{ low }}), {{ high }}) END{% endmacro %}
 
 {% macro at_least(x, lowest, name, kind) -%}
 CASE WHEN {{ x }} < {{ lowest }} THEN {{ nbsql.fail("'Column \"' || " ~ name ~ " || '\" holds ' || " ~ nbsql.as_text(x) ~ " || ', which is too low for the kind ' || " ~ kind ~ " || '.'") }} ELSE {{ x }} END
@@ -30,7 +36,7 @@ CASE WHEN {{ x }} < {{ lowest }} THEN {{ nbsql.fail("'Column \"' || " ~ name ~ "
 {% for name in kept.names %}{{ alias }}.{{ stand_ins[name] ~ ' AS ' if name in stand_ins else '' }}{{ nbsql.identifier(name) }}, {% endfor %}{% endif %}
 {%- endmacro %}
 
-{# nbsql_inputs: each row's kept columns, its group, and the input of each of `features`, less any interaction. `extra` maps
+{# nbsql_inputs: each row's kept columns, its group, and the input of each of `features`, less those with members. `extra` maps
    more columns to expressions. `shared` says that later steps read it more than once, and so need row ids that cannot
    change between reads. #}
 {% macro inputs(job, features, kept=none, shared=true, extra={}, row_id='') -%}
@@ -59,11 +65,11 @@ nbsql_inputs AS {{ stored }}(
 
 {% macro with_members(features) %}{{ return((features + features | map(attribute='members') | sum(start=[])) | unique(attribute='i') | list) }}{% endmacro %}
 
-{# The key of a category, a bin or an interaction, from the inputs. #}
+{# The key of a category, a bin, a grid or an interaction, from the inputs. #}
 {% macro discrete_key(feature) -%}
 {% set keys = [] -%}
 {% for member in feature.members %}{% do keys.append(nbsql.discrete_key(member)) %}{% endfor -%}
-{{ nbsql.joint_key(keys) if keys else nbsql.as_text('nbsql__v' ~ feature.i) }}
+{{ nbsql.as_text(nbsql.answers(feature, 'nbsql__v')) if feature.questions else nbsql.joint_key(keys) if keys else nbsql.as_text('nbsql__v' ~ feature.i) }}
 {%- endmacro %}
 
 {# nbsql_observations (nbsql__row, nbsql__group, part, feature, value, amount, x): a row for each thing that an input row

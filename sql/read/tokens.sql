@@ -17,6 +17,21 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
         ELSE {{ nbsql.matches(text, nbsql.literal(nbsql.token_regex())) }} END
 {%- endmacro %}
 
+{# The token_pattern that stands for nbsql.words_and_symbols. No engine could read it as a regular expression. #}
+{% macro symbols_pattern() %}(?symbols){% endmacro %}
+
+{# Lao, Myanmar and Khmer, which have no spaces between words, for a character class. #}
+{% macro unspaced_scripts() %}{{ '\u0e80-\u0eff\u1000-\u109f\u1780-\u17ff' }}{% endmacro %}
+
+{# The words, names such as c++ and c#, and each other character that is no space. The selector that makes a sign an emoji
+   is a mark, which would join the next word. #}
+{% macro words_and_symbols(text) -%}
+{% set pattern = '[a-z](?:[+][+]|#)|%s|[^ \t\n\r\u00a0\u3000]' -%}
+{% set spaced = nbsql.substitute('replace(' ~ text ~ ", '\ufe0f', ' ')", '([' ~ nbsql.unspaced_scripts() ~ '])', ' \\1 ') -%}
+CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.matches(text, nbsql.literal(pattern | format('[a-z0-9]+'))) }}
+        ELSE {{ nbsql.matches(spaced, nbsql.literal(pattern | format(nbsql.token_regex()))) }} END
+{%- endmacro %}
+
 {# The characters of the words, with one space between words and at each end. #}
 {% macro characters(words) %}{{ nbsql.split("' ' || nullif(" ~ nbsql.joined(words) ~ ", '') || ' '", '') }}{% endmacro %}
 
@@ -46,27 +61,28 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
 {% elif type == 'list' -%}
 {{ name }}_words AS (SELECT {{ keep }}, {{ input }} AS doc FROM {{ present }}),
 {% else -%}
-{% if feature.token_pattern is not none %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
+{% set named = {none: nbsql.words, nbsql.symbols_pattern(): nbsql.words_and_symbols}.get(feature.token_pattern) -%}
+{% if not named %}{% do nbsql.check_pattern(feature.token_pattern) %}{% endif -%}
 {{ name }}_folded AS (
     SELECT {{ keep }}, {{ nbsql.lower_case(input) if nbsql.nfc_up_front() and not raw else nbsql.folded(input) }} AS doc FROM {{ present }}{{ nbsql.fence() }}
 ),
 {{ name }}_words AS (
-    SELECT {{ keep }}, {{ nbsql.words('doc') if feature.token_pattern is none else nbsql.matches('doc', nbsql.literal(nbsql.own_pattern(feature.token_pattern))) }} AS doc
+    SELECT {{ keep }}, {{ named('doc') if named else nbsql.matches('doc', nbsql.literal(nbsql.own_pattern(feature.token_pattern))) }} AS doc
     FROM {{ name }}_folded{{ nbsql.fence() }}
 ),
 {% endif -%}
-{{ nbsql.token_rows(name, keep, type == 'map', feature.reading is not none, feature.shortest, feature.ngrams, feature.amount != 'count', feature.amount == 'unit', blanks) }}
+{{ nbsql.token_rows(name, keep, type == 'map', feature.reading == 'characters', feature.reading == 'ends', feature.shortest, feature.ngrams, feature.amount != 'count', feature.amount == 'unit', blanks) }}
 {%- endmacro %}
 
 {# CTEs from <name>_words, whose `doc` is a list of words or a map's keys beside its `amounts`, to <name>: the columns
    `keep`, with value and amount. The other arguments are all known, or all SQL (see nbsql.choose):
-     spelt             the tokens are the words' characters
+     spelt, ended      the tokens are the words' characters; or only the first six words and the last four, which are marked
      shortest, ngrams  the lengths of the runs of tokens to count
      once, unit        a token adds 1 however often it occurs; or 1 / sqrt(the document's distinct tokens)
    `blanks` spares the test for empty values, where a join with the vocabulary will drop them. #}
-{% macro token_rows(name, keep, is_map, spelt, shortest, ngrams, once, unit, blanks=false) -%}
+{% macro token_rows(name, keep, is_map, spelt, ended, shortest, ngrams, once, unit, blanks=false) -%}
 {% set late = ngrams is string -%}
-{% set steps = nbsql.token_steps('doc', spelt, shortest, ngrams, once) if is_map is not true else [] -%}
+{% set steps = nbsql.token_steps('doc', spelt, ended, shortest, ngrams, once) if is_map is not true else [] -%}
 {% for step, expression, wanted in steps -%}
 {{ name }}_{{ step }} AS (
     SELECT {{ keep }}, {{ nbsql.choose('NOT ' ~ is_map ~ ' AND (' ~ wanted ~ ')' if late else true, expression, 'doc') }} AS doc{{ ', amounts' if late else '' }}
@@ -87,12 +103,13 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
 {%- endmacro %}
 
 {# What is to be done to the list `doc`, in order: each step's name, its expression, and the condition for it. #}
-{% macro token_steps(doc, spelt, shortest, ngrams, once) %}
+{% macro token_steps(doc, spelt, ended, shortest, ngrams, once) %}
     {% set late, separator, runs = ngrams is string, nbsql.choose(spelt, "''", "' '"), [] %}
     {% set chained = ngrams ~ ' > 1' if late else ngrams > 1 %}
     {% for n in ([] if late else range(shortest, ngrams + 1)) %}{% do runs.append(doc if n == 1 else nbsql.runs(doc, n, separator)) %}{% endfor %}
     {{ return([
-        ['filled', nbsql.without_blanks(doc), [spelt, chained, once] | join(' OR ') if late else spelt or chained or once],
+        ['filled', nbsql.without_blanks(doc), [spelt, ended, chained, once] | join(' OR ') if late else spelt or ended or chained or once],
+        ['ends', nbsql.ends(doc, 6, 4, "'…'"), ended],
         ['characters', nbsql.characters(doc), spelt],
         ['ngrams', nbsql.runs_between(doc, shortest, ngrams, separator) if late else runs | join('\n        || '), chained],
         ['distinct', nbsql.without_repeats(doc), once],

@@ -10,9 +10,10 @@ CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ 
 
 {% macro time_parts() %}{{ return(['month', 'weekday', 'hour']) }}{% endmacro %}
 
-{# As text, where `part` is SQL and `x` is seconds since 1970. #}
-{% macro any_time_part(part, x) -%}
-CAST(CASE {{ part }}{% for name in nbsql.time_parts() %} WHEN '{{ name }}' THEN {{ nbsql.time_part(name, nbsql.from_epoch(x)) }}{% endfor %} END AS VARCHAR)
+{# As text, where `part` and `zone` are SQL and `x` is seconds since 1970. #}
+{% macro any_time_part(part, x, zone) -%}
+{% set moment = nbsql.choose(zone ~ ' IS NULL', nbsql.from_epoch(x), nbsql.local(nbsql.from_epoch(x), zone)) -%}
+CAST(CASE {{ part }}{% for name in nbsql.time_parts() %} WHEN '{{ name }}' THEN {{ nbsql.time_part(name, moment) }}{% endfor %} END AS VARCHAR)
 {%- endmacro %}
 
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}

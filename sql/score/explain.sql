@@ -33,7 +33,7 @@ nbsql_contributions AS (
         CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL
             WHEN d.part = 'rows' THEN '(absent tokens)'
             WHEN d.part = 'moments' AND nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('d.x')) }}
-            WHEN d.part = 'moments' THEN {{ nbsql.short_number('d.x') }}
+            WHEN d.part = 'moments' THEN CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.short_number('d.x') }}
             ELSE {{ nbsql.description('d') }} END AS value,
         {#- With alpha = 0 the odds may be infinite. The terms that rule the rival out then carry the infinity. #}
         CASE WHEN d.certain AND d.zeros > 1e-9 THEN {{ nbsql.as_real("'infinity'") }} ELSE d.difference END AS contribution

@@ -87,8 +87,9 @@ nbsql_sums AS (
     LEFT JOIN nbsql_text_{{ lookup.i }} AS {{ l }} ON {{ l }}.nbsql__row = i.nbsql__row
     {%- else %}
     LEFT JOIN nbsql_lookups AS {{ l }} ON {{ l }}.lookup = {{ nbsql.literal(lookup.name) }}
-        {%- for member in lookup.members %} AND {{ nbsql.same_key(nbsql.member_key(l ~ '.value', loop.index), member) }}{% endfor %}
-        {%- if not lookup.members | list %} AND {{ nbsql.same_key(l ~ '.value', lookup) }}{% endif %}
+        {%- if lookup.questions | list %} AND {{ nbsql.bin_number(l ~ '.value') }} = {{ nbsql.answers(lookup, 'i.nbsql__v') }}
+        {%- elif lookup.members | list %}{% for member in lookup.members %} AND {{ nbsql.same_key(nbsql.member_key(l ~ '.value', loop.index), member) }}{% endfor %}
+        {%- else %} AND {{ nbsql.same_key(l ~ '.value', lookup) }}{% endif %}
         {%- if grouped %} AND {{ l }}.group_key = i.nbsql__group{% endif %}
     {%- endif %}
     {%- endfor %}

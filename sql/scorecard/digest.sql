@@ -21,7 +21,7 @@ CASE WHEN {{ x }} IS NULL THEN '' WHEN {{ x }} = 0 THEN '0'
    categories, where new counts may bring more. #}
 {% macro shape() %}
     {% set features %}SELECT DISTINCT CASE part WHEN 'format' THEN part ELSE concat_ws('|', part, length(feature), feature, value, CAST(n AS INT)) END AS entry
-        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', {{ nbsql.note_parts() }})
+        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading', {{ nbsql.note_parts() }})
             OR part IN ('alpha', 'weight', 'prior') AND n = 0 OR {{ nbsql.rounds_keys() }}{% endset %}
     {% set words %}SELECT concat_ws('|', part, word, column_name) AS entry FROM nbsql_words
         WHERE column_name IN (SELECT column_name FROM nbsql_words GROUP BY column_name HAVING count(*) = 2)

@@ -7,19 +7,20 @@
      sloped    for a number: the terms' slope is not always 0
      curved    for a number: the terms' curve is not always 0
      lowest    for a number: one below this is an error
-     prior     false if a model of this kind alone leaves the prior out #}
+     prior     false if a model of this kind alone leaves the prior out
+     offered   false if it needs settings that only `tune` makes, so that `kinds` cannot name it #}
 {% macro kinds() %}
     {% set found = [] %}
     {% for macro in nbsql | sort if macro.endswith('__kind') %}
         {% set name = macro.removesuffix('__kind') %}
         {% do found.append(dict({'name': name, 'formula': name, 'amount': 'count', 'absences': false, 'sloped': false, 'curved': false,
-            'lowest': none, 'prior': true}, **nbsql[macro]())) %}
+            'lowest': none, 'prior': true, 'offered': true}, **nbsql[macro]())) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
-{# The names of the kinds that read one of `reads`. #}
-{% macro kinds_that_read(reads) %}{{ return(nbsql.kinds() | selectattr('reads', 'in', reads) | map(attribute='name') | list) }}{% endmacro %}
+{# The names of the offered kinds that read one of `reads`. #}
+{% macro kinds_that_read(reads) %}{{ return(nbsql.kinds() | selectattr('offered') | selectattr('reads', 'in', reads) | map(attribute='name') | list) }}{% endmacro %}
 
 {# Those that use the prior, for an IN list. #}
 {% macro prior_kinds() %}{{ nbsql.literals(nbsql.kinds() | selectattr('prior') | map(attribute='name')) }}{% endmacro %}

@@ -19,7 +19,7 @@ ORDER BY o.part, r.i, o.n, o.feature, o.value
 {% macro reading_columns() -%}
 r.i, r.kind, r.reads, r.column_name, r.scored, r.heads, r.folds, r.focus, r.missing, r.reading, r.token_pattern,
     {% for name in ['shortest', 'ngrams'] %}CAST(least(greatest(r.{{ name }}, 1), {{ nbsql.limits().ngrams }}) AS INT) AS {{ name }}, {% endfor -%}
-    r.amount, r.absences, r.sloped, r.curved, r.lowest
+    r.amount, r.absences, r.sloped, r.curved, r.lowest, r.low, r.high, r.zone
 {%- endmacro %}
 
 {# One row. `exact` says that some probability may be zero (see sql/scorecard/limit.sql). #}

@@ -76,7 +76,7 @@ nbsql_problems AS (
 {% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
 
 {% macro settling_faults(roles, names) -%}
-{% set kinds = nbsql.literals(nbsql.kinds() | rejectattr('reads', 'eq', 'members') | map(attribute='name')) -%}
+{% set kinds = nbsql.literals(nbsql.kinds() | selectattr('offered') | map(attribute='name')) -%}
 {% set named = "CASE WHEN role IN " ~ roles ~ " THEN 'as ' ELSE 'in ' END || role" -%}
 {{ nbsql.option_faults('train', names) }}
     UNION ALL

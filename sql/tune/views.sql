@@ -44,7 +44,7 @@ nbsql_proposals AS (
     WHERE CASE WHEN kind = 'categorical' THEN NOT lone ELSE NOT fixed AND NOT lean AND whole AND different > {{ nbsql.few_values() }} AND different <= present / 10 END
     UNION ALL
     SELECT name, 'categorical', part, [{{ nbsql.own_setting('reading', 'part') }}] || any_value(usual),
-        count(DISTINCT {{ nbsql.any_time_part('part', 'x') }}) + CAST(any_value(gappy) AS INT), 'category'
+        count(DISTINCT {{ nbsql.any_time_part('part', 'x', 'CAST(NULL AS VARCHAR)') }}) + CAST(any_value(gappy) AS INT), 'category'
     FROM (SELECT name, usual, gappy, unnest({{ nbsql.time_parts() }}) AS part FROM nbsql_useful WHERE family = 'time' AND NOT fixed AND NOT lean)
     JOIN (SELECT feature AS name, x FROM nbsql_cells) USING (name) GROUP BY name, part
     UNION ALL

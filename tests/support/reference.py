@@ -4,6 +4,7 @@ import datetime
 import decimal
 import math
 import unicodedata
+import zoneinfo
 from collections import Counter
 from fractions import Fraction
 
@@ -11,8 +12,10 @@ import regex
 
 SINGLE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 TOKEN = regex.compile(rf"(?V1){SINGLE}|[[\p{{L}}\p{{M}}\p{{N}}]--{SINGLE}]+")
+UNSPACED = rf"[{SINGLE}\p{{InLao}}\p{{InMyanmar}}\p{{InKhmer}}\ufe0f]"
+SYMBOL = regex.compile(rf"(?V1)[a-z](?:\+\+|#)|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+|[^\s\ufe0f]")
 TOKEN_KINDS = ("multinomial", "presence", "bernoulli", "complement")
-NUMBER_KINDS = ("gaussian", "poisson")
+NUMBER_KINDS = ("gaussian", "poisson", "projection")
 ALMOST_ZERO = Fraction(1, 10**700)
 
 
@@ -38,6 +41,7 @@ def category(value):
 
 def words(text, pattern=None):
     folded = unicodedata.normalize("NFC", text).replace("İ", "i").replace("Σ", "σ").lower()
+    pattern = SYMBOL if pattern == "(?symbols)" else pattern
     return [match[0] for match in regex.finditer(pattern or TOKEN, folded) if match[0]]
 
 
@@ -47,7 +51,9 @@ def bag(value, feature):
     else:
         tokens = words(value, feature.get("token_pattern")) if isinstance(value, str) else [t for t in value if t]
         glue = " "
-        if feature.get("reading"):
+        if feature.get("reading") == "ends":
+            tokens = tokens[:6] + ["…" + token for token in tokens[-4:]]
+        if feature.get("reading") == "characters":
             tokens, glue = list(f" {' '.join(tokens)} " if tokens else ""), ""
         lengths = range(feature.get("shortest", 1), feature.get("ngrams", 1) + 1)
         counts = Counter(glue.join(tokens[i : i + n]) for n in lengths for i in range(len(tokens) - n + 1))
@@ -56,20 +62,33 @@ def bag(value, feature):
     return dict.fromkeys(counts, 1) if feature["kind"] in ("presence", "bernoulli") else counts
 
 
+def answer(member, seen, level):
+    [value] = seen
+    if member["kind"] == "binned":
+        return value == "missing!" or value <= int(level)
+    return str(value).replace("missing!", "(missing)") == level
+
+
 def observe(row, feature):
     """What a feature sees in a row: a number, a bag of values, or None."""
     if feature["kind"] == "interaction":
         parts = [observe(row, member) for member in feature["members"]]
         return None if None in parts else {tuple(next(iter(part)) for part in parts): 1}
+    if feature["kind"] == "grid":
+        parts = [observe(row, member) for member in feature["members"]]
+        return None if None in parts else {tuple(map(answer, feature["members"], parts, feature["levels"])): 1}
     value = row[feature["column"]]
     if missing(value):
         return {"missing!": 1} if feature.get("missing") else None
     if feature["kind"] in NUMBER_KINDS:
-        return number(value)
+        low, high = feature.get("edges", (-math.inf, math.inf))
+        return Fraction(min(max(number(value), low), high))
     if feature["kind"] in TOKEN_KINDS:
         return bag(value, feature)
     if feature["kind"] == "binned":
         return {sum(edge < number(value) for edge in feature["edges"]): 1}
+    if feature.get("zone"):
+        value = value.replace(tzinfo=datetime.UTC).astimezone(zoneinfo.ZoneInfo(feature["zone"]))
     if feature.get("reading"):
         return {value.isoweekday() if feature["reading"] == "weekday" else getattr(value, feature["reading"]): 1}
     return {category(value): 1}
@@ -133,15 +152,34 @@ class Reference:
             shares = {c: Fraction(1 if options["priors"] == "uniform" else options["priors"][c]) for c in shares}
         no_prior = all(feature["kind"] == "complement" for feature in self.features)
         scores = {c: self.bias.get(c, 0) + (0 if no_prior else ln(shares[c] / sum(shares.values()))) for c in shares}
+        for c, term in self.projections(row, by_class):
+            scores[c] += term
         for feature in self.features:
             seen = observe(row, feature)
             data = {c: [(observe(other, feature), w) for other, w in rows] for c, rows in by_class.items()}
             data = {c: [pair for pair in pairs if pair[0] is not None] for c, pairs in data.items()}
-            if seen is not None and any(data.values()):
+            if seen is not None and any(data.values()) and feature["kind"] != "projection":
                 formula = getattr(self, feature["kind"]) if feature["kind"] in NUMBER_KINDS else self.counted
                 for c, term in formula(feature, seen, data).items():
                     scores[c] += feature.get("weight", 1) * term
         return scores
+
+    def projections(self, row, by_class):
+        """Normal densities along each direction. A missing number is put where the class neither gains nor loses."""
+        features = [feature for feature in self.features if feature["kind"] == "projection"]
+
+        def mean(feature, rows):
+            return moments([(x, w) for other, w in rows if (x := observe(other, feature)) is not None])[0]
+
+        for direction in {name for feature in features for name in feature["loadings"]}:
+            for c, rows in by_class.items():
+                z = place = 0
+                for feature in features:
+                    overall, own = mean(feature, sum(by_class.values(), [])), mean(feature, rows)
+                    x, loading = observe(row, feature), feature["loadings"].get(direction, 0)
+                    z += loading * (((overall + own) / 2 if x is None else x) - overall)
+                    place += loading * (own - overall)
+                yield c, (z**2 - (z - place) ** 2) / 2
 
     def gaussian(self, feature, x, data):
         overall = moments([pair for pairs in data.values() for pair in pairs])

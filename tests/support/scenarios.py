@@ -14,6 +14,7 @@ WORDS = ["Red", "green", "BLUE", "a", "x9", "naïve", "café", "café", "ΟΔΟ
 WORDS += ["İstanbul", "straße", "猫好き", "犬だ"]
 WORDS += ["カタカナー", "ภาษาไทย", "हिन्दी", "भाषा", "don't", "back\\slash", "under_score", "3.14"]
 WORDS += ["²½", "🙂", "𞓐𞓑", "𱍐", "한국어", "${x}", "100%"]
+SYMBOLS = ["c++", "C#", "abc++", "page#top", "❤️you", "😡", "ខ្មែរx", "ລາວ", "မြန်မာ", "a\u00a0b", "£5?", "…"]
 AWKWARD = [
     "it's",
     'say "hi"',
@@ -75,6 +76,7 @@ def rows(count, seed):
             "odd label": AWKWARD[y + 2],
         }
         made.append({"id": i} | {name: None if pick.random() < 0.1 else value for name, value in row.items()})
+        made[-1]["post"] = made[-1]["plain"] and " ".join([SYMBOLS[(i % 5 + 4 * y) % 12], row["plain"], row["text"] * (i % 2)])
     return made
 
 
@@ -104,13 +106,19 @@ class Scenario:
         made = [("format", "", "", 1), ("label", "", "label", None), ("alpha", "", "", 1), ("prior_alpha", "", "", 0)]
         made += [("var_smoothing", "", "", 1e-9), *(("bias", "", c, n) for c, n in BIAS.items())]
         types = {"label": "text", "colour": "text", "size": "number", "text": "text", "at": "time", "select": "text"}
-        made += [("type", column, kind, None) for column, kind in types.items()]
+        types |= {"count": "number", "post": "text", "instant": "time"}
+        needed = {"label", *(feature.get("column") for feature in self.custom)}
+        made += [("type", column, kind, None) for column, kind in types.items() if column in needed]
         for feature in self.custom:
             for part, value in feature.items():
                 if part == "edges":
                     made += [("edge", feature["name"], "", edge) for edge in value]
                 elif part == "members":
                     made += [("member", feature["name"], member["name"], i + 1) for i, member in enumerate(value)]
+                elif part == "levels":
+                    made += [("level", feature["name"], level, i + 1) for i, level in enumerate(value)]
+                elif part == "loadings":
+                    made += [("loading", feature["name"], direction, n) for direction, n in value.items()]
                 elif part != "name":
                     made.append((part, feature["name"], *((value, None) if isinstance(value, str) else ("", value))))
         columns = dict(zip(["part", "feature", "value", "n"], map(list, zip(*made, strict=True)), strict=True))
@@ -172,6 +180,26 @@ VIEWS = [
     {"name": "words (d)", "kind": "bernoulli", "column": "text", "alpha": 3, "weight": 0.4},
     {"name": "pair", "kind": "interaction", "members": [COARSE, COLOUR], "weight": 0.6},
 ]
+COUNTS = {"name": "count (4 bins)", "kind": "binned", "column": "count", "edges": [0.5, 2.5, 3.5], "weight": 0.2}
+HOUR = {"name": "hour", "kind": "categorical", "column": "instant", "reading": "hour", "zone": "America/New_York"}
+POSTS = {"kind": "multinomial", "column": "post", "token_pattern": "(?symbols)", "weight": 0.3}
+# What only format 2 can hold.
+DEEP = [
+    COARSE,
+    COLOUR,
+    ODD,
+    COUNTS,
+    HOUR,
+    {"name": "grid 1", "kind": "grid", "members": [COARSE, COLOUR, COARSE, COUNTS, ODD], "alpha": 0.2, "weight": 0.7}
+    | {"levels": ["1", "é", "-1", "1", "a|b"]},
+    {"name": "grid 2", "kind": "grid", "members": [COLOUR, HOUR, COARSE, ODD], "levels": ["(missing)", "3", "0", "it's"]},
+    {"name": "size (clipped)", "kind": "gaussian", "column": "size", "edges": [-0.5, 2], "weight": 0.4},
+    {"name": "size (p)", "kind": "projection", "column": "size", "edges": [-0.5, 2], "loadings": {"1": 0.8, "2": -0.3}},
+    {"name": "count (p)", "kind": "projection", "column": "count", "loadings": {"1": 0.2, "2": 0.5}},
+    {"name": "at (p)", "kind": "projection", "column": "at", "loadings": {"2": 1e-7}},
+    POSTS | {"name": "symbols"},
+    POSTS | {"name": "ends", "reading": "ends", "ngrams": 2, "amount": "unit"},
+]
 MIXED = ["colour", "flag", "size", "count", "price", "day", "instant", "tags", "bag", "text"]
 SCENARIOS = [
     Scenario("defaults", {"features": MIXED[:-1]}),
@@ -202,5 +230,6 @@ SCENARIOS = [
     Scenario("awkward", {"features": ['odd "name"; --', "it's a.b", "select"]}, "odd label"),
     Scenario("tuned", {}, custom=TUNED),
     Scenario("folded", {}, custom=VIEWS),
+    Scenario("deep", {}, custom=DEEP),
 ]
 BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}

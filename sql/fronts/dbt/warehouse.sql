@@ -15,9 +15,10 @@
     {% set edges, cuts = dict(parts.get('edge', []) | groupby('feature', case_sensitive=true)), dict(parts.get('cut', []) | groupby('feature', case_sensitive=true)) %}
     {% for row in parts.kind %}
         {% do features.update({row.feature: dict(row, name=row.feature, column=row.column_name, i=row.i | int, shortest=row.shortest | int, ngrams=row.ngrams | int,
-            edges=edges.get(row.feature, []) | map(attribute='n') | list, members=[])}) %}
+            edges=edges.get(row.feature, []) | map(attribute='n') | list, members=[], questions=[])}) %}
     {% endfor %}
     {% for row in parts.get('member', []) %}{% do features[row.feature].members.append(features[row.value]) %}{% endfor %}
+    {% for row in parts.get('level', []) %}{% do features[row.feature].questions.append(nbsql.question(features[row.feature].members[row.n | int - 1], row)) %}{% endfor %}
     {% for f in features.values() if f.heads %}{% do heads.append(dict(f, edges=cuts[f.name] | map(attribute='n') | list) if f.name in cuts else f) %}{% endfor %}
     {% for row in parts.type %}{% do types.update({row.feature: row.value}) %}{% endfor %}
     {% for row in parts.get('digest', []) %}{% do digests.update({row.feature: row.value}) %}{% endfor %}

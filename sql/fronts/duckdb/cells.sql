@@ -90,8 +90,11 @@ cast_to_type(CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CA
 
 {% macro any_words(folded, list, f) -%}
 CASE WHEN {{ f.type }} IN ('list', 'map') THEN {{ list }} WHEN {{ f.token_pattern }} IS NULL THEN {{ nbsql.words(folded) }}
+        WHEN {{ f.token_pattern }} = '{{ nbsql.symbols_pattern() }}' THEN {{ nbsql.words_and_symbols(folded) }}
         ELSE {{ nbsql.matches(folded, f.token_pattern) }} END
 {%- endmacro %}
+
+{% macro reads_as(f, reading) %}({{ f.reading }} IS NOT DISTINCT FROM '{{ reading }}'){% endmacro %}
 
 {# nbsql.feature_tokens for settings that are only known when the query runs: each attribute of `f` is SQL. `documents` has
    the columns `keep`, text, list and amounts. #}
@@ -100,5 +103,5 @@ CASE WHEN {{ f.type }} IN ('list', 'map') THEN {{ list }} WHEN {{ f.token_patter
     SELECT {{ keep }}, amounts, {{ nbsql.any_words('folded', 'list', f) }} AS doc
     FROM (SELECT *, {{ nbsql.folded('text') }} AS folded FROM {{ documents }})
 ),
-{{ nbsql.token_rows(name, keep, '(' ~ f.type ~ " = 'map')", f.reading ~ ' IS NOT NULL', f.shortest, f.ngrams, f.amount ~ " <> 'count'", f.amount ~ " = 'unit'") }}
+{{ nbsql.token_rows(name, keep, '(' ~ f.type ~ " = 'map')", nbsql.reads_as(f, 'characters'), nbsql.reads_as(f, 'ends'), f.shortest, f.ngrams, f.amount ~ " <> 'count'", f.amount ~ " = 'unit'") }}
 {%- endmacro %}

@@ -51,12 +51,13 @@ nbsql_scorecard AS ({{ guarded }}),
 
 {% macro deferred__feature_input(source, outline, f) -%}
 {% set number = nbsql.typed_cell(f.reader, false) -%}
-{% set key = nbsql.any_time_part(nbsql.literal(f.reading), number) if f.dated else nbsql.typed_cell(f.reader, true) -%}
+{% set key = nbsql.any_time_part(nbsql.literal(f.reading), number, nbsql.literal(f.zone)) if f.dated else nbsql.typed_cell(f.reader, true) -%}
+{% set x = nbsql.clipped(number, nbsql.real(f.low), nbsql.real(f.high)) if f.clips else number -%}
 {% set column = 'nbsql_source.' ~ nbsql.identifier(f.column) -%}
 {% if f.reads == 'tokens' %}CASE WHEN {{ nbsql.cell_real(column) if f.reader.numeric else column }} IS NOT NULL
             THEN {'text': {{ nbsql.cell_text(column) }}, 'list': {{ nbsql.cell_list(column) }}, 'amounts': {{ nbsql.cell_amounts(column) }}} END
 {%- elif f.reads == 'category' %}{{ 'coalesce(' ~ key ~ ', ' ~ nbsql.missing_key() ~ ')' if f.missing else key }}
-{%- else %}{{ nbsql.at_least(number, nbsql.real(f.lowest), nbsql.literal(f.column), nbsql.literal(f.kind)) if f.bounded else number }}{% endif %}
+{%- else %}{{ nbsql.at_least(x, nbsql.real(f.lowest), nbsql.literal(f.column), nbsql.literal(f.kind)) if f.bounded else x }}{% endif %}
 {%- endmacro %}
 
 {% macro deferred__feature_tokens(source, outline, f, relation, keep, blanks) -%}
@@ -78,6 +79,7 @@ nbsql_lookups AS (
     SELECT list({'name': feature, 'i': i, 'kind': kind, 'reads': reads, 'column': reader.name, 'reader': reader, 'heads': heads, 'folds': folds, 'missing': missing,
             'reading': reading, 'dated': reading IS NOT NULL, 'bounded': lowest IS NOT NULL, 'token_pattern': token_pattern, 'shortest': CAST(shortest AS INT),
             'ngrams': CAST(ngrams AS INT), 'amount': amount, 'absences': absences, 'sloped': sloped, 'curved': curved, 'lowest': lowest, 'edges': coalesce(edges, []), 'members': members,
+            'questions': coalesce(questions, []), 'zone': zone, 'clips': low IS NOT NULL, 'low': low, 'high': high,
             'blocks': [[{'number': b, 'edge': edges[b + 1]} FOR b IN range(a, least(a + 8, len(edges)))] FOR a IN range(0, len(edges), 8)]} ORDER BY i) AS folded,
         count(*) FILTER (heads AND reads <> 'number') AS joins, count(*) FILTER (heads) AS terms
     FROM nbsql_readings
@@ -86,6 +88,9 @@ nbsql_lookups AS (
     LEFT JOIN (
         SELECT s.feature, list({'i': r.i, 'reads': r.reads} ORDER BY s.n) AS members
         FROM nbsql_settings AS s JOIN nbsql_readings AS r ON r.feature = s.value WHERE s.part = 'member' GROUP BY s.feature
+    ) USING (feature)
+    LEFT JOIN (
+        SELECT q.feature, list({'i': r.i, 'reads': r.reads, 'level': level, 'bit': 1 << CAST(q.n - 1 AS INT)} ORDER BY q.n) AS questions FROM {{ nbsql.questions() }} GROUP BY q.feature
     ) USING (feature)
     WHERE heads OR is_member
 ),

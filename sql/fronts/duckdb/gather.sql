@@ -27,7 +27,7 @@ CASE WHEN {{ mask }}.met & {{ bit }} > 0 THEN nbsql__points[{{ mask }}.first + b
 {% macro row_tokens(rows) -%}
 {% set f = {} -%}
 {% for name in ['type', 'token_pattern', 'reading', 'shortest', 'ngrams', 'amount', 'place'] %}{% do f.update({name: 'nbsql__readers[nbsql__j].' ~ name}) %}{% endfor -%}
-{% set steps = nbsql.token_steps('nbsql__d', f.reading ~ ' IS NOT NULL', f.shortest, f.ngrams, f.amount ~ " <> 'count'") -%}
+{% set steps = nbsql.token_steps('nbsql__d', nbsql.reads_as(f, 'characters'), nbsql.reads_as(f, 'ends'), f.shortest, f.ngrams, f.amount ~ " <> 'count'") -%}
 nbsql_row_words AS NOT MATERIALIZED (
     SELECT *, CASE WHEN nbsql__readers IS NOT NULL THEN list_transform(
         list_transform(nbsql__readers, lambda nbsql__r: {{ nbsql.lower_case(nbsql.document_text('nbsql__r')) }}),

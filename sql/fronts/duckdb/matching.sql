@@ -60,23 +60,24 @@ nbsql_readers AS (
 {# Says where in the lists of nbsql.any_cells each reading will be found. Follows nbsql.any_readers.
      nbsql_pickers  a row for each feature that meets `wanted`, each member of an interaction, and each part in `roles`.
                     Its key is at key_at among the texts, and its number at x_at among the reals.
+     nbsql_grids    a row for each grid that meets `wanted`, with its key_at and its questions
      nbsql_roles    one row, with all that a row needs to come by its numbers
      nbsql_plan     a row for each kind of observation
    A document shows the number 0 if it is there at all, for the features that meet `attended`. #}
 {% macro any_plan(wanted, roles, attended='absences') -%}
-{% set columns = 'feature, 0 AS n, column_name, kind, reads, reading, missing, lowest' -%}
+{% set columns = 'feature, 0 AS n, column_name, kind, reads, reading, missing, lowest, low, high, zone' -%}
 nbsql_pickers AS MATERIALIZED (
     SELECT *, CASE WHEN derived THEN -count(*) FILTER (derived) OVER (ORDER BY reads = 'bin', feature, role, n) ELSE place END AS key_at,
         CASE WHEN converted THEN -count(*) FILTER (converted) OVER (ORDER BY reads = 'bin', feature, role, n) ELSE place END AS x_at
     FROM (
         SELECT *, reads = 'bin' OR reads = 'category' AND (role = 'member' OR missing OR reading IS NOT NULL
                 OR NOT (wanted = 'text' AND NOT "numeric" OR wanted IN ('text', 'number') AND type = 'integer')) AS derived,
-            CASE WHEN reads IN ('tokens', 'weight') THEN attended WHEN wanted = 'time' THEN type NOT IN ('time', 'instant') OR lowest IS NOT NULL
+            CASE WHEN reads IN ('tokens', 'weight') THEN attended WHEN low IS NOT NULL THEN true WHEN wanted = 'time' THEN type NOT IN ('time', 'instant') OR lowest IS NOT NULL
                 ELSE (reads <> 'category' OR reading IS NOT NULL) AND NOT "numeric" OR lowest IS NOT NULL END AS converted
         FROM (
             SELECT 'feature' AS role, {{ columns }}, {{ attended }} AS attended FROM nbsql_readings WHERE {{ wanted }} OR is_member AND reads = 'bin'
             UNION ALL SELECT 'member', {{ columns }}, false FROM nbsql_readings WHERE is_member AND reads = 'category'
-            UNION ALL SELECT part, '', n, value, '', CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END, NULL, false, NULL, false
+            UNION ALL SELECT part, '', n, value, '', CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END, NULL, false, NULL, NULL, NULL, NULL, false
             FROM nbsql_settings WHERE part IN ({{ nbsql.literals(roles + ['by']) }})
         ) JOIN nbsql_readers USING (column_name)
     )
@@ -84,7 +85,8 @@ nbsql_pickers AS MATERIALIZED (
 nbsql_roles AS MATERIALIZED (
     SELECT coalesce(string_agg(tag) FILTER (CASE WHEN type IN ('list', 'map') THEN attended WHEN NOT "numeric" OR reads = 'tokens' THEN true
             ELSE reads = 'category' AND type IN ('integer', 'number') END), '') AS nbsql__spelt, bool_or(type IN ('list', 'map')) AS nbsql__listed,
-        list({'place': place, 'type': type, 'numeric': "numeric", 'wanted': wanted, 'document': reads = 'tokens', 'lowest': lowest, 'name': name, 'kind': kind} ORDER BY x_at)
+        list({'place': place, 'type': type, 'numeric': "numeric", 'wanted': wanted, 'document': reads = 'tokens', 'lowest': lowest, 'low': low, 'high': high,
+            'name': name, 'kind': kind} ORDER BY x_at)
             FILTER (converted) AS nbsql__converted,
         {%- if roles %}
         first({'place': place, 'numeric': "numeric", 'key_at': key_at}) FILTER (role = 'label') AS nbsql__labels,
@@ -93,8 +95,15 @@ nbsql_roles AS MATERIALIZED (
         list(key_at ORDER BY n) FILTER (role = 'by') AS nbsql__by
     FROM nbsql_pickers HAVING (FROM nbsql_matching)
 ),
+nbsql_grids AS MATERIALIZED (
+    SELECT q.feature, (SELECT min(key_at) FROM nbsql_pickers) - row_number() OVER (ORDER BY q.feature) AS key_at,
+        list({'key_at': p.key_at, 'bin': CASE r.reads WHEN 'bin' THEN TRY_CAST(level AS INT) END, 'key': {{ nbsql.escaped('level') }}, 'bit': 1 << CAST(q.n - 1 AS INT)}) AS questions
+    FROM {{ nbsql.questions() }}
+    JOIN nbsql_pickers AS p ON p.feature = r.feature AND (p.role = 'member' OR p.reads = 'bin')
+    WHERE q.feature IN (SELECT feature FROM nbsql_readings WHERE {{ wanted }}) GROUP BY q.feature
+),
 {% set plan %}
-    SELECT f.* EXCLUDE (amount), f.amount AS counted_as, p.place, p.type, p.numeric, p.x_at, coalesce(m.at[1], p.key_at) AS key_at,
+    SELECT f.* EXCLUDE (amount), f.amount AS counted_as, p.place, p.type, p.numeric, p.x_at, coalesce(g.key_at, m.at[1], p.key_at) AS key_at,
         m.at[2] AS second_at, m.at[3] AS third_at,
         CASE WHEN f.reads = 'number' THEN 'moments' WHEN f.reads <> 'tokens' THEN 'count' WHEN p.attended THEN 'rows' END AS part
     FROM (FROM nbsql_readings WHERE {{ wanted }}) AS f
@@ -102,7 +111,8 @@ nbsql_roles AS MATERIALIZED (
     LEFT JOIN (
         SELECT s.feature, list(p.key_at ORDER BY s.n) AS "at" FROM nbsql_settings AS s
         JOIN nbsql_pickers AS p ON p.feature = s.value AND (p.role = 'member' OR p.reads = 'bin') WHERE s.part = 'member' GROUP BY s.feature
-    ) AS m ON m.feature = f.feature
+    ) AS m ON m.feature = f.feature AND f.kind = 'interaction'
+    LEFT JOIN nbsql_grids AS g ON g.feature = f.feature
     UNION ALL BY NAME
     SELECT '' AS feature, 'class' AS part, 'prior' AS reads, 0 AS i
 {% endset -%}

@@ -20,7 +20,8 @@ nbsql_row_numbers AS NOT MATERIALIZED (
     SELECT * REPLACE (CASE WHEN nbsql__converted IS NULL{{ ' OR nbsql__weight = 0' if labelled else '' }} THEN nbsql__reals ELSE list_concat(nbsql__reals, list_transform(
         list_transform(nbsql__converted, lambda nbsql__r: CASE WHEN NOT nbsql__r.document THEN {{ nbsql.cell_number(t, x, nbsql.fields('nbsql__r')) }}
             WHEN {{ nbsql.cell_present('nbsql__r') }} THEN 0 END),
-        lambda nbsql__x, nbsql__i: {{ nbsql.at_least('nbsql__x', 'nbsql__converted[nbsql__i].lowest', 'nbsql__converted[nbsql__i].name', 'nbsql__converted[nbsql__i].kind') }}))
+        lambda nbsql__x, nbsql__i: {{ nbsql.at_least(nbsql.clipped('nbsql__x', 'nbsql__converted[nbsql__i].low', 'nbsql__converted[nbsql__i].high'),
+            'nbsql__converted[nbsql__i].lowest', 'nbsql__converted[nbsql__i].name', 'nbsql__converted[nbsql__i].kind') }}))
         END AS nbsql__reals)
     {%- if labelled %}
     FROM (
@@ -45,14 +46,17 @@ nbsql_row_numbers AS NOT MATERIALIZED (
 nbsql_keyers AS MATERIALIZED (
     SELECT list({'x_at': x_at, 'missing': missing, 'edges': coalesce(edges, []), 'strides': {{ nbsql.strides('edges') }}} ORDER BY key_at)
             FILTER (reads = 'bin') AS nbsql__binned,
-        list({'place': place, 'x_at': x_at, 'plain': reading IS NULL AND type = 'text' AND wanted = 'text', 'reading': reading, 'type': type, 'wanted': wanted,
+        list({'place': place, 'x_at': x_at, 'plain': reading IS NULL AND type = 'text' AND wanted = 'text', 'reading': reading, 'zone': zone, 'type': type, 'wanted': wanted,
                 'yes': yes, 'no': no, 'exact': exact AND declared <> 'DOUBLE'} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__keyed,
-        list({'boolean': wanted = 'boolean' AND reading IS NULL, 'missing': missing, 'member': role = 'member'} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__respelt
+        list({'boolean': wanted = 'boolean' AND reading IS NULL, 'missing': missing, 'member': role = 'member'} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__respelt,
+        min(key_at) AS nbsql__derived, (SELECT list(questions ORDER BY key_at) FROM nbsql_grids) AS nbsql__grids
     FROM nbsql_pickers LEFT JOIN (SELECT feature, list(n ORDER BY n) AS edges FROM ({{ edges }}) GROUP BY feature) USING (feature)
     WHERE key_at < 0
 ),
 nbsql_row_cells AS NOT MATERIALIZED (
-    SELECT *, CASE WHEN nbsql__by IS NULL THEN ''
+    SELECT * REPLACE (CASE WHEN nbsql__grids IS NULL{{ ' OR nbsql__weight = 0' if labelled else '' }} THEN nbsql__texts
+        ELSE list_concat(nbsql__texts, {{ nbsql.grid_keys() }}, nbsql__texts[nbsql__derived:]) END AS nbsql__texts),
+        CASE WHEN nbsql__by IS NULL THEN ''
         ELSE array_to_string(list_transform(nbsql__by, lambda nbsql__i: {{ nbsql.group_part('nbsql__texts[nbsql__i]') }}), '|') END AS nbsql__group
     {%- if labelled %},
         CASE WHEN nbsql__weight > 0 THEN nbsql__texts[nbsql__labels.key_at] END AS nbsql__class
@@ -62,7 +66,7 @@ nbsql_row_cells AS NOT MATERIALIZED (
             CASE WHEN nbsql__binned IS NOT NULL THEN list_transform(list_transform(nbsql__binned, lambda nbsql__r: {{ x }}),
                 lambda nbsql__x, nbsql__i: CAST({{ nbsql.bin_among('nbsql__x', 'nbsql__binned[nbsql__i]') }} AS VARCHAR)) END,
             CASE WHEN nbsql__keyed IS NOT NULL THEN list_transform(list_transform(nbsql__keyed, lambda nbsql__r: CASE WHEN nbsql__r.plain THEN {{ t }}
-                    WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.any_time_part('nbsql__r.reading', x) }}
+                    WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.any_time_part('nbsql__r.reading', x, 'nbsql__r.zone') }}
                     ELSE {{ nbsql.cell_key(t, x, nbsql.fields('nbsql__r')) }} END),
                 lambda nbsql__t, nbsql__i: CASE WHEN nbsql__t IS NULL THEN CASE WHEN nbsql__respelt[nbsql__i].missing THEN {{ nbsql.missing_key() }} END
                     WHEN nbsql__respelt[nbsql__i].boolean AND lower(nbsql__t) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) THEN {{ nbsql.boolean_key('nbsql__t') }}
@@ -70,6 +74,13 @@ nbsql_row_cells AS NOT MATERIALIZED (
         FROM nbsql_row_numbers CROSS JOIN nbsql_keyers
     )
 )
+{%- endmacro %}
+
+{# nbsql.answers for each of nbsql__grids. A missing member makes the sum negative. #}
+{% macro grid_keys() -%}
+list_transform(list_transform(nbsql__grids, lambda nbsql__qs: list_sum(list_transform(nbsql__qs, lambda nbsql__q: coalesce(nbsql__q.bit * CAST(
+            CASE WHEN nbsql__q.bin IS NULL THEN nbsql__texts[nbsql__q.key_at] = nbsql__q.key ELSE CAST(nbsql__texts[nbsql__q.key_at] AS INT) <= nbsql__q.bin END AS INT),
+            -{{ 2 ** nbsql.most_questions() }})))), lambda nbsql__n: CASE WHEN nbsql__n >= 0 THEN CAST(CAST(nbsql__n AS INT) AS VARCHAR) END)
 {%- endmacro %}
 
 {# The value that `p`, a row of nbsql_plan, finds in a row. #}

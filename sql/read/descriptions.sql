@@ -1,0 +1,60 @@
+{# A bin, an interaction's value or a grid's, in words. #}
+
+{# nbsql_bins (feature, value, description): a bin's range. nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
+   Needs nbsql_settings and nbsql_readings. #}
+{% macro bin_descriptions() -%}
+nbsql_edge_texts AS (
+    SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position,
+        CASE WHEN f.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('round(s.n)')) }}
+            ELSE {{ nbsql.short_number('s.n') }} END AS edge
+    FROM nbsql_settings AS s JOIN nbsql_readings AS f ON f.feature = s.feature
+    WHERE s.part = 'edge'
+),
+nbsql_bins AS (
+    SELECT feature, {{ nbsql.as_text('position') }} AS value,
+        '> ' || edge || coalesce(', <= ' || lead(edge) OVER (PARTITION BY feature ORDER BY position), '') AS description
+    FROM nbsql_edge_texts
+    UNION ALL
+    SELECT f.feature, '0', coalesce('<= ' || e.edge, 'any')
+    FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1
+    WHERE f.reads = 'bin'
+    UNION ALL
+    SELECT feature, '-1', {{ nbsql.missing_key() }} FROM nbsql_readings WHERE reads = 'bin'
+),
+nbsql_answers AS (
+    SELECT feature{% for i in range(1, nbsql.most_questions() + 1) %}{% for word in ['yes', 'no'] %}, max(CASE n WHEN {{ i }} THEN {{ word }}_text END) AS {{ word }}{{ i }}{% endfor %}{% endfor %}
+    FROM (
+        SELECT feature, n, subject || coalesce(' <= ' || edge || or_missing, ' = ' || level) AS yes_text, subject || coalesce(' > ' || edge, ' <> ' || level) AS no_text
+        FROM (
+            SELECT q.feature, q.n, concat_ws(' ', r.column_name, r.reading) AS subject, e.edge, CASE WHEN r.missing THEN ' or missing' ELSE '' END AS or_missing,
+                CASE r.reads WHEN 'bin' THEN {{ nbsql.missing_key() }} ELSE q.level END AS level
+            FROM {{ nbsql.questions() }}
+            LEFT JOIN nbsql_edge_texts AS e ON e.feature = r.feature AND {{ nbsql.as_text('e.position - 1') }} = q.level
+        ) AS nbsql_asked
+    ) AS nbsql_worded GROUP BY feature
+)
+{%- endmacro %}
+
+{# A number for people: without the noise in a midpoint's last digits. #}
+{% macro short_number(x) -%}
+{% set rounded = 'CASE WHEN abs(' ~ x ~ ') BETWEEN 1e-3 AND 1e6 THEN round(' ~ x ~ ' * 1e9) / 1e9 ELSE ' ~ x ~ ' END' -%}
+{{ nbsql.number_key(nbsql.as_text(rounded), x) }}
+{%- endmacro %}
+
+{# The joins, and then the expression, that put `alias`.value in words. #}
+{% macro description_joins(alias) -%}
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
+    LEFT JOIN nbsql_answers ON nbsql_answers.feature = {{ alias }}.feature
+    {%- for i in [1, 2, 3] %}
+    LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ alias }}.value, '|', {{ i }})
+        AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ alias ~ '.feature)' if i == 1 else 'nbsql_named.member' ~ i }}
+    {%- endfor %}
+{%- endmacro %}
+
+{% macro description(alias) -%}
+CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in range(1, nbsql.most_questions() + 1) %},
+                CASE WHEN ({{ nbsql.bin_number(alias ~ '.value') }} & {{ 2 ** (i - 1) }}) > 0 THEN yes{{ i }} ELSE no{{ i }} END{% endfor %})
+            WHEN nbsql_named.reads = 'members' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
+                CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(alias ~ '.value', i) }}) END{% endfor %})
+            ELSE coalesce(nbsql_bin1.description, {{ alias }}.value) END
+{%- endmacro %}
