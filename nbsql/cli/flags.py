@@ -49,6 +49,10 @@ MODEL = click.Argument(["model"])
 PRIORS = Option(["--priors"], callback=_priors, help="uniform, or CLASS=P,CLASS=P (or the same as JSON).")
 POSITIVE = Option(["--positive"], metavar="CLASS", help="The positive class of two.  [default: the second]")
 SEED = Option(["--seed"], type=int, default=0, help="Seed for sampling and folds.")
+SPLITS = [
+    Option(["--split-by"], metavar="COLUMN", help="Keep rows that share its value in one fold."),
+    Option(["--split-time"], metavar="COLUMN", help="Validate on rows later than those counted."),
+]
 SQL = Option(["--sql"], is_flag=True, help="Print the query instead of running it.")
 MODEL_OUT = Option(["--out"], metavar="FILE|TABLE", help="Where to save the model.")
 NAMING = [

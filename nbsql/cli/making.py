@@ -8,7 +8,7 @@ import click
 
 import nbsql
 from nbsql.cli.commands import command
-from nbsql.cli.flags import DATABASE, MODEL, MODEL_OUT, READING, SEED, SOURCE, SQL, TRAINING
+from nbsql.cli.flags import DATABASE, MODEL, MODEL_OUT, READING, SEED, SOURCE, SPLITS, SQL, TRAINING
 from nbsql.cli.session import open_duckdb
 from nbsql.errors import NbsqlError, warn
 
@@ -39,7 +39,7 @@ def train(con: Any, source: str, label: str, out: str | None, sql: bool, **optio
 
 @command(
     "penguins.csv --label species --out penguins.model.parquet",
-    [SOURCE, *TRAINING, SEED, MODEL_OUT, *READING, *DATABASE],
+    [SOURCE, *TRAINING, SEED, *SPLITS, MODEL_OUT, *READING, *DATABASE],
     progress=False,  # the search shows its own
 )
 def tune(con: Any, source: str, label: str, out: str | None, **options: Any) -> str:

@@ -28,7 +28,11 @@ _TOP_TERMS = Option(["--top"], type=int, help="Keep this many terms, and fold th
 _TOP_VALUES = Option(["--top"], type=int, default=10, show_default=True, help="Values for each class.")
 _PER_CLASS = Option(["--per-class"], is_flag=True, help="A row for each class.")
 _BINS = Option(["--bins"], type=int, default=10, show_default=True, help="Number of bins.")
-_FOLDS = Option(["--folds"], default="5", metavar="N|COLUMN", help="A number of folds, or a column that assigns them.")
+_FOLDS = [
+    Option(["--folds"], default="5", metavar="N|COLUMN", help="A number of folds, or a column that assigns them."),
+    flags.SEED,
+    *flags.SPLITS,
+]
 _PAGE = Option(["--out", "page"], default="report.html", show_default=True, metavar="FILE", help="The page to write.")
 _DIALECT = Option(["--dialect"], help="duckdb, postgres, spark, snowflake, bigquery or trino.  [default: that of --db]")
 
@@ -43,7 +47,7 @@ _verb("calibration_curve", "Compare probabilities with observed rates.", "test.c
 
 @command(
     "penguins.csv --label species --folds 10",
-    [SOURCE, _FOLDS, *flags.TRAINING, flags.SEED, POSITIVE, *OUTPUT, *READING, *DATABASE],
+    [SOURCE, *_FOLDS, *flags.TRAINING, POSITIVE, *OUTPUT, *READING, *DATABASE],
 )
 def cross_validate(con: Any, folds: str, out: str | None, **options: Any) -> None:
     """Measure a model of SOURCE on each held-out fold."""
@@ -52,7 +56,7 @@ def cross_validate(con: Any, folds: str, out: str | None, **options: Any) -> Non
 
 @command(
     "tickets.csv --label team --settings tickets.model.parquet --out scored.csv",
-    [SOURCE, _FOLDS, *flags.TRAINING, flags.SEED, *flags.NAMING, flags.UNORDERED, *OUTPUT, *READING, *DATABASE],
+    [SOURCE, *_FOLDS, *flags.TRAINING, *flags.NAMING, flags.UNORDERED, *OUTPUT, *READING, *DATABASE],
 )
 def cross_predict(con: Any, folds: str, out: str | None, unordered: bool, **options: Any) -> None:
     """Predict each row of SOURCE by a model that never saw it."""

@@ -23,9 +23,14 @@ def summary(counts: Counts) -> str:
         )
     smoothing = sorted(row for row in outline.settings if row[0] in ("alpha", "prior_alpha") and not row[1])
     lines["settings"] = ", ".join(f"{part} {n:g}" for part, _, _, n in smoothing)
+    notes = {row.part: row for row in outline.settings if not row.feature}
+    if "validated_accuracy" in notes and "validated_log_loss" in notes:
+        accuracy, loss = notes["validated_accuracy"], notes["validated_log_loss"]
+        lines["validated"] = f"accuracy {accuracy.n:.3f}, log loss {loss.n:.3f} ({loss.value})"
+    cautions = [f"  {'caution':<12}{row.value}" for row in outline.settings if row.part == "caution"]
     rows = f"{total:,.0f}" if total == round(total) else f"{total:,.6g}"
     head = f'Naive Bayes model of "{outline.label}", from {rows} rows ({len(counts.table.arrow):,} rows in its table)'
-    return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items())])
+    return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items()), *cautions])
 
 
 def _some(items: Sequence[str]) -> str:

@@ -26,7 +26,9 @@ def cross_validate(
 ) -> Any:
     """The metrics of `Model.evaluate` for each fold, scored by the model of the other folds.
 
-    `folds` is their number, or the name of a column that assigns rows to them. The other options are `train`'s.
+    `folds` is their number, or the name of a column that assigns rows to them. Rows that share a value of
+    `split_by` stay in one fold. With `split_time`, the folds are periods, each scored by the model of all earlier
+    rows. The other options are `train`'s.
     """
     given = checked(options, ValidationOptions, label=label, folds=folds, seed=seed, positive=positive, con=None)
     return _across_folds("evaluate", source, con, given)
@@ -63,8 +65,8 @@ def _across_folds(verb: str, source: object, con: Any, given: dict[str, Any]) ->
         column = engine.sql.column(rows, folds, "named as folds")
         fold = engine.sql.readable(column, column.family)
     else:
-        rows = dealt(planned, int(folds), int(given.get("seed", 0)))
-    counts, group = held_out(replace(planned, source=rows), fold)
+        rows = dealt(planned, given)
+    counts, group = held_out(replace(planned, source=rows), fold, "split_time" in given)
     own: dict[str, Any] = {name: given[name] for name in ("positive", "keep", "prefix", "ordered") if name in given}
     job = replace(Scoring(engine, counts, rows).job(verb, own, looking=False), group=group)
     query = (engine.sql.cross_predict_query if verb == "predict" else engine.sql.validation_query)(job, fold)

@@ -26,12 +26,17 @@ class TrainOptions(ReadOptions, total=False):
     settings: Any
 
 
+class TuneOptions(TrainOptions, total=False):
+    split_by: str | None
+    split_time: str | None
+
+
 class Output(TypedDict, total=False):
     into: Target | None
     spreadsheet: bool
 
 
-class ValidationOptions(TrainOptions, Output, total=False):
+class ValidationOptions(TuneOptions, Output, total=False):
     pass
 
 

@@ -147,7 +147,7 @@ class Scoring:
                 notes[columns[name]] = (
                     f'holds "{near_miss}", which the model knows only in another case, spacing or padding'
                 )
-            elif (unseen or 0) > 0.5:
+            elif (unseen or 0) > 0.5 and counts.outline.types[columns[name]] != "time":
                 notes[columns[name]] = f'is new to the model in {unseen:.0%} of {rows} (such as "{example}")'
             elif (missing or 0) > max(0.5, (1 + (trained_missing or 0)) / 2) and (trained_missing or 0) < 0.99:
                 notes[columns[name]] = f"is missing in {missing:.0%} of {rows}"

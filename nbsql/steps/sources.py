@@ -16,8 +16,9 @@ def as_learnt(engine: Engine, source: object, outline: Outline, options: Mapping
     families = {name.lower(): family for name, family in outline.types.items() if name not in unused}
     types = {name: family for name, family in families.items() if family not in ("list", "map")}
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
-    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column")
-    wanted = Wanted(reading(options), types, lambda name: name.lower() in families, codes)
+    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by")
+    needed = {*families, *named(options, "split_by", "split_time")}
+    wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes)
     return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
 
 
@@ -27,7 +28,7 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
     given = {str(name).lower(): reads.get(str(kind).lower()) for name, kind in kinds.items()}
     texts, categories = ({name: "text" for name in given if given[name] == own} for own in ("tokens", "category"))
     roles, chosen, excluded = (
-        named(options, "label", "weight", "by"),
+        named(options, "label", "weight", "by", "split_by", "split_time"),
         named(options, "features"),
         named(options, "exclude"),
     )
@@ -35,7 +36,8 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
     def used(name: str) -> bool:
         return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
 
-    wanted = Wanted(reading(options), texts, used, {*named(options, "label", "by", "fold_column"), *categories})
+    codes = named(options, "label", "by", "fold_column", "split_by")
+    wanted = Wanted(reading(options), texts, used, {*codes, *categories})
     try:
         return engine.source(source, wanted)
     except NbsqlError:

@@ -9,6 +9,7 @@ from nbsql.tuning.judging import Outcome
 
 _SHOWN = 8
 _NOUNS = {"categorical": "category", "binned": "binned number", "gaussian": "Gaussian", "interaction": "interaction"}
+_NOUNS |= {"grid": "grid", "projection": "projection"}
 
 
 def untuned(reason: str) -> str:
@@ -17,7 +18,7 @@ def untuned(reason: str) -> str:
 
 def account(outcome: Outcome, choice: Choice, columns: Sequence[Column], searched: int, total: int) -> str:
     scored = [feature for feature, weight in choice.weights.items() if weight]
-    used = {member.column for feature in scored for member in feature.members or (feature,)}
+    used = {column for feature in scored for column in feature.columns}
     kinds = Counter(
         "token feature" if feature.tokens else _NOUNS.get(feature.kind, f"{feature.kind} feature") for feature in scored
     )
@@ -30,9 +31,7 @@ def account(outcome: Outcome, choice: Choice, columns: Sequence[Column], searche
         "accuracy": f"{before.accuracy:.3f} textbook, {after.accuracy:.3f} tuned",
         "log loss": f"{before.log_loss:.3f} textbook, {after.log_loss:.3f} tuned",
     }
-    rows = f"{searched:,} rows" if searched == total else f"a sample of {searched:,} rows out of {total:,}"
-    judged = "by cross-validation" if len(after.right) == searched else f"on {len(after.right):,} of them held out"
-    head = f"Tuned on {rows}, validated {judged}"
+    head = f"Tuned on {searched:,} rows" + ("" if searched == total else f" out of {total:,}")
     return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items() if text)])
 
 

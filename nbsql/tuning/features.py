@@ -20,6 +20,9 @@ class Feature:
     column: str = ""
     settings: tuple[Setting, ...] = ()
     members: tuple["Feature", ...] = ()
+    parts: tuple[
+        "Feature", ...
+    ] = ()  # of a projection: the features, one for each number, that stand for it in a model
 
     @cached_property
     def reads(self) -> str:
@@ -28,6 +31,17 @@ class Feature:
     @property
     def tokens(self) -> bool:
         return self.reads == "tokens"
+
+    @property
+    def joint(self) -> bool:
+        return self.kind == "interaction"
+
+    @property
+    def columns(self) -> set[str]:
+        return {own.column for own in self.members or self.parts or (self,)}
+
+    def own(self, part: str) -> list[Setting]:
+        return [setting for setting in self.settings if setting[0] == part]
 
     def number(self, part: str, default: float) -> float:
         return next((n for own, _, n in self.settings if own == part and n is not None), default)
@@ -43,6 +57,10 @@ class Choice:
     @classmethod
     def unweighted(cls, features: Iterable[Feature]) -> "Choice":
         return cls(dict.fromkeys(features, 1.0))
+
+
+def as_settings(rows: Iterable[Mapping[str, Any]]) -> tuple[Setting, ...]:
+    return tuple((own["part"], own["value"], own["n"]) for own in rows)
 
 
 class Catalogue:
@@ -62,18 +80,29 @@ class Catalogue:
 
     def offered(self, name: str, column: str, kind: str, settings: Iterable[Mapping[str, Any]]) -> Feature:
         """A candidate from sql/tune."""
-        key = (kind, column, tuple((own["part"], own["value"], own["n"]) for own in settings), ())
+        key = (kind, column, as_settings(settings), ())
         self._names.add(name)
         return self._made.setdefault(key, Feature(name, *key))
 
     def interaction(self, members: tuple[Feature, ...], *settings: Setting) -> Feature:
         key, name = ("interaction", "", settings, members), " & ".join(member.name for member in members)
         if key not in self._made:
-            while name in self._names:
-                name += "'"
-            self._names.add(name)
-            self._made[key] = Feature(name, *key)
+            self._made[key] = Feature(self._free(name), *key)
+            self._names.add(self._made[key].name)
         return self._made[key]
+
+    def grid(self, name: str, members: tuple[Feature, ...], *settings: Setting) -> Feature:
+        """Grids and projections may share names, so long as no model has two that do."""
+        return Feature(self._free(name), "grid", "", settings, members)
+
+    def projection(self, settings: Mapping[str, tuple[Setting, ...]]) -> Feature:
+        parts = (Feature(self._free(f"{name} (projected)"), "projection", name, own) for name, own in settings.items())
+        return Feature("", "projection", parts=tuple(parts))
+
+    def _free(self, name: str) -> str:
+        while name in self._names:
+            name += "'"
+        return name
 
     def completed(self, choice: Choice) -> Choice:
         """With a spare feature of weight 0, if a model of it would need one."""
@@ -92,16 +121,17 @@ class Catalogue:
     def _outline(
         self, choice: Choice, relations: Relations, spares: Mapping[Feature, float], notes: Sequence[Sequence[Any]] = ()
     ) -> Outline:
-        members = [member for feature in choice.weights for member in feature.members]
+        weights = {part: weight for f, weight in choice.weights.items() for part in f.parts or (f,)}
+        members = [member for feature in weights for member in feature.members]
         offered = [
             (f.name, f.column, f.kind, spares.get(f), *setting)
-            for f in dict.fromkeys([*choice.weights, *members, *spares])
+            for f in dict.fromkeys([*weights, *members, *spares])
             for setting in [("", "", None), *f.settings, *(("member", m.name, i) for i, m in enumerate(f.members, 1))]
         ]
         columns = {"feature": str, "column_name": str, "kind": str, "spare": float}
         given = relations.having(
             nbsql_offered=table_of(offered, **columns, part=str, value=str, n=float),
-            nbsql_weights=table_of(((f.name, w) for f, w in choice.weights.items()), feature=str, weight=float),
+            nbsql_weights=table_of(((f.name, w) for f, w in weights.items()), feature=str, weight=float),
             nbsql_extras=settings_table([*(("bias", "", key, bias) for key, bias in choice.biases.items()), *notes]),
         )
         return Outline.of(given.rows(macros().chosen_outline()))

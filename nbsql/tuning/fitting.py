@@ -51,7 +51,7 @@ class Fit:
 
     def add(self, features: Sequence[Feature], terms: Sequence[Array]) -> None:
         if features:
-            self.features += features
+            self.features = [*self.features, *features]
             self.terms = np.stack([*self.terms, *terms])
             self.weights = np.concatenate([self.weights, np.zeros(len(features))])
 

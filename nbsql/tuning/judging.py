@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from nbsql.engines import Table
 from nbsql.render import macros
-from nbsql.tuning.arrays import Array
+from nbsql.tuning.arrays import Array, as_arrow
 from nbsql.tuning.features import Choice
 from nbsql.tuning.fitting import softmax
 from nbsql.tuning.sample import Sample
@@ -18,13 +20,23 @@ _CLEARLY: float = macros().clearly()
 
 @dataclass(frozen=True)
 class Verdict:
+    rows: Array
     right: Array
+    losses: Array
     shares: Array  # of the rows' total weight
-    log_loss: float
 
     @property
     def accuracy(self) -> float:
         return float(self.shares @ self.right)
+
+    @property
+    def log_loss(self) -> float:
+        return float(self.shares @ self.losses)
+
+    def among(self, kept: Array) -> "Verdict":
+        return Verdict(
+            self.rows[kept], self.right[kept], self.losses[kept], self.shares[kept] / self.shares[kept].sum()
+        )
 
     def beats(self, other: "Verdict") -> bool:
         """A lower log loss, without a clearly lower accuracy."""
@@ -46,7 +58,7 @@ def judge(sample: Sample, rows: Array, scores: Array) -> Verdict:
     k, scores = sample.k[rows], scores + np.log(sample.stands_for)[:, None]
     shares = sample.weight[rows] * sample.stands_for[k]
     shares /= shares.sum()
-    return Verdict(scores.argmax(0) == k, shares, float(shares @ np.minimum(softmax(scores, k)[1], _WORST_LOSS)))
+    return Verdict(rows, scores.argmax(0) == k, np.minimum(softmax(scores, k)[1], _WORST_LOSS), shares)
 
 
 def judge_textbook(sample: Sample, rows: Array, textbook: Choice, prior: Array, total: Array) -> Outcome:
@@ -68,3 +80,19 @@ def best(verdicts: Sequence[Verdict], standing: Outcome) -> int | None:
     """The position of the best verdict that beats the textbook's and the standing one. Of near equals, the first."""
     better = [i for i, v in enumerate(verdicts) if v.beats(standing.before) and v.log_loss < standing.after.log_loss]
     return min(better, key=lambda i: round(verdicts[i].log_loss, 5), default=None)
+
+
+def reported(sample: Sample, outcome: Outcome) -> tuple[Outcome, list[tuple[Any, ...]]]:
+    """The outcome on the rows that speak for the model (see nbsql.reported), and the settings that record it."""
+    sql, after = macros(), outcome.after
+    judged = {
+        "fold": sample.fold[after.rows],
+        "share": after.shares,
+        "hit": after.right.astype("i4"),
+        "loss": after.losses,
+    }
+    relations = sample.relations.having(nbsql_judged=Table(as_arrow(judged)))
+    relations = relations.keeping("nbsql_verdict", sql.reported("nbsql_judged"))
+    kept = (judged["fold"] == 0) | (not relations.rows("SELECT latest FROM nbsql_verdict")[0][0])
+    narrowed = Outcome(outcome.choice, outcome.before.among(kept), after.among(kept))
+    return narrowed, relations.rows(sql.validation_rows("nbsql_verdict"))

@@ -36,15 +36,17 @@ def out_of_fold(sample: Sample, choice: Choice, folds: Sequence[int]) -> tuple[A
 
 
 def subtracted(
-    sample: Sample, whole: Counts, choice: Choice, folds: Sequence[int]
+    sample: Sample, whole: Counts, choice: Choice, folds: Sequence[int], counted: bool
 ) -> tuple[Array, dict[Feature, Array]]:
-    """The prior and each feature's terms for the rows in these folds, by the counts of all the source's other rows."""
+    """The prior and each feature's terms for the rows in these folds, by `whole`, less them if they were `counted`."""
     duck, priors, terms = sample.duck, list[Array](), dict[Feature, Array]()
     # The priors keep these rows, among which rare classes have more than their share.
     forget = duck.sql.forget_query("nbsql_kept", "(SELECT * FROM nbsql_held WHERE part <> 'class')")
     for batch, outline in _batches(sample, choice, folds):
         rows, kept = sample.rows(outline, folds), whole.derive(duck.sql.resettled("nbsql_model", outline.settings))
-        rest = whole.derive(forget, nbsql_kept=kept, nbsql_held=Counting(duck, rows, outline).run())
+        rest = (
+            whole.derive(forget, nbsql_kept=kept, nbsql_held=Counting(duck, rows, outline).run()) if counted else kept
+        )
         places = {feature: i for i, feature in enumerate(batch, 1)}
         prior, *scored = _terms(sample, Counts(rest, duck, outline), rows, folds, places, None)
         priors = priors or [prior.copy()]
@@ -66,12 +68,13 @@ def _terms(
     """The prior, and then the sum of the features in each place."""
     duck, tables = sample.duck, counts.relations("nbsql_labels", plan=sample.duck.sql.long_tables(), folded=False)
     job = Job(source, counts.outline, group=group).using(duck, tables)
-    names, classes = ["", *(feature.name for feature in places)], len(sample.classes)
+    named = {"": 0} | {part.name: place for f, place in places.items() for part in f.parts or (f,)}
+    classes = len(sample.classes)
     place, row, k, term = fetch(
         duck,
         duck.sql.feature_terms(job),
         job.objects,
-        nbsql_places={"lookup": np.array(names, object), "place": np.array([0, *places.values()], "i4")},
+        nbsql_places={"lookup": np.array(list(named), object), "place": np.array(list(named.values()), "i4")},
         nbsql_columns={"class_key": np.array(sample.classes, object), "column_k": np.arange(classes, dtype="i4")},
     )
     positions = np.cumsum(np.isin(sample.fold, folds)) - 1

@@ -1,6 +1,7 @@
-"""The search: weigh the views of single columns, then add interactions in rounds, and let unseen rows pick a round."""
+"""The search: weigh the views of columns, add interactions and grids in rounds, and let unseen rows pick one."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -10,26 +11,36 @@ from nbsql.tuning.arrays import Array
 from nbsql.tuning.candidates import Candidates
 from nbsql.tuning.features import Choice, Feature
 from nbsql.tuning.fitting import Fit
+from nbsql.tuning.grids import Grower
 from nbsql.tuning.interactions import Shortlist
 from nbsql.tuning.judging import Outcome, Verdict, best, judge, judge_textbook
+from nbsql.tuning.projections import Projector
 from nbsql.tuning.sample import FOLDS, MOST_TERMS, Sample
 
 SMALL = 2500  # up to this many rows, every fold takes a turn as the judge
 SMALL_ROUNDS, LARGE_ROUNDS = (3.0, 2.0, 1.5), (2.0, 2.0, 2.0)  # the promise that an interaction needs in each round
 SHORTLISTED, ADDED = 60, 20
+GRID_ROUNDS, GRIDS = 7, 4  # and the grids that each of those rounds tries
 _AT_ONCE = 300  # features in a fit, whose cost goes as their square
 
 
 class Search:
     """Runs the same steps on several parts of the sample side by side, so that they share each query."""
 
-    def __init__(self, sample: Sample, candidates: Candidates, with_prior: bool, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, sample: Sample, candidates: Candidates, with_prior: bool, seed: int, say: Callable[[str], None]
+    ) -> None:
         self.sample, self.candidates, self.with_prior, self.say = sample, candidates, with_prior, say
+        self.seed, self.projector = seed, Projector(sample, candidates)
         self.texts: dict[Feature, Array] = {}
         size = (len(candidates.singles) + 3 * ADDED) * len(sample.classes) * len(sample)
         self.small = len(sample) <= SMALL and FOLDS * size <= MOST_TERMS
-        self.folds = list(range(FOLDS if self.small else 1))
+        self.folds = np.unique(sample.fold).tolist() if self.small else [0]
         self.everything = np.ones(len(sample), bool)
+        self.held = np.flatnonzero(np.isin(sample.fold, self.folds))
+        self.parts = [sample.fold != fold for fold in self.folds] + [self.everything] * self.small
+        self.verdicts: list[Verdict] = []
+        self.choices: list[Choice] = []
 
     def read(self, column: str) -> None:
         """Keeps the few features of a token column that work best together."""
@@ -43,31 +54,69 @@ class Search:
 
     def run(self, textbook: Choice) -> Outcome:
         self.say("Validating the textbook model")
-        held = np.flatnonzero(np.isin(self.sample.fold, self.folds))
-        standing = judge_textbook(self.sample, held, textbook, *models.out_of_fold(self.sample, textbook, self.folds))
+        totals = models.out_of_fold(self.sample, textbook, self.folds)
+        standing = judge_textbook(self.sample, self.held, textbook, *totals)
 
         self.say("Weighing features")
-        parts = [self.sample.fold != fold for fold in self.folds] + [self.everything] * self.small
-        fits = self._weighed(parts, [*self.candidates.singles, *self.texts])
-        verdicts, choices = [self._judged(fits, held)], [fits[-1].choice(self.sample.classes)]
-        shortlists = [Shortlist(self.candidates, fit, self.sample.group) for fit in fits]
-        for number, needed in enumerate(SMALL_ROUNDS if self.small else LARGE_ROUNDS, 1):
-            self.say(f"Trying interactions, round {number}")
-            self._extend(fits, parts, shortlists, needed)
-            verdicts.append(self._judged(fits, held))
-            choices.append(fits[-1].choice(self.sample.classes))
-            if number > 1 and min(v.log_loss for v in verdicts[-2:]) > verdicts[-3].log_loss:
-                break
+        fits = self._with_interactions(self._weighed(self.parts, [*self.candidates.singles, *self.texts], True))
+        if len(self.candidates.asked) > 1:
+            self._add_grids(fits)
+        del fits
 
-        winner = best(verdicts, standing)
+        winner = best(self.verdicts, standing)
         if winner is None:
             return standing
-        choice = choices[winner]
+        choice = self.choices[winner]
         if not self.small:
             self.say("Weighing the chosen features")
-            del fits, shortlists
-            choice = self._weighed([self.everything], list(choice.weights))[0].choice(self.sample.classes)
-        return Outcome(choice, standing.before, verdicts[winner])
+            chosen = [feature for feature in choice.weights if not feature.parts]
+            (fit,) = self._weighed([self.everything], chosen, len(chosen) < len(choice.weights))
+            choice = fit.choice(self.sample.classes)
+        return Outcome(self.projector.merged(choice), standing.before, self.verdicts[winner])
+
+    def _with_interactions(self, fits: list[Fit]) -> list[Fit]:
+        """The fits as they were in the best round."""
+        self._record(fits)
+        leading, shortlists = (
+            list(map(copy, fits)),
+            [Shortlist(self.candidates, fit, self.sample.group) for fit in fits],
+        )
+        for number, needed in enumerate(SMALL_ROUNDS if self.small else LARGE_ROUNDS, 1):
+            self.say(f"Trying interactions, round {number}")
+            self._extend(fits, shortlists, needed)
+            if self._record(fits):
+                leading = list(map(copy, fits))
+            elif number > 1 and self._stalled():
+                break
+        return leading
+
+    def _add_grids(self, fits: list[Fit]) -> None:
+        grower = Grower(self.sample, self.candidates, self.seed)
+        for done in range(GRID_ROUNDS):
+            if self.verdicts[-1].log_loss < 2e-3 or done > 1 and self._stalled():
+                return
+            self.say(f"Growing grids, round {done + 1}")
+            numbers = range(done * GRIDS + 1, (done + 1) * GRIDS, 2)
+            wanted = [(i, grid) for i, fit in enumerate(fits) for n in numbers for grid in grower.pair(fit, n)]
+            found = dict(terms.score(self.sample, self.candidates, [(grid, self.parts[i]) for i, grid in wanted]))
+            for i, fit in enumerate(fits):
+                fit.keep(fit.weights > 0)
+                weigh(fit, {grid: found.pop(j) for j, (part, grid) in enumerate(wanted) if part == i})
+            self._record(fits)
+
+    def _record(self, fits: Sequence[Fit]) -> bool:
+        """Judges a round, and says whether it is the best so far."""
+        scores = np.empty_like(fits[0].prior)
+        for fold, fit in zip(self.folds, fits, strict=False):
+            scores[:, self.sample.fold == fold] = fit.scores()[:, self.sample.fold == fold]
+        self.verdicts.append(judge(self.sample, self.held, scores[:, self.held]))
+        self.choices.append(fits[-1].choice(self.sample.classes))
+        return all(self.verdicts[-1].log_loss < earlier.log_loss for earlier in self.verdicts[:-1])
+
+    def _stalled(self) -> bool:
+        """Whether the last two rounds gained next to nothing."""
+        losses = [verdict.log_loss for verdict in self.verdicts]
+        return min(losses[-2:]) > 0.998 * min(losses[:-2])
 
     def _fits(self, parts: Sequence[Array]) -> list[Fit]:
         sample = self.sample
@@ -77,22 +126,22 @@ class Search:
             priors = [np.where(prior > terms.ABSENT / 2, flat, prior) for prior in priors]
         return [Fit(prior, sample.k, sample.weight * part) for prior, part in zip(priors, parts, strict=True)]
 
-    def _weighed(self, parts: Sequence[Array], features: Sequence[Feature]) -> list[Fit]:
+    def _weighed(self, parts: Sequence[Array], features: Sequence[Feature], projected: bool) -> list[Fit]:
         counted = [feature for feature in features if feature not in self.texts]
         pools = [{feature: self.texts[feature] for feature in features if feature in self.texts} for _ in parts]
         requests = [(feature, part) for part in parts for feature in counted]
         for i, scored in terms.score(self.sample, self.candidates, requests):
             pools[i // len(counted)][requests[i][0]] = scored
         fits = self._fits(parts)
-        for fit in fits:
-            weigh(fit, pools.pop(0))
+        for fit, part in zip(fits, parts, strict=True):
+            weigh(fit, pools.pop(0) | (self.projector.scored(part) if projected else {}))
         return fits
 
-    def _extend(self, fits: list[Fit], parts: list[Array], shortlists: list[Shortlist], needed: float) -> None:
+    def _extend(self, fits: list[Fit], shortlists: list[Shortlist], needed: float) -> None:
         make, smoothing = self.sample.catalogue.interaction, self.candidates.smoothing
         wanted = [(i, make(members, *smoothing)) for i, s in enumerate(shortlists) for members in s.next(SHORTLISTED)]
         found: list[list[tuple[float, Feature, Array]]] = [[] for _ in fits]
-        for position, scored in terms.score(self.sample, self.candidates, [(f, parts[i]) for i, f in wanted]):
+        for position, scored in terms.score(self.sample, self.candidates, [(f, self.parts[i]) for i, f in wanted]):
             i, feature = wanted[position]
             if (promise := fits[i].promise(scored)) > needed:
                 found[i] = sorted([*found[i], (promise, feature, scored)], key=lambda entry: -entry[0])[:ADDED]
@@ -102,12 +151,6 @@ class Search:
                 fit.add([feature for _, feature, _ in new], [scored for _, _, scored in new])
                 fit.solve()
                 _keep_wide(fit)
-
-    def _judged(self, fits: Sequence[Fit], held: Array) -> Verdict:
-        scores = np.empty_like(fits[0].prior)
-        for fold, fit in zip(self.folds, fits, strict=False):
-            scores[:, self.sample.fold == fold] = fit.scores()[:, self.sample.fold == fold]
-        return judge(self.sample, held, scores[:, held])
 
 
 def weigh(fit: Fit, pool: dict[Feature, Array]) -> None:

@@ -1,7 +1,7 @@
 """Has SQL count and score candidates on the sample, and lays its answers out as arrays of [class, row].
 
 A request is a feature and the rows to count it on. Those rows are each scored without themselves, and the others by
-all the counted rows.
+all the counted rows. Where the folds are apart, a row is scored without its whole fold.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from nbsql.tuning.arrays import Array, batches, fetch, numbered, stacked
 from nbsql.tuning.candidates import Candidates
 from nbsql.tuning.features import Feature
-from nbsql.tuning.sample import Sample
+from nbsql.tuning.sample import FOLDS, Sample
 
 Request = tuple[Feature, Array]
 
@@ -44,21 +44,26 @@ def priors(sample: Sample, counted: Sequence[Array]) -> list[Array]:
 def score(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[tuple[int, Array]]:
     """Each request's position and terms, a few at a time and in no particular order."""
     classes = len(sample.classes)
-    for reads, method, size in (
-        (("category", "bin"), _discrete, len(sample) * max(1, classes / 8)),
-        (("members",), _discrete, len(sample) * max(1, classes / 8)),
-        (("number",), _curved, len(sample) * classes),
+    folds = [sample.fold == fold for fold in range(FOLDS)] if sample.apart else []
+    for wanted, method, size in (
+        (lambda f: f.reads != "number" and not f.joint, _discrete, len(sample) * max(1, classes / 8)),
+        (lambda f: f.joint, _discrete, len(sample) * max(1, classes / 8)),
+        (lambda f: f.reads == "number", _curved, len(sample) * classes),
     ):
-        positions = [i for i, (feature, _) in enumerate(requests) if feature.reads in reads]
-        for batch in batches(positions, _ROWS_PER_QUERY / size):
-            yield from zip(batch, map(levelled, method(sample, candidates, [requests[i] for i in batch])), strict=True)
+        positions = [i for i, (feature, _) in enumerate(requests) if wanted(feature)]
+        for batch in batches(positions, _ROWS_PER_QUERY / size / max(len(folds), 1)):
+            own = [requests[i] for i in batch]
+            found = method(sample, candidates, [(f, rows & ~fold) for f, rows in own for fold in folds] or own)
+            for i, (feature, _) in zip(batch, own, strict=True):
+                terms = np.select(folds, [next(found) for _ in folds]) if folds else next(found)
+                yield i, levelled(terms) * candidates.exposure.get(feature, np.float32(1))
 
 
 def _discrete(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -> Iterator[Array]:
     classes, alpha = len(sample.classes), sample.catalogue.option("alpha")
     keys, seen, cells, first = [], [], [], 0
     for i, (feature, counted) in enumerate(requests):
-        members = feature.members or (feature,)
+        members = feature.members if feature.joint else (feature,)
         shape = (sample.groups, *map(candidates.levels, members), 1, 1)[:4]
         codes = [sample.group, *(candidates.values[member] for member in members)]
         distinct, cell = numbered(np.asarray(np.ravel_multi_index(codes, shape[: len(codes)])))
@@ -72,7 +77,7 @@ def _discrete(sample: Sample, candidates: Candidates, requests: Sequence[Request
         seen.append({"cell": cells[-1][counted], "k": sample.k[counted], "weight": sample.weight[counted]})
         first += len(group)
     all_keys, all_seen = stacked(keys), stacked(seen)
-    sql = sample.duck.sql.discrete_terms(bool(requests[0][0].members), classes)
+    sql = sample.duck.sql.discrete_terms(requests[0][0].joint, classes)
     cell, k, term, left_out = fetch(sample.duck, sql, nbsql_seen=all_seen, nbsql_keys=all_keys)
 
     met = cell >= 0

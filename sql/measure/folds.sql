@@ -41,9 +41,11 @@ CAST(({{ place }} + {{ nbsql.from_hex("'0000000' || substr(md5(" ~ run ~ " || '/
 
 {% macro fold_group(fold, group) %}{{ nbsql.group_part(fold) }} || '|' || {{ group }}{% endmacro %}
 
-{# `counted` is a model table with a batch column of fold keys. #}
-{% macro held_out_models(counted) -%}
+{# `counted` is a model table with a batch column of fold keys. If `forward`, which may be SQL, they are periods, and each
+   fold's model lacks the later ones too. #}
+{% macro held_out_models(counted, forward=false) -%}
 {% set columns = 'm.feature, m.value, m.class_label, m.n, m.mean, m.m2' -%}
+{% set most = nbsql.choose(forward, 1001, 1000) -%}
 WITH nbsql_by_fold AS (SELECT * FROM {{ counted }} AS nbsql_part),
 nbsql_all AS (
     {{ nbsql.merged('nbsql_by_fold') }}
@@ -51,15 +53,22 @@ nbsql_all AS (
 nbsql_folds AS (SELECT DISTINCT batch FROM nbsql_by_fold WHERE class_label IS NOT NULL),
 nbsql_each AS (
     SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }} AS group_key, {{ columns }}
-    FROM nbsql_all AS m CROSS JOIN (SELECT batch FROM nbsql_folds WHERE (SELECT count(*) FROM nbsql_folds) <= 1000) AS f
+    FROM nbsql_all AS m CROSS JOIN (SELECT batch FROM nbsql_folds WHERE (SELECT count(*) FROM nbsql_folds) <= {{ most }}) AS f
     WHERE m.class_label IS NOT NULL
     UNION ALL
     SELECT * FROM nbsql_all WHERE class_label IS NULL AND (
-        SELECT CASE WHEN count(*) BETWEEN 2 AND 1000 AND count(CASE batch WHEN {{ nbsql.missing_key() }} THEN 1 END) = 0 THEN 0
+        SELECT CASE WHEN count(*) BETWEEN 2 AND {{ most }} AND count(CASE batch WHEN {{ nbsql.missing_key() }} THEN 1 END) = 0 THEN 0
             ELSE {{ nbsql.fail("'Cross-validation needs 2 to 1,000 folds with labelled rows, and a fold for every row.'") }} END FROM nbsql_folds
     ) = 0
 ),
-nbsql_own AS (SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }} FROM nbsql_by_fold AS m)
+nbsql_own AS (
+    SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }} FROM nbsql_by_fold AS m
+    {%- if forward %}
+    UNION ALL
+    SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }}, {{ columns }} FROM nbsql_by_fold AS m
+    JOIN (SELECT batch FROM nbsql_folds WHERE {{ forward }}) AS f ON lpad(f.batch, 4, '0') < lpad(m.batch, 4, '0')
+    {%- endif %}
+)
 {{ nbsql.sealed(nbsql.subtracted('nbsql_each', 'nbsql_own')) }}
 {%- endmacro %}
 

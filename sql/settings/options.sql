@@ -13,9 +13,11 @@
 {% macro verbs() %}
     {% set rows, decision = ['priors', 'keep', 'prefix', 'ordered'], ['costs', 'threshold', 'positive'] %}
     {% set features = ['features', 'exclude', 'kinds', 'alpha', 'prior_alpha', 'priors', 'var_smoothing', 'ngrams', 'token_pattern', 'bins', 'weight', 'by'] %}
+    {% set splits = ['split_by', 'split_time'] %}
     {{ return({
-        'train': features + ['settings', 'batch'], 'tune': features + ['seed'],
-        'cross_validate': features + ['settings', 'folds', 'seed', 'positive'], 'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'],
+        'train': features + ['settings', 'batch'], 'tune': features + ['seed'] + splits,
+        'cross_validate': features + ['settings', 'folds', 'seed', 'positive'] + splits,
+        'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'] + splits,
         'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top'], 'tables': [], 'info': [],
         'predict': decision + rows, 'predict_proba': rows, 'explain': ['top'] + rows, 'compile': rows + ['proba'],
         'evaluate': decision + ['priors', 'per_class'], 'confusion_matrix': decision + ['priors'],
@@ -28,7 +30,7 @@
     {% set name, names = ['text', 'the name of a column'], ['text list', "a column's name or a list of names"] %}
     {% set smoothing = nbsql.number_rule(0) %}
     {{ return({
-        'label': name, 'weight': names, 'by': names, 'features': names, 'exclude': names,
+        'label': name, 'weight': names, 'by': names, 'features': names, 'exclude': names, 'split_by': name, 'split_time': name, 'fold_column': name,
         'kinds': ['map', 'a mapping of column to kind'],
         'alpha': smoothing, 'prior_alpha': smoothing, 'var_smoothing': smoothing,
         'priors': ['map', '"uniform" or a mapping of class to probability', 0, 1],

@@ -19,7 +19,7 @@ nbsql_named AS (
     FROM nbsql_given AS g
     LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
     LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds') AND g.place > 0
+    WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds', {{ nbsql.split_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
     SELECT c.*, nbsql_kind.reads FROM (
@@ -29,7 +29,7 @@ nbsql_chosen AS (
         FROM nbsql_columns AS c CROSS JOIN nbsql_mode AS m
         LEFT JOIN (
             SELECT found, max(CASE WHEN role = 'kinds' THEN kind END) AS kind,
-                min(CASE WHEN role = 'features' THEN 1 WHEN role <> 'kinds' THEN 0 END) = 1 AS wanted
+                min(CASE WHEN role = 'features' THEN 1 WHEN role NOT IN ('kinds', 'split_time') THEN 0 END) = 1 AS wanted
             FROM nbsql_named GROUP BY found
         ) AS n ON n.found = c.name
         {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
@@ -73,24 +73,27 @@ nbsql_problems AS (
 )
 {%- endmacro %}
 
+{% macro split_options() %}'split_by', 'split_time'{% endmacro %}
+
 {% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
 
 {% macro settling_faults(roles, names) -%}
 {% set kinds = nbsql.literals(nbsql.kinds() | selectattr('offered') | map(attribute='name')) -%}
-{% set named = "CASE WHEN role IN " ~ roles ~ " THEN 'as ' ELSE 'in ' END || role" -%}
+{% set serving = roles[:-1] ~ ', ' ~ nbsql.split_options() ~ ')' -%}
+{% set named = "CASE WHEN role IN " ~ serving ~ " THEN 'as ' ELSE 'in ' END || role" -%}
 {{ nbsql.option_faults('train', names) }}
     UNION ALL
     SELECT 2, 'label and weight must each be the name of one column.', '', '' FROM nbsql_given
     HAVING count(CASE name WHEN 'label' THEN 1 END) = 0 OR count(CASE name WHEN 'weight' THEN 1 END) > 1
     UNION ALL
     SELECT 3, 'There is no column "' || name || '" (named ' || {{ named }} || ').', 'columns', name
-    FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ roles }} OR NOT reusing)
+    FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ serving }} OR NOT reusing)
     UNION ALL
     SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.', '', ''
-    FROM nbsql_named WHERE role IN {{ roles }} AND family IN ('list', 'map', 'unusable')
+    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role = 'split_time' AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
-    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds') AND found IS NOT NULL
+    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'split_time') AND found IS NOT NULL
     GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
     UNION ALL
     SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'
@@ -100,6 +103,11 @@ nbsql_problems AS (
     SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
     FROM nbsql_chosen
     WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'list', 'map') ELSE family IN ('text', 'boolean', 'number', 'time') END, false)
+    {%- if 'folds' in names or 'fold_column' in names %}
+    UNION ALL
+    SELECT 4, 'folds names a column, which leaves nothing for ' || s.name || ' to decide. Drop one of them.', '', ''
+    FROM nbsql_given AS s JOIN nbsql_given AS f ON f.name = 'fold_column' AND s.name IN ({{ nbsql.split_options() }})
+    {%- endif %}
     {%- if 'kinds' in names %}
     UNION ALL
     SELECT 4, 'There is no kind "' || kind || '". The kinds are {{ kinds | replace("'", '') }}.', 'kinds', kind
@@ -120,7 +128,7 @@ nbsql_problems AS (
     UNION ALL
     {#- Options that shape the features may be repeated beside settings, but not contradict it. #}
     SELECT 10, {{ nbsql.contradiction("CASE WHEN n.role IS NULL THEN 'other features' ELSE '\"' || b.value || '\" as a feature' END") }}, '', ''
-    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role <> 'kinds'
+    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role NOT IN ('kinds', {{ nbsql.split_options() }})
     WHERE b.part = 'column' AND coalesce(n.role <> 'features', m.listed)
     UNION ALL
     SELECT 11, {{ nbsql.contradiction("'another ' || g.name") }}, '', ''

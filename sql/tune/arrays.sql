@@ -1,5 +1,11 @@
 {# For Python's search, which knows the sample's columns and holds its terms in arrays. #}
 
+{# The rows of nbsql_shuffled that nbsql_sample keeps, with their new numbers and their folds. #}
+{% macro dealt_rows() -%}
+SELECT * EXCLUDE (nbsql__row) REPLACE (nbsql__row AS nbsql__position)
+FROM nbsql_shuffled JOIN (SELECT was AS nbsql__position, row AS nbsql__row, fold AS nbsql__fold FROM nbsql_sample) USING (nbsql__position)
+{%- endmacro %}
+
 {# nbsql_cells, for nbsql.studied. #}
 {% macro sample_cells(job) -%}
 WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }},
@@ -59,4 +65,23 @@ WITH nbsql_candidates AS (
 nbsql_chosen AS MATERIALIZED ({{ nbsql.chosen_settings() }}),
 {{ nbsql.readings('nbsql_chosen') }}
 {{ nbsql.outline() }}
+{%- endmacro %}
+
+{# The points and slope of projections, from nbsql_means (group_key, feature, k, mean, overall_mean) and nbsql_directions (feature, value, n). #}
+{% macro projection_lines() -%}
+WITH nbsql_settings AS (SELECT 'loading' AS part, * FROM nbsql_directions), nbsql_moments AS (SELECT *, 1 AS variance FROM nbsql_means)
+SELECT group_key, feature, k, points, slope FROM ({{ nbsql.projection__terms('nbsql_moments') }})
+{%- endmacro %}
+
+{# Whether to count the whole source for the weights, and any clock with the start of its latest fold. It takes a source much larger
+   than the sample, and unseen rows whose like is not among the others: the share of copies in a sample shrinks with the sample. #}
+{% macro recounting_plan() -%}
+SELECT total > 2 * (searched + copies) AND split_by IS NULL AND (copies < 10 OR copies * total / searched / searched < 0.1) AND (clock IS NULL OR trends AND start < middle), clock, start
+FROM nbsql_scheme, nbsql_budget, (SELECT min(time) AS start, quantile_disc(time, 0.5) AS middle FROM nbsql_sample WHERE fold = 0)
+{%- endmacro %}
+
+{% macro latest_tenth() %}SELECT CAST(coalesce(time >= (SELECT quantile_disc(time, 0.5) FROM nbsql_sample WHERE fold = 0), false) AS INT) FROM nbsql_sample ORDER BY row{% endmacro %}
+
+{% macro rows_before(source, clock, start) -%}
+(SELECT * FROM {{ source.sql }} AS nbsql_source WHERE coalesce({{ nbsql.split_time(nbsql.column(source, clock, 'the time')) }} < {{ nbsql.real(start) }}, true))
 {%- endmacro %}

@@ -35,13 +35,27 @@ nbsql_kept AS (
 FROM ({{ nbsql.settings_of('nbsql_kept') }}) UNION ALL FROM nbsql_extras
 {%- endmacro %}
 
-{# How a score was validated, in words, from the rows `held` out of those `searched`. #}
-{% macro validation(held, searched) -%}
-CASE WHEN {{ held }} = {{ searched }} THEN '{{ nbsql.tune_folds() }}-fold cross-validation on ' || format('{:,} rows', {{ held }}) ELSE format('{:,} rows held out', {{ held }}) END
+{# Rows of settings that record a score and how it was validated, from `verdict` (held, latest, accuracy, log_loss) and nbsql_scheme. #}
+{% macro validation_rows(verdict) -%}
+SELECT unnest(['validated_accuracy', 'validated_log_loss']) AS part, '' AS feature, concat_ws(', ',
+        CASE WHEN latest THEN format('the latest {:,} rows by {}', held, clock)
+            WHEN held < searched THEN format('{:,} rows held out', held) ELSE format('{{ nbsql.tune_folds() }}-fold cross-validation on {:,} rows', held) END,
+        CASE WHEN NOT latest THEN 'in periods of ' || clock END, 'split by ' || split_by, format('without {:,} copies of rows', nullif(copies, 0))) AS value,
+    unnest([round(accuracy, 4), round(log_loss, 4)]) AS n FROM {{ verdict }}, nbsql_scheme
 {%- endmacro %}
 
-{# Rows of settings that record it, from `verdict` (held, searched, accuracy, log_loss). #}
-{% macro validation_rows(verdict) -%}
-SELECT unnest(['validated_accuracy', 'validated_log_loss']) AS part, '' AS feature, {{ nbsql.validation('held', 'searched') }} AS value,
-    unnest([round(accuracy, 4), round(log_loss, 4)]) AS n FROM {{ verdict }}
+{# Standard errors. #}
+{% macro clearly() %}{{ return(1.5) }}{% endmacro %}
+
+{# One row for nbsql.validation_rows, from `judged` (fold, share, hit, loss): the rows that a model did not see. The latest fold
+   alone speaks for it if that was asked for, or if the score there is clearly worse. #}
+{% macro reported(judged) -%}
+WITH nbsql_sides AS (
+    SELECT fold = 0 AS last, sum(share * loss) / sum(share) AS loss, var_pop(loss) * sum(share * share) / power(sum(share), 2) AS variance FROM {{ judged }} GROUP BY last
+)
+SELECT count(*) AS held, latest, sum(share * CAST(hit AS INT)) / sum(share) AS accuracy, sum(share * loss) / sum(share) AS log_loss
+FROM {{ judged }}, (
+    SELECT clock IS NOT NULL AND (forward OR coalesce(excess > {{ nbsql.clearly() }} * error, true)) AS latest
+    FROM nbsql_scheme, (SELECT max(loss) FILTER (last) - max(loss) FILTER (NOT last) AS excess, sqrt(sum(variance)) AS error FROM nbsql_sides)
+) WHERE fold = 0 OR NOT latest GROUP BY latest
 {%- endmacro %}

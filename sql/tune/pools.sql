@@ -44,9 +44,11 @@ SELECT m, f, place, c.k, CAST(f = -2 - c.k AS INT) FROM nbsql_rows, nbsql_parts,
 
 {# Of `hits`, which has m, f, the columns of nbsql_rows, and each row's code. `alphas` has (f, alpha). #}
 {% macro counted_terms(hits, alphas, joint) -%}
-{% set levels = nbsql.few_values() -%}
+{% set levels, parts = nbsql.few_values(), nbsql.tune_folds() + 1 -%}
 WITH nbsql_hits AS MATERIALIZED (
-    SELECT m, f, place, k, weight, fold <> m AS counted, (CAST(f AS BIGINT) * {{ nbsql.tune_folds() + 1 }} + m) * groups + g AS slot, (slot << 20) + code AS cell, code FROM ({{ hits }}), nbsql_scale
+    SELECT m, f, CASE WHEN lot = own_lot THEN place END AS place, k, weight, fold NOT IN (m, lot) AS counted,
+        ((CAST(f AS BIGINT) * {{ parts }} + m) * {{ parts }} + lot) * groups + g AS slot, (slot << 20) + code AS cell, code
+    FROM ({{ hits }}), nbsql_scale, nbsql_lots WHERE counted OR lot = own_lot
 ),
 nbsql_seen AS NOT MATERIALIZED (SELECT cell, k, weight FROM nbsql_hits WHERE counted AND cell IS NOT NULL),
 nbsql_keys AS MATERIALIZED (
@@ -63,17 +65,17 @@ LEFT JOIN (FROM nbsql_found WHERE cell < 0) AS u ON u.cell = -1 - h.slot AND u.k
 {%- endmacro %}
 
 {% macro curved_terms() -%}
-{% set names = nbsql.kinds_that_read(['number']) -%}
+{% set names, parts = nbsql.kinds_that_read(['number']), nbsql.tune_folds() + 1 -%}
 WITH nbsql_curved AS MATERIALIZED (
-    SELECT f * {{ nbsql.tune_folds() + 1 }} + m AS feature, m, f, feature AS name, kind, {{ nbsql.candidate_setting('alpha') }} AS alpha, {{ nbsql.candidate_setting('var_smoothing') }} AS var_smoothing
-    FROM nbsql_singles, nbsql_parts WHERE kind IN ({{ nbsql.literals(names) }}) AND (single OR textbook)
+    SELECT (f * {{ parts }} + m) * {{ parts }} + lot AS feature, m, lot, f, feature AS name, kind, {{ nbsql.candidate_setting('alpha') }} AS alpha, {{ nbsql.candidate_setting('var_smoothing') }} AS var_smoothing
+    FROM nbsql_singles, nbsql_parts, nbsql_lots WHERE kind IN ({{ nbsql.literals(names) }}) AND (single OR textbook)
 ),
 nbsql_seen AS MATERIALIZED (
-    SELECT (CAST(c.feature AS BIGINT) << 20) + place AS place, c.feature, g AS group_key, x, k, CASE WHEN fold <> m THEN weight ELSE 0 END AS weight
+    SELECT CASE WHEN lot = own_lot THEN (CAST(c.feature AS BIGINT) << 20) + place END AS place, c.feature, g AS group_key, x, k, CASE WHEN fold NOT IN (m, lot) THEN weight ELSE 0 END AS weight
     FROM nbsql_sights AS s JOIN nbsql_rows USING (row) JOIN nbsql_curved AS c ON c.name = s.feature WHERE x IS NOT NULL
 )
 SELECT m, f, r.place, c.k, coalesce(term, 0) AS term
-FROM (SELECT m, f, place, (CAST(feature AS BIGINT) << 20) + place AS address FROM nbsql_rows, nbsql_curved WHERE scored) AS r CROSS JOIN nbsql_classes AS c
+FROM (SELECT m, f, place, (CAST(feature AS BIGINT) << 20) + place AS address FROM nbsql_rows JOIN nbsql_curved ON lot = own_lot WHERE scored) AS r CROSS JOIN nbsql_classes AS c
 LEFT JOIN ({{ nbsql.number_terms(names, '(SELECT classes FROM nbsql_scale)') }}) AS t ON t.place = r.address AND t.k = c.k
 {%- endmacro %}
 

@@ -19,13 +19,15 @@ SELECT class_key, {{ nbsql.as_real('sum(n)') }} AS n FROM (
 GROUP BY class_key
 {%- endmacro %}
 
-{# Roughly how many characters each column holds in a row, from the first rows. #}
+{# Roughly how many characters each column holds in a row, from the first rows. Only a whole number has a length. #}
 {% macro mean_lengths(source, outline, names) -%}
-SELECT {% for name in names %}{{ nbsql.as_real('avg(length(' ~ nbsql.as_text(nbsql.model_column(source, outline, name).sql) ~ '))') }} AS length{{ loop.index }}{{ ',\n    ' if not loop.last else '' }}{% endfor %}
+SELECT {% for name in names %}{{ nbsql.as_real(nbsql.mean_length(nbsql.model_column(source, outline, name).sql, outline.types[name] == 'number')) }} AS length{{ loop.index }}{{ ',\n    ' if not loop.last else '' }}{% endfor %}
 FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT 2000) AS nbsql_source
 {%- endmacro %}
 
-{% macro tune_folds() %}{{ return(5) }}{% endmacro %}
+{% macro mean_length(column, whole) -%}
+avg({{ nbsql.choose(whole, 'CASE WHEN ' ~ nbsql.as_text(column) ~ " LIKE '%.%' THEN 0 ELSE length(" ~ nbsql.as_text(column) ~ ') END', 'length(' ~ nbsql.as_text(column) ~ ')') }})
+{%- endmacro %}
 
 {# How much of a source a search can hold, from nbsql_sizes (class_key, n) and nbsql_lengths (family, length), which has a row for
    each feature column. Its terms, candidates x classes x rows, are at most `most_terms`, counting `fewest_classes` at least.
@@ -42,7 +44,7 @@ nbsql_budget AS MATERIALIZED (
     FROM (SELECT CAST(coalesce(sum(n), 0) AS BIGINT) AS total, count(*) AS classes, {{ most_terms }} // greatest(classes, {{ fewest_classes }}) AS room FROM nbsql_sizes), (
         {#- A column of over 20 characters is probably text. #}
         SELECT count(*) FILTER (family IN ('number', 'time')) AS numbers, count(*) FILTER (length > 20) AS texts, coalesce(sum(length) FILTER (length > 20), 1) AS characters,
-            count(*) + numbers + 15 * sign(texts) + 4 * texts AS fewest, fewest + 3 * numbers + 60 * sign(count(*) - 1) AS most
+            count(*) + numbers + 20 * sign(texts) + {{ nbsql.most_text_features() }} * texts AS fewest, fewest + 3 * numbers + 60 * sign(count(*) - 1) AS most
         FROM (SELECT family, CASE WHEN family IN ('text', 'list', 'map') THEN length END AS length FROM nbsql_lengths)
     )
 ),
@@ -58,47 +60,21 @@ nbsql_shares AS MATERIALIZED (
 )
 {%- endmacro %}
 
-{# The model's columns in about `share` of the rows that count. `shares` holds a larger one for each rare class. #}
-{% macro drawn_rows(source, outline, share, shares, seed) -%}
+{# The model's columns, and those of nbsql.split_columns, in about `share` of the rows that count. `shares` holds a larger one for each rare class. #}
+{% macro drawn_rows(source, outline, share, shares, seed, options) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 {% set names = [] -%}
 {% for name in outline.types %}{% do names.append(nbsql.identifier(name)) %}{% endfor -%}
-SELECT {{ names | join(', ') }}
+SELECT {{ names | join(', ') }}, nbsql__entity, nbsql__time
 FROM (
     SELECT {% for name in outline.types %}{{ nbsql.model_column(source, outline, name).sql }} AS {{ names[loop.index0] }}, {% endfor %}
-        {{ nbsql.draw(source, seed | int) if share < 1 else '0' }} AS nbsql__draw
+        {{ nbsql.draw(source, seed | int) if share < 1 else '0' }} AS nbsql__draw, {{ nbsql.split_columns(source, options) }}
     FROM {{ source.sql }} AS nbsql_source
     WHERE {{ nbsql.has_label(label) }} AND {{ nbsql.row_weight(source, outline) }} > 0
 ) AS nbsql_source
 WHERE nbsql__draw <= {% if shares %}CASE {{ nbsql.key(dict(label, sql='nbsql_source.' ~ nbsql.identifier(outline.label))) }}
     {%- for class, own in shares.items() %} WHEN {{ nbsql.literal(class) }} THEN {{ nbsql.real(own) }}{% endfor %} ELSE {{ nbsql.real(share) }} END
     {%- else %}{{ nbsql.real(share) }}{% endif %}
-{%- endmacro %}
-
-{# Numbers `rows` from 0 and deals each class evenly to the folds. They have nbsql__class, nbsql__group, nbsql__weight and
-   nbsql__content, a hash of the row: the shuffle goes by that, so that it does not matter in what order the rows arrived. #}
-{% macro dealt(rows, seed) -%}
-SELECT *, nbsql__position % {{ nbsql.tune_folds() }} AS nbsql__fold FROM (
-    SELECT * EXCLUDE (nbsql__content, nbsql__place), CAST(row_number() OVER (ORDER BY nbsql__class, nbsql__place) - 1 AS INT) AS nbsql__position,
-        CAST(dense_rank() OVER (ORDER BY nbsql__class) - 1 AS INT) AS nbsql__k, CAST(dense_rank() OVER (ORDER BY nbsql__group) - 1 AS INT) AS nbsql__g
-    FROM (SELECT *, md5(concat_ws('/', nbsql__content, row_number() OVER (PARTITION BY nbsql__content), {{ seed }})) AS nbsql__place FROM ({{ rows }}))
-)
-{%- endmacro %}
-
-{# The same for a source whose columns are known. `names` are the model's. #}
-{% macro dealt_rows(source, outline, names, seed) -%}
-{% set rows %}SELECT *, {{ nbsql.key(nbsql.label_column(source, outline)) }} AS nbsql__class, {{ nbsql.group_key(source, outline) }} AS nbsql__group,
-        {{ nbsql.as_real(nbsql.row_weight(source, outline)) }} AS nbsql__weight,
-        hash({% for name in names %}{{ nbsql.model_column(source, outline, name).sql }}{{ ', ' if not loop.last else '' }}{% endfor %}) AS nbsql__content
-    FROM {{ source.sql }} AS nbsql_source{% endset -%}
-{{ nbsql.dealt(rows, seed | int) }}
-{%- endmacro %}
-
-{# nbsql_sample (row, k, g, fold, weight, class_key), from the result of nbsql.dealt. #}
-{% macro sample_of(dealt) -%}
-nbsql_sample AS MATERIALIZED (
-    SELECT nbsql__position AS row, nbsql__k AS k, nbsql__g AS g, nbsql__fold AS fold, nbsql__weight AS weight, nbsql__class AS class_key FROM {{ dealt }}
-)
 {%- endmacro %}
 
 {# Why `tune` cannot go on, as faults (see nbsql.first_fault). #}

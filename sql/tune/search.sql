@@ -3,13 +3,15 @@
 
    It runs the same steps on several parts of the sample side by side. Part m leaves out fold m. On a small sample every fold
    takes a turn, and one more part has all the rows; otherwise there is only the first. Every row is counted, but a weight needs
-   few, so only some are `scored`. Candidates are numbered by f. #}
+   few, so only some are `scored`. Candidates are numbered by f.
+
+   A counted row is scored without itself or, where the folds are `apart`, without its `lot`, which is its whole fold. #}
 
 {% macro search_limits() %}{{ return({
     'small': 2500, 'terms': 12000000, 'rounds': 2, 'added': 40, 'steps': 35, 'biases': 100, 'pairings': 8000000, 'token_work': 40000000,
 }) }}{% endmacro %}
 
-{# The chosen settings. It reads nbsql_given, nbsql_defined, nbsql_budget, nbsql_shares, nbsql_sample, nbsql_views, nbsql_ways,
+{# The chosen settings. It reads nbsql_given, nbsql_defined, nbsql_budget, nbsql_shares, nbsql_sample, nbsql_scheme, nbsql_cautions, nbsql_views, nbsql_ways,
    and what the views and the ways see in the sample: nbsql_sights (feature, row, value, x) and nbsql_held (way, row, token, amount). #}
 {% macro search() -%}
 {% set limits = nbsql.search_limits() -%}
@@ -51,7 +53,8 @@ nbsql_weights AS (
 ),
 nbsql_extras AS (
     SELECT 'bias', '', class_key, round(weight, 4) FROM nbsql_won JOIN (SELECT DISTINCT -2 - k AS f, class_key FROM nbsql_sample) USING (f)
-    UNION ALL {{ nbsql.validation_rows('nbsql_winner') }}
+    UNION ALL {{ nbsql.validation_rows('(' ~ nbsql.reported('(FROM nbsql_judged SEMI JOIN nbsql_winner USING (round))') ~ ')') }}
+    UNION ALL SELECT c.* FROM nbsql_cautions AS c, nbsql_winner
 )
 FROM ({{ nbsql.chosen_settings() }})
 {%- endmacro %}
@@ -86,10 +89,11 @@ nbsql_scale AS MATERIALIZED (
 nbsql_parts AS MATERIALIZED (
     SELECT CAST(unnest(range(CASE WHEN small THEN {{ folds + 1 }} ELSE 1 END)) AS INT) AS m FROM nbsql_scale, nbsql_budget WHERE hopeless IS NULL
 ),
+nbsql_lots AS MATERIALIZED (SELECT CAST(unnest(CASE WHEN apart THEN range({{ folds }}) ELSE [{{ folds }}] END) AS INT) AS lot FROM nbsql_scheme),
 nbsql_rows AS MATERIALIZED (
-    SELECT s.* EXCLUDE (class_key), floor((row // {{ folds }} + 1) * share) > floor(row // {{ folds }} * share) AS scored,
+    SELECT row, k, g, fold, weight, CASE WHEN apart THEN fold ELSE {{ folds }} END AS own_lot, floor((row // {{ folds }} + 1) * share) > floor(row // {{ folds }} * share) AS scored,
         CASE WHEN scored THEN CAST(count(*) FILTER (scored) OVER (ORDER BY row) - 1 AS INT) END AS place, CAST(place // block_rows AS INT) AS block
-    FROM nbsql_sample AS s, nbsql_scale
+    FROM nbsql_sample, nbsql_scale, (SELECT apart FROM nbsql_scheme)
 ),
 nbsql_pairs AS MATERIALIZED (
     SELECT block, flatten(list([offset_ + c + 1 FOR c IN range(classes) IF c <> k] ORDER BY place)) AS rivals,
@@ -119,15 +123,15 @@ SELECT m, f, w.weight FROM (SELECT m, unnest(fs) AS f, unnest(weights) AS weight
    sorts out the pool: it may hold more features of a text than a model has room for. #}
 {% macro winner() -%}
 nbsql_judged AS MATERIALIZED (
-    SELECT round, row, weight * stands_for / sum(weight * stands_for) OVER (PARTITION BY round) AS share, list_position(scores, top) = k + 1 AS hit,
+    SELECT round, row, fold, weight * stands_for / sum(weight * stands_for) OVER (PARTITION BY round) AS share, list_position(scores, top) = k + 1 AS hit,
         least(top - scores[k + 1] + ln(list_sum([exp(x - top) FOR x IN scores])), -ln({{ nbsql.least_probability() }})) AS loss
     FROM (SELECT *, list_max(scores) AS top FROM (
-        SELECT round, row, weight, k, stands_for, list_transform(shifts, lambda x, c: x + CASE WHEN c = k + 1 THEN 0 ELSE margins[c - CAST(c > k + 1 AS INT)] END) AS scores
+        SELECT round, row, fold, weight, k, stands_for, list_transform(shifts, lambda x, c: x + CASE WHEN c = k + 1 THEN 0 ELSE margins[c - CAST(c > k + 1 AS INT)] END) AS scores
         FROM nbsql_fits JOIN nbsql_rows USING (place) JOIN nbsql_classes USING (k), (SELECT list(ln(stands_for) ORDER BY k) AS shifts FROM nbsql_classes) WHERE fold = m
     ))
 ),
 nbsql_winner AS MATERIALIZED (
-    SELECT round, count(*) AS held, (SELECT rows FROM nbsql_scale) AS searched, sum(j.share * CAST(j.hit AS INT)) AS accuracy, sum(j.share * j.loss) AS log_loss
+    SELECT round, count(*) AS held, sum(j.share * CAST(j.hit AS INT)) AS accuracy, sum(j.share * j.loss) AS log_loss
     FROM nbsql_judged AS j JOIN (SELECT * EXCLUDE (round) FROM nbsql_judged WHERE round = -1) AS t USING (row)
     WHERE round <> 0 GROUP BY round
     HAVING accuracy >= sum(t.share * CAST(t.hit AS INT)) - {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> t.hit THEN j.share * j.share ELSE 0 END)) - 1e-12
@@ -138,6 +142,3 @@ nbsql_won AS MATERIALIZED (
     SELECT unnest(fs) AS f, unnest(weights) AS weight FROM nbsql_fits SEMI JOIN nbsql_winner USING (round) WHERE m = (SELECT max(m) FROM nbsql_parts)
 )
 {%- endmacro %}
-
-{# Standard errors. #}
-{% macro clearly() %}{{ return(1.5) }}{% endmacro %}

@@ -1,23 +1,25 @@
 {# Candidates for a column of tokens: each way to read it, under each way to smooth it. They are as in views.sql. #}
 
 {# The most features that a model keeps of one column. #}
-{% macro most_text_features() %}4{% endmacro %}
+{% macro most_text_features() %}6{% endmacro %}
 
-{# The ways to read each column, as candidates, from nbsql_verdicts and nbsql_lengths. `place` is their order, the cheapest first.
+{# The ways to read each column, as candidates, from nbsql_verdicts and nbsql_lengths. `place` is their order.
    DuckDB cannot spill the tokens of the 2,048 rows that it has in hand, so each needs `memory`: measured peaks, and a little more. #}
 {% macro text_readings() -%}
 SELECT {{ nbsql.unique_name("name || ' (' || note || ')'", 'place') }} AS feature, name AS column_name, CASE WHEN fixed THEN kind ELSE 'multinomial' END AS kind,
     {{ nbsql.setting_if("kind <> 'bernoulli' AND note <> 'counts'", 'amount', "'unit'") }} || {{ nbsql.setting_if('pattern IS NOT NULL', 'token_pattern', 'pattern') }}
+        || {{ nbsql.setting_if('place = 4', 'reading', "'ends'") }}
         || [{{ nbsql.own_setting('ngrams', n='runs') }}] || {{ nbsql.setting_if('place = 3', 'reading', "'characters'") }} || {{ nbsql.setting_if('place = 3', 'shortest', n='runs') }} AS settings,
     fixed, note, place, length, length * least(total, 2048) * bytes AS memory
 FROM (
-    SELECT name, kind, fixed, place, pattern, coalesce(ngrams, CASE WHEN family = 'text' THEN usual ELSE 1 END) AS runs, CASE WHEN family = 'text' THEN bytes ELSE 0 END AS bytes,
-        CASE WHEN family <> 'text' THEN ['items', 'counts'][place] WHEN place = 3 THEN 'character 4-grams' WHEN runs = 1 THEN 'words'
+    SELECT name, kind, fixed, place, CASE WHEN family = 'text' THEN coalesce(given_pattern, '{{ nbsql.symbols_pattern() }}') ELSE given_pattern END AS pattern,
+        coalesce(ngrams, CASE WHEN family = 'text' THEN usual ELSE 1 END) AS runs, CASE WHEN family = 'text' THEN bytes ELSE 0 END AS bytes,
+        CASE WHEN family <> 'text' THEN ['items', 'counts'][place] WHEN place = 3 THEN 'character 5-grams' WHEN place = 4 THEN 'first and last words' WHEN runs = 1 THEN 'words'
             ELSE '1 to ' || CAST(runs AS INT) || ' words' END AS note
-    FROM nbsql_verdicts, (VALUES (1, 1, 0), (2, 2, 35), (3, 4, 110)) AS nbsql_ways(place, usual, bytes),
-        (SELECT max(number) FILTER (name = 'ngrams') AS ngrams, max(value) FILTER (name = 'token_pattern') AS pattern FROM nbsql_given)
+    FROM nbsql_verdicts, (VALUES (1, 1, 0), (2, 2, 35), (3, 5, 110), (4, 2, 35)) AS nbsql_ways(place, usual, bytes),
+        (SELECT max(number) FILTER (name = 'ngrams') AS ngrams, max(value) FILTER (name = 'token_pattern') AS given_pattern FROM nbsql_given)
     WHERE (prose OR reads = 'tokens') AND dropped IS NULL AND CASE WHEN place = 1 THEN true WHEN family <> 'text' THEN place = 2 AND kind IN ('multinomial', 'complement')
-        ELSE ngrams IS NULL AND (place = 2 OR pattern IS NULL) END
+        ELSE ngrams IS NULL AND (place <> 3 OR given_pattern IS NULL) END
 ) JOIN (SELECT column_name AS name, length FROM nbsql_lengths) USING (name), (SELECT total FROM nbsql_budget)
 {%- endmacro %}
 

@@ -76,7 +76,9 @@ def rows(count, seed):
             "odd label": AWKWARD[y + 2],
         }
         made.append({"id": i} | {name: None if pick.random() < 0.1 else value for name, value in row.items()})
-        made[-1]["post"] = made[-1]["plain"] and " ".join([SYMBOLS[(i % 5 + 4 * y) % 12], row["plain"], row["text"] * (i % 2)])
+        made[-1]["post"] = made[-1]["plain"] and " ".join(
+            [SYMBOLS[(i % 5 + 4 * y) % 12], row["plain"], row["text"] * (i % 2)]
+        )
     return made
 
 
@@ -192,7 +194,12 @@ DEEP = [
     HOUR,
     {"name": "grid 1", "kind": "grid", "members": [COARSE, COLOUR, COARSE, COUNTS, ODD], "alpha": 0.2, "weight": 0.7}
     | {"levels": ["1", "é", "-1", "1", "a|b"]},
-    {"name": "grid 2", "kind": "grid", "members": [COLOUR, HOUR, COARSE, ODD], "levels": ["(missing)", "3", "0", "it's"]},
+    {
+        "name": "grid 2",
+        "kind": "grid",
+        "members": [COLOUR, HOUR, COARSE, ODD],
+        "levels": ["(missing)", "3", "0", "it's"],
+    },
     {"name": "size (clipped)", "kind": "gaussian", "column": "size", "edges": [-0.5, 2], "weight": 0.4},
     {"name": "size (p)", "kind": "projection", "column": "size", "edges": [-0.5, 2], "loadings": {"1": 0.8, "2": -0.3}},
     {"name": "count (p)", "kind": "projection", "column": "count", "loadings": {"1": 0.2, "2": 0.5}},

@@ -52,13 +52,13 @@
 {%- else -%}
     {% set rows, folds, options = nbsql.found_source(source, where), given.get('folds') or 5, dict(given, label=label) -%}
     {% set column = nbsql.column(rows, folds, 'named as folds') if folds is string else none -%}
-    {% set options = dict(nbsql.excluding(options, folds), folds=none) if column else options -%}
+    {% set options = dict(nbsql.excluding(options, folds), folds=none, fold_column=folds) if column else options -%}
     {% set fold = nbsql.readable(column, column.family) if column else nbsql.dealt_fold() -%}
     {% if nbsql.emptied(relations) %}{{ nbsql.no_counts(verb, rows, options, fold.sql if column else 'CAST(NULL AS INT)') }}
     {%- else -%}
         {% set outline = nbsql.training_outline(rows, options) -%}
-        {% set rows = rows if column else dict(rows, sql=nbsql.with_unordered_folds(rows, label, folds | int, given.get('seed', 0) | int)) -%}
-        {% set held_out = nbsql.staged_rows(nbsql.held_out_models(nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))))) -%}
+        {% set rows = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
+        {% set held_out = nbsql.staged_rows(nbsql.held_out_models(nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))), given.get('split_time') is not none)) -%}
         {% set own = {} -%}
         {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
         {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, rows, own),

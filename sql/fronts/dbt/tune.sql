@@ -15,7 +15,9 @@
     {%- else -%}
         {% set textbook = nbsql.found_settings(rows, options, tuning=true) -%}
         {% do nbsql.fetched(nbsql.census(rows, nbsql.surveyed(rows, textbook, complete=true), false)) -%}
-{{ nbsql.count(rows, nbsql.surveyed(rows, nbsql.fetched(nbsql.tuning_query(rows, options, textbook)), complete=true)) }}
+        {% set settings = nbsql.fetched(nbsql.tuning_query(rows, options, textbook)) -%}
+        {% for row in settings if row.part == 'caution' %}{% do exceptions.warn('nbsql: ' ~ row.value) %}{% endfor -%}
+{{ nbsql.count(rows, nbsql.surveyed(rows, settings, complete=true)) }}
     {%- endif -%}
 {% endif %}
 {%- endmacro %}

@@ -11,32 +11,39 @@
 {%- endmacro %}
 
 {# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as nbsql_source_rows
-   and nbsql_numbered_rows. #}
+   and as nbsql_split_rows, with nbsql__row and the columns of nbsql.split_columns. #}
 {% macro any_tuned_settings() -%}
 {% set seed = "(SELECT coalesce(max(TRY_CAST(value AS BIGINT)), 0) FROM nbsql_given WHERE name = 'seed')" -%}
 {#- A row travels as one struct, since planning time grows with the square of the columns. -#}
-{% set whole = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__whole, nbsql__row' -%}
-{% set drawn %}SELECT nbsql__whole, nbsql__class, nbsql__group, nbsql__weight, hash(nbsql__whole) AS nbsql__content
+{% set whole = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__whole, nbsql__row, nbsql__entity, nbsql__time' -%}
+{% set drawn %}SELECT nbsql__whole, nbsql__class, nbsql__group, nbsql__weight, nbsql__entity, nbsql__time, hash(nbsql__whole) AS nbsql__content
     FROM nbsql_row_cells JOIN ({{ nbsql.few('SELECT class_key AS nbsql__class, share AS nbsql__share FROM nbsql_shares') }}) USING (nbsql__class)
     WHERE {{ nbsql.draw({'row_id': 'nbsql__row'}, seed) }} <= nbsql__share{% endset -%}
-WITH nbsql_unbinned AS MATERIALIZED ({{ nbsql.unbinned('nbsql_defined') }}),
-{{ nbsql.any_read('nbsql_unbinned', 'nbsql_numbered_rows', whole, labelled=true) }},
-nbsql_sizes AS MATERIALIZED (SELECT nbsql__class AS class_key, count(*) AS n FROM nbsql_row_cells GROUP BY ALL HAVING count(nbsql__class) > 0),
-nbsql_lengths AS MATERIALIZED (
-    SELECT column_name, wanted AS family, lengths[place] AS length FROM nbsql_readers SEMI JOIN nbsql_readings USING (column_name),
-        (SELECT list_value(UNPACK(COLUMNS(*))) AS lengths FROM (SELECT avg(length(CAST(COLUMNS(*) AS VARCHAR))) FROM (FROM nbsql_source_rows LIMIT 2000)))
+WITH nbsql_lengths AS MATERIALIZED (
+    SELECT t.feature AS column_name, t.value AS family, lengths[place] AS length
+    FROM nbsql_defined AS t JOIN nbsql_columns AS c ON t.part = 'type' AND lower(c.name) = lower(t.feature), (
+        SELECT list_value(UNPACK(COLUMNS(*))) AS lengths
+        FROM (SELECT {{ nbsql.mean_length('COLUMNS(*)', "regexp_matches(typeof(COLUMNS(*)), " ~ nbsql.type_pattern(['number']) ~ " || '[^\\]]*$')") }} FROM (FROM nbsql_source_rows LIMIT 2000))
+    ) WHERE t.feature IN (SELECT value FROM nbsql_defined WHERE part = 'column')
 ),
+nbsql_unbinned AS MATERIALIZED ({{ nbsql.unbinned() }}),
+{{ nbsql.any_read('nbsql_unbinned', 'nbsql_split_rows', whole, labelled=true) }},
+nbsql_sizes AS MATERIALIZED (SELECT nbsql__class AS class_key, count(*) AS n FROM nbsql_row_cells GROUP BY ALL HAVING count(nbsql__class) > 0),
 {#- Each view is read in every row of the sample, which costs as much as ten classes' terms. #}
 {{ nbsql.budget(fewest_classes=10) }},
-nbsql_dealt AS MATERIALIZED ({{ nbsql.dealt(drawn, seed) }}),
-{{ nbsql.sample_of('nbsql_dealt') }},
-nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, nbsql__position AS nbsql__row FROM nbsql_dealt),
-nbsql_cells AS MATERIALIZED (
-    WITH {{ nbsql.any_numbers('nbsql_dealt_rows', 'nbsql__row') }},
+nbsql_shuffled AS MATERIALIZED ({{ nbsql.shuffled(drawn, seed) }}),
+nbsql_drawn_cells AS MATERIALIZED (
+    WITH {{ nbsql.any_numbers('(SELECT nbsql__whole.*, nbsql__position AS nbsql__row FROM nbsql_shuffled)', 'nbsql__row') }},
     {{ nbsql.any_cells(nbsql.any_edges()) }},
     {{ nbsql.any_shown('nbsql_row_cells', 'nbsql__row') }}
     SELECT feature, nbsql__row AS row, value, x FROM nbsql_shown WHERE part IN ('count', 'moments')
 ),
+nbsql_traits AS MATERIALIZED (WITH nbsql_cells AS NOT MATERIALIZED (FROM nbsql_drawn_cells) FROM ({{ nbsql.traits() }})),
+nbsql_sample AS MATERIALIZED ({{ nbsql.few(nbsql.dealt('nbsql_shuffled', seed)) }}),
+nbsql_scheme AS MATERIALIZED ({{ nbsql.scheme() }}),
+nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, row AS nbsql__row FROM nbsql_shuffled JOIN (SELECT row, was FROM nbsql_sample) ON was = nbsql__position),
+nbsql_cells AS MATERIALIZED (SELECT feature, s.row, value, x FROM nbsql_drawn_cells AS c JOIN nbsql_sample AS s ON s.was = c.row),
+nbsql_zones AS MATERIALIZED ({{ nbsql.written_zones("(FROM nbsql_csv_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name))") }}),
 nbsql_studied AS MATERIALIZED ({{ nbsql.studied() }}),
 nbsql_ratios AS (
     SELECT name, CASE WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }} ELSE {{ nbsql.value_ratio('t', false) }} END AS ratio
@@ -47,11 +54,12 @@ nbsql_ratios AS (
     GROUP BY name
 ),
 nbsql_verdicts AS MATERIALIZED ({{ nbsql.verdicts() }}),
+nbsql_cautions AS MATERIALIZED ({{ nbsql.few(nbsql.cautions()) }}),
 nbsql_views AS MATERIALIZED ({{ nbsql.few(nbsql.any_textbook_edges(nbsql.views())) }}),
 nbsql_ways AS MATERIALIZED (
     SELECT w.* FROM ({{ nbsql.text_readings() }}) AS w, nbsql_budget
     WHERE hopeless IS NULL AND (place = 1 OR memory <= parse_formatted_bytes(current_setting('memory_limit'))
-        AND (place = 2 OR length * least(total, rows) * least(classes, 20) <= {{ nbsql.search_limits().token_work }}))
+        AND (place <> 3 OR length * least(total, rows) * least(classes, 20) <= {{ nbsql.search_limits().token_work }}))
 ),
 nbsql_proposed AS MATERIALIZED (
     {{ nbsql.settings_of('(SELECT feature, column_name, kind, settings FROM nbsql_views WHERE single OR coarse OR fine OR textbook
@@ -83,7 +91,7 @@ LEFT JOIN (SELECT feature, list({{ nbsql.own_setting('edge', n='edge') }} ORDER 
 {% macro tuning_query(source, options, textbook) -%}
 WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
 nbsql_csv_cells AS (SELECT '' AS name, '' AS cell WHERE false),
-nbsql_numbered_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows),
+nbsql_split_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row, {{ nbsql.split_columns(source, options) }} FROM nbsql_source_rows AS nbsql_source),
 {{ nbsql.given(options) }},
 {{ nbsql.any_columns() }},
 nbsql_defined AS MATERIALIZED (FROM {{ nbsql.settings_table(textbook) }})
@@ -97,6 +105,7 @@ nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.any_tuned_settings()) }}),
 nbsql_fresh AS ({{ nbsql.any_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_source_rows)') }})
 SELECT * EXCLUDE (batch) FROM ({{ nbsql.any_checked('nbsql_fresh', fresh=true) }}){% endset -%}
 WITH {{ nbsql.any_numbered_source(a.source, 'false') }},
+nbsql_split_rows AS NOT MATERIALIZED (FROM query('SELECT *, ' || {{ nbsql.any_split_columns(a) }} || ' FROM nbsql_numbered_rows')),
 {{ nbsql.any_label_sample(a.label) }},
 {{ nbsql.any_given(a) }}
 {{ nbsql.shielded(work) }}

@@ -2,18 +2,31 @@
 
 {% macro fold_column(folds) %}CASE WHEN TRY_CAST(CAST({{ folds }} AS VARCHAR) AS DOUBLE) IS NULL THEN CAST({{ folds }} AS VARCHAR) END{% endmacro %}
 
+{# SQL for the text of nbsql.split_columns, from the parameters. #}
+{% macro any_split_columns(a) -%}
+{% set time = "CASE WHEN typeof(@) = 'VARCHAR' THEN " ~ nbsql.number({'sql': '@', 'type': 'text', 'wanted': 'time'}) ~ ' ELSE ' ~ nbsql.cell_real('@') ~ ' END' -%}
+{% for name, text in [('split_by', nbsql.cell_text('@') ~ ' AS nbsql__entity, '), ('split_time', time ~ ' AS nbsql__time')] -%}
+{{ '' if loop.first else ' || ' }}replace({{ nbsql.literal(text) }}, '@', coalesce({{ nbsql.any_identifier('CAST(' ~ a[name] ~ ' AS VARCHAR)') }}, 'CAST(NULL AS VARCHAR)'))
+{%- endfor %}
+{%- endmacro %}
+
 {# The CTEs that both start with. They end in nbsql_dealt_rows, with nbsql__row and nbsql__fold. Bad numbers are refused later. #}
 {% macro any_dealt(a) -%}
 {% set column = nbsql.fold_column(a.folds) -%}
 {% set folds = 'CAST(least(greatest(coalesce(' ~ nbsql.given_number('folds') ~ ', 5), 1), 1000) AS INT)' -%}
 {{ nbsql.any_source(a.source) }},
 {{ nbsql.any_label_sample(a.label) }},
-{{ nbsql.any_given(dict(a, folds='CASE WHEN ' ~ column ~ ' IS NULL THEN ' ~ a.folds ~ ' END'), [column]) }},
+{{ nbsql.any_given(dict(a, folds='CASE WHEN ' ~ column ~ ' IS NULL THEN ' ~ a.folds ~ ' END', fold_column=column), [column]) }},
 {{ nbsql.any_base(a.settings) }},
 nbsql_dealing AS (SELECT {{ folds }} AS nbsql__folds, coalesce(max(value) FILTER (name = 'seed'), '0') AS nbsql__seed FROM nbsql_given),
-nbsql_dealt_rows AS MATERIALIZED (
+nbsql_plain_folds AS NOT MATERIALIZED (
     FROM query('SELECT r.*, ' || coalesce({{ nbsql.any_identifier(column) }}, {{ nbsql.literal(nbsql.fold_of('(nbsql__row - 1)', 'nbsql__folds', 'nbsql__seed')) }})
         || ' AS nbsql__fold FROM (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows) AS r, nbsql_dealing')
+),
+nbsql_split_rows AS NOT MATERIALIZED (FROM query('SELECT *, ' || {{ nbsql.any_split_columns(a) }} || ' FROM nbsql_plain_folds, nbsql_dealing')),
+nbsql_dealt_rows AS MATERIALIZED (
+    FROM query(CASE WHEN {{ column }} IS NOT NULL OR {{ a.split_by }} IS NULL AND {{ a.split_time }} IS NULL THEN 'FROM nbsql_plain_folds' ELSE {{ nbsql.literal('FROM ' ~ nbsql.split_folds(
+        'FROM nbsql_split_rows', '* EXCLUDE (nbsql__fold, nbsql__entity, nbsql__time, nbsql__start, nbsql__folds, nbsql__seed)', 'nbsql__folds', 'nbsql__seed', nbsql.is_given('split_time'))) }} END)
 )
 {%- endmacro %}
 
@@ -23,7 +36,7 @@ nbsql_dealt_rows AS MATERIALIZED (
 {% macro any_held_out(verb) -%}
 WITH {{ nbsql.any_settled(verb) }},
 nbsql_fresh AS MATERIALIZED ({{ nbsql.any_count('nbsql_defined', '(SELECT *, ' ~ nbsql.any_fold_key() ~ ' AS nbsql__batch FROM nbsql_dealt_rows)', 'NOT ' ~ nbsql.reusing()) }})
-FROM ({{ nbsql.held_out_models('(' ~ nbsql.any_checked('nbsql_fresh', fresh=true) ~ ')') }})
+FROM ({{ nbsql.held_out_models('(' ~ nbsql.any_checked('nbsql_fresh', fresh=true) ~ ')', nbsql.is_given('split_time')) }})
 {%- endmacro %}
 
 {% macro nb_cross_validate(a) -%}

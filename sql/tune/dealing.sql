@@ -1,0 +1,96 @@
+{# Deals the sample to folds, so that a row is never judged by a model that has counted its like: a copy of it, another row of its
+   entity, or one of its own period. #}
+
+{% macro tune_folds() %}{{ return(5) }}{% endmacro %}
+
+{# Numbers `rows` from 0, class by class. They have nbsql__class, nbsql__group, nbsql__weight, the columns of nbsql.split_columns, and
+   nbsql__content, a hash of the row: the shuffle goes by that, so that it does not matter in what order the rows arrived. #}
+{% macro shuffled(rows, seed) -%}
+SELECT * EXCLUDE (nbsql__place), CAST(row_number() OVER (ORDER BY nbsql__class, nbsql__place) - 1 AS INT) AS nbsql__position
+FROM (SELECT *, md5(concat_ws('/', nbsql__content, row_number() OVER (PARTITION BY nbsql__content), {{ seed }})) AS nbsql__place FROM ({{ rows }}))
+{%- endmacro %}
+
+{# The same for a source whose columns are known. `names` are the model's. #}
+{% macro shuffled_rows(source, outline, names, seed) -%}
+{% set rows %}SELECT *, {{ nbsql.key(nbsql.label_column(source, outline)) }} AS nbsql__class, {{ nbsql.group_key(source, outline) }} AS nbsql__group,
+        {{ nbsql.as_real(nbsql.row_weight(source, outline)) }} AS nbsql__weight,
+        hash({% for name in names %}{{ nbsql.model_column(source, outline, name).sql }}{{ ', ' if not loop.last else '' }}{% endfor %}) AS nbsql__content
+    FROM {{ source.sql }} AS nbsql_source{% endset -%}
+{{ nbsql.shuffled(rows, seed | int) }}
+{%- endmacro %}
+
+{# What each row shows in some columns, from nbsql_cells (see nbsql.studied) and nbsql_given:
+     print, surprise  a hash of its values, and minus the log of the chance that they would meet. A serial is no part of either.
+     clock, time      the column that dates the rows, if there is one, and its value. Of several, it is the `latest` on average. #}
+{% macro traits() -%}
+WITH nbsql_tallies AS MATERIALIZED (SELECT feature, value, x, count(*) AS n, sum(count(*)) OVER (PARTITION BY feature) AS rows FROM nbsql_cells GROUP BY feature, value, x),
+nbsql_outlines AS MATERIALIZED (
+    SELECT feature, family, count(*) = max(rows) AND ({{ nbsql.named_like_id('feature') }} OR bool_and(x % 1 = 0) AND max(x) - min(x) < 2 * count(*)) IS TRUE AS serial,
+        avg(x) AS latest, {{ nbsql.is_dated('feature', 'max(x) - min(x)') }} AND count(x) >= {{ nbsql.tune_folds() }} AND sum(n) FILTER (x IS NOT NULL) >= 0.9 * max(rows) AS ticks
+    FROM nbsql_tallies JOIN (SELECT feature, value AS family FROM nbsql_defined WHERE part = 'type') USING (feature) GROUP BY feature, family
+),
+nbsql_clock AS (SELECT first(feature ORDER BY latest DESC, feature) AS clock, max(latest) AS latest FROM nbsql_outlines WHERE ticks)
+SELECT row, any_value(clock) AS clock, any_value(k.latest) AS latest, max(x) FILTER (feature = clock) AS time, bit_xor(hash(feature, c.value, c.x)) FILTER (NOT serial) AS print,
+    {#- Measurements and sentences agree by chance far less often than their share of a sample suggests. #}
+    sum(ln(rows / n) + CASE WHEN n < rows / 100 AND (c.x % 1 <> 0 OR length(c.value) > 40) THEN 5 ELSE 0 END) FILTER (NOT serial) AS surprise
+FROM nbsql_cells AS c JOIN (SELECT feature, hash(value, x) AS seen, n, rows FROM nbsql_tallies) AS t USING (feature) JOIN nbsql_outlines USING (feature), nbsql_clock AS k
+WHERE seen = hash(c.value, c.x) GROUP BY row
+{%- endmacro %}
+
+{# The rows that the search keeps, from `shuffled` and nbsql_traits: those of nbsql.traits, for each batch of columns.
+
+   Rows that are equal, label and all, are copies unless chance could have repeated them, as it does in a few columns of few values.
+   One of each set is kept, and its class shares the weight of the others. A row is:
+     row, was                     its number from 0, and its nbsql__position
+     k, class_key, g, weight      its class, group and weight
+     fold                         with a time, fold 0 is the latest fifth
+     entity, time, clock, copies  what nbsql.scheme reads #}
+{% macro dealt(shuffled, seed) -%}
+{% set folds = nbsql.tune_folds() -%}
+WITH nbsql_printed AS MATERIALIZED (
+    SELECT nbsql__position AS was, nbsql__class AS class_key, nbsql__group AS group_key, nbsql__weight AS weight, nbsql__entity AS entity,
+        coalesce(split_time, clock) AS clock, CASE WHEN split_time IS NULL THEN time ELSE nbsql__time END AS time,
+        {#- Columns of tokens have no cells. #}
+        hash(print, nbsql__group, nbsql__entity, nbsql__time, CASE WHEN tokens THEN nbsql__content END) AS print, coalesce(surprise, 0) + CASE WHEN tokens THEN 20 ELSE 0 END AS surprise
+    FROM {{ shuffled }} LEFT JOIN (
+        SELECT row AS nbsql__position, bit_xor(print) AS print, sum(surprise) AS surprise, arg_max(clock, latest) AS clock, arg_max_null(time, latest) AS time FROM nbsql_traits GROUP BY row
+    ) USING (nbsql__position), (SELECT max(value) AS split_time FROM nbsql_given WHERE name = 'split_time'),
+        (SELECT count(*) > 0 AS tokens FROM nbsql_defined WHERE part = 'kind' AND value IN ({{ nbsql.literals(nbsql.kinds_that_read(['tokens'])) }}))
+),
+nbsql_repeats AS (
+    SELECT print, min(was) AS original, min(class_key) = max(class_key) AND count(*) <= sum(count(*)) OVER () / 20
+        AND min(surprise) > ln(count(*) OVER () * power(count(*), 2) / 3) AS copied
+    FROM nbsql_printed GROUP BY print
+),
+nbsql_kept AS (
+    SELECT * REPLACE (weight * sum(weight) OVER own / sum(weight) FILTER (kept) OVER own AS weight), count(*) FILTER (NOT kept) OVER () AS copies
+    FROM (SELECT *, was = original OR NOT copied AS kept FROM nbsql_printed JOIN nbsql_repeats USING (print))
+    WINDOW own AS (PARTITION BY class_key, group_key) QUALIFY kept
+),
+nbsql_placed AS (
+    SELECT *, CAST(row_number() OVER (ORDER BY was) - 1 AS INT) AS row, {{ nbsql.period('start', 'entity', folds, seed) }} AS period,
+        {{ nbsql.entity_fold('entity', folds, seed) }} AS own_fold
+    FROM (SELECT *, {{ nbsql.entity_start('entity', 'time') }} AS start FROM nbsql_kept)
+)
+SELECT row, was, CAST(dense_rank() OVER (ORDER BY class_key) - 1 AS INT) AS k, class_key, CAST(dense_rank() OVER (ORDER BY group_key) - 1 AS INT) AS g, weight,
+    {#- A class that lives in one period could not be learnt from the others, so it is dealt as if there were no time. #}
+    CAST(CASE WHEN clock IS NULL OR brief THEN coalesce(own_fold, row % {{ folds }}) ELSE dense_rank() OVER (ORDER BY period DESC) - 1 END AS INT) AS fold,
+    entity, CASE WHEN clock IS NOT NULL AND NOT brief THEN time END AS time, clock, brief, copies
+FROM (
+    SELECT *, NOT {{ nbsql.is_given('split_time') }} AND clock IS NOT NULL AND max(alike) OVER (PARTITION BY class_key) > greatest(0.8 * count(*) OVER (PARTITION BY class_key), 4) AS brief
+    FROM (SELECT *, count(*) OVER (PARTITION BY class_key, period) AS alike FROM nbsql_placed)
+)
+{%- endmacro %}
+
+{# One row that says how nbsql_sample, the result of nbsql.dealt, was dealt:
+     clock, split_by  the columns that the folds go by, if any
+     apart            whether a row's terms must leave out its whole fold
+     forward          whether only the latest fold may speak for the model
+     trends           whether the folds can tell if a trend in the clock holds #}
+{% macro scheme() -%}
+SELECT CASE WHEN count(time) > 0 THEN min(clock) END AS clock, (SELECT max(value) FROM nbsql_given WHERE name = 'split_by') AS split_by, count(time) + count(entity) > 0 AS apart,
+    {{ nbsql.is_given('split_time') }} AS forward, NOT bool_or(brief) AS trends, max(copies) AS copies,
+    CASE WHEN count(DISTINCT fold) < 2 AND (SELECT hopeless IS NULL FROM nbsql_budget)
+        THEN {{ nbsql.fail("'split_by and split_time need a column with at least two different values.'") }} ELSE count(*) END AS searched
+FROM nbsql_sample
+{%- endmacro %}
