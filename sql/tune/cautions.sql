@@ -41,9 +41,12 @@ nbsql_siblings AS (
     WHERE feature IN (SELECT feature FROM nbsql_repeated WHERE many AND NOT named) AND seen <> hash(CAST(NULL AS VARCHAR), CAST(NULL AS DOUBLE))
 ),
 nbsql_fixed AS (
-    SELECT key_name FROM (FROM nbsql_siblings WHERE other IS NOT NULL QUALIFY row_number() OVER (PARTITION BY key_name ORDER BY hash(row)) <= 200) AS s
-    JOIN nbsql_values AS a ON a.row = s.row AND a.feature <> key_name JOIN nbsql_values AS b ON b.row = s.other AND b.feature = a.feature
-    GROUP BY key_name, a.feature HAVING avg(CAST(a.seen = b.seen AS INT)) > 0.95 AND entropy(a.seen) > 0.8
+    SELECT key_name FROM (
+        SELECT key_name, feature, min(seen) AS seen, min(seen) = max(seen) AS agree
+        FROM (
+            SELECT key_name, row AS pair, unnest([row, other]) AS row FROM (FROM nbsql_siblings WHERE other IS NOT NULL QUALIFY row_number() OVER (PARTITION BY key_name ORDER BY hash(row)) <= 200)
+        ) JOIN nbsql_values USING (row) WHERE feature <> key_name GROUP BY key_name, feature, pair
+    ) GROUP BY key_name, feature HAVING avg(CAST(agree AS INT)) > 0.95 AND entropy(seen) > 0.8
 )
 SELECT feature FROM nbsql_repeated AS r
 WHERE named OR (SELECT count(*) FROM nbsql_fixed WHERE key_name = r.feature) >= CASE family WHEN 'text' THEN 1 ELSE 2 END

@@ -32,7 +32,7 @@ nbsql_kept AS (
     SELECT feature, column_name, kind, settings || {{ nbsql.setting_if('weight IS DISTINCT FROM 1', 'weight', n='coalesce(weight, 0)') }} AS settings
     FROM nbsql_candidates LEFT JOIN nbsql_weights USING (feature) WHERE weight IS NOT NULL OR feature IN (FROM nbsql_unweighed)
 )
-FROM ({{ nbsql.settings_of('nbsql_kept') }}) UNION ALL FROM nbsql_extras
+FROM ({{ nbsql.settings_of('nbsql_kept') }}) UNION ALL SELECT part, feature, value, nullif(n, 'nan') FROM nbsql_extras AS nbsql_extras(part, feature, value, n)
 {%- endmacro %}
 
 {# Rows of settings that record a score and how it was validated, from `verdict` (held, latest, accuracy, log_loss) and nbsql_scheme. #}

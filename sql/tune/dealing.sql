@@ -30,11 +30,13 @@ nbsql_outlines AS MATERIALIZED (
     FROM nbsql_tallies JOIN (SELECT feature, value AS family FROM nbsql_defined WHERE part = 'type') USING (feature) GROUP BY feature, family
 ),
 nbsql_clock AS (SELECT first(feature ORDER BY latest DESC, feature) AS clock, max(latest) AS latest FROM nbsql_outlines WHERE ticks)
-SELECT row, any_value(clock) AS clock, any_value(k.latest) AS latest, max(x) FILTER (feature = clock) AS time, bit_xor(hash(feature, c.value, c.x)) FILTER (NOT serial) AS print,
+SELECT row, any_value(clock) AS clock, any_value(latest) AS latest, max(x) FILTER (feature = clock) AS time, bit_xor(seen) FILTER (NOT serial) AS print,
+    sum(surprise) FILTER (NOT serial) AS surprise
+FROM (SELECT row, feature, x, hash(feature, value, x) AS seen FROM nbsql_cells) LEFT JOIN (
     {#- Measurements and sentences agree by chance far less often than their share of a sample suggests. #}
-    sum(ln(rows / n) + CASE WHEN n < rows / 100 AND (c.x % 1 <> 0 OR length(c.value) > 40) THEN 5 ELSE 0 END) FILTER (NOT serial) AS surprise
-FROM nbsql_cells AS c JOIN (SELECT feature, hash(value, x) AS seen, n, rows FROM nbsql_tallies) AS t USING (feature) JOIN nbsql_outlines USING (feature), nbsql_clock AS k
-WHERE seen = hash(c.value, c.x) GROUP BY row
+    SELECT hash(feature, value, x) AS seen, serial, ln(rows / n) + CASE WHEN n < rows / 100 AND (x % 1 <> 0 OR length(value) > 40) THEN 5 ELSE 0 END AS surprise
+    FROM nbsql_tallies JOIN nbsql_outlines USING (feature)
+) USING (seen), nbsql_clock GROUP BY row
 {%- endmacro %}
 
 {# The rows that the search keeps, from `shuffled` and nbsql_traits: those of nbsql.traits, for each batch of columns.
@@ -62,10 +64,10 @@ nbsql_repeats AS (
         AND min(surprise) > ln(count(*) OVER () * power(count(*), 2) / 3) AS copied
     FROM nbsql_printed GROUP BY print
 ),
+nbsql_marked AS MATERIALIZED (SELECT *, was = original OR NOT copied AS kept FROM nbsql_printed JOIN nbsql_repeats USING (print)),
 nbsql_kept AS (
-    SELECT * REPLACE (weight * sum(weight) OVER own / sum(weight) FILTER (kept) OVER own AS weight), count(*) FILTER (NOT kept) OVER () AS copies
-    FROM (SELECT *, was = original OR NOT copied AS kept FROM nbsql_printed JOIN nbsql_repeats USING (print))
-    WINDOW own AS (PARTITION BY class_key, group_key) QUALIFY kept
+    SELECT m.* REPLACE (weight * factor AS weight), (SELECT count(*) FROM nbsql_marked WHERE NOT kept) AS copies FROM nbsql_marked AS m
+    JOIN (SELECT class_key, group_key, sum(weight) / sum(weight) FILTER (kept) AS factor FROM nbsql_marked GROUP BY ALL) USING (class_key, group_key) WHERE kept
 ),
 nbsql_placed AS (
     SELECT *, CAST(row_number() OVER (ORDER BY was) - 1 AS INT) AS row, {{ nbsql.period('start', 'entity', folds, seed) }} AS period,
