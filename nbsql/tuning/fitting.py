@@ -67,19 +67,22 @@ class Fit:
         curvature = (np.einsum("kn,kn,kn->n", centred, centred, self.probabilities) * self.row_weight).sum(dtype=float)
         return round(float((slope - _PENALTIES[0]) / np.sqrt(curvature + _PENALTIES[1])), 3)
 
-    def shrink(self, most: int, among: Sequence[Feature]) -> None:
-        """Drops the features that would be missed least, until at most `most` of `among` have a weight."""
+    def shrink(self, most: int, among: Sequence[Feature], least_gain: float = 0) -> None:
+        """Drops the features that would be missed least, until at most `most` of `among` have a weight, and each of
+        those lowers the summed loss by `least_gain`."""
         limited = set(among)
         while True:
             used = self.weights > 0
             counted = used & np.array([feature in limited for feature in self.features], bool)
-            excess = counted.sum() - most
+            if counted.sum() <= (0 if least_gain else most):
+                return
+            gain = np.full(len(used), np.inf)
+            gain[used] = self.weights[used] ** 2 / np.linalg.inv(self._curvature[np.ix_(used, used)]).diagonal() / 2
+            gain[~counted] = np.inf
+            excess = max(counted.sum() - most, (gain < least_gain).sum())
             if excess <= 0:
                 return
-            worth = np.full(len(used), np.inf)
-            worth[used] = self.weights[used] ** 2 / np.linalg.inv(self._curvature[np.ix_(used, used)]).diagonal()
-            worth[~counted] = np.inf
-            used[np.argsort(worth, kind="stable")[: (excess + 2) // 3]] = False
+            used[np.argsort(gain, kind="stable")[: (excess + 2) // 3]] = False
             self.keep(used)
             self.solve()
 

@@ -21,6 +21,7 @@ SMALL = 2500  # up to this many rows, every fold takes a turn as the judge
 SMALL_ROUNDS, LARGE_ROUNDS = (3.0, 2.0, 1.5), (2.0, 2.0, 2.0)  # the promise that an interaction needs in each round
 SHORTLISTED, ADDED = 60, 20
 GRID_ROUNDS, GRIDS = 7, 4  # and the grids that each of those rounds tries
+_WORTH_A_JOIN = 1.5  # the summed log loss that an interaction or a grid must save
 _AT_ONCE = 300  # features in a fit, whose cost goes as their square
 
 
@@ -71,6 +72,7 @@ class Search:
             self.say("Weighing the chosen features")
             chosen = [feature for feature in choice.weights if not feature.parts]
             (fit,) = self._weighed([self.everything], chosen, len(chosen) < len(choice.weights))
+            fit.shrink(len(fit.features), [feature for feature in fit.features if feature.members], _WORTH_A_JOIN)
             choice = fit.choice(self.sample.classes)
         return Outcome(self.projector.merged(choice), standing.before, self.verdicts[winner])
 
