@@ -54,7 +54,7 @@ WITH nbsql_printed AS MATERIALIZED (
         coalesce(split_time, clock) AS clock, CASE WHEN split_time IS NULL THEN time ELSE nbsql__time END AS time,
         {#- Columns of tokens have no cells. #}
         hash(print, nbsql__group, nbsql__entity, nbsql__time, CASE WHEN tokens THEN nbsql__content END) AS print, coalesce(surprise, 0) + CASE WHEN tokens THEN 20 ELSE 0 END AS surprise
-    FROM {{ shuffled }} LEFT JOIN (
+    FROM (SELECT COLUMNS('^nbsql__') FROM {{ shuffled }}) LEFT JOIN (
         SELECT row AS nbsql__position, bit_xor(print) AS print, sum(surprise) AS surprise, arg_max(clock, latest) AS clock, arg_max_null(time, latest) AS time FROM nbsql_traits GROUP BY row
     ) USING (nbsql__position), (SELECT max(value) AS split_time FROM nbsql_given WHERE name = 'split_time'),
         (SELECT count(*) > 0 AS tokens FROM nbsql_defined WHERE part = 'kind' AND value IN ({{ nbsql.literals(nbsql.kinds_that_read(['tokens'])) }}))
