@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import nnls
 
+from nbsql.render import macros
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.features import Choice, Feature
 
-# L1 and L2 penalties. A text has few features, and they need larger weights.
-_PENALTIES, _TEXT_PENALTIES = (1.0, 1.0), (0.3, 0.03)
 _TOLERANCE = 1e-3
 
 
@@ -28,8 +27,9 @@ class Fit:
     negative weight would profit from that.
     """
 
-    def __init__(self, prior: Array, k: Array, weight: Array) -> None:
-        self.prior, self.k = prior, k
+    def __init__(self, prior: Array, k: Array, weight: Array, views: int) -> None:
+        """The more `views` of columns there are to choose from, the smaller each weight should be."""
+        self.prior, self.k, self._ridge = prior, k, max(1.0, views / macros().views_per_ridge())
         weight = weight * (prior[k, np.arange(len(k))] > -1e5)  # no weight can help a class that the model lacks
         self.row_weight = (weight / weight[weight > 0].mean() if weight.any() else weight).astype("f4")
         self.features: list[Feature] = []
@@ -65,7 +65,7 @@ class Fit:
         centred = terms - np.einsum("kn,kn->n", terms, self.probabilities)
         slope = (centred[self.k, np.arange(len(self.k))] * self.row_weight).sum(dtype=float)
         curvature = (np.einsum("kn,kn,kn->n", centred, centred, self.probabilities) * self.row_weight).sum(dtype=float)
-        return round(float((slope - _PENALTIES[0]) / np.sqrt(curvature + _PENALTIES[1])), 3)
+        return round(float((slope - 1) / np.sqrt(curvature + 1)), 3)
 
     def shrink(self, most: int, among: Sequence[Feature], least_gain: float = 0) -> None:
         """Drops the features that would be missed least, until at most `most` of `among` have a weight, and each of
@@ -88,7 +88,7 @@ class Fit:
 
     def solve(self) -> None:
         """Newton's method. Each step is a non-negative least squares problem, so useless weights are exactly zero."""
-        l1, l2 = np.array([_TEXT_PENALTIES if f.tokens else _PENALTIES for f in self.features]).reshape(-1, 2).T
+        l1, l2 = np.array(list(map(self._penalties, self.features))).reshape(-1, 2).T
 
         def loss(weights: Array, biases: Array) -> tuple[float, Array]:
             probabilities, losses = softmax(self._scores(weights, biases), self.k)
@@ -109,6 +109,12 @@ class Fit:
             gain, current = current - tried, tried
             if gain < _TOLERANCE * current and (size == 1 or gain < 1e-6 * current):
                 return
+
+    def _penalties(self, feature: Feature) -> tuple[float, float]:
+        """L1 and L2. A text has few features, and they need larger weights. So does a projection."""
+        return (
+            (0.3, 0.03) if feature.tokens else (1, 1) if feature.parts else (0.5 if feature.members else 1, self._ridge)
+        )
 
     def _scores(self, weights: Array, biases: Array) -> Array:
         scores: Array = np.tensordot(weights.astype("f4"), self.terms, 1) + self.prior + biases.astype("f4")[:, None]

@@ -33,6 +33,11 @@ class Verdict:
     def log_loss(self) -> float:
         return float(self.shares @ self.losses)
 
+    @property
+    def tempered(self) -> float:
+        """The log loss by which rounds are compared: see nbsql.harshest_loss."""
+        return float(self.shares @ np.minimum(self.losses, macros().harshest_loss()))
+
     def among(self, kept: Array) -> "Verdict":
         return Verdict(
             self.rows[kept], self.right[kept], self.losses[kept], self.shares[kept] / self.shares[kept].sum()
@@ -79,7 +84,7 @@ def judge_textbook(sample: Sample, rows: Array, textbook: Choice, prior: Array, 
 def best(verdicts: Sequence[Verdict], standing: Outcome) -> int | None:
     """The position of the best verdict that beats the textbook's and the standing one. Of near equals, the first."""
     better = [i for i, v in enumerate(verdicts) if v.beats(standing.before) and v.log_loss < standing.after.log_loss]
-    return min(better, key=lambda i: round(verdicts[i].log_loss, 5), default=None)
+    return min(better, key=lambda i: round(verdicts[i].tempered, 5), default=None)
 
 
 def reported(sample: Sample, outcome: Outcome) -> tuple[Outcome, list[tuple[Any, ...]]]:

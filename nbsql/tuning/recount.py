@@ -44,21 +44,23 @@ def again(
     for feature in terms.keys() & candidates.exposure:
         terms[feature] *= candidates.exposure[feature][rows]
     pool = {feature: terms[feature] for feature, weight in contenders.weights.items() if weight}
-    return _reweighed(sample, rows, held[rows], prior, pool, textbook), None if clock else counts
+    return _reweighed(
+        sample, rows, held[rows], prior, pool, textbook, len(candidates.singles)
+    ), None if clock else counts
 
 
 def _reweighed(
-    sample: Sample, rows: Array, held: Array, prior: Array, pool: dict[Feature, Array], textbook: Choice
+    sample: Sample, rows: Array, held: Array, prior: Array, pool: dict[Feature, Array], textbook: Choice, views: int
 ) -> Outcome:
     prior -= np.log(sample.stands_for)[:, None]
     total = sum((pool[feature] for feature, weight in textbook.weights.items() if weight), np.zeros_like(prior))
     standing = judge_textbook(sample, rows[held], textbook, prior[:, held], total[:, held])
 
-    fit = Fit(prior, sample.k[rows], sample.weight[rows] * ~held)
+    fit = Fit(prior, sample.k[rows], sample.weight[rows] * ~held, views)
     weigh(fit, dict(pool))
     after = judge(sample, rows[held], fit.scores()[:, held])
     if best([after], standing) is None:
         return standing
-    fit = Fit(prior, sample.k[rows], sample.weight[rows])
+    fit = Fit(prior, sample.k[rows], sample.weight[rows], views)
     weigh(fit, pool)
     return Outcome(fit.choice(sample.classes), standing.before, after)

@@ -113,11 +113,11 @@ class Search:
             scores[:, self.sample.fold == fold] = fit.scores()[:, self.sample.fold == fold]
         self.verdicts.append(judge(self.sample, self.held, scores[:, self.held]))
         self.choices.append(fits[-1].choice(self.sample.classes))
-        return all(self.verdicts[-1].log_loss < earlier.log_loss for earlier in self.verdicts[:-1])
+        return all(self.verdicts[-1].tempered < earlier.tempered for earlier in self.verdicts[:-1])
 
     def _stalled(self) -> bool:
         """Whether the last two rounds gained next to nothing."""
-        losses = [verdict.log_loss for verdict in self.verdicts]
+        losses = [verdict.tempered for verdict in self.verdicts]
         return min(losses[-2:]) > 0.998 * min(losses[:-2])
 
     def _fits(self, parts: Sequence[Array]) -> list[Fit]:
@@ -126,7 +126,10 @@ class Search:
         if not self.with_prior:  # the model will not add the prior, which would have made up for the way we drew
             flat = -np.log(sample.stands_for, dtype="f4")[:, None]
             priors = [np.where(prior > terms.ABSENT / 2, flat, prior) for prior in priors]
-        return [Fit(prior, sample.k, sample.weight * part) for prior, part in zip(priors, parts, strict=True)]
+        return [
+            Fit(prior, sample.k, sample.weight * part, len(self.candidates.singles))
+            for prior, part in zip(priors, parts, strict=True)
+        ]
 
     def _weighed(self, parts: Sequence[Array], features: Sequence[Feature], projected: bool) -> list[Fit]:
         counted = [feature for feature in features if feature not in self.texts]
@@ -136,7 +139,11 @@ class Search:
             pools[i // len(counted)][requests[i][0]] = scored
         fits = self._fits(parts)
         for fit, part in zip(fits, parts, strict=True):
-            weigh(fit, pools.pop(0) | (self.projector.scored(part) if projected else {}))
+            weigh(fit, self.projector.scored(part) if projected else {})
+        if self.small and fits[0].features:
+            self._record(fits)  # on a few rows of many numbers, any more weights would fit the noise
+        for fit in fits:
+            weigh(fit, pools.pop(0))
         return fits
 
     def _extend(self, fits: list[Fit], shortlists: list[Shortlist], needed: float) -> None:

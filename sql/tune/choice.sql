@@ -44,6 +44,12 @@ SELECT unnest(['validated_accuracy', 'validated_log_loss']) AS part, '' AS featu
     unnest([round(accuracy, 4), round(log_loss, 4)]) AS n FROM {{ verdict }}, nbsql_scheme
 {%- endmacro %}
 
+{# The most that one row's loss counts when rounds are compared, so that a single outlier does not choose the model. #}
+{% macro harshest_loss() %}{{ return(7) }}{% endmacro %}
+
+{# The L2 penalty on a weight is 1 for each so many views of columns, and at least 1. #}
+{% macro views_per_ridge() %}{{ return(5) }}{% endmacro %}
+
 {# Standard errors. #}
 {% macro clearly() %}{{ return(1.5) }}{% endmacro %}
 

@@ -67,7 +67,8 @@ FROM ({{ nbsql.chosen_settings() }})
 nbsql_classes AS MATERIALIZED (SELECT k, any_value(stands_for) AS stands_for FROM nbsql_sample JOIN nbsql_shares USING (class_key) GROUP BY k),
 nbsql_singles AS MATERIALIZED (
     SELECT *, CAST(row_number() OVER (ORDER BY feature) AS INT) AS f, CASE WHEN coarse OR fine THEN count(*) FILTER (coarse OR fine) OVER (ORDER BY feature) END AS member,
-        0e0 AS low, 1e9 AS high, CASE WHEN way IS NULL THEN 1 ELSE 3e-1 END AS l1, CASE WHEN way IS NULL THEN 1 ELSE 3e-2 END AS l2
+        0e0 AS low, 1e9 AS high, CASE WHEN way IS NULL THEN 1 ELSE 3e-1 END AS l1,
+        CASE WHEN way IS NULL THEN greatest(1, count(*) FILTER (single AND way IS NULL) OVER () / {{ nbsql.views_per_ridge() }}) ELSE 3e-2 END AS l2
     FROM (
         SELECT *, CASE WHEN feature IN (SELECT way FROM nbsql_held) THEN feature END AS way FROM nbsql_views
         UNION ALL BY NAME SELECT * EXCLUDE (alpha, focus), true AS single FROM nbsql_texts
@@ -136,7 +137,8 @@ nbsql_winner AS MATERIALIZED (
     WHERE round <> 0 GROUP BY round
     HAVING accuracy >= sum(t.share * CAST(t.hit AS INT)) - {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> t.hit THEN j.share * j.share ELSE 0 END)) - 1e-12
     {#- A shared weight is chosen by the rows that judge it, so it must gain more than chance would give it. #}
-    ORDER BY round(log_loss + CASE WHEN round < -1 THEN 2 / held ELSE 0 END, 5), round <> -1, round LIMIT 1
+    ORDER BY round(CASE WHEN round > 0 AND log_loss < sum(t.share * t.loss) THEN sum(j.share * least(j.loss, {{ nbsql.harshest_loss() }})) ELSE log_loss END
+        + CASE WHEN round < -1 THEN 2 / held ELSE 0 END, 5), round <> -1, round LIMIT 1
 ),
 nbsql_won AS MATERIALIZED (
     SELECT unnest(fs) AS f, unnest(weights) AS weight FROM nbsql_fits SEMI JOIN nbsql_winner USING (round) WHERE m = (SELECT max(m) FROM nbsql_parts)
