@@ -1,5 +1,6 @@
 """Features as values, and the settings rows that describe a choice of them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -57,6 +58,22 @@ class Choice:
     @classmethod
     def unweighted(cls, features: Iterable[Feature]) -> "Choice":
         return cls(dict.fromkeys(features, 1.0))
+
+    @classmethod
+    def rounded(cls, weights: Mapping[Feature, float], biases: Mapping[str, float]) -> "Choice":
+        """So that the noise in float sums seldom reaches the settings."""
+        kept = {feature: float(f"{weight:.4g}") for feature, weight in weights.items() if weight > 0}
+        return cls(kept, {key: round(float(bias), 4) for key, bias in biases.items()})
+
+    @classmethod
+    def blended(cls, choices: Sequence["Choice"], shares: Sequence[float]) -> "Choice":
+        weights, biases = defaultdict[Feature, float](float), defaultdict[str, float](float)
+        for choice, share in zip(choices, shares, strict=True):
+            for feature, weight in choice.weights.items():
+                weights[feature] += share * weight
+            for key, bias in choice.biases.items():
+                biases[key] += share * bias
+        return cls.rounded(weights, biases)
 
 
 def as_settings(rows: Iterable[Mapping[str, Any]]) -> tuple[Setting, ...]:

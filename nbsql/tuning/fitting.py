@@ -45,9 +45,8 @@ class Fit:
         return self._scores(self.weights, self.biases)
 
     def choice(self, classes: Sequence[str]) -> Choice:
-        """Rounded, so that the noise in float sums seldom reaches the settings."""
-        weights = {f: float(f"{w:.4g}") for f, w in zip(self.features, self.weights, strict=True) if w > 0}
-        return Choice(weights, {key: round(float(bias), 4) for key, bias in zip(classes, self.biases, strict=True)})
+        weights = dict(zip(self.features, self.weights, strict=True))
+        return Choice.rounded(weights, dict(zip(classes, self.biases, strict=True)))
 
     def add(self, features: Sequence[Feature], terms: Sequence[Array]) -> None:
         if features:

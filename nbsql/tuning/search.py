@@ -42,6 +42,7 @@ class Search:
         self.parts = [sample.fold != fold for fold in self.folds] + [self.everything] * self.small
         self.verdicts: list[Verdict] = []
         self.choices: list[Choice] = []
+        self.scores: list[Array] = []  # of the held rows, in each round
 
     def read(self, column: str) -> None:
         """Keeps the few features of a token column that work best together."""
@@ -64,6 +65,8 @@ class Search:
             self._add_grids(fits)
         del fits
 
+        if self.small:
+            self._blend()
         winner = best(self.verdicts, standing)
         if winner is None:
             return standing
@@ -111,9 +114,19 @@ class Search:
         scores = np.empty_like(fits[0].prior)
         for fold, fit in zip(self.folds, fits, strict=False):
             scores[:, self.sample.fold == fold] = fit.scores()[:, self.sample.fold == fold]
-        self.verdicts.append(judge(self.sample, self.held, scores[:, self.held]))
+        self.scores.append(scores[:, self.held])
+        self.verdicts.append(judge(self.sample, self.held, self.scores[-1]))
         self.choices.append(fits[-1].choice(self.sample.classes))
         return all(self.verdicts[-1].tempered < earlier.tempered for earlier in self.verdicts[:-1])
+
+    def _blend(self) -> None:
+        """A few rows cannot tell which of two close rounds is better, so their weights are averaged."""
+        losses = np.array([verdict.tempered for verdict in self.verdicts]) + 1e-6
+        shares = np.exp(5 * (1 - losses / losses.min()))
+        shares[shares < 0.05] = 0
+        shares /= shares.sum()
+        self.verdicts = [judge(self.sample, self.held, np.tensordot(shares, np.array(self.scores), 1))]
+        self.choices = [Choice.blended(self.choices, shares.tolist())]
 
     def _stalled(self) -> bool:
         """Whether the last two rounds gained next to nothing."""
