@@ -1,6 +1,6 @@
 """Opens a source with the types that its options, or a model, call for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,19 @@ from nbsql.render import Outline, macros
 from nbsql.steps.options import named, reading
 
 
-def as_learnt(engine: Engine, source: object, outline: Outline, options: Mapping[str, Any], labelled: bool) -> Source:
+def as_learnt(
+    engine: Engine,
+    source: object,
+    outline: Outline,
+    options: Mapping[str, Any],
+    labelled: bool,
+    written: Iterable[str] = (),
+) -> Source:
+    """`written` are more columns of times that must stay text, to keep their offsets from UTC."""
     unused = () if labelled else (outline.label, outline.weight_column)
     families = {name.lower(): family for name, family in outline.types.items() if name not in unused}
     types = {name: family for name, family in families.items() if family not in ("list", "map")}
+    types |= {name.lower(): "text" for name in [*written, *(f.column for f in outline.features if f.zone == "written")]}
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
     codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by")
     needed = {*families, *named(options, "split_by", "split_time")}

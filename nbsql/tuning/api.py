@@ -20,7 +20,7 @@ from nbsql.tuning.judging import reported
 from nbsql.tuning.progress import Display
 from nbsql.tuning.sample import budget, draw
 from nbsql.tuning.search import Search
-from nbsql.tuning.zones import zones
+from nbsql.tuning.zones import localised
 
 
 def tune(
@@ -46,7 +46,7 @@ def tune(
     with display.steps() as say:
         say("Reading the source")
         planned = plan(engine, source, given, None, tuning=True)
-        counts, story = _tuned(planned, zones(planned, source, given), given, say)
+        counts, story = _tuned(*localised(planned, source, given), given, say)
     for message in [*counts.suspicions(), *(row.value for row in counts.outline.settings if row.part == "caution")]:
         warn(message)
     display.print(story)
@@ -54,13 +54,13 @@ def tune(
 
 
 def _tuned(
-    planned: Counting, local: Table, options: Mapping[str, Any], say: Callable[[str], None]
+    planned: Counting, zones: Table, options: Mapping[str, Any], say: Callable[[str], None]
 ) -> tuple[Counts, str]:
     room, seed = budget(planned, options), int(options.get("seed", 0))
     if room.hopeless:
         return planned.counts(), untuned(room.hopeless)
     sample = draw(planned, room, seed, options)
-    catalogue, candidates = sample.catalogue, propose(planned, sample, local)
+    catalogue, candidates = sample.catalogue, propose(planned, sample, zones)
     textbook = catalogue.completed(Choice.unweighted(candidates.textbook))
     search = Search(sample, candidates, planned.outline.has_prior, seed, say)
     for column in candidates.texts:

@@ -45,13 +45,13 @@ def score(sample: Sample, candidates: Candidates, requests: Sequence[Request]) -
     """Each request's position and terms, a few at a time and in no particular order."""
     classes = len(sample.classes)
     folds = [sample.fold == fold for fold in range(FOLDS)] if sample.apart else []
-    for wanted, method, size in (
-        (lambda f: f.reads != "number" and not f.joint, _discrete, len(sample) * max(1, classes / 8)),
-        (lambda f: f.joint, _discrete, len(sample) * max(1, classes / 8)),
-        (lambda f: f.reads == "number", _curved, len(sample) * classes),
+    joint, curved = np.array([(f.joint, f.reads == "number") for f, _ in requests], bool).reshape(-1, 2).T
+    for positions, method, size in (
+        (np.flatnonzero(~joint & ~curved), _discrete, len(sample) * max(1, classes / 8)),
+        (np.flatnonzero(joint), _discrete, len(sample) * max(1, classes / 8)),
+        (np.flatnonzero(curved), _curved, len(sample) * classes),
     ):
-        positions = [i for i, (feature, _) in enumerate(requests) if wanted(feature)]
-        for batch in batches(positions, _ROWS_PER_QUERY / size / max(len(folds), 1)):
+        for batch in batches(positions.tolist(), _ROWS_PER_QUERY / size / max(len(folds), 1)):
             own = [requests[i] for i in batch]
             found = method(sample, candidates, [(f, rows & ~fold) for f, rows in own for fold in folds] or own)
             for i, (feature, _) in zip(batch, own, strict=True):

@@ -3,12 +3,14 @@
 import base64
 import datetime
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import nanoarrow
 
 from nbsql.engines import Table, Wanted
 from nbsql.render import identifier, literal, macros
+from nbsql.steps import sources
 from nbsql.steps.counting import Counting
 from nbsql.steps.options import reading
 from nbsql.tuning.relations import Relations, table_of
@@ -16,11 +18,22 @@ from nbsql.tuning.relations import Relations, table_of
 _MOST_ROWS = 200_000
 
 
-def zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Table:
+def localised(planned: Counting, source: object, options: Mapping[str, Any]) -> tuple[Counting, Table]:
+    """The plan, with text for any column whose rows each have a zone of their own, and nbsql_zones."""
+    found = _zones(planned, source, options)
+    relations = Relations(planned.engine.local, {"nbsql_zones": found})
+    if written := [name for (name,) in relations.rows("SELECT name FROM nbsql_zones WHERE zone = 'written'")]:
+        rows = sources.as_learnt(planned.engine, source, planned.outline, options, True, written)
+        planned = replace(planned, source=rows)
+    return planned, found
+
+
+def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Table:
     """(name, zone), where the zone is in a frame's types, in a Parquet file's, or in the offsets of a text file."""
     duck, times = planned.engine.local, [name for name, family in planned.outline.types.items() if family == "time"]
     declared, cells, is_file = list[tuple[str, str]](), list[tuple[str, str]](), planned.source.is_file
-    if times and is_file and not planned.source.sql.startswith("read_parquet"):
+    is_text = is_file and not planned.source.sql.startswith("read_parquet")
+    if times and is_text:
         typed = duck.source(source, Wanted(reading(options), used=lambda name: name in times, copied_to="CSV"))
         for name in typed.as_typed.keys() & times:
             cell = identifier(typed.as_typed[name])
@@ -43,7 +56,8 @@ def zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Tabl
     if not declared and not cells:
         return given.tables["nbsql_declared"]
     known = "FROM nbsql_declared WHERE contains(zone, '/') AND zone IN (SELECT name FROM pg_timezone_names())"
-    return duck.table(*given.query(f"{known} UNION ALL FROM ({macros().written_zones('nbsql_written')})"))
+    fitted = f"FROM ({macros().written_zones('nbsql_written')}) WHERE zone <> 'written' OR {is_text}"
+    return duck.table(*given.query(f"{known} UNION ALL {fitted}"))
 
 
 def _offset(zone: str) -> str | None:

@@ -12,8 +12,7 @@
 {%- endmacro %}
 
 {% macro category(column, feature) -%}
-{% set moment = feature.reading and (nbsql.local(nbsql.moment(column), nbsql.literal(feature.zone)) if feature.zone else nbsql.moment(column)) -%}
-{% set key = nbsql.as_text(nbsql.time_part(feature.reading, moment)) if moment else nbsql.key(column) -%}
+{% set key = nbsql.as_text(nbsql.time_part(feature.reading, nbsql.wall_clock(column, feature.zone))) if feature.reading else nbsql.key(column) -%}
 {{ 'coalesce(' ~ key ~ ', ' ~ nbsql.missing_key() ~ ')' if feature.missing else key }}
 {%- endmacro %}
 

@@ -8,14 +8,6 @@
 CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THEN sign({{ x }}) * 1e100 END
 {%- endmacro %}
 
-{% macro time_parts() %}{{ return(['month', 'weekday', 'hour']) }}{% endmacro %}
-
-{# As text, where `part` and `zone` are SQL and `x` is seconds since 1970. #}
-{% macro any_time_part(part, x, zone) -%}
-{% set moment = nbsql.choose(zone ~ ' IS NULL', nbsql.from_epoch(x), nbsql.local(nbsql.from_epoch(x), zone)) -%}
-CAST(CASE {{ part }}{% for name in nbsql.time_parts() %} WHEN '{{ name }}' THEN {{ nbsql.time_part(name, moment) }}{% endfor %} END AS VARCHAR)
-{%- endmacro %}
-
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}
 
 {# A date or time, as a UTC timestamp without a zone. #}

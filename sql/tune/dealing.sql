@@ -61,7 +61,7 @@ WITH nbsql_printed AS MATERIALIZED (
 ),
 nbsql_repeats AS (
     SELECT print, min(was) AS original, min(class_key) = max(class_key) AND count(*) <= sum(count(*)) OVER () / 20
-        AND min(surprise) > ln(count(*) OVER () * power(count(*), 2) / 3) AS copied
+        AND min(surprise) > ln(sum(count(*)) OVER () * count(*) / 3) AS copied
     FROM nbsql_printed GROUP BY print
 ),
 nbsql_marked AS MATERIALIZED (SELECT *, was = original OR NOT copied AS kept FROM nbsql_printed JOIN nbsql_repeats USING (print)),

@@ -59,7 +59,7 @@ def test_columns_are_counted_in_parts_when_they_do_not_fit(con, monkeypatch):
 def test_tune_leaves_out_the_readings_that_do_not_fit(tmp_path):
     rows = documents(6000)
     with limited("150MB", tmp_path) as con:
-        with pytest.warns(nbsql.NbsqlWarning, match=r"character 4-grams.*memory limit of .*\(150 MB\)"):
+        with pytest.warns(nbsql.NbsqlWarning, match=r"character 5-grams.*memory limit of .*\(150 MB\)"):
             model = nbsql.tune(rows, "y", con=con)
         assert dicts(model.evaluate(rows))[0]["accuracy"] == 1
 

@@ -32,7 +32,10 @@ def used(con):
     return {column for _, column in stored(con, "column")}
 
 
-@pytest.mark.parametrize(("rows", "how"), [(3000, "600 rows held out"), (900, "5-fold cross-validation on 900 rows")])
+@pytest.mark.parametrize(
+    ("rows", "how"),
+    [(3000, "the latest 601 rows by day"), (900, "5-fold cross-validation on 900 rows, in periods of day")],
+)
 def test_it_finds_what_python_finds(duck, rows, how):
     training, fresh = shop(rows), shop(4000, seed=1)
     model = tuned(duck, training)
@@ -63,7 +66,7 @@ def test_its_verdict_on_the_textbook_model_is_what_real_models_score(duck):
 
     dealing = """SELECT *, label AS nbsql__class, part::VARCHAR AS nbsql__group, w AS nbsql__weight,
         hash(to_tune) AS nbsql__content FROM to_tune"""
-    dealt = f"SELECT {macros().carried_all('')}, nbsql__fold AS fold FROM ({macros().dealt(dealing, 0)})"
+    dealt = f"SELECT {macros().carried_all('')}, nbsql__position % 5 AS fold FROM ({macros().shuffled(dealing, 0)})"
     folds = nbsql.cross_validate(dealt, "label", folds="fold", con=duck, **options).df()
     claimed = [*stored(duck, "validated_accuracy").values(), *stored(duck, "validated_log_loss").values()]
     assert claimed == pytest.approx(np.average(folds[["accuracy", "log_loss"]], 0, folds.n), abs=2e-4)

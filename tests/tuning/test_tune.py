@@ -16,7 +16,8 @@ from nbsql.engines import connect
 from nbsql.render import macros
 from nbsql.steps.counting import Counting, plan
 from nbsql.steps.counts import Counts
-from nbsql.tuning import candidates, features, models, sample, terms, texts
+from nbsql.tuning import candidates, features, grids, models, projections, sample, terms, texts, zones
+from nbsql.tuning.fitting import Fit
 
 
 def measure(model, rows):
@@ -75,12 +76,35 @@ class TestWhatItLearns:
     def test_info_keeps_the_validated_scores(self, tuned, rows, fresh):
         info, real = tuned.info().df().iloc[0], measure(tuned, fresh)
         assert (info.label, info.classes, info.features, info.n) == ("label", 2, len(tuned.features), 3000)
-        assert info.validation == "600 rows held out"
+        assert info.validation == "the latest 601 rows by day"
         assert (info.validated_accuracy, info.validated_log_loss) == pytest.approx(
             (real.accuracy, real.log_loss), abs=0.06
         )
         updated = tuned.update(fresh[:10]).info().df().iloc[0]
         assert updated.validated_accuracy == info.validated_accuracy and updated.model_id != info.model_id
+
+    def test_numbers_that_mislead_alone_and_tell_together(self):
+        def make(size, seed):
+            rng = np.random.default_rng(seed)
+            side, bulk = rng.choice([-1, 1], (size, 1)), rng.normal(50, 10, (size, 1))
+            parts = bulk + 0.3 * side * [1, -1, 1, -1, 0, 0] + rng.normal(0, 0.4, (size, 6))
+            return pd.DataFrame(parts).add_prefix("m").assign(label=side)
+
+        model = nbsql.tune(make(150, 0), "label")
+        assert "projection" in model.features.values() and measure(model, make(2000, 1)).accuracy > 0.9
+
+    def test_a_rule_of_many_columns(self):
+        def make(size, seed):
+            x = np.random.default_rng(seed).random((size, 8))
+            rule = (x[:, :5] > 0.25).all(1) | (x[:, 3:] < 0.7).all(1)
+            return pd.DataFrame(x).add_prefix("x").assign(label=rule)
+
+        model, new = nbsql.tune(make(4000, 0), "label"), make(3000, 1)
+        assert "grid" in model.features.values() and measure(model, new).accuracy > 0.94
+        row = new.iloc[0]
+        for text in model.explain(new[:1]).filter("feature LIKE 'grid%'").df().value:
+            for name, sign, edge in map(str.split, text.split(" & ")):
+                assert (row[name] <= float(edge)) == (sign == "<=")
 
     def test_noise_is_not_mistaken_for_signal(self):
         rng = np.random.default_rng(0)
@@ -138,15 +162,15 @@ class TestTheSearchScoresAsAModelWould:
     """The terms that it fits weights to are those of real models that lack the row, or the row's fold."""
 
     def searched(self, options):
-        rows = shop(600)[["a", "b", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
+        rows = shop(600)[["a", "b", "x", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
         options = {"label": "label", "by": ["group"], "weight": "w"} | options
         planned = plan(connect(duckdb.connect()), rows, options, None)
-        drawn = sample.draw(planned, sample.budget(planned, options), 0)
-        return drawn, candidates.propose(planned, drawn)
+        drawn = sample.draw(planned, sample.budget(planned, options), 0, options)
+        return drawn, candidates.propose(planned, drawn, zones.localised(planned, rows, options)[1])
 
     def test_leaving_one_row_out(self):
         drawn, found = self.searched({})
-        a, b, bins = found.members[0]
+        a, b, bins, _ = found.members[0]
         chosen = [a, bins, drawn.catalogue.interaction((a, bins)), drawn.catalogue.interaction((a, b, bins))]
         chosen += [feature for feature in found.singles if feature.kind == "gaussian"][:1]
         scored = dict(terms.score(drawn, found, [(feature, drawn.fold > 0) for feature in chosen]))
@@ -158,6 +182,27 @@ class TestTheSearchScoresAsAModelWould:
             places = {feature: i for i, feature in enumerate(chosen, 1)}
             real = models._terms(drawn, counts, drawn.rows(spec), range(5), places, None)[1:, :, row]
             assert np.array([scored[i][:, row] for i in range(len(chosen))]) == pytest.approx(real, abs=1e-3)
+
+    def test_leaving_a_fold_out_where_rows_have_entities(self):
+        drawn, found = self.searched({"split_by": "note"})
+        chosen = [*found.singles, drawn.catalogue.interaction(tuple(found.members[0][:2]))]
+        scored = dict(terms.score(drawn, found, [(feature, drawn.fold >= 0) for feature in chosen]))
+        _, real = models.out_of_fold(drawn, features.Choice.unweighted(chosen), range(5))
+        assert terms.levelled(sum(scored.values())) == pytest.approx(terms.levelled(real), abs=1e-3)
+
+    def test_grids_and_projections(self):
+        drawn, found = self.searched({})
+        counted = drawn.fold > 0
+        fit = Fit(terms.priors(drawn, [counted])[0], drawn.k, drawn.weight * counted, 1)
+        grown = grids.Grower(drawn, found, 0).pair(fit, 1)
+        scored = {grown[i]: own for i, own in terms.score(drawn, found, [(grid, counted) for grid in grown])}
+        projector = projections.Projector(drawn, found)
+        scored |= projector.scored(counted)
+        weights = dict(zip(scored, (1, 1, 0.3, 2), strict=True))
+        _, real = models.out_of_fold(drawn, projector.merged(features.Choice(weights)), [0])
+        expected = sum(weight * scored[feature][:, ~counted] for feature, weight in weights.items())
+        assert terms.levelled(real) == pytest.approx(terms.levelled(expected), abs=1e-3)
+        assert min(len(grid.members) for grid in grown) > 3
 
     @pytest.mark.parametrize("kind", [None, "bernoulli"])
     def test_tokens_out_of_fold(self, kind):

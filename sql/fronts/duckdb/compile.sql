@@ -51,7 +51,8 @@ nbsql_scorecard AS ({{ guarded }}),
 
 {% macro deferred__feature_input(source, outline, f) -%}
 {% set number = nbsql.typed_cell(f.reader, false) -%}
-{% set key = nbsql.any_time_part(nbsql.literal(f.reading), number, nbsql.literal(f.zone)) if f.dated else nbsql.typed_cell(f.reader, true) -%}
+{% set key = nbsql.any_time_part(nbsql.literal(f.reading), number, nbsql.literal(f.zone), nbsql.cell_text('nbsql_source.' ~ nbsql.identifier(f.column)), nbsql.literal(f.reader.type))
+    if f.dated else nbsql.typed_cell(f.reader, true) -%}
 {% set x = nbsql.clipped(number, nbsql.real(f.low), nbsql.real(f.high)) if f.clips else number -%}
 {% set column = 'nbsql_source.' ~ nbsql.identifier(f.column) -%}
 {% if f.reads == 'tokens' %}CASE WHEN {{ nbsql.cell_real(column) if f.reader.numeric else column }} IS NOT NULL

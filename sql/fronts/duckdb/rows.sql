@@ -66,7 +66,7 @@ nbsql_row_cells AS NOT MATERIALIZED (
             CASE WHEN nbsql__binned IS NOT NULL THEN list_transform(list_transform(nbsql__binned, lambda nbsql__r: {{ x }}),
                 lambda nbsql__x, nbsql__i: CAST({{ nbsql.bin_among('nbsql__x', 'nbsql__binned[nbsql__i]') }} AS VARCHAR)) END,
             CASE WHEN nbsql__keyed IS NOT NULL THEN list_transform(list_transform(nbsql__keyed, lambda nbsql__r: CASE WHEN nbsql__r.plain THEN {{ t }}
-                    WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.any_time_part('nbsql__r.reading', x, 'nbsql__r.zone') }}
+                    WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.any_time_part('nbsql__r.reading', x, 'nbsql__r.zone', t, 'nbsql__r.type') }}
                     ELSE {{ nbsql.cell_key(t, x, nbsql.fields('nbsql__r')) }} END),
                 lambda nbsql__t, nbsql__i: CASE WHEN nbsql__t IS NULL THEN CASE WHEN nbsql__respelt[nbsql__i].missing THEN {{ nbsql.missing_key() }} END
                     WHEN nbsql__respelt[nbsql__i].boolean AND lower(nbsql__t) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) THEN {{ nbsql.boolean_key('nbsql__t') }}

@@ -43,7 +43,7 @@ nbsql_sample AS MATERIALIZED ({{ nbsql.few(nbsql.dealt('nbsql_shuffled', seed)) 
 nbsql_scheme AS MATERIALIZED ({{ nbsql.scheme() }}),
 nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, row AS nbsql__row FROM nbsql_shuffled JOIN (SELECT row, was FROM nbsql_sample) ON was = nbsql__position),
 nbsql_cells AS MATERIALIZED (SELECT feature, s.row, value, x FROM nbsql_drawn_cells AS c JOIN nbsql_sample AS s ON s.was = c.row),
-nbsql_zones AS MATERIALIZED ({{ nbsql.written_zones("(FROM nbsql_csv_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name))") }}),
+nbsql_zones AS MATERIALIZED (FROM ({{ nbsql.written_zones("(FROM nbsql_csv_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name))") }}) WHERE zone <> 'written'),
 nbsql_studied AS MATERIALIZED ({{ nbsql.studied() }}),
 nbsql_ratios AS (
     SELECT name, CASE WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }} ELSE {{ nbsql.value_ratio('t', false) }} END AS ratio

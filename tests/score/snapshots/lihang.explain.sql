@@ -60,6 +60,20 @@ nbsql_bins AS (
     UNION ALL
     SELECT feature, '-1', '(missing)' FROM nbsql_readings WHERE reads = 'bin'
 ),
+nbsql_answers AS (
+    SELECT feature, max(CASE n WHEN 1 THEN yes_text END) AS yes1, max(CASE n WHEN 1 THEN no_text END) AS no1, max(CASE n WHEN 2 THEN yes_text END) AS yes2, max(CASE n WHEN 2 THEN no_text END) AS no2, max(CASE n WHEN 3 THEN yes_text END) AS yes3, max(CASE n WHEN 3 THEN no_text END) AS no3, max(CASE n WHEN 4 THEN yes_text END) AS yes4, max(CASE n WHEN 4 THEN no_text END) AS no4, max(CASE n WHEN 5 THEN yes_text END) AS yes5, max(CASE n WHEN 5 THEN no_text END) AS no5, max(CASE n WHEN 6 THEN yes_text END) AS yes6, max(CASE n WHEN 6 THEN no_text END) AS no6, max(CASE n WHEN 7 THEN yes_text END) AS yes7, max(CASE n WHEN 7 THEN no_text END) AS no7, max(CASE n WHEN 8 THEN yes_text END) AS yes8, max(CASE n WHEN 8 THEN no_text END) AS no8, max(CASE n WHEN 9 THEN yes_text END) AS yes9, max(CASE n WHEN 9 THEN no_text END) AS no9, max(CASE n WHEN 10 THEN yes_text END) AS yes10, max(CASE n WHEN 10 THEN no_text END) AS no10, max(CASE n WHEN 11 THEN yes_text END) AS yes11, max(CASE n WHEN 11 THEN no_text END) AS no11, max(CASE n WHEN 12 THEN yes_text END) AS yes12, max(CASE n WHEN 12 THEN no_text END) AS no12, max(CASE n WHEN 13 THEN yes_text END) AS yes13, max(CASE n WHEN 13 THEN no_text END) AS no13, max(CASE n WHEN 14 THEN yes_text END) AS yes14, max(CASE n WHEN 14 THEN no_text END) AS no14, max(CASE n WHEN 15 THEN yes_text END) AS yes15, max(CASE n WHEN 15 THEN no_text END) AS no15, max(CASE n WHEN 16 THEN yes_text END) AS yes16, max(CASE n WHEN 16 THEN no_text END) AS no16
+    FROM (
+        SELECT feature, n, subject || coalesce(' <= ' || edge || or_missing, ' = ' || level) AS yes_text, subject || coalesce(' > ' || edge, ' <> ' || level) AS no_text
+        FROM (
+            SELECT q.feature, q.n, concat_ws(' ', r.column_name, r.reading) AS subject, e.edge, CASE WHEN r.missing THEN ' or missing' ELSE '' END AS or_missing,
+                CASE r.reads WHEN 'bin' THEN '(missing)' ELSE q.level END AS level
+            FROM (SELECT feature, n, value AS level FROM nbsql_settings WHERE part = 'level') AS q
+    JOIN (SELECT feature, n, value AS member FROM nbsql_settings WHERE part = 'member') AS m ON m.feature = q.feature AND m.n = q.n
+    JOIN nbsql_readings AS r ON r.feature = m.member
+            LEFT JOIN nbsql_edge_texts AS e ON e.feature = r.feature AND CAST(e.position - 1 AS VARCHAR) = q.level
+        ) AS nbsql_asked
+    ) AS nbsql_worded GROUP BY feature
+),
 nbsql_rivals AS (
     SELECT nbsql__row, winner, k AS rival, zeros > winner_zeros + 1e-9 AS certain
     FROM (
@@ -89,11 +103,28 @@ nbsql_contributions AS (
         CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL
             WHEN d.part = 'rows' THEN '(absent tokens)'
             WHEN d.part = 'moments' AND nbsql_named.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(d.x * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '')
-            WHEN d.part = 'moments' THEN CASE WHEN NOT isfinite(d.x) THEN NULL WHEN d.x = 0 THEN '0'
+            WHEN d.part = 'moments' THEN CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || CASE WHEN NOT isfinite(d.x) THEN NULL WHEN d.x = 0 THEN '0'
             WHEN abs(d.x) >= 1e-6 AND abs(d.x) < 1e20
                 THEN regexp_replace(CAST(CAST(CAST(CASE WHEN abs(d.x) BETWEEN 1e-3 AND 1e6 THEN round(d.x * 1e9) / 1e9 ELSE d.x END AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
             ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END
-            ELSE CASE WHEN nbsql_named.reads = 'members' THEN concat_ws(' & ',
+            ELSE CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & ',
+                CASE WHEN (CAST(d.value AS INT) & 1) > 0 THEN yes1 ELSE no1 END,
+                CASE WHEN (CAST(d.value AS INT) & 2) > 0 THEN yes2 ELSE no2 END,
+                CASE WHEN (CAST(d.value AS INT) & 4) > 0 THEN yes3 ELSE no3 END,
+                CASE WHEN (CAST(d.value AS INT) & 8) > 0 THEN yes4 ELSE no4 END,
+                CASE WHEN (CAST(d.value AS INT) & 16) > 0 THEN yes5 ELSE no5 END,
+                CASE WHEN (CAST(d.value AS INT) & 32) > 0 THEN yes6 ELSE no6 END,
+                CASE WHEN (CAST(d.value AS INT) & 64) > 0 THEN yes7 ELSE no7 END,
+                CASE WHEN (CAST(d.value AS INT) & 128) > 0 THEN yes8 ELSE no8 END,
+                CASE WHEN (CAST(d.value AS INT) & 256) > 0 THEN yes9 ELSE no9 END,
+                CASE WHEN (CAST(d.value AS INT) & 512) > 0 THEN yes10 ELSE no10 END,
+                CASE WHEN (CAST(d.value AS INT) & 1024) > 0 THEN yes11 ELSE no11 END,
+                CASE WHEN (CAST(d.value AS INT) & 2048) > 0 THEN yes12 ELSE no12 END,
+                CASE WHEN (CAST(d.value AS INT) & 4096) > 0 THEN yes13 ELSE no13 END,
+                CASE WHEN (CAST(d.value AS INT) & 8192) > 0 THEN yes14 ELSE no14 END,
+                CASE WHEN (CAST(d.value AS INT) & 16384) > 0 THEN yes15 ELSE no15 END,
+                CASE WHEN (CAST(d.value AS INT) & 32768) > 0 THEN yes16 ELSE no16 END)
+            WHEN nbsql_named.reads = 'members' THEN concat_ws(' & ',
                 CASE WHEN nbsql_named.member1 IS NOT NULL THEN coalesce(nbsql_bin1.description, replace(replace(replace(replace(split_part(d.value, '|', 1), '\\', '|b'), '\p', '|p'), '|b', '\'), '|p', '|')) END,
                 CASE WHEN nbsql_named.member2 IS NOT NULL THEN coalesce(nbsql_bin2.description, replace(replace(replace(replace(split_part(d.value, '|', 2), '\\', '|b'), '\p', '|p'), '|b', '\'), '|p', '|')) END,
                 CASE WHEN nbsql_named.member3 IS NOT NULL THEN coalesce(nbsql_bin3.description, replace(replace(replace(replace(split_part(d.value, '|', 3), '\\', '|b'), '\p', '|p'), '|b', '\'), '|p', '|')) END)
@@ -101,6 +132,7 @@ nbsql_contributions AS (
         CASE WHEN d.certain AND d.zeros > 1e-9 THEN CAST('infinity' AS DOUBLE) ELSE d.difference END AS contribution
     FROM nbsql_differences AS d
     LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = d.feature
+    LEFT JOIN nbsql_answers ON nbsql_answers.feature = d.feature
     LEFT JOIN nbsql_bins AS nbsql_bin1 ON nbsql_bin1.value = split_part(d.value, '|', 1)
         AND nbsql_bin1.feature = coalesce(nbsql_named.member1, d.feature)
     LEFT JOIN nbsql_bins AS nbsql_bin2 ON nbsql_bin2.value = split_part(d.value, '|', 2)

@@ -1,0 +1,24 @@
+{# The month, weekday and hour of a time, where it took place. #}
+
+{% macro time_parts() %}{{ return(['month', 'weekday', 'hour']) }}{% endmacro %}
+
+{# As text, where `part` and `zone` are SQL, and `x` is seconds since 1970. `t` is the cell's text, and `type` SQL for its column's. #}
+{% macro any_time_part(part, x, zone, t=none, type=none) -%}
+{% set moment %}CASE WHEN {{ zone }} IS NULL THEN {{ nbsql.from_epoch(x) }} WHEN {{ zone }} <> 'written' THEN {{ nbsql.local(nbsql.from_epoch(x), "nullif(" ~ zone ~ ", 'written')") }}
+    {%- if t %} WHEN {{ type }} = 'instant' THEN {{ nbsql.from_epoch(nbsql.as_real(nbsql.fail(nbsql.literal(nbsql.lost_offsets('A column'))))) }}
+            WHEN {{ type }} = 'text' THEN CAST({{ nbsql.without_offset(nbsql.filled(t)) }} AS TIMESTAMP){% endif %} ELSE {{ nbsql.from_epoch(x) }} END{% endset -%}
+CAST(CASE {{ part }}{% for name in nbsql.time_parts() %} WHEN '{{ name }}' THEN {{ nbsql.time_part(name, moment) }}{% endfor %} END AS VARCHAR)
+{%- endmacro %}
+
+{# A column's time on the clocks of `zone`, which is none for UTC, or `written` for each row's own. #}
+{% macro wall_clock(column, zone) -%}
+{% if zone != 'written' %}{{ nbsql.local(nbsql.moment(column), nbsql.literal(zone)) if zone else nbsql.moment(column) }}
+{%- elif column.type == 'instant' %}{{ nbsql.refuse(nbsql.lost_offsets('Column "' ~ column.name ~ '"')) }}
+{%- else %}{{ nbsql.moment(dict(column, sql=nbsql.without_offset('trim(' ~ column.sql ~ ')')) if column.type == 'text' else column) }}{% endif %}
+{%- endmacro %}
+
+{% macro offset_pattern() %}(:[0-9.]+) ?(Z|[-+][0-9]{2}(:?[0-9]{2})?)${% endmacro %}
+{% macro without_offset(text) %}{{ nbsql.substitute(text, nbsql.offset_pattern(), '\\1') }}{% endmacro %}
+{% macro lost_offsets(column) -%}
+{{ column }} has lost the offsets from UTC by which the model tells the local time. Give it as the text that was written: in read_csv, with the type VARCHAR.
+{%- endmacro %}
