@@ -13,7 +13,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER = FIXTURES / "format-1"
 ROWS, TRAINING = str(FOLDER / "rows.parquet"), str(FOLDER / "training.parquet")
 KINDS = ["categorical", "gaussian", "binned", "multinomial", "presence", "bernoulli", "complement"]
-# Kinds that format 1 never stored. Their scores lie beside their models.
+# Kinds and readings that format 1 never stored. Their scores lie beside their models.
 NEWER_KINDS = sorted(path.name.partition(".")[0] for path in (FIXTURES / "format-2").glob("*.scores.parquet"))
 STORED = [(1, name) for name in [*KINDS, "unsmoothed", "weighted", "grouped", "tuned", "searched"]]
 STORED += [(2, name) for name in ["binned", "weighted", "grouped", "tuned", *NEWER_KINDS]]
@@ -45,7 +45,7 @@ def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
     assert duck.read_parquet(path).filter("part = 'format'").select("n").fetchall() == [(version,)]
     model = nbsql.load(path)
     assert_same(dicts(model.predict_proba(ROWS, keep="id")), scores_of(name))
-    assert name not in KINDS + NEWER_KINDS or set(model.features.values()) == {name}
+    assert name not in KINDS + NEWER_KINDS or name == "readings" or set(model.features.values()) == {name}
 
     nbsql.merge(model, model).forget(TRAINING).save(tmp_path / "again.parquet")
     assert_same(rows_of(tmp_path / "again.parquet"), rows_of(path))
@@ -103,3 +103,20 @@ def test_a_stored_model_keeps_its_id_and_its_scores_and_merges_with_format_1(con
     merged = nbsql.merge(model, "older")
     assert_same(dicts(merged.predict(ROWS, keep="id")), dicts(model.update(TRAINING).predict(ROWS, keep="id")))
     assert merged.info().fetchall()[0][-3:] == model.info().fetchall()[0][-3:]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("grid", "DELETE FROM m WHERE part = 'level' AND n = 2"),
+        ("grid", "UPDATE m SET n = 9 WHERE part IN ('level', 'member') AND n = 1"),
+        ("grid", "UPDATE m SET value = 'interaction' WHERE value = 'grid'"),
+        ("projection", "DELETE FROM m WHERE part = 'edge' AND n > 0"),
+        ("projection", "UPDATE m SET n = 1e99 WHERE part = 'loading'"),
+        ("readings", "UPDATE m SET value = 'middle' WHERE value = 'ends' AND part = 'reading'"),
+    ],
+)
+def test_damage_to_the_newer_settings_is_refused(name, damage, con):
+    con.execute(f"CREATE TABLE m AS FROM '{FIXTURES}/format-2/{name}.model.parquet'; {damage}")
+    with pytest.raises(nbsql.NbsqlError, match="damaged"):
+        nbsql.load("m", con=con)

@@ -12,18 +12,18 @@ macros:
       - &where {name: where, type: "optional[string]", description: A SQL condition that picks the source's rows.}
 
   - name: tune
-    description: Searches for an accurate, calibrated model and counts it, on dbt-duckdb. Also takes seed, and train's options but settings.
+    description: Searches for an accurate, calibrated model and counts it, on dbt-duckdb. Also takes seed, split_by, split_time, and train's options but settings.
     arguments: &counting
       - {name: source, type: relation, description: The labelled rows.}
       - {name: label, type: string, description: The column to predict.}
       - *where
 
   - name: cross_validate
-    description: The metrics of each fold, scored by the model of the others. Also takes folds, seed, positive and train's options.
+    description: The metrics of each fold, scored by the model of the others. Also takes folds, seed, split_by, split_time, positive and train's options.
     arguments: *counting
 
   - name: cross_predict
-    description: Each input row with prediction, probability and fold. Also takes folds, seed, keep, prefix and train's options.
+    description: Each input row with prediction, probability and fold. Also takes folds, seed, split_by, split_time, keep, prefix and train's options.
     arguments: *counting
 
   - name: predict
