@@ -22,7 +22,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
@@ -58,27 +58,36 @@ def peer(model, x: pd.DataFrame | pd.Series, y: np.ndarray, test: np.ndarray) ->
     return model.score(x[test], y[test]), loss, seconds
 
 
-def table_results(path: Path, x: pd.DataFrame, y: np.ndarray, test: np.ndarray) -> dict[str, Result]:
+def prepared(x: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """For scikit-learn, with the names of its categories and its numbers."""
     numbers = list(x.select_dtypes("number"))
     categories = [name for name in x if name not in numbers]
     x = x.astype(dict.fromkeys(numbers, float) | dict.fromkeys(categories, str)).fillna(dict.fromkeys(categories, ""))
-    scaled = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), categories),
-        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
-    )
+    return x, categories, numbers
+
+
+def boosted(categories: list[str], numbers: list[str]) -> Pipeline:
     coded = make_column_transformer(
         (OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=250), categories),
         ("passthrough", numbers),
     )
-    trees = HistGradientBoostingClassifier(
-        l2_regularization=1, early_stopping=False, categorical_features=np.arange(x.shape[1]) < len(categories)
+    is_category = np.arange(len(categories) + len(numbers)) < len(categories)
+    trees = HistGradientBoostingClassifier(l2_regularization=1, early_stopping=False, categorical_features=is_category)
+    return make_pipeline(coded, trees)
+
+
+def table_results(path: Path, x: pd.DataFrame, y: np.ndarray, test: np.ndarray) -> dict[str, Result]:
+    x, categories, numbers = prepared(x)
+    scaled = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), categories),
+        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
     )
     return {
         "`train`": ours(nbsql.train, path),
         "`tune`": ours(nbsql.tune, path, progress=False),
         "`nb_tune`": ours(in_sql, path),
         "Logistic regression": peer(make_pipeline(scaled, LogisticRegression(max_iter=1000)), x, y, test),
-        "Boosted trees": peer(make_pipeline(coded, trees), x, y, test),
+        "Boosted trees": peer(boosted(categories, numbers), x, y, test),
     }
 
 

@@ -1,5 +1,7 @@
 """Translated queries. They are parsed here, and run only after translation back to DuckDB."""
 
+from pathlib import Path
+
 import pytest
 import sqlglot
 from drivers import SCORING, TRAINING, assert_same, dicts, train
@@ -15,6 +17,14 @@ OPTIONS = {"features": ["colour", "flag", "size", "select", *KINDS], "kinds": KI
 def test_translations_parse_and_mean_the_same(duck, dialect):
     model = nbsql.train(TRAINING, "label", con=duck, **OPTIONS)
     query = sqlglot.parse_one(model.to_sql(SCORING, dialect=dialect, keep=["id"]), dialect=dialect)
+    rows = [{name.lower(): value for name, value in row.items()} for row in dicts(duck.sql(query.sql("duckdb")))]
+    assert_same(rows, dicts(model.predict(SCORING, keep="id")))
+
+
+@pytest.mark.parametrize("name", ["grid", "projection"])
+def test_the_kinds_that_tuning_makes_are_translated(duck, name):
+    model = nbsql.load(Path(__file__).parents[1] / "fixtures" / "format-2" / f"{name}.model.parquet", con=duck)
+    query = sqlglot.parse_one(model.to_sql(SCORING, dialect="snowflake", keep=["id"]), dialect="snowflake")
     rows = [{name.lower(): value for name, value in row.items()} for row in dicts(duck.sql(query.sql("duckdb")))]
     assert_same(rows, dicts(model.predict(SCORING, keep="id")))
 

@@ -37,6 +37,7 @@ FOLDED = {
     "cross_validate": {"folds": "flag", "features": ["colour", "size"], "where": "flag IS NOT NULL"},
     "cross_predict": {"folds": 3, "features": ["colour", "size"], "keep": ["id", "label"]},
 }
+SPLIT = {"features": ["colour", "size"], "split_by": "select", "split_time": "id", "folds": 2}
 LOOKALIKES = "SELECT * FROM (VALUES ('x', 'p', 'a'), ('y', 'q', 'b')) AS v(aa, bb, y)"
 
 
@@ -52,6 +53,7 @@ def models(scenarios):
     made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance", "info")}
     for verb, options in FOLDED.items():
         made[f"folded_{verb}"] = macro(verb, table(TRAINING), "'label'", **options)
+    made["folded_by_splits"] = macro("cross_validate", table(TRAINING), "'label'", **SPLIT)
     made["unlabelled"] = macro("evaluate", whole, table(SCORING), where="label IS NULL")
     made["chosen"] = macro("predict", whole, table(SCORING), keep=["id"], where="id < 3")
     made["early"] = macro("train", table(TRAINING), "'label'", f"settings={whole}", where="id < 40")
@@ -148,6 +150,7 @@ def test_cross_validation_equals_pythons(built):
             source = f"SELECT * FROM {TRAINING} WHERE flag IS NOT NULL"
             expected = nbsql.cross_validate(source, "label", con=own, folds="flag", features=["colour", "size"])
             assert_same(rows(con, "folded_cross_validate"), dicts(expected))
+            assert_same(rows(con, "folded_by_splits"), dicts(nbsql.cross_validate(TRAINING, "label", con=own, **SPLIT)))
 
 
 def test_where_picks_rows_and_none_with_a_label_is_no_error(built):

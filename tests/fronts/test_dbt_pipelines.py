@@ -39,7 +39,10 @@ MODELS = {
     **{f"of_{verb}": macro(verb, MODEL) for verb in ("importance", "tables", "info")},
     **{f"of_{verb}": macro(verb, ROWS, "'team'", f"settings={MODEL}") for verb in ("cross_validate", "cross_predict")},
 }
-TUNED = {"tuned": macro("tune", ROWS, "'team'", where="id <= 80", seed=1), "tuned_info": macro("info", "ref('tuned')")}
+TUNED = {
+    "tuned": macro("tune", ROWS, "'team'", where="id <= 80", seed=1, split_time="id", exclude="id"),
+    "tuned_info": macro("info", "ref('tuned')"),
+}
 TICKETS = [
     {"id": 1, "message": "I was charged twice on my invoice"},
     {"id": 2, "message": "the app crashes with an error"},
@@ -158,7 +161,7 @@ def test_an_empty_build_then_a_real_one_then_its_tests(warehouse):
     failed = {name.split(".")[2].split("_")[2]: result[:2] for name, result in found.items() if result[0] != "pass"}
     assert len(found) == 10 and failed == {"emptier": ("fail", 1), "metrics": ("fail", 1)}, found
     if "tuned" in models:
-        assert ask("SELECT n, validation FROM ci.tuned_info") == [(80, "5-fold cross-validation on 80 rows")]
+        assert ask("SELECT n, validation FROM ci.tuned_info") == [(80, "the latest 16 rows by id")]
         assert ask("SELECT DISTINCT value FROM ci.tuned WHERE part = 'column' AND value IN ('id', 'message')") == [
             ("message",)
         ]
