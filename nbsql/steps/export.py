@@ -38,7 +38,8 @@ def to_sql(model: Classifier, source: str, dialect: str | None, options: Mapping
         )
     counts.choices("predict", options)
     made = counts.relations("nbsql_labels", plan=macros().plan_tables(outline, wide))
-    tables = sql.ctes({name: _values(counts, table, sql, dialect) for name, table in made.items()})
+    # Left to itself, DuckDB would plan a copy of the values for each join.
+    tables = sql.ctes({name: _values(counts, table, sql, dialect) for name, table in made.items()}, dialect == "duckdb")
     job = Job(_source(model.engine, source, dialect), outline, tables, wide=wide, hopeful=sql.vectorised())
     job = replace(job, keep=options.get("keep"), prefix=options.get("prefix", ""))
     return _translate(job, source, dialect) if translated else str(sql.predict_query(job))
@@ -96,6 +97,12 @@ def _translate(job: Job, source: str, dialect: str) -> str:
     added = ", ".join(sorted({a.alias for a in tree.find_all(exp.Alias) if a.alias.startswith("nbsql__")}))
     if starred and dialect != "trino":
         tree.expressions[0].replace(sqlglot.parse_one(f"SELECT r.* EXCLUDE ({added})", dialect="duckdb").expressions[0])
+    for test in list(tree.find_all(exp.EQ)):  # as in _values, for the category that a grid asks about
+        if (
+            test.expression.is_string
+            and (other := unicodedata.normalize("NFD", test.expression.name)) != test.expression.name
+        ):
+            test.replace(test.this.isin(test.expression, other))
     if unknown := tree.find(exp.Anonymous):
         raise NbsqlError(f"This model cannot be translated to {dialect}: it needs the function {unknown.name}.")
     try:

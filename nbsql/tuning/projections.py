@@ -20,7 +20,8 @@ class Projector:
     def __init__(self, sample: Sample, candidates: Candidates) -> None:
         self._sample = sample
         clipped = {f.column: f for f in candidates.singles if f.kind == "gaussian" and f.own("edge")}
-        self._views = list(clipped.values())[:_MOST_NUMBERS] if sample.groups <= _MOST_GROUPS else []
+        usable = [view for view in clipped.values() if np.nanstd(candidates.values[view]) > 1e-40]
+        self._views = usable[:_MOST_NUMBERS] if sample.groups <= _MOST_GROUPS else []
         self._loadings: dict[Feature, Array] = {}
         x = np.array([candidates.values[view] for view in self._views]).reshape(-1, len(sample)).T
         self._present = ~np.isnan(x)

@@ -29,7 +29,7 @@
 {% macro default__stable_moments(x) %}{{ return(none) }}{% endmacro %}
 {% macro default__about_distinct(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro default__utc(x, type) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
-{% macro default__local(x, zone) %}(({{ x }}) AT TIME ZONE 'UTC' AT TIME ZONE ({{ zone }})){% endmacro %}
+{% macro default__local(x, zone) %}{{ nbsql.refuse('A time in a zone cannot be translated.') }}{% endmacro %}
 {% macro default__as_instant(x) %}CAST({{ x }} AS TIMESTAMPTZ){% endmacro %}
 {% macro default__epoch(x) %}epoch({{ x }}){% endmacro %}
 {% macro default__time_text(x) %}{{ nbsql.refuse('A date or time used as a category cannot be translated.') }}{% endmacro %}

@@ -38,6 +38,7 @@ WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else rel
 CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 'UTC'
     {%- elif type == 'either_time' %}{{ nbsql.from_epoch(nbsql.epoch(x)) }}{% else %}CAST({{ x }} AS TIMESTAMP){% endif %} END
 {%- endmacro %}
+{% macro postgres__local(x, zone) %}(({{ x }}) AT TIME ZONE 'UTC' AT TIME ZONE ({{ zone }})){% endmacro %}
 {% macro postgres__epoch(x) %}CAST(extract(epoch FROM {{ x }}) AS FLOAT8){% endmacro %}
 {% macro postgres__from_epoch(x) %}(to_timestamp({{ x }}) AT TIME ZONE 'UTC'){% endmacro %}
 

@@ -23,7 +23,8 @@ CASE WHEN {{ entity }} IS NOT NULL THEN (dense_rank() OVER (ORDER BY {{ nbsql.en
 {# From 0, which of so many `periods` of equal size holds the middle one of the rows that start with this one. No time is earliest. #}
 {% macro period(start, entity, periods, seed) -%}
 {% set over = 'OVER (ORDER BY ' ~ start ~ ' NULLS FIRST, ' ~ nbsql.entity_order(entity, seed) ~ ')' -%}
-CAST(floor({{ nbsql.as_real('rank() ' ~ over ~ ' - 1 + count(*) ' ~ over) }} * ({{ periods }}) / 2 / count(*) OVER ()) AS INT)
+CASE WHEN rank() {{ over }} = 1 THEN 0
+            ELSE CAST(floor({{ nbsql.as_real('rank() ' ~ over ~ ' - 1 + count(*) ' ~ over) }} * ({{ periods }}) / 2 / count(*) OVER ()) AS INT) END
 {%- endmacro %}
 
 {# `rows` have nbsql__fold and the columns of nbsql.split_columns. This is their `columns`, in any `order`, with the fold that those

@@ -8,7 +8,7 @@
      group            SQL for each row's group, in place of the model's own; or none
      stored           false if the query runs at once, and the caller has already run nbsql.measurable #}
 
-{% macro ctes(tables) %}{% for name, select in tables.items() %}{{ name }} AS ({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
+{% macro ctes(tables, stored=false) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(true) if stored else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
 {% endfor %}{% endmacro %}
 
 {% macro plan_tables(outline, wide) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables()) }}{% endmacro %}

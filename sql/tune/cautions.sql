@@ -2,8 +2,9 @@
 
 {% macro cautions() -%}
 WITH nbsql_values AS MATERIALIZED (
-    SELECT feature, row, k, x, hash(value, x) AS seen FROM nbsql_cells JOIN nbsql_sample USING (row)
-    WHERE feature IN (SELECT name FROM nbsql_verdicts WHERE dropped IS NULL AND NOT lone)
+    {#- All that a unique value can give away is that it is there. #}
+    SELECT feature, row, k, CASE WHEN NOT lone THEN x END AS x, CASE WHEN lone THEN hash(value IS NULL) ELSE hash(value, x) END AS seen, value IS NOT NULL AS present, left(value, 40) AS text
+    FROM nbsql_cells JOIN nbsql_sample USING (row) JOIN (SELECT name AS feature, lone FROM nbsql_verdicts WHERE dropped IS NULL OR gappy) USING (feature)
 )
 SELECT 'caution' AS part, '' AS feature, 'Column "' || feature || '" ' || doubt AS value, CAST(NULL AS DOUBLE) AS n FROM (
     SELECT feature, 'predicts the label almost perfectly by itself, so it may be a leak. If it is not known at the time of a prediction, name it in exclude.' AS doubt
@@ -11,7 +12,7 @@ SELECT 'caution' AS part, '' AS feature, 'Column "' || feature || '" ' || doubt 
     UNION ALL
     SELECT feature, 'looks like the key of something that has several rows. To learn how the model does on new ones, name it as split_by.'
     FROM ({{ nbsql.entity_keys() }}) WHERE NOT {{ nbsql.is_given('split_by') }}
-    QUALIFY row_number() OVER (ORDER BY feature) <= 3
+    QUALIFY row_number() OVER (ORDER BY likely DESC, feature) <= CASE WHEN likely THEN 3 ELSE 1 END
 )
 QUALIFY row_number() OVER (PARTITION BY doubt ORDER BY feature) <= 10
 {%- endmacro %}
@@ -28,27 +29,30 @@ SELECT feature FROM (
 GROUP BY feature HAVING count(*) >= 30 AND count(*) FILTER (changes) - count(DISTINCT k) + 1 < 0.1 * (count(*) - avg(size)) - 1
 {%- endmacro %}
 
-{# A key has many values, which repeat. It is named like one, or its rows agree in other columns that vary. #}
+{# A key has many values, which repeat. It is named or spelt like one. Or else two rows with the same value are far more alike, in
+   another column or in their class, than two with neighbouring values. #}
 {% macro entity_keys() -%}
 WITH nbsql_repeated AS MATERIALIZED (
-    SELECT name AS feature, family, different, different >= present / 200 AND different >= CASE family WHEN 'text' THEN 50 ELSE 100 END AS many,
+    SELECT name AS feature, different >= greatest(present / 200, 50) AS many,
         {{ nbsql.named_like_id('name') }} OR regexp_matches(lower(name), '^(customer|client|patient|user|account|member|device|session|subject)[_ ]?(id|no|num|number|key|code|name)?$') AS named
-    FROM nbsql_verdicts WHERE (whole OR reads = 'category' AND family <> 'time' AND NOT prose) AND dropped IS NULL AND different >= 20 AND present - different >= 20
-    QUALIFY row_number() OVER (ORDER BY named DESC, different DESC, name) <= 10
+    FROM nbsql_verdicts
+    WHERE family IN ('text', 'number') AND reads <> 'tokens' AND NOT lone AND different >= 20 AND present - different >= greatest(20, present / 50) AND NOT {{ nbsql.named_in('split_time', 'name') }}
+    QUALIFY row_number() OVER (ORDER BY named DESC, family DESC, whole DESC, different DESC, name) <= 10
 ),
-nbsql_siblings AS (
-    SELECT feature AS key_name, row, lag(row) OVER (PARTITION BY feature, seen ORDER BY hash(row)) AS other FROM nbsql_values
-    WHERE feature IN (SELECT feature FROM nbsql_repeated WHERE many AND NOT named) AND seen <> hash(CAST(NULL AS VARCHAR), CAST(NULL AS DOUBLE))
+nbsql_neighbours AS MATERIALIZED (
+    SELECT key_name, same, row AS pair, unnest([row, other]) AS row FROM (
+        SELECT feature AS key_name, row, lag(row) OVER sorted AS other, seen = lag(seen) OVER sorted AS same FROM nbsql_values
+        WHERE feature IN (SELECT feature FROM nbsql_repeated WHERE many AND NOT named) AND present WINDOW sorted AS (PARTITION BY feature ORDER BY x, text, seen, hash(row))
+    ) WHERE other IS NOT NULL QUALIFY row_number() OVER (PARTITION BY key_name, same ORDER BY hash(pair)) <= 200
 ),
-nbsql_fixed AS (
+nbsql_binding AS (
     SELECT key_name FROM (
-        SELECT key_name, feature, min(seen) AS seen, min(seen) = max(seen) AS agree
-        FROM (
-            SELECT key_name, row AS pair, unnest([row, other]) AS row FROM (FROM nbsql_siblings WHERE other IS NOT NULL QUALIFY row_number() OVER (PARTITION BY key_name ORDER BY hash(row)) <= 200)
-        ) JOIN nbsql_values USING (row) WHERE feature <> key_name GROUP BY key_name, feature, pair
-    ) GROUP BY key_name, feature HAVING avg(CAST(agree AS INT)) > 0.95 AND entropy(seen) > 0.8
+        SELECT key_name, feature, same, CASE WHEN count(x) = 2 THEN max(x) - min(x) ELSE CAST(min(seen) <> max(seen) AS INT) END AS gap
+        FROM nbsql_neighbours JOIN (SELECT feature, row, x, seen FROM nbsql_values UNION ALL SELECT '', row, NULL, k FROM nbsql_sample) USING (row)
+        WHERE feature <> key_name GROUP BY key_name, feature, same, pair
+    ) GROUP BY key_name, feature
+    HAVING avg(gap) FILTER (same) < 0.1 * avg(gap) FILTER (NOT same) AND avg(sign(gap)) FILTER (NOT same) > 0.3 AND count(*) FILTER (same) >= 50
 )
-SELECT feature FROM nbsql_repeated AS r
-WHERE named OR (SELECT count(*) FROM nbsql_fixed WHERE key_name = r.feature) >= CASE family WHEN 'text' THEN 1 ELSE 2 END
-    OR many AND feature IN (SELECT feature FROM nbsql_cells GROUP BY feature HAVING bool_and(regexp_matches(value, '^\S*\d\d\S*$|@')) AND count(x) = 0)
+SELECT feature, named OR feature IN (SELECT name FROM nbsql_verdicts WHERE whole OR family = 'text') AS likely FROM nbsql_repeated
+WHERE named OR feature IN (FROM nbsql_binding) OR many AND feature IN (SELECT feature FROM nbsql_values GROUP BY feature HAVING bool_and(regexp_matches(text, '^[A-Za-z]\S*\d{3}\S*$|@')))
 {%- endmacro %}

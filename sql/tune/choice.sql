@@ -40,7 +40,7 @@ FROM ({{ nbsql.settings_of('nbsql_kept') }}) UNION ALL SELECT part, feature, val
 SELECT unnest(['validated_accuracy', 'validated_log_loss']) AS part, '' AS feature, concat_ws(', ',
         CASE WHEN latest THEN format('the latest {:,} rows by {}', held, clock)
             WHEN held < searched THEN format('{:,} rows held out', held) ELSE format('{{ nbsql.tune_folds() }}-fold cross-validation on {:,} rows', held) END,
-        CASE WHEN NOT latest THEN 'in periods of ' || clock END, 'split by ' || split_by, format('without {:,} copies of rows', nullif(copies, 0))) AS value,
+        CASE WHEN NOT latest THEN 'in periods of ' || clock END, 'split by ' || split_by, format('without {:,} {}', nullif(copies, 0), CASE copies WHEN 1 THEN 'copy of a row' ELSE 'copies of rows' END)) AS value,
     unnest([round(accuracy, 4), round(log_loss, 4)]) AS n FROM {{ verdict }}, nbsql_scheme
 {%- endmacro %}
 

@@ -7,19 +7,26 @@ SELECT part, feature, CASE WHEN part = 'kind' AND NOT {{ nbsql.has_kind('feature
     FROM nbsql_defined
 {%- endmacro %}
 
-{# The same, less any binning, so that each number is read as it is. #}
+{# The same, less any binning or tokenising, so that each number and text is read as it is. #}
 {% macro unbinned() -%}
-SELECT part, feature, CASE WHEN part = 'kind' AND value = 'binned' THEN 'gaussian' ELSE value END AS value, n FROM ({{ nbsql.with_codes() }}) WHERE part <> 'edge'
+SELECT part, feature, CASE WHEN part <> 'kind' THEN value WHEN value = 'binned' THEN 'gaussian'
+        WHEN value IN ({{ nbsql.literals(nbsql.kinds_that_read(['tokens'])) }}) AND feature IN (SELECT feature FROM nbsql_defined WHERE part = 'type' AND value = 'text')
+        THEN 'categorical' ELSE value END AS value, n
+    FROM ({{ nbsql.with_codes() }}) WHERE part <> 'edge'
 {%- endmacro %}
 
 {% macro named_in(option, name) %}lower({{ name }}) IN (SELECT lower(coalesce(key1, value, '')) FROM nbsql_given AS nbsql_naming WHERE nbsql_naming.name = '{{ option }}'){% endmacro %}
 {% macro has_kind(name) %}{{ nbsql.named_in('kinds', name) }}{% endmacro %}
 {% macro named_like_id(name) %}regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$'){% endmacro %}
+{% macro named_like_serial(name) %}({{ nbsql.named_like_id(name) }} OR regexp_matches(lower({{ name }}), '(^|[^a-z])(no|nr|number|invoice|serial|seq|row|ref|key)$')){% endmacro %}
+
+{# The span of x, less what a placeholder such as 1970-01-01 would add. #}
+{% macro usual_span() %}(quantile_disc(x, 0.95) - quantile_disc(x, 0.05)) / 0.9{% endmacro %}
 
 {# Whether a column is a time whose later rows will lie beyond its `span` of seconds. Dates of birth will not. #}
 {% macro is_dated(name, span) -%}
 (NOT {{ nbsql.has_kind(name) }} AND ({{ nbsql.named_in('split_time', name) }} AND family = 'number'
-            OR family = 'time' AND ({{ nbsql.named_in('split_time', name) }} OR {{ span }} < 40 * 365 * 86400 AND NOT regexp_matches(lower({{ name }}), 'birth|(^|[^a-z])(dob|born)([^a-z]|$)')))) IS TRUE
+            OR family = 'time' AND ({{ nbsql.named_in('split_time', name) }} OR {{ span }} < 30 * 365 * 86400 AND NOT regexp_matches(lower({{ name }}), 'birth|(^|[^a-z])(dob|born)([^a-z]|$)')))) IS TRUE
 {%- endmacro %}
 
 {# A row for each feature column. It reads nbsql_given, nbsql_defined (the textbook settings), nbsql_budget, and nbsql_cells
@@ -34,12 +41,12 @@ SELECT part, feature, CASE WHEN part = 'kind' AND value = 'binned' THEN 'gaussia
 WITH {{ nbsql.readings('(' ~ nbsql.with_codes() ~ ')') }},
 nbsql_profiles AS MATERIALIZED (
     SELECT feature AS name, kind, reads, family, coalesce(present, 0) AS present, coalesce(different, 0) AS different, coalesce(present < rows, false) AS gappy,
-        family = 'number' AND reads IN ('number', 'bin') AND whole IS NOT false AS whole, span, {{ nbsql.is_dated('feature', 'span') }} AS dated,
+        family = 'number' AND reads IN ('number', 'bin') AND whole IS NOT false AS whole, span, extent, {{ nbsql.is_dated('feature', 'span') }} AS dated,
         {{ nbsql.has_kind('feature') }} AS fixed, {{ nbsql.named_in('features', 'feature') }} AS chosen,
         different > least(greatest({{ nbsql.few_values() }}, present / 10), present / 2, 500) AND reads = 'category' AND family IN ('text', 'number') AS varied
     FROM nbsql_readings LEFT JOIN (
         SELECT feature, count(*) AS rows, count(value) AS present, count(DISTINCT x) + count(DISTINCT value) FILTER (x IS NULL) AS different, bool_and(x % 1 = 0) AS whole,
-            max(x) - min(x) AS span
+            max(x) - min(x) AS extent, {{ nbsql.usual_span() }} AS span
         FROM nbsql_cells GROUP BY feature
     ) USING (feature)
 ),
@@ -64,7 +71,7 @@ nbsql_shared AS (
 )
 SELECT name, kind, reads, family, fixed, dated, span, present, different, gappy, whole, (reads_well OR shares_words AND different > present / 2) IS TRUE AS prose,
     {#- Whole numbers that never repeat, though so many within so short a span would by chance. #}
-    whole AND different = present AND present >= 10 AND (span + 1 = present OR present * present >= 14 * span OR {{ nbsql.named_like_id('name') }}) AS serial,
+    whole AND different = present AND present >= 10 AND (extent + 1 = present OR present * present >= 14 * extent OR {{ nbsql.named_like_serial('name') }}) AS serial,
     CASE WHEN fixed OR dated OR chosen AND NOT prose THEN false WHEN varied THEN different > greatest(0.9 * present, CASE WHEN prose THEN 0 ELSE 20 END)
         ELSE serial OR whole AND different = present AND total > rows END AS lone,
     lone AND NOT prose AND total > rows AND (family = 'text' OR whole AND NOT serial) AS suspect

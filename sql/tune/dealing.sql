@@ -21,20 +21,27 @@ FROM (SELECT *, md5(concat_ws('/', nbsql__content, row_number() OVER (PARTITION 
 
 {# What each row shows in some columns, from nbsql_cells (see nbsql.studied) and nbsql_given:
      print, surprise  a hash of its values, and minus the log of the chance that they would meet. A serial is no part of either.
-     clock, time      the column that dates the rows, if there is one, and its value. Of several, it is the `latest` on average. #}
+     clock, time      the column that dates the rows, if there is one, and its value. Dates of signing up or of expiry spread wider
+                      than those of the rows, so of several it is the narrowest that spans days. That one has the most `fitness`. #}
 {% macro traits() -%}
 WITH nbsql_tallies AS MATERIALIZED (SELECT feature, value, x, count(*) AS n, sum(count(*)) OVER (PARTITION BY feature) AS rows FROM nbsql_cells GROUP BY feature, value, x),
 nbsql_outlines AS MATERIALIZED (
-    SELECT feature, family, count(*) = max(rows) AND ({{ nbsql.named_like_id('feature') }} OR bool_and(x % 1 = 0) AND max(x) - min(x) < 2 * count(*)) IS TRUE AS serial,
-        avg(x) AS latest, {{ nbsql.is_dated('feature', 'max(x) - min(x)') }} AND count(x) >= {{ nbsql.tune_folds() }} AND sum(n) FILTER (x IS NOT NULL) >= 0.9 * max(rows) AS ticks
-    FROM nbsql_tallies JOIN (SELECT feature, value AS family FROM nbsql_defined WHERE part = 'type') USING (feature) GROUP BY feature, family
+    SELECT feature, count(*) = max(rows) AND ({{ nbsql.named_like_serial('feature') }} OR bool_and(x % 1 = 0) AND max(x) - min(x) < 2 * count(*)
+        OR bool_and(regexp_matches(value, '^([0-9a-fA-F-]{8,}|[A-Za-z]{0,5}[-_]?[0-9]+)$'))) IS TRUE AS serial
+    FROM nbsql_tallies GROUP BY feature
 ),
-nbsql_clock AS (SELECT first(feature ORDER BY latest DESC, feature) AS clock, max(latest) AS latest FROM nbsql_outlines WHERE ticks)
-SELECT row, any_value(clock) AS clock, any_value(latest) AS latest, max(x) FILTER (feature = clock) AS time, bit_xor(seen) FILTER (NOT serial) AS print,
+nbsql_clock AS (
+    SELECT first(feature ORDER BY fitness DESC, feature) AS clock, max(fitness) AS fitness FROM (
+        SELECT feature, family, {{ nbsql.usual_span() }} AS span, CASE WHEN span > 2 * 86400 THEN 1 / span ELSE -1 / (span + 1) END AS fitness
+        FROM nbsql_cells JOIN (SELECT feature, value AS family FROM nbsql_defined WHERE part = 'type' AND value = 'time') USING (feature)
+        GROUP BY feature, family HAVING count(DISTINCT x) >= {{ nbsql.tune_folds() }} AND count(x) >= 0.9 * count(*)
+    ) WHERE {{ nbsql.is_dated('feature', 'span') }}
+)
+SELECT row, any_value(clock) AS clock, any_value(fitness) AS fitness, max(x) FILTER (feature = clock) AS time, bit_xor(seen) FILTER (NOT serial) AS print,
     sum(surprise) FILTER (NOT serial) AS surprise
 FROM (SELECT row, feature, x, hash(feature, value, x) AS seen FROM nbsql_cells) LEFT JOIN (
     {#- Measurements and sentences agree by chance far less often than their share of a sample suggests. #}
-    SELECT hash(feature, value, x) AS seen, serial, ln(rows / n) + CASE WHEN n < rows / 100 AND (x % 1 <> 0 OR length(value) > 40) THEN 5 ELSE 0 END AS surprise
+    SELECT hash(feature, value, x) AS seen, serial, ln(rows / n) + CASE WHEN n < rows / 100 AND (x % 1 <> 0 OR strlen(value) > 40 OR value LIKE '% % % %') THEN 5 ELSE 0 END AS surprise
     FROM nbsql_tallies JOIN nbsql_outlines USING (feature)
 ) USING (seen), nbsql_clock GROUP BY row
 {%- endmacro %}
@@ -52,12 +59,12 @@ FROM (SELECT row, feature, x, hash(feature, value, x) AS seen FROM nbsql_cells) 
 WITH nbsql_printed AS MATERIALIZED (
     SELECT nbsql__position AS was, nbsql__class AS class_key, nbsql__group AS group_key, nbsql__weight AS weight, nbsql__entity AS entity,
         coalesce(split_time, clock) AS clock, CASE WHEN split_time IS NULL THEN time ELSE nbsql__time END AS time,
-        {#- Columns of tokens have no cells. #}
+        {#- Lists and maps have no cells. #}
         hash(print, nbsql__group, nbsql__entity, nbsql__time, CASE WHEN tokens THEN nbsql__content END) AS print, coalesce(surprise, 0) + CASE WHEN tokens THEN 20 ELSE 0 END AS surprise
     FROM (SELECT COLUMNS('^nbsql__') FROM {{ shuffled }}) LEFT JOIN (
-        SELECT row AS nbsql__position, bit_xor(print) AS print, sum(surprise) AS surprise, arg_max(clock, latest) AS clock, arg_max_null(time, latest) AS time FROM nbsql_traits GROUP BY row
+        SELECT row AS nbsql__position, bit_xor(print) AS print, sum(surprise) AS surprise, arg_max(clock, fitness) AS clock, arg_max_null(time, fitness) AS time FROM nbsql_traits GROUP BY row
     ) USING (nbsql__position), (SELECT max(value) AS split_time FROM nbsql_given WHERE name = 'split_time'),
-        (SELECT count(*) > 0 AS tokens FROM nbsql_defined WHERE part = 'kind' AND value IN ({{ nbsql.literals(nbsql.kinds_that_read(['tokens'])) }}))
+        (SELECT count(*) > 0 AS tokens FROM nbsql_defined WHERE part = 'type' AND value IN ('list', 'map'))
 ),
 nbsql_repeats AS (
     SELECT print, min(was) AS original, min(class_key) = max(class_key) AND count(*) <= sum(count(*)) OVER () / 20
@@ -90,9 +97,13 @@ FROM (
      forward          whether only the latest fold may speak for the model
      trends           whether the folds can tell if a trend in the clock holds #}
 {% macro scheme() -%}
-SELECT CASE WHEN count(time) > 0 THEN min(clock) END AS clock, (SELECT max(value) FROM nbsql_given WHERE name = 'split_by') AS split_by, count(time) + count(entity) > 0 AS apart,
-    {{ nbsql.is_given('split_time') }} AS forward, NOT bool_or(brief) AS trends, max(copies) AS copies,
-    CASE WHEN count(DISTINCT fold) < 2 AND (SELECT hopeless IS NULL FROM nbsql_budget)
-        THEN {{ nbsql.fail("'split_by and split_time need a column with at least two different values.'") }} ELSE count(*) END AS searched
-FROM nbsql_sample
+SELECT CASE WHEN later THEN clock END AS clock, split_by, apart, forward, NOT brief AND (clock IS NULL OR later) AS trends, copies, CASE WHEN hopeless IS NOT NULL THEN rows
+    WHEN folds < 2 OR split_by IS NOT NULL AND entities = 0 THEN {{ nbsql.fail("'split_by and split_time need a column with at least two different values.'") }}
+    WHEN forward AND NOT later THEN {{ nbsql.fail("'The values of split_by all span the same times, so none is later than the others. Pass split_by or split_time, not both.'") }}
+    ELSE rows END AS searched
+FROM (
+    SELECT count(*) AS rows, count(DISTINCT fold) AS folds, count(entity) AS entities, count(time) + entities > 0 AS apart, min(clock) AS clock, bool_or(brief) AS brief, max(copies) AS copies,
+        count(time) > 0 AND (entities = 0 OR median(time) FILTER (fold = 0) > quantile_cont(time, 0.6)) IS TRUE AS later
+    FROM nbsql_sample
+), (SELECT max(value) AS split_by, {{ nbsql.is_given('split_time') }} AS forward FROM nbsql_given WHERE name = 'split_by'), (SELECT hopeless FROM nbsql_budget)
 {%- endmacro %}

@@ -29,8 +29,7 @@
 {% macro views() -%}
 {% set missing = nbsql.setting_if('gappy', 'missing', n=1) -%}
 WITH nbsql_useful AS MATERIALIZED (
-    SELECT *, {{ missing }} || {{ nbsql.row_smoothing() }} AS usual, lower(name) = lower(clock) AS is_clock
-    FROM nbsql_verdicts, (SELECT lean FROM nbsql_budget), (SELECT clock, trends FROM nbsql_scheme) WHERE dropped IS NULL
+    SELECT *, {{ missing }} || {{ nbsql.row_smoothing() }} AS usual FROM nbsql_verdicts, (SELECT lean FROM nbsql_budget), (SELECT trends FROM nbsql_scheme) WHERE dropped IS NULL
 ),
 {{ nbsql.candidate_bins() }},
 nbsql_proposals AS (
@@ -55,7 +54,7 @@ nbsql_proposals AS (
     SELECT name, 'binned', CASE WHEN edges IS NULL THEN 'missing or not' ELSE (len(edges) + 1) || ' bins' END,
         list_concat(list_transform(edges, lambda nbsql__x: {{ nbsql.own_setting('edge', n='nbsql__x') }}), usual), coalesce(len(edges), 0) + 1 + CAST(gappy AS INT), role
     FROM nbsql_binnable CROSS JOIN nbsql_bin_sizes LEFT JOIN nbsql_cut USING (number, bins)
-    WHERE NOT dated OR role = 'single' AND trends AND usual_bins <= CASE WHEN is_clock THEN 4 ELSE 16 END
+    WHERE NOT dated OR role = 'single' AND trends AND usual_bins = 4
     UNION ALL
     {#- A curve would run away with an outlier, so the number is clipped. #}
     SELECT name, kind, note, {{ nbsql.setting_if('NOT as_given', 'var_smoothing', n='share') }} || CASE WHEN fixed THEN [] ELSE [{{ nbsql.own_setting('edge', n='x') }} FOR x IN ends] END, 2, 'single'

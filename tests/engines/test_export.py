@@ -23,7 +23,9 @@ def test_translations_parse_and_mean_the_same(duck, dialect):
 
 @pytest.mark.parametrize("name", ["grid", "projection"])
 def test_the_kinds_that_tuning_makes_are_translated(duck, name):
-    model = nbsql.load(Path(__file__).parents[1] / "fixtures" / "format-2" / f"{name}.model.parquet", con=duck)
+    path = Path(__file__).parents[1] / "fixtures" / "format-2" / f"{name}.model.parquet"
+    duck.execute(f"CREATE OR REPLACE TABLE in_utc AS FROM '{path}' WHERE part <> 'zone'")
+    model = nbsql.load("in_utc", con=duck)
     query = sqlglot.parse_one(model.to_sql(SCORING, dialect="snowflake", keep=["id"]), dialect="snowflake")
     rows = [{name.lower(): value for name, value in row.items()} for row in dicts(duck.sql(query.sql("duckdb")))]
     assert_same(rows, dicts(model.predict(SCORING, keep="id")))

@@ -74,3 +74,8 @@ def test_a_fold_column_and_a_split_contradict_each_other(duck):
         nbsql.cross_validate(ROWS, "label", folds="hue", split_by="who")
     with pytest.raises(Exception, match="leaves nothing for split_time"):
         duck.execute(call("cross_validate", "to_split", "label", folds="hue", split_time="at")).fetchall()
+
+
+def test_the_earliest_rows_are_fold_0_however_many_they_are():
+    scored = nbsql.cross_predict(ROWS.assign(half=ROWS.id // 60), "label", features="x", split_time="half").df()
+    assert (scored.fold == 0).tolist() == scored.prediction.isna().tolist() == [True] * 60 + [False] * 60

@@ -29,6 +29,12 @@ def test_whole_measurements_are_kept_though_none_repeats(tune):
     assert accuracy(tune(rows)[0], rows) > 0.9
 
 
+def test_numbers_too_small_to_square(tune):
+    x = np.random.default_rng(0).normal(size=(3, 200))
+    rows = pd.DataFrame({"a": x[0], "b": x[1] * 1e-200, "c": x[2], "label": x[0] > x[2]})
+    assert accuracy(tune(rows)[0], rows) > 0.85
+
+
 def test_codes_of_19_digits_are_told_apart(tune):
     rows = pd.DataFrame({"account": 4 * 10**18 + np.arange(300) % 6, "label": np.arange(300) % 6 % 3})
     assert accuracy(tune(rows)[0], rows) == 1

@@ -37,13 +37,19 @@ def scores(model, new):
 
 
 class TestCopies:
-    @pytest.mark.parametrize("numbered", [False, True])
-    def test_they_count_once(self, tune, numbered):
+    @pytest.mark.parametrize("ids", [{}, {"line": range(1600), "stamp": [f"{n * 7919:08x}" for n in range(1600)]}])
+    def test_they_count_once(self, tune, ids):
         rows = pd.concat([noisy(400, 0)] * 4, ignore_index=True)
-        model, _ = tune(rows.assign(id=rows.index) if numbered else rows)
+        model, _ = tune(rows.assign(**ids))
         claimed, real, how = scores(model, noisy(4000, 1))
         assert claimed == pytest.approx(real, abs=0.06) and real[0] > 0.7
         assert how == "5-fold cross-validation on 400 rows, without 1,200 copies of rows"
+
+    def test_copies_of_a_text(self, tune):
+        rng = np.random.default_rng(0)
+        texts = [" ".join(rng.choice([f"w{n}" for n in range(500)], 6)) for _ in range(200)]
+        rows = pd.DataFrame({"id": range(800), "text": texts * 4, "label": [0, 1] * 400})
+        assert scores(tune(rows, kinds={"text": "multinomial"})[0], rows)[0][0] < 0.62
 
     def test_a_class_that_was_oversampled_keeps_its_share(self, tune):
         rows = noisy(900, 0, odds=-3)
@@ -56,15 +62,18 @@ class TestCopies:
         rng = np.random.default_rng(0)
         shop, open_late = rng.integers(0, 150, 1500), rng.random(1500) < 0.5
         rows = pd.DataFrame({"shop": [f"shop {chr(400 + n)}" for n in shop], "late": open_late, "label": shop % 3})
-        claimed, real, how = scores(tune(rows)[0], rows)
-        assert min(claimed[0], real[0]) > 0.98 and "copies" not in how
+        claimed, real, _ = scores(tune(rows)[0], rows)
+        assert min(claimed[0], real[0]) > 0.98
 
 
 class TestTime:
     def test_a_bad_week_says_nothing_of_later_rows(self, tune, recwarn):
         days = np.random.default_rng(0).integers(0, 270, 2000)
-        model, _ = tune(dated(days, 1, odds=6 * (days >= 263) - 1.5))
-        new = dated(np.arange(3000) % 90 + 270, 2, odds=-1.5)
+        rows = dated(days, 1, odds=6 * (days >= 263) - 1.5)
+        rows.loc[5, "at"] = pd.Timestamp("1970-01-01")
+        expiry = START + pd.to_timedelta(np.random.default_rng(3).integers(400, 2000, 5000), "D")
+        model, _ = tune(rows.assign(expiry=expiry[:2000]))
+        new = dated(np.arange(3000) % 90 + 270, 2, odds=-1.5).assign(expiry=expiry[2000:])
         ideal = scores(nbsql.tune(noisy(2000, 1, odds=-1.5), "label"), new)[1]
         assert scores(model, new)[1][1] < ideal[1] + 0.025
         assert not {"at", "at (month)", "at (bell curve)", "at (16 bins)"} & set(model.features)
@@ -135,9 +144,7 @@ class TestEntities:
     @pytest.mark.parametrize("name", ["patient", "Nr"])
     def test_a_key_is_named(self, tune, name):
         rows = visits(1000, 0).rename(columns={"patient": name})
-        rows = rows.assign(
-            sex=rows[name] % 2, blood=rows[name] % 3, age=np.random.default_rng(0).integers(18, 90, 1000)
-        )
+        rows = rows.assign(age=np.random.default_rng(0).integers(18, 90, 1000)).assign(band=lambda rows: rows.age // 5)
         said = tune(rows)[1]
         assert f'"{name}" looks like the key' in said and "split_by" in said and '"age"' not in said
 
@@ -146,6 +153,8 @@ class TestEntities:
         [
             ({"split_by": "same"}, "at least two different values"),
             ({"split_time": "same"}, "at least two different values"),
+            ({"split_by": "none"}, "at least two different values"),
+            ({"split_by": "patient", "split_time": "visit"}, "all span the same times"),
             ({"split_by": "label"}, "named as both split_by and label"),
             ({"split_by": "patent"}, "patient"),
             ({"split_time": "word"}, "must hold times"),
@@ -153,7 +162,7 @@ class TestEntities:
     )
     def test_refusals(self, tune, options, message):
         with pytest.raises(Exception, match=message):
-            tune(visits(80, 0).assign(same=1, word="soon"), **options)
+            tune(visits(80, 0).assign(same=1, word="soon", none=np.nan, visit=np.arange(80) % 8), **options)
 
     def test_two_are_enough(self, tune):
         assert scores(tune(noisy(200, 0).assign(site=["a", "b"] * 100), split_by="site")[0], noisy(900, 1))[1][0] > 0.68

@@ -1,10 +1,10 @@
-WITH nbsql_labels AS (
+WITH nbsql_labels AS MATERIALIZED (
     SELECT * FROM (VALUES
         (1, '-1', CAST(-1 AS BIGINT)),
         (2, '1', CAST(1 AS BIGINT))
     ) AS nbsql_values(k, class_key, class_label)
 ),
-nbsql_lookups AS (
+nbsql_lookups AS MATERIALIZED (
     SELECT * FROM (VALUES
         ('', 'x1', '1', -0.5753641449e0),
         ('', 'x1', '2', 0.0e0),
@@ -14,7 +14,7 @@ nbsql_lookups AS (
         ('', 'x2', 'S', -0.9808292530e0)
     ) AS nbsql_values(group_key, lookup, value, points2)
 ),
-nbsql_constants AS (
+nbsql_constants AS MATERIALIZED (
     SELECT * FROM (VALUES
         ('', -0.9162907318e0, -0.5108256237e0)
     ) AS nbsql_values(group_key, points1, points2)
