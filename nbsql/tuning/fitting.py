@@ -9,7 +9,7 @@ from nbsql.render import macros
 from nbsql.tuning.arrays import Array
 from nbsql.tuning.features import Choice, Feature
 
-_TOLERANCE = 1e-3
+_TOLERANCE = 5e-3
 
 
 def softmax(scores: Array, k: Array) -> tuple[Array, Array]:
