@@ -64,8 +64,8 @@ def sql_tune(path: Path, model: Path):
     return lambda: con.execute(f"COPY (FROM {call}) TO {literal(str(model))}").fetchall()
 
 
-def sql_score(path: Path, model: Path, out: Path, compiled: bool):
-    con = _with_macros(path, None if compiled else "1GB")
+def sql_score(path: Path, model: Path, out: Path, compiled: bool, memory: str = "1GB"):
+    con = _with_macros(path, None if compiled else memory)
     arguments = f"{literal(str(model))}, {literal(str(path))}, keep := ['id'], ordered := true"
 
     def work():

@@ -59,7 +59,7 @@ def fronts(path: Path, rows: int) -> dict[str, Cost]:
     costs["`nb_tune`"] = cost(job, "jobs.sql_tune", path, OTHER)
     costs["`tune`"] = cost(job, "jobs.tune", path, OTHER)
     costs["`predict`, tuned"] = cost(job, "jobs.score", path, OTHER, REFERENCE)
-    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, OTHER, OUT, False)
+    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, OTHER, OUT, False, "3GB")
     check_agreement(rows)
     return costs
 
