@@ -88,7 +88,7 @@ def cells(found: Any) -> str:
 
 
 def main() -> None:
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 6)
+    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 4)
     warnings.simplefilter("ignore", nbsql.NbsqlWarning)
     nbsql.install()
     print("Each cell is claimed, real ± error. Half the seeds have 1,600 rows, and half 6,400.\n")
