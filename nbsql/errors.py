@@ -1,16 +1,25 @@
 """The error and the warning that users see."""
 
 import difflib
+import re
 import sys
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a user's data cannot send commands to a terminal or a log's reader."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
 class NbsqlError(Exception):
     """Input that nbsql refuses, or a query that failed."""
 
     sql: str | None = None  # the query, when an engine raised the error
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class OutOfMemory(NbsqlError):
@@ -26,7 +35,7 @@ def warn(message: str) -> None:
     package, frame, level = str(Path(__file__).parent), sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, NbsqlWarning, stacklevel=level)
+    warnings.warn(printable(message), NbsqlWarning, stacklevel=level)
 
 
 def nearest(name: object, candidates: Iterable[str], likeness: float = 0.5) -> str:

@@ -61,8 +61,9 @@ NAMING = [
 ]
 UNORDERED = Option(["--unordered"], is_flag=True, help="Drop the input's order, for speed.")
 ROWS = [*NAMING, PRIORS, UNORDERED]
+COSTS = Option(["--costs"], callback=_json, metavar="JSON", help='Costs of mistakes: {"actual": {"predicted": 5}}.')
 DECISION = [
-    Option(["--costs"], callback=_json, metavar="JSON", help='Costs of mistakes: {"actual": {"predicted": 5}}.'),
+    COSTS,
     Option(["--threshold"], type=float, help="Predict --positive where its probability is at least this."),
     POSITIVE,
 ]

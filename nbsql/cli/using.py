@@ -35,11 +35,28 @@ _FOLDS = [
 ]
 _PAGE = Option(["--out", "page"], default="report.html", show_default=True, metavar="FILE", help="The page to write.")
 _DIALECT = Option(["--dialect"], help="duckdb, postgres, spark, snowflake, bigquery or trino.  [default: that of --db]")
+_PER = Option(["--per"], metavar="feature|column", help="With column, one row for each input column.")
+_LEAST = Option(["--min-probability"], type=float, help="Give no prediction below this probability.")
+_PREDICTING = [
+    Option(["--score"], metavar="CLASS", help="Add the probability of this class, as score."),
+    Option(["--reasons"], type=int, help="Add this many reasons: for --score, or else for the prediction."),
+    _LEAST,
+    *ROWS,
+    *DECISION,
+]
+_SHAPES = [
+    Option(["--top"], type=int, help="Keep this many of the likeliest classes, with their rank."),
+    Option(["--wide"], is_flag=True, help="A column for each class, in place of a row."),
+]
+_SUBJECT = Option(["--positive"], metavar="CLASS", help="The class to explain.  [default: the prediction]")
+_SEGMENT = Option(["--segment"], metavar="COLUMN", help="A row for each value of this column.")
+_EXPLAINING, _EVALUATING = [_TOP_TERMS, _PER, _SUBJECT, *ROWS], [_PER_CLASS, _SEGMENT, _LEAST, *DECISION, PRIORS]
 
-_verb("predict", "Add a prediction and its probability to each row.", "new.csv --out scored.parquet", ROWS + DECISION)
-_verb("predict_proba", "Give each row's probability of each class.", "new.csv --keep id", ROWS)
-_verb("explain", "Give each term's share of each prediction.", "new.csv --keep id --top 3", [_TOP_TERMS, *ROWS])
-_verb("evaluate", "Measure a model on labelled rows.", "test.csv", [_PER_CLASS, *DECISION, PRIORS])
+_verb("predict", "Add a prediction and its probability to each row.", "new.csv --out scored.parquet", _PREDICTING)
+_verb("predict_proba", "Give each row's probability of each class.", "new.csv --keep id", [*_SHAPES, *ROWS])
+_verb("explain", "Give each term's share of each prediction.", "new.csv --keep id --top 3", _EXPLAINING)
+_verb("evaluate", "Measure a model on labelled rows.", "test.csv", _EVALUATING)
+_verb("thresholds", "Give each cut's precision, recall, lift and cost.", "test.csv", [POSITIVE, flags.COSTS, PRIORS])
 _verb("confusion_matrix", "Count rows by actual and predicted class.", "test.csv", [*DECISION, PRIORS])
 _verb("roc_curve", "Give the points of the ROC curve.", "test.csv --out roc.csv", [POSITIVE, PRIORS])
 _verb("calibration_curve", "Compare probabilities with observed rates.", "test.csv --bins 5", [_BINS, POSITIVE, PRIORS])
@@ -85,7 +102,7 @@ def show(con: Any, model: str) -> str:
 
 
 _verb("info", "Give a model's ID, size and validated scores.", "--out info.csv", [], reads=False)
-_verb("importance", "Rank the features, and each class's most telling values.", "--top 5", [_TOP_VALUES], reads=False)
+_verb("importance", "Rank the features or columns, and telling values.", "--top 5", [_TOP_VALUES, _PER], reads=False)
 _verb("tables", "List the priors and conditional probabilities.", "--out tables.csv", [], reads=False)
 
 

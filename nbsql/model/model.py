@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from nbsql.engines import Target, connect
 from nbsql.errors import warn
 from nbsql.files import ReadOptions
-from nbsql.model.summary import summary
+from nbsql.model.summary import as_html, as_text
 from nbsql.steps import counting, storage
 from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
@@ -48,23 +48,47 @@ class Model:
         costs: Costs | None = None,
         threshold: float | None = None,
         positive: Any = None,
+        score: Any = None,
+        min_probability: float | None = None,
+        reasons: int | None = None,
         **options: Unpack[RowOptions],
     ) -> Any:
         """Each input row, with `prediction` and its `probability`.
 
         `costs[actual][predicted]` replaces 0-1 loss. With two classes, `positive` is predicted where its probability
-        is at least `threshold`.
+        is at least `threshold`. Below `min_probability` the prediction is NULL.
+
+        `score` names a class, and adds its probability as `score`. `reasons` adds a list of so many pieces of
+        evidence: for that class, or else for the prediction.
         """
-        given = checked(options, RowOptions, costs=costs, threshold=threshold, positive=positive)
+        own = {"score": score, "min_probability": min_probability, "reasons": reasons}
+        given = checked(options, RowOptions, costs=costs, threshold=threshold, positive=positive, **own)
         return self._classifier.apply("predict", source, given)
 
-    def predict_proba(self, source: object, **options: Unpack[RowOptions]) -> Any:
-        """A row for each input row and class, with `class_label` and `probability`."""
-        return self._classifier.apply("predict_proba", source, checked(options, RowOptions))
+    def predict_proba(
+        self, source: object, *, top: int | None = None, wide: bool = False, **options: Unpack[RowOptions]
+    ) -> Any:
+        """A row for each input row and class, with `class_label` and `probability`.
 
-    def explain(self, source: object, *, top: int | None = None, **options: Unpack[RowOptions]) -> Any:
-        """A row for each input row and term. Contributions sum to the log odds of `prediction` against `versus`."""
-        return self._classifier.apply("explain", source, checked(options, RowOptions, top=top))
+        `top` keeps the likeliest classes, with their `rank`. `wide` gives each class a column in place of a row.
+        """
+        return self._classifier.apply("predict_proba", source, checked(options, RowOptions, top=top, wide=wide or None))
+
+    def explain(
+        self,
+        source: object,
+        *,
+        top: int | None = None,
+        per: str | None = None,
+        positive: Any = None,
+        **options: Unpack[RowOptions],
+    ) -> Any:
+        """A row for each input row and term, or with `per="column"` for each column.
+
+        Contributions sum to the log odds of `positive`, or else of `prediction`, against `versus`.
+        """
+        given = checked(options, RowOptions, top=top, per=per, positive=positive)
+        return self._classifier.apply("explain", source, given)
 
     def evaluate(
         self,
@@ -74,11 +98,24 @@ class Model:
         costs: Costs | None = None,
         threshold: float | None = None,
         positive: Any = None,
+        min_probability: float | None = None,
+        segment: str | None = None,
         **options: Unpack[ScoreOptions],
     ) -> Any:
-        """One row of metrics on labelled rows, or a row for each class."""
-        given = checked(options, ScoreOptions, per_class=per_class, costs=costs, threshold=threshold, positive=positive)
+        """One row of metrics on labelled rows, or a row for each class, or for each value of the column `segment`.
+
+        With `min_probability` it measures the rows that were answered, and gives their share as `coverage`.
+        """
+        own = {"per_class": per_class, "min_probability": min_probability, "segment": segment}
+        given = checked(options, ScoreOptions, costs=costs, threshold=threshold, positive=positive, **own)
         return self._classifier.apply("evaluate", source, given)
+
+    def thresholds(
+        self, source: object, *, positive: Any = None, costs: Costs | None = None, **options: Unpack[ScoreOptions]
+    ) -> Any:
+        """What flagging `positive` from each probability upward would give: precision, recall, lift and cost."""
+        given = checked(options, ScoreOptions, positive=positive, costs=costs)
+        return self._classifier.apply("thresholds", source, given)
 
     def confusion_matrix(
         self,
@@ -109,9 +146,12 @@ class Model:
         """For each feature, the share of rows that are missing or unseen, and the drift from the training rows."""
         return self._classifier.apply("check", source, checked(options, SourceOutput))
 
-    def importance(self, *, top: int = 10, **options: Unpack[Output]) -> Any:
-        """Features by their information about the class, then each class's `top` most telling values."""
-        return self._classifier.inspect("importance", checked(options, Output, top=top))
+    def importance(self, *, top: int = 10, per: str | None = None, **options: Unpack[Output]) -> Any:
+        """Features by their information about the class, then each class's `top` most telling values.
+
+        With `per="column"`, the input columns by how much the model leans on them.
+        """
+        return self._classifier.inspect("importance", checked(options, Output, top=top, per=per))
 
     def tables(self, **options: Unpack[Output]) -> Any:
         """The priors and smoothed conditional probabilities."""
@@ -157,7 +197,10 @@ class Model:
         return to_sql(self._classifier, source, dialect, checked({}, Output, keep=keep, prefix=prefix))
 
     def __repr__(self) -> str:
-        return summary(self._classifier.counts) + (f"\n{self._account}" if self._account else "")
+        return as_text(self._classifier.counts, self._account)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._classifier.counts, self._account)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Connections cannot be pickled, so a copy lives on DuckDB's default one."""

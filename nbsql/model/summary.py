@@ -1,14 +1,31 @@
-"""What a Model prints."""
+"""What a Model prints, and what it shows in a notebook."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from html import escape
 
+from nbsql.errors import printable
 from nbsql.steps.counts import Counts
 
 _SHOWN = 12
 
 
-def summary(counts: Counts) -> str:
+def as_text(counts: Counts, account: str) -> str:
+    head, lines = _summary(counts)
+    return printable("\n".join([head, *(f"  {name:<12}{text}" for name, text in lines), *filter(None, [account])]))
+
+
+def as_html(counts: Counts, account: str) -> str:
+    head, lines = _summary(counts)
+    left = 'style="text-align: left"'
+    rows = "".join(f"<tr><th {left}>{escape(name)}</th><td {left}>{escape(text)}</td></tr>" for name, text in lines)
+    chosen = f"<details><summary>What tuning chose</summary><pre>{escape(account)}</pre></details>" if account else ""
+    # The classes keep Jupyter from reading the text between two dollar signs as mathematics.
+    table = f"<table><caption {left}>{escape(head)}</caption>{rows}</table>"
+    return printable(f'<div class="tex2jax_ignore mathjax_ignore">{table}{chosen}</div>')
+
+
+def _summary(counts: Counts) -> tuple[str, list[tuple[str, str]]]:
     outline = counts.outline
     sizes = dict(counts.rows("SELECT value, sum(n) FROM nbsql_model WHERE part = 'class' GROUP BY value"))
     total = sum(sizes.values())
@@ -27,10 +44,10 @@ def summary(counts: Counts) -> str:
     if "validated_accuracy" in notes and "validated_log_loss" in notes:
         accuracy, loss = notes["validated_accuracy"], notes["validated_log_loss"]
         lines["validated"] = f"accuracy {accuracy.n:.3f}, log loss {loss.n:.3f} ({loss.value})"
-    cautions = [f"  {'caution':<12}{row.value}" for row in outline.settings if row.part == "caution"]
+    cautions = [("caution", row.value) for row in outline.settings if row.part == "caution"]
     rows = f"{total:,.0f}" if total == round(total) else f"{total:,.6g}"
     head = f'Naive Bayes model of "{outline.label}", from {rows} rows ({len(counts.table.arrow):,} rows in its table)'
-    return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items()), *cautions])
+    return head, [*lines.items(), *cautions]
 
 
 def _some(items: Sequence[str]) -> str:

@@ -73,7 +73,7 @@ def checked(options: Mapping[str, Any], allowed: type, **own: Any) -> dict[str, 
         if name in ("features", "exclude", "by", "keep") and isinstance(value, Mapping):
             given[name] = plain(value.keys())
         elif name not in ReadOptions.__annotations__:
-            given[name] = plain_class(value) if name == "positive" else plain(value)
+            given[name] = plain_class(value) if name in ("positive", "score") else plain(value)
     return given
 
 

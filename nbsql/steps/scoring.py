@@ -32,6 +32,7 @@ class Job:
     ordered: bool = False
     costs: Sequence[Row] = ()
     positive: int | None = None
+    score: int | None = None
     group: str | None = None
     stored: bool = False
 
@@ -51,7 +52,7 @@ class Scoring:
     def job(self, verb: str, options: Mapping[str, Any], looking: bool = True) -> Job:
         """`looking` says to look at the input first, and warn of what seems wrong with it."""
         labelled = reads_labels(verb)
-        engine, sql, folded = self.engine, self.engine.sql, verb != "explain"
+        engine, sql, folded = self.engine, self.engine.sql, not macros().explains(verb, options)
         choices, counts = self.counts.choices(verb, options)
         if "priors" in options and not counts.outline.has_prior:
             warn("priors has no effect: a model whose only kind is complement leaves the prior out.")
@@ -62,8 +63,7 @@ class Scoring:
             keep=options.get("keep"),
             prefix=options.get("prefix", ""),
             ordered=not labelled and options.get("ordered", engine.keeps_order),
-            costs=[row for row in choices if row.part == "cost"],
-            positive=next((int(row.n or 0) for row in choices if row.part == "positive"), None),
+            **sql.chosen(choices),
         )
         if job.ordered and engine.dialect == "spark":
             raise NbsqlError("Spark rows have no order to keep. Drop ordered, and sort the result by a column.")

@@ -25,8 +25,8 @@ def as_learnt(
     types = {name: family for name, family in families.items() if family not in ("list", "map")}
     types |= {name.lower(): "text" for name in [*written, *(f.column for f in outline.features if f.zone == "written")]}
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
-    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by")
-    needed = {*families, *named(options, "split_by", "split_time")}
+    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by", "segment")
+    needed = {*families, *named(options, "split_by", "split_time", "segment")}
     wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes)
     return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
 

@@ -29,23 +29,15 @@ class Classifier:
         source = as_learnt(engine, rows, self.counts.outline, options, labelled)
         scoring = Scoring(engine, self.counts, source, self.origin)
         job = scoring.check_job() if verb == "check" else scoring.job(verb, options)
-        if labelled:
-            what = verb if verb != "evaluate" else "per_class" if options.get("per_class") else "overall"
-            query = engine.sql.measure_query(job, what, options.get("bins", 10))
-        elif verb == "check":
-            query = engine.sql.check_query(job)
-        elif verb == "explain":
-            query = engine.sql.explain_query(job, options.get("top"))
-        else:
-            query = engine.sql.predict_query(job, verb == "predict_proba")
+        query = engine.sql.check_query(job) if verb == "check" else engine.sql.scoring_query(job, verb, options)
         return query if self.origin else finish(engine, query, job.objects, options, self.stored_in, source)
 
     def inspect(self, verb: str, options: Mapping[str, Any]) -> Any:
         self.counts.choices(verb, options)
-        top = int(options.get("top", 0))
+        asked = verb, int(options.get("top", 0)), options.get("per")
         if self.origin:
-            return self.engine.sql.inspect_query(self.origin, verb, top)
-        query = macros().inspect_query("nbsql_model", verb, top)
+            return self.engine.sql.inspect_query(self.origin, *asked)
+        query = macros().inspect_query("nbsql_model", *asked)
         if self.engine is self.counts.duck:
             return finish(
                 self.engine, *over(self.counts.duck, query, nbsql_model=self.counts.table), options, self.stored_in

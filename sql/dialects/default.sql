@@ -55,6 +55,9 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 
 {% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}
 {% macro default__text_list(list) %}CAST({{ list }} AS VARCHAR[]){% endmacro %}
+{% macro default__no_texts() %}{{ nbsql.text_list('ARRAY[]') }}{% endmacro %}
+{# An aggregate: the list of x, by place. #}
+{% macro default__in_order(x, place) %}array_agg({{ x }} ORDER BY {{ place }}){% endmacro %}
 {% macro default__size(list) %}cardinality({{ list }}){% endmacro %}
 
 {% macro default__unnest(names, lists) -%}

@@ -51,6 +51,8 @@
 {% macro size(list) %}{{ adapter.dispatch('size', 'nbsql')(list) }}{% endmacro %}
 {% macro runs(list, length, separator) %}{{ adapter.dispatch('runs', 'nbsql')(list, length, separator) }}{% endmacro %}
 {% macro ends(list, first, last, mark) %}{{ adapter.dispatch('ends', 'nbsql')(list, first, last, mark) }}{% endmacro %}
+{% macro no_texts() %}{{ adapter.dispatch('no_texts', 'nbsql')() }}{% endmacro %}
+{% macro in_order(x, place) %}{{ adapter.dispatch('in_order', 'nbsql')(x, place) }}{% endmacro %}
 {% macro map_tokens(map) %}{{ adapter.dispatch('map_tokens', 'nbsql')(map) }}{% endmacro %}
 {% macro map_amounts(map) %}{{ adapter.dispatch('map_amounts', 'nbsql')(map) }}{% endmacro %}
 

@@ -55,6 +55,8 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {%- endmacro %}
 {% macro spark__joined(list) %}array_join({{ list }}, ' '){% endmacro %}
 {% macro spark__text_list(list) %}CAST({{ list }} AS ARRAY<STRING>){% endmacro %}
+{% macro spark__no_texts() %}{{ nbsql.text_list('array()') }}{% endmacro %}
+{% macro spark__in_order(x, place) %}transform(array_sort(collect_list(named_struct('place', {{ place }}, 'x', {{ x }}))), nbsql__t -> nbsql__t.x){% endmacro %}
 {% macro spark__without_blanks(list) %}array_remove(array_compact({{ list }}), ''){% endmacro %}
 {% macro spark__without_repeats(list) %}array_distinct({{ list }}){% endmacro %}
 {% macro spark__runs(list, length, separator) -%}

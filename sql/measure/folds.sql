@@ -76,7 +76,7 @@ nbsql_own AS (
 {% macro validation_query(job, fold) -%}
 WITH {{ nbsql.scored(job, none, true, dict(nbsql.truth(job.source, job.outline), nbsql__fold=fold.sql)) }},
 {{ nbsql.outcomes(fold='nbsql__fold') }},
-{{ nbsql.metrics_select(job.positive or 'CAST(NULL AS INT)', by_fold=true) }}
+{{ nbsql.metrics_select(job.positive or 'CAST(NULL AS INT)', 'fold') }}
 {%- endmacro %}
 
 {# The same job's predictions. A kept column that is the fold, under the name that it would get, is not given twice. #}

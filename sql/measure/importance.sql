@@ -62,10 +62,10 @@ ORDER BY i.group_key, r.k, r.place, i.information DESC, i.feature
 {%- endmacro %}
 
 {# `what` is info, tables or importance. #}
-{% macro inspect_query(model, what, top=10) -%}
+{% macro inspect_query(model, what, top=10, per=none) -%}
 {% if what == 'info' %}{{ nbsql.info_query(model) }}{% else -%}
 WITH nbsql_inspected AS ({{ nbsql.stacked([model]) }}),
 {{ nbsql.scorecard('nbsql_inspected', folded=false, readings=true) }},
-{{ nbsql.tables_select() if what == 'tables' else nbsql.importance_select(top) }}
+{{ nbsql.tables_select() if what == 'tables' else nbsql.leaning_select() if per == 'column' else nbsql.importance_select(top) }}
 {%- endif %}
 {%- endmacro %}

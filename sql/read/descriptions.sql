@@ -1,6 +1,6 @@
-{# A bin, an interaction's value or a grid's, in words. #}
+{# What a feature saw, in words. #}
 
-{# nbsql_bins (feature, value, description): a bin's range. nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
+{# nbsql_bins (feature, value, above, upto, description): a bin's range. nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
    Needs nbsql_settings and nbsql_readings. #}
 {% macro bin_descriptions() -%}
 nbsql_edge_texts AS (
@@ -11,15 +11,14 @@ nbsql_edge_texts AS (
     WHERE s.part = 'edge'
 ),
 nbsql_bins AS (
-    SELECT feature, {{ nbsql.as_text('position') }} AS value,
-        '> ' || edge || coalesce(', <= ' || lead(edge) OVER (PARTITION BY feature ORDER BY position), '') AS description
-    FROM nbsql_edge_texts
-    UNION ALL
-    SELECT f.feature, '0', coalesce('<= ' || e.edge, 'any')
-    FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1
-    WHERE f.reads = 'bin'
-    UNION ALL
-    SELECT feature, '-1', {{ nbsql.missing_key() }} FROM nbsql_readings WHERE reads = 'bin'
+    SELECT *, CASE WHEN value = '-1' THEN {{ nbsql.missing_key() }} ELSE coalesce(nullif(concat_ws(', ', '> ' || above, '<= ' || upto), ''), 'any') END AS description
+    FROM (
+        SELECT feature, {{ nbsql.as_text('position') }} AS value, edge AS above, lead(edge) OVER (PARTITION BY feature ORDER BY position) AS upto FROM nbsql_edge_texts
+        UNION ALL
+        SELECT f.feature, b.value, NULL, CASE b.value WHEN '0' THEN e.edge END
+        FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1 CROSS JOIN (VALUES ('0'), ('-1')) AS b(value)
+        WHERE f.reads = 'bin'
+    ) AS nbsql_ranges
 ),
 nbsql_answers AS (
     SELECT feature{% for i in range(1, nbsql.most_questions() + 1) %}{% for word in ['yes', 'no'] %}, max(CASE n WHEN {{ i }} THEN {{ word }}_text END) AS {{ word }}{{ i }}{% endfor %}{% endfor %}
@@ -57,4 +56,34 @@ CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in rang
             WHEN nbsql_named.reads = 'members' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
                 CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(alias ~ '.value', i) }}) END{% endfor %})
             ELSE coalesce(nbsql_bin1.description, {{ alias }}.value) END
+{%- endmacro %}
+
+{# The number that the feature nbsql_named read: as it is, and then with a sign if it was clipped. #}
+{% macro quantity(x) %}CASE WHEN nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }} ELSE {{ nbsql.short_number(x) }} END{% endmacro %}
+{% macro number_words(x) %}CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }}{% endmacro %}
+
+{# The joins for a row of nbsql_findings, and then its value in words, and a sentence that has its column too. #}
+{% macro finding_joins(alias) -%}
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
+    LEFT JOIN nbsql_bins AS nbsql_bin ON nbsql_bin.feature = {{ alias }}.feature AND nbsql_bin.value = {{ alias }}.value
+{%- endmacro %}
+
+{% macro finding_words(alias) -%}
+{% set value = alias ~ '.value' -%}
+CASE WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(alias ~ '.x') }}
+            WHEN nbsql_named.reading IS NULL OR {{ value }} = {{ nbsql.missing_key() }} THEN coalesce(nbsql_bin.description, {{ value }})
+            WHEN nbsql_named.reading = 'hour' THEN 'hour ' || {{ value }}
+            ELSE split_part(CASE nbsql_named.reading WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
+                ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END
+{%- endmacro %}
+
+{% macro finding_sentence(alias) -%}
+{% set value, words = alias ~ '.value', nbsql.finding_words(alias) -%}
+CASE WHEN nbsql_bin.upto IS NOT NULL THEN coalesce(nbsql_bin.above || ' < ', '') ELSE '' END || nbsql_named.column_name || CASE
+        WHEN nbsql_named.reads = 'tokens' THEN ' has "' || {{ alias }}.word || '"'
+        WHEN {{ value }} IS NULL OR nbsql_named.missing AND coalesce(nbsql_bin.description, {{ value }}) = {{ nbsql.missing_key() }} THEN ' is missing'
+        WHEN nbsql_named.reads = 'bin' THEN coalesce(' ≤ ' || nbsql_bin.upto, ' > ' || nbsql_bin.above, ' is present')
+        WHEN {{ alias }}.x IN (nbsql_named.low, nbsql_named.high) THEN CASE WHEN {{ alias }}.x = nbsql_named.low THEN ' ≤ ' ELSE ' ≥ ' END || {{ nbsql.quantity(alias ~ '.x') }}
+        WHEN nbsql_named.reads = 'category' AND {{ value }} = '' THEN ' is empty'
+        ELSE CASE WHEN nbsql_named.reading IS NULL THEN ' = ' WHEN nbsql_named.reading = 'weekday' THEN ' on ' ELSE ' in ' END || {{ words }} END
 {%- endmacro %}

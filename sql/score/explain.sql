@@ -1,46 +1,24 @@
-{# Each term's share of ln(P(prediction) / P(runner-up)). Follows nbsql.long_sums on a scorecard that is not folded, and
-   needs nbsql_settings and nbsql_readings to put bins in words. Ends in nbsql_explained: nbsql_inputs, with a row for each
-   term. `top` is SQL, and may be NULL. #}
-{% macro explanations(top) -%}
-{{ nbsql.bin_descriptions() }},
-nbsql_rivals AS (
-    SELECT nbsql__row, winner, k AS rival, zeros > winner_zeros + 1e-9 AS certain
-    FROM (
-        SELECT s.nbsql__row, p.k AS winner, s.k, s.zeros, min(s.zeros) OVER (PARTITION BY s.nbsql__row) AS winner_zeros,
-            {#- A model of one class is its own rival, and every term is zero. #}
-            row_number() OVER (PARTITION BY s.nbsql__row
-                ORDER BY CASE WHEN s.k = p.k THEN 1 ELSE 0 END, round(s.zeros * 1e6), round((p.top - s.finite_score) * 1e9), s.k) AS place
-        FROM nbsql_limits AS s JOIN nbsql_peaks AS p ON p.nbsql__row = s.nbsql__row
-    ) AS nbsql_ranked
-    WHERE place = 1
-),
-nbsql_differences AS (
-    SELECT o.nbsql__row, o.part, o.feature, o.value, r.certain, max(o.x) AS x, count(e.entry) AS known,
-        coalesce(sum({{ nbsql.term('a', 'la') }}
-            - {{ nbsql.term('b', 'lb') }}), 0) AS difference,
-        sum({{ nbsql.term_zeros('b', 'lb') }} - {{ nbsql.term_zeros('a', 'la') }}) AS zeros
-    FROM nbsql_observations AS o
-    JOIN nbsql_rivals AS r ON r.nbsql__row = o.nbsql__row
-    LEFT JOIN {{ nbsql.entry_join() }}
-    LEFT JOIN nbsql_unmet_points AS a ON a.slot = e.slot AND a.k = r.winner
-    LEFT JOIN nbsql_unmet_points AS b ON b.slot = e.slot AND b.k = r.rival
-    LEFT JOIN nbsql_met_points AS la ON la.entry = e.entry AND la.k = r.winner
-    LEFT JOIN nbsql_met_points AS lb ON lb.entry = e.entry AND lb.k = r.rival
-    GROUP BY o.nbsql__row, o.part, o.feature, o.value, r.certain
-),
+{# nbsql_explained: nbsql_inputs, with a row for each term of nbsql.contributions, or for each column. `top` is SQL, and may be NULL. #}
+{% macro explanations(top, per_column) -%}
+{% if per_column -%}
+{{ nbsql.findings() }},
 nbsql_contributions AS (
-    SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE d.feature END AS feature,
-        CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL
-            WHEN d.part = 'rows' THEN '(absent tokens)'
-            WHEN d.part = 'moments' AND nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('d.x')) }}
-            WHEN d.part = 'moments' THEN CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.short_number('d.x') }}
-            ELSE {{ nbsql.description('d') }} END AS value,
-        {#- With alpha = 0 the odds may be infinite. The terms that rule the rival out then carry the infinity. #}
-        CASE WHEN d.certain AND d.zeros > 1e-9 THEN {{ nbsql.as_real("'infinity'") }} ELSE d.difference END AS contribution
+    SELECT d.nbsql__row, coalesce(nbsql_named.column_name, '(prior)') AS feature, sum(d.contribution) AS contribution,
+        max(CASE WHEN d.feature = '' OR d.value IS NULL THEN NULL WHEN nbsql_named.reads = 'tokens' THEN '(tokens)' ELSE {{ nbsql.finding_words('d') }} END) AS value
+    FROM nbsql_findings AS d
+    {{ nbsql.finding_joins('d') }}
+    GROUP BY d.nbsql__row, nbsql_named.column_name
+),
+{%- else -%}
+nbsql_contributions AS (
+    SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE d.feature END AS feature, d.contribution,
+        CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL WHEN d.part = 'rows' THEN '(absent tokens)'
+            WHEN d.part = 'moments' THEN {{ nbsql.number_words('d.x') }} ELSE {{ nbsql.description('d') }} END AS value
     FROM nbsql_differences AS d
     {{ nbsql.description_joins('d') }}
     WHERE d.known > 0 OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
 ),
+{%- endif %}
 nbsql_folded AS (
     SELECT nbsql__row, min(place) AS place, CASE WHEN min(place) > {{ top }} THEN '(other)' ELSE min(feature) END AS feature,
         CASE WHEN min(place) > {{ top }} THEN NULL ELSE min(value) END AS value, sum(contribution) AS contribution
@@ -58,19 +36,18 @@ nbsql_explained AS (
     LEFT JOIN nbsql_rivals AS r ON r.nbsql__row = i.nbsql__row
     LEFT JOIN nbsql_folded AS t ON t.nbsql__row = i.nbsql__row
     LEFT JOIN nbsql_labels AS w ON w.k = r.winner
-    LEFT JOIN nbsql_labels AS v ON v.k = r.rival AND r.rival <> r.winner
+    LEFT JOIN nbsql_labels AS v ON v.k = r.rival AND r.rival <> r.subject
 )
 {%- endmacro %}
 
 {% macro explain_columns() %}{{ return(['prediction', 'versus', 'feature', 'value', 'contribution']) }}{% endmacro %}
 
 {# job.tables also supplies nbsql_settings and nbsql_readings. #}
-{% macro explain_query(job, top=none) -%}
-{% set kept, scored = nbsql.kept(job, nbsql.explain_columns()), job.outline.features | selectattr('scored') | list -%}
-WITH {{ job.tables }}{{ nbsql.inputs(job, nbsql.with_members(scored), kept) }},
-{{ nbsql.observations(job, scored, nbsql.once_per_id('nbsql_inputs')) }},
-{{ nbsql.long_sums(job.outline.exact) }},
-{{ nbsql.explanations('CAST(NULL AS BIGINT)' if top is none else top | int) }}
+{% macro explain_query(job, top, per_column) -%}
+{% set kept = nbsql.kept(job, nbsql.explain_columns()) -%}
+WITH {{ nbsql.scored(job, kept, false, explained=true) }},
+{{ nbsql.contributions(job.positive) }},
+{{ nbsql.explanations(top, per_column) }}
 SELECT {{ nbsql.returned(kept, 'r') }}
     {%- for name in nbsql.explain_columns() %}r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{{ ', ' if not loop.last else '' }}{% endfor %}
 FROM nbsql_explained AS r

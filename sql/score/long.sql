@@ -37,8 +37,9 @@ o.amount * e.factor * (coalesce({{ met }}.points, {{ unmet }}.points){{ nbsql.po
 {%- endmacro %}
 {% macro term_zeros(unmet='u', met='m') %}o.amount * e.factor * coalesce({{ met }}.zeros, {{ unmet }}.zeros){% endmacro %}
 
-{# nbsql_limits (nbsql__row, k, score) and nbsql_peaks. `exact` is a SQL condition under which zeros can occur, or false. #}
-{% macro long_sums(exact) -%}
+{# nbsql_limits (nbsql__row, k, score) and nbsql_peaks. `exact` is a SQL condition under which zeros can occur, or false.
+   `picked` is as in nbsql.scored. #}
+{% macro long_sums(exact, picked=[]) -%}
 nbsql_sums AS (
     SELECT {{ nbsql.small(['e', 'u', 'm']) }}o.nbsql__row, u.k, sum({{ nbsql.term() }}) AS score,
         {{ 'sum(' ~ nbsql.term_zeros() ~ ')' if exact else '0' }} AS zeros
@@ -54,6 +55,7 @@ nbsql_limits AS (
 ),
 nbsql_peaks AS (
     SELECT s.nbsql__row, t.top, sum({{ nbsql.odds('s.score', 't.top') }}) AS total, min(CASE WHEN {{ nbsql.ties('s.score', 't.top') }} THEN s.k END) AS k
+    {%- for class in picked %}, sum(CASE WHEN s.k = {{ class.k }} THEN {{ nbsql.odds('s.score', 't.top') }} ELSE 0 END) AS picked{{ loop.index }}{% endfor %}
     FROM nbsql_limits AS s
     JOIN (SELECT nbsql__row, max(score) AS top FROM nbsql_limits GROUP BY nbsql__row) AS t ON t.nbsql__row = s.nbsql__row
     GROUP BY s.nbsql__row, t.top
@@ -62,9 +64,9 @@ nbsql_peaks AS (
 
 {# Ends in nbsql_scores if `long`, and otherwise in nbsql_predictions (see nbsql.scored). `costs` is a SQL condition under
    which nbsql_costs applies, or false. #}
-{% macro long_results(long, costs) -%}
+{% macro long_results(long, costs, picked=[]) -%}
 nbsql_probabilities AS (
-    SELECT s.nbsql__row, s.k, {{ nbsql.odds('s.score', 'p.top') }} / p.total AS probability, p.k AS likeliest
+    SELECT s.nbsql__row, s.k, {{ nbsql.odds('s.score', 'p.top') }} / p.total AS probability, p.k AS likeliest, p.total
     FROM nbsql_limits AS s JOIN nbsql_peaks AS p ON p.nbsql__row = s.nbsql__row
 ),
 {% if costs -%}
@@ -85,12 +87,14 @@ nbsql_cheapest AS (
     ) AS nbsql_tied WHERE place = 1
 ),
 {% endif -%}
+{% set sure = 'coalesce(c.probability, 1 / p.total)' if costs else '1 / p.total' -%}
 {% if long -%}
 nbsql_scores AS (
-    SELECT i.*, p.k AS nbsql__k, p.probability AS nbsql__probability, {{ 'coalesce(c.k, p.likeliest)' if costs else 'p.likeliest' }} AS nbsql__chosen
+    SELECT i.*, p.k AS nbsql__k, p.probability AS nbsql__probability, {{ 'coalesce(c.k, p.likeliest)' if costs else 'p.likeliest' }} AS nbsql__chosen, {{ sure }} AS nbsql__sure
 {%- else -%}
 nbsql_predictions AS (
-    SELECT i.*, {{ 'coalesce(c.k, p.k)' if costs else 'p.k' }} AS nbsql__k, {{ 'coalesce(c.probability, 1 / p.total)' if costs else '1 / p.total' }} AS nbsql__probability
+    SELECT i.*, {{ 'coalesce(c.k, p.k)' if costs else 'p.k' }} AS nbsql__k, {{ sure }} AS nbsql__probability
+    {%- for _ in picked %}, p.picked{{ loop.index }} / p.total AS nbsql__picked{{ loop.index }}{% endfor %}
 {%- endif %}
     FROM nbsql_inputs AS i
     LEFT JOIN {{ 'nbsql_probabilities' if long else 'nbsql_peaks' }} AS p ON p.nbsql__row = i.nbsql__row

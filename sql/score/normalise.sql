@@ -12,3 +12,6 @@
 {%- endmacro %}
 
 {% macro cheapest(risk, least) %}{{ risk }} <= {{ least }} + 1e-12 * abs({{ least }}){% endmacro %}
+
+{# Whether a probability reaches `least`, which may be NULL. That is shaved, so that rounding cannot fail an equal one. #}
+{% macro sure_enough(probability, least) %}{{ probability }} >= coalesce({{ least }}, 0) * (1 - 1e-9){% endmacro %}

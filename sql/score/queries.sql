@@ -4,7 +4,7 @@
      wide, hopeful    which plan, and whether its rows are many (see nbsql.wide_sums)
      keep, prefix     the input columns to return (none for all), and a prefix for the new ones
      ordered          whether to return rows in the input's order
-     costs, positive  from nbsql.choices: its rows of costs, and the positive class's k or none
+     costs            from nbsql.chosen, as are `positive` and `score`: the k of each of those classes, or none
      group            SQL for each row's group, in place of the model's own; or none
      stored           false if the query runs at once, and the caller has already run nbsql.measurable #}
 
@@ -13,39 +13,39 @@
 
 {% macro plan_tables(outline, wide) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables()) }}{% endmacro %}
 
+{# Whether a call puts evidence in words. That takes the long plan, on a scorecard that is not folded. #}
+{% macro explains(verb, options) %}{{ return(verb == 'explain' or options.get('reasons') is not none) }}{% endmacro %}
+
+{# The query of any verb that scores, with options that nbsql.choices has checked. #}
+{% macro scoring_query(job, verb, options, may_be_empty=false) -%}
+{% set top = options.get('top') and options.top | int -%}
+{% set least = none if options.get('min_probability') is none else nbsql.real(options.min_probability) -%}
+{% if verb == 'explain' %}{{ nbsql.explain_query(job, top or 'CAST(NULL AS BIGINT)', options.get('per') == 'column') }}
+{%- elif verb == 'predict' %}{{ nbsql.predict_query(job, picked=[{'k': job.score, 'name': 'score'}] if job.score else [], least=least, reasons=options.get('reasons') and options.reasons | int) }}
+{%- elif verb != 'predict_proba' %}{{ nbsql.measure_query(job, verb, options, least, may_be_empty) }}
+{%- elif options.get('wide') %}{{ nbsql.predict_query(job, picked=nbsql.class_columns(job.outline), spread=true) }}
+{%- else %}{{ nbsql.predict_query(job, long=true, top=top) }}{% endif %}
+{%- endmacro %}
+
 {# CTEs that end in one of two relations, each with the columns of nbsql_inputs, nbsql__k and nbsql__probability:
-     nbsql_predictions (long is false)  a row for each input row, with the chosen class
-     nbsql_scores (long is true)        a row for each input row and class, with the chosen class as nbsql__chosen #}
-{% macro scored(job, kept, long, extra={}) -%}
-{% set features, once = job.outline.folded, nbsql.once_per_id('nbsql_inputs') -%}
-{{ job.tables }}{{ nbsql.inputs(job, features, kept, not job.wide or features | selectattr('reads', 'eq', 'tokens') | list, extra) }},
+     nbsql_predictions (long is false)  a row for each input row, with the chosen class. For the i-th of `picked`, which each
+                                        have a k, nbsql__picked<i> is that class's probability.
+     nbsql_scores (long is true)        a row for each input row and class, with the chosen class as nbsql__chosen, and its
+                                        probability as nbsql__sure
+   `numbered` asks for nbsql__row. If `explained`, nbsql.contributions can follow. #}
+{% macro scored(job, kept, long, extra={}, picked=[], numbered=false, explained=false) -%}
+{% set features = nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded -%}
+{% set once = nbsql.once_per_id('nbsql_inputs') -%}
+{{ job.tables }}{{ nbsql.inputs(job, features, kept, numbered or not job.wide or features | selectattr('reads', 'eq', 'tokens') | list, extra) }},
 {% if job.wide -%}
 {{ nbsql.wide_sums(job, once) }},
-{{ nbsql.wide_results(job, long) }}
+{{ nbsql.wide_results(job, long, picked) }}
 {%- else -%}
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
-{{ nbsql.observations(job, features | selectattr('heads') | list, once) }},
-{{ nbsql.long_sums(job.outline.exact) }},
-{{ nbsql.long_results(long, job.costs | length > 0) }}
-{%- endif %}
-{%- endmacro %}
-
-{% macro with_labels(relation) -%}
-SELECT {{ nbsql.small(['l']) }}d.*, l.class_label AS nbsql__label FROM {{ relation }} AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k
-{%- endmacro %}
-
-{# `extra` maps more new columns to expressions of the source. #}
-{% macro predict_query(job, long=false, extra={}) -%}
-{% set label, carried = 'class_label' if long else 'prediction', {} -%}
-{% set kept = nbsql.kept(job, [label, 'probability'] + extra | list) -%}
-{% for name, expression in extra.items() %}{% do carried.update({'nbsql__' ~ name: expression}) %}{% endfor -%}
-WITH {{ nbsql.scored(job, kept, long, carried) }}
-SELECT {{ nbsql.returned(kept, 'r') }}r.nbsql__label AS {{ nbsql.identifier(job.prefix ~ label) }}, r.nbsql__probability AS {{ nbsql.identifier(job.prefix ~ 'probability') }}
-    {%- for name in extra %}, r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{% endfor %}
-FROM ({{ nbsql.with_labels('nbsql_scores' if long else 'nbsql_predictions') }}) AS r
-{%- if job.ordered %}
-ORDER BY r.nbsql__row{{ ', r.nbsql__k' if long else '' }}
+{{ nbsql.observations(job, features if explained else features | selectattr('heads') | list, once) }},
+{{ nbsql.long_sums(job.outline.exact, picked) }},
+{{ nbsql.long_results(long, job.costs | length > 0, picked) }}
 {%- endif %}
 {%- endmacro %}
 

@@ -124,7 +124,7 @@ coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.
 {%- endmacro %}
 
 {# From nbsql_sums to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). #}
-{% macro wide_results(job, long) -%}
+{% macro wide_results(job, long, picked) -%}
 {% set classes, score = job.outline.classes, 'nbsql__score' if job.outline.exact else 'nbsql__points' -%}
 {% set likeliest %}CASE{% for _ in classes %} WHEN {{ nbsql.ties(score ~ loop.index, 'nbsql__top') }} THEN {{ loop.index }}{% endfor %} END{% endset -%}
 {% if job.outline.exact -%}
@@ -135,7 +135,7 @@ nbsql_limits AS (
 ),
 {% endif -%}
 {% set peaks %}(SELECT *, greatest({{ nbsql.every(score, job.outline) }}) AS nbsql__top FROM {{ 'nbsql_limits' if job.outline.exact else 'nbsql_sums' }}{{ nbsql.fence() }}) AS nbsql_peaks{% endset -%}
-{% if long or job.costs -%}
+{% if long or job.costs or picked | list -%}
 nbsql_odds AS (
     SELECT *{% for _ in classes %}, {{ nbsql.odds(score ~ loop.index, 'nbsql__top') }} AS nbsql__odds{{ loop.index }}{% endfor %},
         {{ likeliest }} AS nbsql__likeliest
@@ -145,19 +145,21 @@ nbsql_shares AS (SELECT *, {% for _ in classes %}{{ '' if loop.first else ' + ' 
 {% if job.costs %}{{ nbsql.wide_costs(job, score) }},
 {% endif -%}
 {% set chosen, last = ['nbsql__cheapest', 'nbsql_cheapest'] if job.costs else ['nbsql__likeliest', 'nbsql_shares'] -%}
+{% set sure %}CASE {{ chosen }}{% for _ in classes %} WHEN {{ loop.index }} THEN nbsql__odds{{ loop.index }}{% endfor %} END / nbsql__total{% endset -%}
 {% if long -%}
 nbsql_scores AS (
     {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
     SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN nbsql__class END AS nbsql__k, nbsql__odds / nbsql__total AS nbsql__probability, {{ chosen }} AS nbsql__chosen
     FROM (
         SELECT *, {{ nbsql.stack_classes(classes, score) }}
-        FROM {{ last }}
+        FROM (SELECT *, {{ sure }} AS nbsql__sure FROM {{ last }}) AS nbsql_decided
     ) AS nbsql_stacked
     WHERE nbsql__score > {{ nbsql.absent() }} / 2 OR nbsql__top IS NULL AND nbsql__class = 1
 )
 {%- else -%}
 nbsql_predictions AS (
-    SELECT *, {{ chosen }} AS nbsql__k, CASE {{ chosen }}{% for _ in classes %} WHEN {{ loop.index }} THEN nbsql__odds{{ loop.index }}{% endfor %} END / nbsql__total AS nbsql__probability
+    SELECT *, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
+    {%- for class in picked %}, nbsql__odds{{ class.k }} / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
     FROM {{ last }}
 )
 {%- endif %}

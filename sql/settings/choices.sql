@@ -1,9 +1,9 @@
 {# The options of a verb that uses a model, checked against its classes. It reads nbsql_given (see options.sql), and
    gives rows of (part, feature, value, n):
-     problem        a message, in value
-     positive       that class's k, in n
-     cost           the actual class's k in feature, the predicted one's in value, and the cost in n
-     prior, priors  settings that replace the model's #}
+     problem          a message, in value
+     positive, score  that class's k, in n
+     cost             the actual class's k in feature, the predicted one's in value, and the cost in n
+     prior, priors    settings that replace the model's #}
 {% macro choices(model, verb) -%}
 {% set faults -%}
 {{ nbsql.option_faults(verb, nbsql.verbs()[verb]) }}
@@ -13,6 +13,17 @@
         ELSE 'threshold needs two classes, and this model has ' || classes || '. Use costs.' END, '', ''
     FROM nbsql_decision
     WHERE threshold IS NOT NULL AND (costs OR NOT positive OR classes <> 2){{ ' OR threshold IS NULL AND positive' if verb == 'predict' else '' }}
+    {%- if verb == 'thresholds' %}
+    UNION ALL
+    SELECT 3, 'This model has ' || classes || ' classes, ' || CASE WHEN costs THEN 'and costs needs two.' ELSE 'so name one as positive.' END, '', ''
+    FROM nbsql_decision WHERE classes <> 2 AND (costs OR NOT positive)
+    {%- elif 'wide' in nbsql.verbs()[verb] %}
+    UNION ALL
+    SELECT 3, 'Give top or wide, not both.', '', '' FROM nbsql_decision WHERE wide AND {{ nbsql.given_number('top') }} IS NOT NULL
+    UNION ALL
+    SELECT 3, 'The classes "' || min(class_key) || '" and "' || max(class_key) || '" would name the same column. Leave wide out.', '', ''
+    FROM nbsql_labels CROSS JOIN nbsql_decision WHERE wide GROUP BY lower(class_key) HAVING count(*) > 1
+    {%- endif %}
     UNION ALL
     SELECT 4, name || ' names "' || class_key || '", which is not a class of the model.', 'classes', class_key FROM nbsql_mentions
     {#- Priors may name more classes than the model has, so a stranger among them is at fault only if a class goes without. #}
@@ -27,8 +38,8 @@ nbsql_mentions AS (
     FROM (
         SELECT *, {{ nbsql.named_class('written', 'family', 'long_keys > 0') }} AS class_key
         FROM (
-            SELECT *, CASE WHEN name = 'positive' THEN value WHEN side = 1 THEN key1 ELSE key2 END AS written
-            FROM nbsql_given CROSS JOIN (VALUES (1), (2)) AS nbsql_sides(side) WHERE name IN ('positive', 'priors', 'costs')
+            SELECT *, CASE WHEN name IN ('positive', 'score') THEN value WHEN side = 1 THEN key1 ELSE key2 END AS written
+            FROM nbsql_given CROSS JOIN (VALUES (1), (2)) AS nbsql_sides(side) WHERE name IN ('positive', 'score', 'priors', 'costs')
         ) AS nbsql_written CROSS JOIN {{ nbsql.label_family(model) }} AS nbsql_label_type
         CROSS JOIN (SELECT count(*) AS long_keys FROM nbsql_labels WHERE {{ nbsql.is_long('class_key') }}) AS nbsql_long
         WHERE written IS NOT NULL AND (side = 1 OR name = 'costs')
@@ -36,7 +47,8 @@ nbsql_mentions AS (
 ),
 nbsql_decision AS (
     SELECT count(CASE WHEN name = 'costs' THEN 1 END) > 0 AS costs, count(CASE WHEN name = 'positive' THEN 1 END) > 0 AS positive,
-        max(CASE WHEN name = 'threshold' THEN number END) AS threshold, (SELECT count(*) FROM nbsql_labels) AS classes
+        count(CASE WHEN name = 'wide' AND value = 'true' THEN 1 END) > 0 AS wide, max(CASE WHEN name = 'threshold' THEN number END) AS threshold,
+        (SELECT count(*) FROM nbsql_labels) AS classes
     FROM nbsql_given
 ),
 nbsql_problems AS (
@@ -64,10 +76,16 @@ WITH {{ nbsql.given(options) }},
 {{ nbsql.choices(model, verb) }}
 {%- endmacro %}
 
+{# What fetched rows of choices mean for a job (see sql/score/queries.sql). #}
+{% macro chosen(choices) %}
+    {% set found = {'costs': choices | selectattr('part', 'eq', 'cost') | list, 'positive': none, 'score': none} %}
+    {% for row in choices if row.part in ('positive', 'score') %}{% do found.update({row.part: row.n | int}) %}{% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
 {# nbsql_costs (actual, predicted, cost), from a relation of choices. #}
-{% macro costs(choices) -%}
-nbsql_costs AS (SELECT CAST(feature AS INT) AS actual, CAST(value AS INT) AS predicted, n AS cost FROM {{ choices }} WHERE part = 'cost')
-{%- endmacro %}
+{% macro costs(choices) %}nbsql_costs AS ({{ nbsql.cost_rows(choices) }}){% endmacro %}
+{% macro cost_rows(choices) %}SELECT CAST(feature AS INT) AS actual, CAST(value AS INT) AS predicted, n AS cost FROM {{ choices }} WHERE part = 'cost'{% endmacro %}
 
 {# `model` with the priors in a relation of choices in place of its own, if there are any. #}
 {% macro with_priors(model, choices) -%}

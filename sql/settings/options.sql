@@ -18,10 +18,11 @@
         'train': features + ['settings', 'batch'], 'tune': features + ['seed'] + splits,
         'cross_validate': features + ['settings', 'folds', 'seed', 'positive'] + splits,
         'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'] + splits,
-        'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top'], 'tables': [], 'info': [],
-        'predict': decision + rows, 'predict_proba': rows, 'explain': ['top'] + rows, 'compile': rows + ['proba'],
-        'evaluate': decision + ['priors', 'per_class'], 'confusion_matrix': decision + ['priors'],
-        'roc_curve': ['positive', 'priors'], 'calibration_curve': ['positive', 'priors', 'bins'],
+        'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top', 'per'], 'tables': [], 'info': [],
+        'predict': decision + rows + ['score', 'min_probability', 'reasons'], 'predict_proba': rows + ['top', 'wide'],
+        'explain': ['top'] + rows + ['per', 'positive'], 'compile': rows + ['proba', 'wide'],
+        'evaluate': decision + ['priors', 'per_class', 'min_probability', 'segment'], 'confusion_matrix': decision + ['priors'],
+        'roc_curve': ['positive', 'priors'], 'calibration_curve': ['positive', 'priors', 'bins'], 'thresholds': ['positive', 'costs', 'priors'],
     }) }}
 {% endmacro %}
 
@@ -41,7 +42,8 @@
         'costs': ['table', 'a mapping of each actual class to a mapping of predicted class to cost', -1.0e+15, 1.0e+15],
         'threshold': nbsql.number_rule(0, 1), 'positive': ['text scalar', 'a class'],
         'top': nbsql.number_rule(0 if verb == 'importance' else 1, whole=true),
-        'prefix': ['text', 'text'],
+        'prefix': ['text', 'text'], 'segment': name, 'per': ['text', '"feature" or "column"'], 'wide': ['scalar', 'true or false'],
+        'score': ['text scalar', 'a class'], 'min_probability': nbsql.number_rule(0, 1), 'reasons': nbsql.number_rule(1, 1000, true),
     }) }}
 {% endmacro %}
 
@@ -88,6 +90,7 @@ SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.v
     {%- endfor %}
     ) AS r(name, shapes, wanted, low, high, whole) ON r.name = g.name
     WHERE NOT (g.name = 'priors' AND g.shape = 'text' AND g.value = 'uniform') AND (position(g.shape IN r.shapes) = 0 OR g.place > 0 AND (g.value IS NULL AND g.name <> 'kinds'
+        OR g.name = 'per' AND g.value NOT IN ('feature', 'column') OR g.name = 'wide' AND g.value NOT IN ('true', 'false')
         OR r.low IS NOT NULL AND NOT coalesce(g.number BETWEEN r.low AND r.high AND (NOT r.whole OR g.number = floor(g.number)), false)))
     {%- if 'priors' in names %}
     UNION ALL

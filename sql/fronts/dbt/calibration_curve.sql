@@ -1,3 +1,3 @@
 {% macro calibration_curve(model, source, where=none) -%}
-{{ nbsql.scoring('calibration_curve', 'calibration_curve', model, source, where, kwargs) }}
+{{ nbsql.scoring('calibration_curve', model, source, where, kwargs) }}
 {%- endmacro %}

@@ -1,3 +1,3 @@
 {% macro confusion_matrix(model, source, where=none) -%}
-{{ nbsql.scoring('confusion_matrix', 'confusion_matrix', model, source, where, kwargs) }}
+{{ nbsql.scoring('confusion_matrix', model, source, where, kwargs) }}
 {%- endmacro %}

@@ -13,9 +13,9 @@
         'model': 'part:text group_key:text feature:text value:text class_label:class n mean m2',
         'predict': 'prediction:class probability', 'predict_proba': 'class_label:class probability', 'cross_predict': 'prediction:class probability fold:own',
         'explain': 'prediction:class versus:class feature:text value:text contribution',
-        'overall': metrics, 'cross_validate': 'fold:own ' ~ metrics, 'per_class': 'class_label:class precision recall f1 roc_auc n',
+        'evaluate': metrics, 'cross_validate': 'fold:own ' ~ metrics, 'per_class': 'class_label:class precision recall f1 roc_auc n',
         'confusion_matrix': 'actual:class prediction:class n', 'roc_curve': 'class_label:class threshold false_positive_rate true_positive_rate',
-        'calibration_curve': 'class_label:class bin:int mean_probability observed_rate n',
+        'calibration_curve': 'class_label:class bin:int mean_probability observed_rate n', 'thresholds': 'threshold n_flagged share_flagged precision recall f1 lift cost',
         'check': 'feature:text kind:text missing unseen drift trained_missing unseen_example:text near_miss:text',
         'importance': 'feature:text kind:text information weight class_label:class value:text log_ratio n group_key:text',
         'tables': 'feature:text kind:text value:text class_label:class n probability mean std group_key:text',
@@ -23,17 +23,32 @@
     }) }}
 {% endmacro %}
 
+{# The same, with the columns that `options` add. Those of `wide` are named after the classes of the model as it was last built. #}
+{% macro asked_columns(what, model, options) %}
+    {% set columns = ['segment:segment'] * (options.get('segment') is not none) + nbsql.result_columns()[what].split() %}
+    {% set added = {'predict': {'score': 'score', 'reasons': 'reasons:list'}, 'predict_proba': {'top': 'rank:int'},
+        'evaluate': {'min_probability': 'coverage'}, 'per_class': {'min_probability': 'coverage'}}.get(what, {}) %}
+    {% for option, column in added.items() if options.get(option) is not none %}{% do columns.append(column) %}{% endfor %}
+    {% if not options.get('wide') %}{{ return(columns) }}{% endif %}
+    {% set spread, built = [], model if model is string else model.replace(limit=none) %}
+    {% for row in run_query('WITH nbsql_built AS ' ~ nbsql.model_rows(built) ~ ', ' ~ nbsql.labels('nbsql_built') ~ ' SELECT class_key FROM nbsql_labels ORDER BY k').rows %}
+        {% do spread.append(nbsql.class_column(row[0]) ~ ':') %}
+    {% endfor %}
+    {{ return(spread or ['probability']) }}
+{% endmacro %}
+
 {# No rows of the result `what`. The classes are those of `model`, or else the column `label` of `source`. `own` is SQL for a fold
    or a batch. A result with a row for each input row has the columns that `options` keep. #}
 {% macro no_rows(what, model=none, source=none, options={}, label=none, own=none) -%}
-{% set rowwise, columns = what in ('predict', 'predict_proba', 'explain', 'cross_predict'), nbsql.result_columns()[what].split() -%}
+{% set rowwise, columns = what in ('predict', 'predict_proba', 'explain', 'cross_predict'), nbsql.asked_columns(what, model, options) -%}
 {% set prefix, selected = (options.get('prefix') or '') if rowwise else '', [] -%}
-{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'own': own,
+{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'own': own, 'list': nbsql.no_texts(),
+    'segment': options.get('segment') and 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, options.segment, 'named as segment').name),
     'class': 'nbsql_classes.class_label' if model else 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, label, 'named as label').name)} -%}
 {% set kept = nbsql.kept({'source': source, 'keep': options.get('keep'), 'prefix': prefix}, []).names if rowwise else [] -%}
 {% for name in kept %}{% do selected.append('nbsql_source.' ~ nbsql.identifier(name)) %}{% endfor -%}
 {% for column in ['batch:own'] * (what == 'model' and own is not none) + columns -%}
-    {% set name, _, type = column.partition(':') -%}
+    {% set name, _, type = column.rpartition(':') if ':' in column else [column, '', ''] -%}
     {% if (prefix ~ name) | lower not in kept | map('lower') %}{% do selected.append(types[type] ~ ' AS ' ~ nbsql.identifier(prefix ~ name)) -%}
     {% elif type != 'own' %}{{ nbsql.refuse(nbsql.clash(prefix ~ name)) }}{% endif -%}
 {% endfor -%}

@@ -1,3 +1,3 @@
 {% macro evaluate(model, source, per_class=false, where=none) -%}
-{{ nbsql.scoring('evaluate', 'per_class' if per_class else 'overall', model, source, where, kwargs) }}
+{{ nbsql.scoring('evaluate', model, source, where, dict(kwargs, per_class=per_class)) }}
 {%- endmacro %}

@@ -1,3 +1,3 @@
 {% macro explain(model, source, where=none) -%}
-{{ nbsql.scoring('explain', 'explain', model, source, where, kwargs) }}
+{{ nbsql.scoring('explain', model, source, where, kwargs) }}
 {%- endmacro %}

@@ -1,3 +1,3 @@
-{% macro importance(model, top=10) -%}
-{{ nbsql.inspected('importance', model, {'top': top}) }}
+{% macro importance(model, top=10, per=none) -%}
+{{ nbsql.inspected('importance', model, {'top': top, 'per': per}) }}
 {%- endmacro %}

@@ -1,3 +1,3 @@
 {% macro predict(model, source, where=none) -%}
-{{ nbsql.scoring('predict', 'predict', model, source, where, kwargs) }}
+{{ nbsql.scoring('predict', model, source, where, kwargs) }}
 {%- endmacro %}

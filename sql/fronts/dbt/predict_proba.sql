@@ -1,3 +1,3 @@
 {% macro predict_proba(model, source, where=none) -%}
-{{ nbsql.scoring('predict_proba', 'predict_proba', model, source, where, kwargs) }}
+{{ nbsql.scoring('predict_proba', model, source, where, kwargs) }}
 {%- endmacro %}

@@ -1,3 +1,3 @@
 {% macro roc_curve(model, source, where=none) -%}
-{{ nbsql.scoring('roc_curve', 'roc_curve', model, source, where, kwargs) }}
+{{ nbsql.scoring('roc_curve', model, source, where, kwargs) }}
 {%- endmacro %}

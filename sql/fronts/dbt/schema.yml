@@ -27,22 +27,22 @@ macros:
     arguments: *counting
 
   - name: predict
-    description: Each input row with prediction and probability. Also takes keep, prefix, priors, costs, threshold and positive.
+    description: Each input row with prediction and probability. Also takes keep, prefix, priors, costs, threshold, positive, score, min_probability and reasons.
     arguments: &scoring
       - &model {name: model, type: relation, description: A model table.}
       - &source {name: source, type: relation, description: Rows with the model's feature columns.}
       - *where
 
   - name: predict_proba
-    description: A row for each input row and class, with class_label and probability. Also takes keep, prefix and priors.
+    description: A row for each input row and class, with class_label and probability. Also takes top, wide, keep, prefix and priors.
     arguments: *scoring
 
   - name: explain
-    description: A row for each input row and term, with its contribution to the log odds. Also takes top, keep, prefix and priors.
+    description: A row for each input row and term, with its contribution to the log odds. Also takes top, per, positive, keep, prefix and priors.
     arguments: *scoring
 
   - name: evaluate
-    description: One row of metrics on labelled rows. Also takes priors, costs, threshold and positive.
+    description: One row of metrics on labelled rows. Also takes priors, costs, threshold, positive, min_probability and segment.
     arguments:
       - *model
       - *source
@@ -55,6 +55,10 @@ macros:
 
   - name: roc_curve
     description: False and true positive rates at each threshold. Also takes positive and priors.
+    arguments: *scoring
+
+  - name: thresholds
+    description: The rows flagged at each threshold, with precision, recall, lift and cost. Also takes positive, costs and priors.
     arguments: *scoring
 
   - name: calibration_curve
@@ -104,6 +108,7 @@ macros:
     arguments:
       - *model
       - {name: top, type: int, description: Values for each class.}
+      - {name: per, type: "optional[string]", description: "column, for a row for each input column by how much the model leans on it."}
 
   - name: info
     description: One row with the model's ID, its size and its validated scores.

@@ -58,7 +58,7 @@
 
 {% macro found_choices(verb, model, options) %}
     {% set query %}WITH {{ nbsql.model_from(model, none) }}{{ nbsql.given(options) }}, {{ nbsql.choices('nbsql_model', verb) }}{% endset %}
-    {{ return(nbsql.fetched(query) if options | reject('eq', 'keep') | list else []) }}
+    {{ return(nbsql.fetched(query) if options | reject('in', ['keep', 'per_class']) | list else []) }}
 {% endmacro %}
 
 {# A job for the macros of sql/score/queries.sql, from nbsql.model_rows and nbsql.found_source. The query reads the model table when it runs. #}
@@ -67,26 +67,21 @@
     {% set choices = nbsql.found_choices(verb, model, options) %}
     {% set priors = choices | selectattr('part', 'in', ['prior', 'priors']) | list %}
     {% set outline = nbsql.found_outline([model], priors=priors) if priors else outline %}
-    {% set wide = verb != 'explain' and nbsql.fits_wide(outline) %}
-    {{ return({
+    {% set folded = not nbsql.explains(verb, options) %}
+    {% set wide = folded and nbsql.fits_wide(outline) %}
+    {{ return(dict({
         'source': source, 'outline': outline, 'wide': wide, 'hopeful': nbsql.vectorised(), 'ordered': false, 'group': none, 'stored': true,
-        'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(model, source, outline, wide, verb != 'explain', priors),
+        'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(model, source, outline, wide, folded, priors),
         'keep': options.get('keep'), 'prefix': options.get('prefix') or '',
-        'costs': choices | selectattr('part', 'eq', 'cost') | list, 'positive': choices | selectattr('part', 'eq', 'positive') | sum(attribute='n') | int,
-    }) }}
+    }, **nbsql.chosen(choices))) }}
 {% endmacro %}
 
-{# The query of a verb that scores. `what` is its result, a key of nbsql.result_columns. #}
-{% macro scoring(verb, what, model, source, where, options) -%}
+{# The query of a verb that scores. #}
+{% macro scoring(verb, model, source, where, options) -%}
 {% if execute %}{% do nbsql.check_names(verb, options, ['where']) %}{% endif -%}
 {% if not nbsql.ready_to_score([model, source]) %}{{ nbsql.placeholder() }}
-{%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows(what, model, nbsql.found_source(source, where), options) }}
-{%- else -%}
-    {% set job = nbsql.found_job(verb, nbsql.model_rows(model), nbsql.found_source(source, where), options) -%}
-    {% if verb == 'explain' %}{{ nbsql.explain_query(job, options.get('top')) }}
-    {%- elif verb in ('predict', 'predict_proba') %}{{ nbsql.predict_query(job, verb == 'predict_proba') }}
-    {%- else %}{{ nbsql.measure_query(job, what, options.get('bins') or 10, may_be_empty=true) }}{% endif -%}
-{% endif %}
+{%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('per_class' if options.get('per_class') else verb, model, nbsql.found_source(source, where), options) }}
+{%- else %}{{ nbsql.scoring_query(nbsql.found_job(verb, nbsql.model_rows(model), nbsql.found_source(source, where), options), verb, options, may_be_empty=true) }}{% endif %}
 {%- endmacro %}
 
 {% macro inspected(verb, model, options={}) -%}
@@ -95,6 +90,6 @@
 {%- else -%}
     {% set rows = nbsql.model_rows(model) -%}
     {% do nbsql.found_outline([rows]) %}{% do nbsql.found_choices(verb, rows, options) -%}
-{{ nbsql.inspect_query(rows, verb, options.get('top') | int(10)) }}
+{{ nbsql.inspect_query(rows, verb, options.get('top') | int(10), options.get('per')) }}
 {%- endif %}
 {%- endmacro %}

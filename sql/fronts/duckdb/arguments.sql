@@ -87,23 +87,25 @@ nbsql_given AS MATERIALIZED (
 {# nbsql_model_table: the table that the parameter `model` names. #}
 {% macro any_model_table(model) %}nbsql_model_table AS NOT MATERIALIZED (FROM query_table({{ model }})){% endmacro %}
 
-{# nbsql_outputs (name): the lower-cased names of the new columns, where a kept column could clash with them. #}
+{# nbsql_outputs (name): the lower-cased names of the new columns, where a kept column could clash with them. `outputs` is SQL for a list. #}
 {% macro any_outputs(a, outputs) -%}
 nbsql_outputs AS (
-    SELECT name FROM (SELECT lower({{ a.prefix }} || unnest([{{ outputs }}])) AS name)
+    SELECT name FROM (SELECT lower({{ a.prefix }} || unnest({{ outputs }})) AS name)
     WHERE name IS NOT NULL AND {{ nbsql.any_keeps(a, 'name') }}
 )
 {%- endmacro %}
 
+{% macro output_names(outputs, unless) %}[{% for name in outputs %}{{ '' if loop.first else ', ' }}{{ nbsql.choose(unless.get(name, false), 'NULL', "'" ~ name ~ "'") }}{% endfor %}]{% endmacro %}
+
 {% macro any_keeps(a, name) %}({{ a.keep }} IS NULL OR list_contains(list_transform({{ nbsql.any_names(a.keep) }}, lambda nbsql__k: lower(nbsql__k)), {{ name }})){% endmacro %}
 
 {# The final SELECT from nbsql_results, of the kept columns and `outputs`, which maps a name to its column there.
-   `unless` has a condition for any that may be left out. An alias cannot be an expression, so the prefix goes in through query(). #}
+   `order` is SQL for text. `unless` has a condition for any that may be left out. An alias cannot be an expression, so the prefix goes in through query(). #}
 {% macro any_output(a, outputs, order, unless={}) -%}
 FROM query('SELECT ' || CASE WHEN {{ a.keep }} IS NULL THEN {{ nbsql.literal(nbsql.carried_all('r') ~ ', ') }}
     ELSE coalesce(array_to_string(list_transform({{ nbsql.any_names(a.keep) }}, lambda nbsql__n: 'r.' || {{ nbsql.any_identifier('nbsql__n') }} || ', '), ''), '') END
     {%- for name, column in outputs.items() %}
     || {{ nbsql.choose(unless.get(name, false), "''", "'" ~ ('' if loop.first else ', ') ~ column ~ " AS ' || " ~ nbsql.any_identifier(a.prefix ~ " || '" ~ name ~ "'")) }}
     {%- endfor %}
-    || ' FROM nbsql_results AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY {{ order }}' ELSE '' END)
+    || ' FROM nbsql_results AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY ' || {{ order }} ELSE '' END)
 {%- endmacro %}

@@ -3,8 +3,7 @@
    there: these are the ones that find columns. #}
 
 {% macro compiled_query(p) -%}
-{% set a = {'model': nbsql.literal(p.model), 'source': nbsql.literal(p.source), 'priors': nbsql.literal(p.priors), 'prefix': nbsql.literal(p.prefix),
-    'ordered': p.ordered | string, 'keep': 'NULL' if p.kept.all else '[' ~ nbsql.literals(p.kept.names) ~ ']'} -%}
+{% set a = {'model': nbsql.literal(p.model), 'source': nbsql.literal(p.source), 'priors': nbsql.literal(p.priors)} -%}
 {% set guarded %}WITH {{ nbsql.any_model('compile') }},
 {{ nbsql.scorecard('nbsql_model') }},
 {{ nbsql.boolean_words('nbsql_model') }}
@@ -14,16 +13,20 @@
 nbsql_scorecard AS ({{ guarded }}),
 {{ nbsql.labels('nbsql_model_table') }},
 {{ nbsql.ctes(nbsql.wide_tables(p)) }}{% endset -%}
-{% if p.fits -%}
-{{ nbsql.predict_query({'source': {'sql': p.scan, 'row_id': p.numbered and p.own_id ~ '', 'as_typed': {}}, 'outline': p, 'wide': true, 'hopeful': true, 'keep': p.kept,
-    'tables': tables, 'prefix': p.prefix, 'ordered': p.ordered, 'costs': [], 'group': none}, p.proba) }}
-{%- else %}{{ nbsql.nb_predict_proba(a) if p.proba else nbsql.nb_predict(a) }}
+{% set job = {'source': {'sql': p.scan, 'row_id': p.numbered and p.own_id ~ '', 'as_typed': {}}, 'outline': p, 'wide': true, 'hopeful': true, 'keep': p.kept,
+    'tables': tables, 'prefix': p.prefix, 'ordered': p.ordered, 'costs': [], 'group': none} -%}
+{% if p.fits %}{{ nbsql.predict_query(job, p.proba, picked=p.picked, spread=p.spread) }}
+{%- else -%}
+WITH {{ nbsql.any_arguments(a, p.ordered | string) }},
+{{ nbsql.any_model('compile') }},
+{{ nbsql.any_scored(p.proba, false, picked=p.picked) }}
+{{ nbsql.predict_select(job, p.kept, p.proba, p.picked, p.spread) }}
 {%- endif %}
 {%- endmacro %}
 
 {% macro deferred__channels(outline) %}{{ return(outline.channels) }}{% endmacro %}
 {% macro deferred__blocks(feature) %}{{ return(feature.blocks) }}{% endmacro %}
-{% macro deferred__kept(job, outputs) %}{{ return(job.keep) }}{% endmacro %}
+{% macro deferred__kept_beside(job, long, picked, spread, more) %}{{ return(job.keep) }}{% endmacro %}
 
 {% macro deferred__stack_classes(classes, score) -%}
 {% for name, prefix in {'nbsql__class': '', 'nbsql__score': score, 'nbsql__odds': 'nbsql__odds'}.items() -%}
@@ -110,20 +113,23 @@ nbsql_scan AS (
 ),
 nbsql_job AS MATERIALIZED (
     SELECT nbsql_arguments.*, scan, own_id, own_id IS NOT NULL AS numbered, folded, exact, {{ nbsql.any_digest() }} AS digest,
-        classes, CASE WHEN exact THEN ['points', 'zeros'] ELSE ['points'] END AS channels,
+        classes, list_filter(every_class, lambda c: spread) AS picked, CASE WHEN exact THEN ['points', 'zeros'] ELSE ['points'] END AS channels,
         (SELECT list(r ORDER BY n) FROM nbsql_settings JOIN nbsql_readers AS r ON column_name = value WHERE part = 'by') AS "by",
         len(classes) * len(channels) AS width,
         joins <= {{ limits.joins }} AND (terms + 1) * width <= {{ limits.terms }} AND {{ nbsql.lookup_size('nbsql_model') }} * width <= {{ limits.cells }} AS fits
-    FROM nbsql_arguments, nbsql_lookups, nbsql_scan, (SELECT list(k) AS classes FROM nbsql_labels), {{ nbsql.facts() }} WHERE (FROM nbsql_matching)
+    FROM nbsql_arguments, nbsql_lookups, nbsql_scan,
+        (SELECT list(k) AS classes, list({'k': k, 'name': '{{ nbsql.class_column("' || class_key || '") }}'} ORDER BY k) AS every_class FROM nbsql_labels), {{ nbsql.facts() }} WHERE (FROM nbsql_matching)
 )
 SELECT {{ compiled }} AS query FROM nbsql_job{% endset -%}
 WITH {{ nbsql.any_model_table(a.model) }},
 {{ nbsql.any_source(a.source) }},
 {{ nbsql.any_given(a) }},
-{{ nbsql.any_outputs(a, nbsql.choose(a.proba, "'class_label'", "'prediction'") ~ ", 'probability'") }},
+{% set spread = 'coalesce(TRY_CAST(' ~ a.wide ~ ' AS BOOLEAN), false)' -%}
+{% set class_columns %}(SELECT list('{{ nbsql.class_column("' || value || '") }}') FROM ({{ nbsql.any_shaped('nbsql_model_table') }}) WHERE part = 'class'){% endset -%}
+{{ nbsql.any_outputs(a, nbsql.choose(spread, class_columns, '[' ~ nbsql.choose(a.proba, "'class_label'", "'prediction'") ~ ", 'probability']")) }},
 nbsql_arguments AS (
     SELECT {{ a.model }} AS model, {{ a.source }} AS source, CAST({{ a.priors }} AS VARCHAR) AS priors, {{ a.prefix }} AS prefix, {{ a.ordered }} AS ordered,
-        {{ a.proba }} AS proba, {'all': {{ a.keep }} IS NULL, 'names': {{ nbsql.any_names(a.keep) }}} AS kept
+        {{ a.proba }} AND NOT {{ spread }} AS proba, {{ spread }} AS spread, {'all': {{ a.keep }} IS NULL, 'names': {{ nbsql.any_names(a.keep) }}} AS kept
 )
 {{ nbsql.shielded(work) }}
 {%- endmacro %}

@@ -92,7 +92,7 @@ nbsql_gathered AS NOT MATERIALIZED (
 {% macro any_amount(reader, times) %}{{ nbsql.token_amount(reader ~ ".amount <> 'count'", reader ~ ".amount = 'unit'", 'len(nbsql__d)', times) }}{% endmacro %}
 
 {# From nbsql_gathered to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). `costs` says to read nbsql_costs. #}
-{% macro gathered_results(long, costs) -%}
+{% macro gathered_results(long, costs, picked) -%}
 nbsql_odds AS NOT MATERIALIZED (
     SELECT *, list_sum(nbsql__odds) AS nbsql__total, list_position(list_transform(nbsql__scores, lambda nbsql__x: {{ nbsql.ties('nbsql__x', 'nbsql__top') }}), true) AS nbsql__likeliest
     FROM (
@@ -116,14 +116,19 @@ nbsql_decided AS NOT MATERIALIZED (
     )
     {%- else %}SELECT *, nbsql__likeliest AS nbsql__chosen FROM nbsql_odds{% endif -%}
 ),
+{% set sure = 'nbsql__odds[nbsql__chosen] / nbsql__total' -%}
 {% if long -%}
 nbsql_scores AS (
     {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
     SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN CAST(nbsql__place AS INT) END AS nbsql__k, nbsql__share / nbsql__total AS nbsql__probability
-    FROM (SELECT *, unnest(nbsql__odds) AS nbsql__share, unnest(range(1, nbsql__classes + 1)) AS nbsql__place FROM nbsql_decided)
+    FROM (SELECT *, {{ sure }} AS nbsql__sure, unnest(nbsql__odds) AS nbsql__share, unnest(range(1, nbsql__classes + 1)) AS nbsql__place FROM nbsql_decided)
     WHERE nbsql__share IS NOT NULL OR nbsql__top IS NULL AND nbsql__place = 1
 )
 {%- else -%}
-nbsql_predictions AS (SELECT *, nbsql__chosen AS nbsql__k, nbsql__odds[nbsql__chosen] / nbsql__total AS nbsql__probability FROM nbsql_decided)
+nbsql_predictions AS (
+    SELECT *, nbsql__chosen AS nbsql__k, {{ sure }} AS nbsql__probability
+    {%- for class in picked %}, coalesce(nbsql__odds[{{ class.k }}], 0) / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
+    FROM nbsql_decided
+)
 {%- endif %}
 {%- endmacro %}

@@ -23,7 +23,8 @@ WITH {{ nbsql.any_arguments(a, 'true') }}
 {% macro nb_importance(a) -%}
 WITH {{ nbsql.any_model_table(a.model) }},
 {{ nbsql.any_given(a) }}
-{{ nbsql.shielded('WITH ' ~ nbsql.any_model('importance') ~ '\nFROM (' ~ nbsql.inspect_query('nbsql_model', 'importance', nbsql.given_number('top')) ~ ')') }}
+FROM query({{ nbsql.literal('WITH ' ~ nbsql.any_model('importance') ~ '\nFROM (') }} || {{ nbsql.choose(nbsql.per_column(a),
+    nbsql.literal(nbsql.inspect_query('nbsql_model', 'importance', per='column')), nbsql.literal(nbsql.inspect_query('nbsql_model', 'importance', nbsql.given_number('top')))) }} || ')')
 {%- endmacro %}
 
 {% macro any_inspected(a, verb) -%}

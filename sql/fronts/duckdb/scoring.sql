@@ -1,8 +1,8 @@
-{# The macros that score, measure and explain. Each takes `a`, as in arguments.sql. #}
+{# The macros that score and explain. Each takes `a`, as in arguments.sql. #}
 
 {# From nbsql_model to nbsql_scores if `long`, and otherwise to nbsql_predictions, with the columns of `rows`. `group` is SQL
    for a row's group. If `labelled`, each row has its nbsql__class and nbsql__weight. #}
-{% macro any_scored(long, costs, labelled=false, clashing=false, rows='nbsql_numbered_rows', group='nbsql__group') -%}
+{% macro any_scored(long, costs, labelled=false, clashing=false, rows='nbsql_numbered_rows', group='nbsql__group', picked=[]) -%}
 {% if costs %}{{ nbsql.costs('nbsql_choices') }},
 {% endif -%}
 {{ nbsql.scorecard('nbsql_model', readings=true) }},
@@ -14,7 +14,7 @@
 {{ nbsql.any_numbers(rows, 'nbsql_row.*', labelled) }},
 {{ nbsql.any_cells(nbsql.any_edges(folded=true), labelled) }},
 {{ nbsql.gathered_scores(group) }},
-{{ nbsql.gathered_results(long, costs) }}
+{{ nbsql.gathered_results(long, costs, picked) }}
 {%- endmacro %}
 
 {# The CTEs that a macro of a model and a source starts with. `copied` is for nbsql.any_numbered_source. #}
@@ -25,77 +25,62 @@
 {{ nbsql.any_given(a) }}{% endif %}
 {%- endmacro %}
 
-{# A macro that gives the kept columns and `outputs` (see nbsql.any_output) of the query `work`. #}
-{% macro any_rows(a, work, outputs, order, copied=none) -%}
+{# A macro that gives the kept columns and `outputs` of the query whose text is the SQL `work`. The rest is for nbsql.any_output. #}
+{% macro any_rows(a, work, outputs, order, copied=none, unless={}) -%}
 WITH {{ nbsql.any_arguments(a, copied or a.ordered) }},
-{{ nbsql.any_outputs(a, nbsql.literals(outputs)) }},
-nbsql_results AS ({{ nbsql.shielded(work) }})
-{{ nbsql.any_output(a, outputs, order) }}
+{{ nbsql.any_outputs(a, nbsql.output_names(outputs, unless)) }},
+nbsql_results AS (FROM query({{ work }}))
+{{ nbsql.any_output(a, outputs, order, unless) }}
 {%- endmacro %}
 
-{% macro nb_predict(a) -%}
-{% set work %}WITH {{ nbsql.any_model('predict') }},
-{{ nbsql.any_scored(false, true, clashing=true) }}
-{{ nbsql.with_labels('nbsql_predictions') }}{% endset -%}
-{{ nbsql.any_rows(a, work, {'prediction': 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row') }}
-{%- endmacro %}
+{% macro chosen_class(option) %}(SELECT CAST(n AS INT) FROM nbsql_choices WHERE part = '{{ option }}'){% endmacro %}
+{% macro given_count(option) %}TRY_CAST({{ nbsql.given_number(option) }} AS BIGINT){% endmacro %}
 
-{% macro nb_predict_proba(a) -%}
-{% set work %}WITH {{ nbsql.any_model('predict_proba') }},
-{{ nbsql.any_scored(true, false, clashing=true) }}
-{{ nbsql.with_labels('nbsql_scores') }}{% endset -%}
-{{ nbsql.any_rows(a, work, {'class_label': 'nbsql__label', 'probability': 'nbsql__probability'}, 'nbsql__row, nbsql__k') }}
-{%- endmacro %}
-
-{% macro nb_explain(a) -%}
-{% set outputs = {} -%}
-{% for name in nbsql.explain_columns() %}{% do outputs.update({name: 'nbsql__' ~ name}) %}{% endfor -%}
-{% set work %}WITH {{ nbsql.any_model('explain') }},
+{# As nbsql.scored with `explained`, from nbsql_model_table. #}
+{% macro any_explained(verb, costs=false, picked=[]) -%}
+WITH {{ nbsql.any_model(verb) }},
+{{ nbsql.costs('nbsql_choices') }},
 {{ nbsql.scorecard('nbsql_model', folded=false, readings=true) }},
 {{ nbsql.any_columns() }},
 {{ nbsql.any_readers('nbsql_model', [], clashing=true) }},
-{{ nbsql.any_plan('scored', []) }},
+{{ nbsql.any_plan('(scored OR is_member)', []) }},
 {{ nbsql.any_observations() }},
-{{ nbsql.ctes(nbsql.long_tables()) }}{{ nbsql.long_sums('(SELECT exact FROM ' ~ nbsql.facts() ~ ')') }},
+{{ nbsql.ctes(nbsql.long_tables()) }}{{ nbsql.long_sums('(SELECT exact FROM ' ~ nbsql.facts() ~ ')', picked) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
-{{ nbsql.explanations('TRY_CAST(' ~ nbsql.given_number('top') ~ ' AS BIGINT)') }}
-FROM nbsql_explained{% endset -%}
-{{ nbsql.any_rows(a, work, outputs, 'nbsql__row, nbsql__place', 'true') }}
+{{ nbsql.long_results(false, costs, picked) }}
 {%- endmacro %}
 
-{# From nbsql_model and nbsql_choices to nbsql_outcomes. Any other arguments are for nbsql.any_scored. #}
-{% macro any_outcomes(costs, fold='0') -%}
-{{ nbsql.any_scored(true, costs, labelled=true, **kwargs) }},
-nbsql_judged AS MATERIALIZED (
-    SELECT {{ fold }} AS nbsql__fold, nbsql__weight, nbsql__class AS nbsql__actual_key, try({{ nbsql.any_label('nbsql__class', 'nbsql__sample') }}) AS nbsql__actual,
-        nbsql__k, nbsql__probability, nbsql__chosen
-    FROM nbsql_scores CROSS JOIN (SELECT first(class_label) AS nbsql__sample FROM nbsql_labels)
-),
-{{ nbsql.outcomes('SELECT nbsql__actual_key AS class_key FROM nbsql_judged' if fold == '0' else none, 'nbsql__fold', 'nbsql_judged') }}
+{% macro nb_predict(a) -%}
+{% set least, picked = nbsql.given_number('min_probability'), [{'k': nbsql.chosen_class('score')}] -%}
+{% set plain %}WITH {{ nbsql.any_model('predict') }},
+{{ nbsql.any_scored(false, true, clashing=true, picked=picked) }}
+{{ nbsql.with_labels(false, least) }}{% endset -%}
+{% set reasoned %}{{ nbsql.any_explained('predict', 'EXISTS (FROM nbsql_costs)', picked) }},
+{{ nbsql.contributions(picked[0].k, true) }},
+{{ nbsql.reasons(nbsql.given_count('reasons'), "SELECT nbsql__row, feature, doc FROM nbsql_tokens_filled WHERE reading = 'characters'") }}
+{{ nbsql.with_labels(false, least, reasons=true) }}{% endset -%}
+{{ nbsql.any_rows(a, nbsql.choose(a.reasons ~ ' IS NULL', nbsql.literal(plain), nbsql.literal(reasoned)),
+    {'prediction': 'nbsql__label', 'probability': 'nbsql__probability', 'score': 'nbsql__picked1', 'reasons': 'nbsql__reasons'},
+    "'nbsql__row'", a.ordered ~ ' OR ' ~ a.reasons ~ ' IS NOT NULL', {'score': a.score ~ ' IS NULL', 'reasons': a.reasons ~ ' IS NULL'}) }}
 {%- endmacro %}
 
-{% macro chosen_positive() %}(SELECT n FROM nbsql_choices WHERE part = 'positive'){% endmacro %}
-
-{# `what` is for nbsql.measure_select. It gives the text that follows nbsql.measuring. #}
-{% macro any_measure(what) %}{{ nbsql.measure_select(what, nbsql.chosen_positive(), 'TRY_CAST(' ~ nbsql.given_number('bins') ~ ' AS INT)') }}{% endmacro %}
-
-{% macro measuring(verb) -%}
-WITH {{ nbsql.any_model(verb) }},
-{{ nbsql.any_outcomes('costs' in nbsql.verbs()[verb]) }},
-{% endmacro %}
-
-{% macro any_measured(a, verb) -%}
-WITH {{ nbsql.any_arguments(a) }}
-{{ nbsql.shielded(nbsql.measuring(verb) ~ nbsql.any_measure(verb)) }}
+{% macro nb_predict_proba(a) -%}
+{% set start %}WITH {{ nbsql.any_model('predict_proba') }},
+{{ nbsql.any_scored(true, false, clashing=true) }}
+{% endset -%}
+{% set all = a.top ~ ' IS NULL' -%}
+{% set work %}CASE WHEN TRY_CAST({{ a.wide }} AS BOOLEAN) THEN {{ nbsql.fail("'A macro cannot name its columns after the classes. Run the query that nb_compile(..., wide := true) gives.'") }}
+    ELSE {{ nbsql.literal(start) }} || {{ nbsql.choose(all, nbsql.literal(nbsql.with_labels(true)), nbsql.literal(nbsql.with_labels(true, top=nbsql.given_count('top')))) }} END{% endset -%}
+{{ nbsql.any_rows(a, work, {'class_label': 'nbsql__label', 'probability': 'nbsql__probability', 'rank': 'nbsql__rank'},
+    nbsql.choose(all, "'nbsql__row, nbsql__k'", "'nbsql__row, nbsql__rank'"), unless={'rank': all}) }}
 {%- endmacro %}
 
-{% macro nb_confusion_matrix(a) %}{{ nbsql.any_measured(a, 'confusion_matrix') }}{% endmacro %}
-{% macro nb_roc_curve(a) %}{{ nbsql.any_measured(a, 'roc_curve') }}{% endmacro %}
-{% macro nb_calibration_curve(a) %}{{ nbsql.any_measured(a, 'calibration_curve') }}{% endmacro %}
-
-{# The two forms have different columns, so the choice is made in the query's text. #}
-{% macro nb_evaluate(a) -%}
-WITH {{ nbsql.any_arguments(a) }}
-FROM query({{ nbsql.literal(nbsql.measuring('evaluate')) }}
-    || {{ nbsql.choose(a.per_class, nbsql.literal(nbsql.any_measure('per_class')), nbsql.literal(nbsql.any_measure('overall'))) }})
+{% macro nb_explain(a) -%}
+{% set outputs, endings = {}, [] -%}
+{% for name in nbsql.explain_columns() %}{% do outputs.update({name: 'nbsql__' ~ name}) %}{% endfor -%}
+{% for per_column in [true, false] %}{% do endings.append(nbsql.literal(nbsql.explanations(nbsql.given_count('top'), per_column) ~ '\nFROM nbsql_explained')) %}{% endfor -%}
+{% set start = nbsql.any_explained('explain') ~ ',\n' ~ nbsql.contributions(nbsql.chosen_class('positive')) ~ ',\n' -%}
+{{ nbsql.any_rows(a, nbsql.literal(start) ~ ' || ' ~ nbsql.choose(nbsql.per_column(a), *endings), outputs, "'nbsql__row, nbsql__place'", 'true') }}
 {%- endmacro %}
+
+{% macro per_column(a) %}CAST({{ a.per }} AS VARCHAR) = 'column'{% endmacro %}

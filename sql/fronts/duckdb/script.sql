@@ -12,7 +12,7 @@
 --   CREATE TABLE model AS FROM nb_tune('customers', 'churned');
 --   FROM nb_predict('model', 'new_customers');
 {% for verb, options in nbsql.verbs().items() %}
-{%- set defaults = {'prefix': "''", 'ordered': 'false' if verb == 'compile' else 'true', 'proba': 'false', 'per_class': 'false',
+{%- set defaults = {'prefix': "''", 'ordered': 'false' if verb == 'compile' else 'true', 'proba': 'false', 'wide': 'false', 'per_class': 'false',
     'top': '10' if verb == 'importance' else 'NULL', 'bins': '10' if verb == 'calibration_curve' else 'NULL', 'folds': '5', 'seed': '0'} %}
 {%- set a = {} %}
 {%- for name in nbsql.required(verb) + options %}{% do a.update({name: nbsql.identifier(name)}) %}{% endfor %}

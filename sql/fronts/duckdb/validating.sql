@@ -41,8 +41,8 @@ FROM ({{ nbsql.held_out_models('(' ~ nbsql.any_checked('nbsql_fresh', fresh=true
 
 {% macro nb_cross_validate(a) -%}
 {% set work %}WITH {{ nbsql.any_chosen('cross_validate', nbsql.any_held_out('cross_validate')) }},
-{{ nbsql.any_outcomes(false, 'nbsql__fold', rows='nbsql_dealt_rows', group=nbsql.fold_group(nbsql.any_fold_key(), 'nbsql__group')) }},
-{{ nbsql.metrics_select(nbsql.chosen_positive(), by_fold=true) }}{% endset -%}
+{{ nbsql.any_outcomes(false, 'nbsql__fold', checked=false, rows='nbsql_dealt_rows', group=nbsql.fold_group(nbsql.any_fold_key(), 'nbsql__group')) }},
+{{ nbsql.metrics_select(nbsql.chosen_class('positive'), 'fold') }}{% endset -%}
 WITH {{ nbsql.any_dealt(a) }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}
@@ -51,10 +51,11 @@ WITH {{ nbsql.any_dealt(a) }}
 {% macro nb_cross_predict(a) -%}
 {% set work %}WITH nbsql_model AS MATERIALIZED ({{ nbsql.any_held_out('cross_predict') }}),
 {{ nbsql.any_scored(false, false, clashing=true, rows='nbsql_dealt_rows', group=nbsql.fold_group(nbsql.any_fold_key(), 'nbsql__group')) }}
-{{ nbsql.with_labels('nbsql_predictions') }}{% endset -%}
+{{ nbsql.with_labels(false) }}{% endset -%}
 {% set given = 'lower(' ~ nbsql.fold_column(a.folds) ~ ') = lower(' ~ a.prefix ~ " || 'fold') AND " ~ nbsql.any_keeps(a, 'lower(' ~ a.prefix ~ " || 'fold')") -%}
+{% set outputs = {'prediction': 'nbsql__label', 'probability': 'nbsql__probability', 'fold': 'nbsql__fold'} -%}
 WITH {{ nbsql.any_dealt(a) }},
-{{ nbsql.any_outputs(a, "'prediction', 'probability', " ~ nbsql.choose(given, 'NULL', "'fold'")) }},
+{{ nbsql.any_outputs(a, nbsql.output_names(outputs, {'fold': given})) }},
 nbsql_results AS ({{ nbsql.shielded(work) }})
-{{ nbsql.any_output(a, {'prediction': 'nbsql__label', 'probability': 'nbsql__probability', 'fold': 'nbsql__fold'}, 'nbsql__row', {'fold': given}) }}
+{{ nbsql.any_output(a, outputs, "'nbsql__row'", {'fold': given}) }}
 {%- endmacro %}

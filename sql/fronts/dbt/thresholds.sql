@@ -1,0 +1,3 @@
+{% macro thresholds(model, source, where=none) -%}
+{{ nbsql.scoring('thresholds', model, source, where, kwargs) }}
+{%- endmacro %}

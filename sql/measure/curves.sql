@@ -1,0 +1,75 @@
+{# How well probabilities rank, and how true they are. Each reads nbsql_outcomes (see outcomes.sql). #}
+
+{# nbsql_steps: for each class against the rest, the positives and negatives at and above each distinct probability.
+   Log odds that agree to nine decimals are one step, because the last digits of a sum vary with its order. #}
+{% macro roc_steps() -%}
+nbsql_steps AS (
+    SELECT *, sum(positives) OVER (PARTITION BY fold, k ORDER BY probability DESC ROWS UNBOUNDED PRECEDING) AS true_positives,
+        sum(negatives) OVER (PARTITION BY fold, k ORDER BY probability DESC ROWS UNBOUNDED PRECEDING) AS false_positives,
+        sum(positives) OVER (PARTITION BY fold, k) AS all_positives, sum(negatives) OVER (PARTITION BY fold, k) AS all_negatives
+    FROM (
+        SELECT o.fold, o.k, min(o.probability) AS probability,
+            sum(CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END) AS positives,
+            sum(CASE WHEN o.actual_key = l.class_key THEN 0 ELSE o.weight END) AS negatives
+        FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
+        GROUP BY o.fold, o.k, o.probability = 0,
+            CASE WHEN o.probability > 0 AND o.probability < 1 THEN round(ln(o.probability / (1 - o.probability)) * 1e9) END
+    ) AS nbsql_tied
+)
+{%- endmacro %}
+
+{# Tied probabilities count half. A class with no positives or no negatives has no area. #}
+{% macro roc_areas() -%}
+{{ nbsql.roc_steps() }},
+nbsql_areas AS (
+    SELECT fold, k, sum(negatives * (true_positives - positives / 2)) / nullif(max(all_positives) * max(all_negatives), 0) AS roc_auc
+    FROM nbsql_steps GROUP BY fold, k
+)
+{%- endmacro %}
+
+{# The classes that a curve is drawn for: the positive one of two, or else each against the rest. #}
+{% macro curve_classes(positive) -%}
+(SELECT * FROM nbsql_labels WHERE k = coalesce({{ positive }}, CASE WHEN (SELECT count(*) FROM nbsql_labels) = 2 THEN 2 END, k))
+{%- endmacro %}
+
+{% macro roc_select(positive) -%}
+{{ nbsql.roc_steps() }},
+nbsql_points AS (
+    SELECT k, probability AS threshold, false_positives / all_negatives AS false_positive_rate, true_positives / all_positives AS true_positive_rate
+    FROM nbsql_steps WHERE all_positives > 0 AND all_negatives > 0
+    UNION ALL
+    SELECT DISTINCT k, {{ nbsql.as_real("'infinity'") }}, 0, 0 FROM nbsql_steps WHERE all_positives > 0 AND all_negatives > 0
+)
+SELECT l.class_label, p.threshold, p.false_positive_rate, p.true_positive_rate
+FROM nbsql_points AS p JOIN {{ nbsql.curve_classes(positive) }} AS l ON l.k = p.k
+ORDER BY p.k, p.threshold DESC
+{%- endmacro %}
+
+{# Equal-width bins, closed on the right. #}
+{% macro calibration_select(positive, bins) -%}
+nbsql_placed AS (
+    SELECT o.k, l.class_label, CAST(greatest(ceil(o.probability * {{ bins }}), 1) AS INT) AS bin, o.weight, o.probability,
+        CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END AS positives
+    FROM nbsql_outcomes AS o JOIN {{ nbsql.curve_classes(positive) }} AS l ON l.k = o.k
+)
+SELECT class_label, bin, sum(weight * {{ nbsql.flushed('probability', '1e-100') }}) / sum(weight) AS mean_probability, sum(positives) / sum(weight) AS observed_rate, sum(weight) AS n
+FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
+{%- endmacro %}
+
+{# Flagging the rows whose probability is at least each threshold. nbsql_outcomes has the positive class alone. Without `costs`, which
+   is a relation of choices, each mistake costs 1. #}
+{% macro thresholds_select(costs) -%}
+{% set cells = {'hit': ['k', 'k', 0], 'miss': ['k', '3 - k', 1], 'false_alarm': ['3 - k', 'k', 1], 'pass': ['3 - k', '3 - k', 0]} -%}
+{{ nbsql.roc_steps() }},
+nbsql_prices AS (
+    SELECT k{% for name, (actual, predicted, usual) in cells.items() %},
+        {{ 'coalesce(max(CASE WHEN actual = ' ~ actual ~ ' AND predicted = ' ~ predicted ~ ' THEN cost END), ' ~ usual ~ ')' if costs else usual }} AS {{ name }}{% endfor %}
+    FROM nbsql_labels{{ ' LEFT JOIN (' ~ nbsql.cost_rows(costs) ~ ') AS c ON true GROUP BY k' if costs else '' }}
+)
+SELECT probability AS threshold, flagged AS n_flagged, flagged / (all_positives + all_negatives) AS share_flagged,
+    true_positives / flagged AS {{ nbsql.identifier('precision') }}, true_positives / nullif(all_positives, 0) AS recall, 2 * true_positives / (flagged + all_positives) AS f1,
+    true_positives / flagged * (all_positives + all_negatives) / nullif(all_positives, 0) AS lift,
+    hit * true_positives + miss * (all_positives - true_positives) + false_alarm * false_positives + pass * (all_negatives - false_positives) AS cost
+FROM (SELECT *, true_positives + false_positives AS flagged FROM nbsql_steps) AS s JOIN nbsql_prices AS p ON p.k = s.k
+ORDER BY probability DESC
+{%- endmacro %}
