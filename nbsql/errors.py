@@ -1,4 +1,4 @@
-"""The error and the warning that users see."""
+"""The error and the warning that users see, and what is fit to show them."""
 
 import difflib
 import re
@@ -6,11 +6,17 @@ import sys
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 
 def printable(text: str) -> str:
     """With control characters spelt out, so that a user's data cannot send commands to a terminal or a log's reader."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def is_watched(stream: TextIO | None) -> bool:
+    """Whether it goes to a terminal or a notebook, and not to a log or a pipe."""
+    return stream is not None and (stream.isatty() or type(stream).__module__.startswith("ipykernel"))
 
 
 class NbsqlError(Exception):

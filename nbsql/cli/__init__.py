@@ -12,13 +12,13 @@ import click
 from nbsql.cli import making, using  # noqa: F401  (they add the commands)
 from nbsql.cli.commands import cli
 from nbsql.cli.session import hide_passwords
-from nbsql.errors import NbsqlError, NbsqlWarning
+from nbsql.errors import NbsqlError, NbsqlWarning, printable
 
 __all__ = ["cli", "main"]
 
 
 def _say(kind: str, message: object) -> None:
-    print(f"{kind}: {hide_passwords(' '.join(str(message).splitlines()))}", file=sys.stderr)
+    print(f"{kind}: {printable(hide_passwords(' '.join(str(message).splitlines())))}", file=sys.stderr)
 
 
 def main(args: Sequence[str] | None = None) -> None:

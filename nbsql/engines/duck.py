@@ -2,6 +2,7 @@
 
 import builtins
 import os
+import sys
 from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -12,13 +13,13 @@ import duckdb
 import nanoarrow
 
 from nbsql import files
-from nbsql.engines import duck_tables, names
+from nbsql.engines import duck_tables, names, records
 from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, Trace, failure, unique
 from nbsql.engines.duck_session import SETTINGS, Session, turn
 from nbsql.engines.duck_waiting import interruptibly
 from nbsql.engines.frames import categories, scannable
 from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
-from nbsql.errors import NbsqlError, OutOfMemory
+from nbsql.errors import NbsqlError, OutOfMemory, is_watched
 from nbsql.files import Wanted
 from nbsql.render import identifier, literal
 
@@ -27,6 +28,9 @@ T = TypeVar("T")
 _OLD = duckdb.__version__.startswith("1.")
 SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
 _STRING_VIEWS = "SELECT 'string views', CAST(current_setting('produce_arrow_string_view') AS VARCHAR)"
+# DuckDB draws its progress bar even into a pipe.
+_BAR = """SELECT 'bar', CAST(current_setting('enable_progress_bar') AND current_setting('enable_progress_bar_print')
+    AND NOT current_setting('lock_configuration') AS VARCHAR)"""
 _PARQUET = "SELECT * FROM read_parquet("
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
 
@@ -76,7 +80,9 @@ class DuckDB(Runner):
         self._session = Session(con)
         self._registers = False  # the connection does not let a query name a Python object
         if self._session.at_home:
-            self._session.settings = dict(self.ask(f"{SETTINGS} UNION ALL {_STRING_VIEWS}"))
+            self._session.settings = dict(self.ask(f"{SETTINGS} UNION ALL {_STRING_VIEWS} UNION ALL {_BAR}"))
+            if self._session.settings.pop("bar") == "true" and not is_watched(sys.stdout):
+                self.execute("SET enable_progress_bar_print = false", {})
             if self._session.settings.pop("string views") == "true":  # which crash nanoarrow
                 raise NbsqlError("nbsql cannot use a connection with produce_arrow_string_view set. RESET it.")
 
@@ -185,7 +191,15 @@ class DuckDB(Runner):
             return self._file(os.fspath(source), wanted)
         if wanted.options:
             raise NbsqlError(f"{next(iter(wanted.options))} applies to files only.")
+        if records.is_records(source):
+            source = self._bound(*records.query(source, wanted.listed))
         return self._named(source) if isinstance(source, str) else self._frame(source)
+
+    def _bound(self, sql: str, parameters: list[Any]) -> Any:
+        """The rows of a query of its parameters alone, as Arrow data."""
+        with self.con.cursor() as cursor, translating(sql):
+            cursor.execute(f"CREATE TEMP TABLE nbsql_records AS {sql}", parameters)
+            return nanoarrow.Array(cursor.table("nbsql_records").__arrow_c_stream__())
 
     def _file(self, path: str, wanted: Wanted) -> Source:
         with translating(path):

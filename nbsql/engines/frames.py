@@ -12,14 +12,15 @@ def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
     if package == "polars" and kind in ("DataFrame", "LazyFrame"):
         return _Polars(frame.lazy().collect())
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        _check_names([str(name) for name in frame.columns])
+        check_names([str(name) for name in frame.columns])
         return _with_plain_types(frame)
     if package == "pyarrow" and kind in ("Table", "RecordBatch"):
-        _check_names(frame.column_names)
+        check_names(frame.column_names)
     if package == "pyarrow" and hasattr(frame, "take"):
         return frame
     if not hasattr(frame, "__arrow_c_stream__") or kind == "Series":
-        raise NbsqlError(f"A source is a path, a table's name, a query, a DuckDB relation or a data frame, not {kind}.")
+        sources = "a path, a table's name, a query, a DuckDB relation, a data frame, a dict or a list of dicts"
+        raise NbsqlError(f"A source is {sources}, not {kind}.")
     return collect(frame)
 
 
@@ -33,7 +34,7 @@ def categories(frame: Any) -> frozenset[str]:
     return frozenset()
 
 
-def _check_names(names: list[str]) -> None:
+def check_names(names: list[str]) -> None:
     """DuckDB would rename a second copy of the label, which would then pass for a feature."""
     seen = set()
     for name in names:
@@ -67,7 +68,7 @@ class _Polars:
     def __init__(self, frame: Any) -> None:
         import polars
 
-        _check_names(frame.columns)
+        check_names(frame.columns)
         self._frame = frame.cast({polars.Null: polars.String})  # DuckDB rejects how Polars exports Null
 
     def __len__(self) -> int:

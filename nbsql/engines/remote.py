@@ -6,6 +6,7 @@ import duckdb
 
 from nbsql.engines.base import Runner
 from nbsql.engines.duck import DuckDB
+from nbsql.engines.records import is_records
 
 
 class Remote(Runner):
@@ -13,5 +14,6 @@ class Remote(Runner):
     def local(self) -> DuckDB:
         return DuckDB(duckdb.connect())
 
-    def near(self, source: object) -> "Remote":
-        return self
+    def near(self, source: object) -> "Remote | DuckDB":
+        """Rows that are already in Python are not sent to the server."""
+        return self.local if is_records(source) else self

@@ -32,6 +32,7 @@ class Wanted:
     types: Mapping[str, str] = field(default_factory=dict)  # number, text, boolean or time; others are inferred
     used: Callable[[str], bool] = lambda name: True  # a doubtful column is refused if used, and is otherwise text
     codes: Collection[str] = ()  # labels, groups and categories, in which two values must not become one number
+    listed: Collection[str] = ()  # the columns that hold a list in each row
     copied_to: str | None = None  # CSV or JSON, if the rows will be written out in that format
 
 

@@ -1,26 +1,24 @@
-"""The report's charts: drawn with Altair and rendered to SVG here, so that the page needs no script.
+"""The report's curves: drawn with Altair and rendered to SVG here, so that the page needs no script.
 
-A user's text reaches Vega only as data, never as a field's name or in an expression. Axes run over positions and look
-their names up, so two names that look alike once shortened stay apart.
+No text of the user's reaches Vega. Their names are in the page, beside the curve.
 """
 
-import math
-from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
 import vl_convert
 from markupsafe import Markup
 
-from nbsql.report import wording
+from nbsql.report.evidence import Effect
 from nbsql.report.findings import Findings
-from nbsql.report.mistakes import Mistake
+from nbsql.report.ranking import Ranking
 from nbsql.report.rows import Record
 
-BLUE, ORANGE, INK, GREY, FAINT = "#2563a8", "#d2691e", "#1c2733", "#5c6975", "#c3ccd5"
+BLUE, ORANGE, GREY, FAINT = "#2563a8", "#d2691e", "#5c6975", "#c3ccd5"
 PALETTE = [BLUE, ORANGE, "#2a9178", "#8a5fb5", "#c2456b", "#8c7a1c"]
-SIDE = 320
+SIDE = 300
 FEW_CLASSES = 6
+STRONGEST = 10  # log odds, beyond which a curve is drawn flat
 
 _TEXT = {"labelColor": GREY, "titleColor": GREY, "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
 _THEME = {
@@ -29,140 +27,100 @@ _THEME = {
     "aria": False,
     "view": {"stroke": None},
     "axis": _TEXT | {"gridColor": "#e9edf1", "domain": False, "ticks": False, "labelPadding": 6, "titlePadding": 10},
-    "legend": _TEXT | {"labelLimit": 260, "fillColor": "white", "padding": 6, "offset": 8, "symbolStrokeWidth": 3},
-    "text": {"fontSize": 12, "color": INK},
 }
 
 
-def confusion(found: Findings) -> Markup:
-    names = [wording.shown(name, 30) for name in found.drawn]
-    places = {name: i for i, name in enumerate(found.drawn)}
-    few = len(names) <= FEW_CLASSES
-    cells = [
-        {
-            "row": places[cell["actual"]],
-            "column": places.get(cell["prediction"], len(names)),
-            "fill": BLUE if cell["actual"] == cell["prediction"] else ORANGE,
-            # The root keeps a small share of mistakes visible beside the diagonal.
-            "strength": math.sqrt(cell["share"]),
-            "ink": "white" if cell["share"] > 0.5 else INK,
-            "text": wording.amount(cell["n"]) if few else wording.compact(cell["n"]) if cell["n"] else "",
-        }
-        for cell in found.confusion
-    ]
-    step = max(300 // len(names), 56) if few else min(max(560 // len(names), 28), 44)
-    level = few and max(map(len, names)) * 7 <= step
-    across = _names(
-        title="Predicted", orient="top", labelAngle=0 if level else -45, labelAlign="center" if level else "left"
-    )
-    grid = _chart().encode(x=alt.X("column:O", axis=across), y=alt.Y("row:O", axis=_names(title="Actual")))
-    chart = alt.layer(
-        grid.mark_rect(fill="#f5f7f9", stroke="white", strokeWidth=2),
-        grid.mark_rect(stroke="white", strokeWidth=2).encode(
-            fill=alt.Fill("fill:N", scale=None), fillOpacity=alt.FillOpacity("strength:Q", scale=None)
-        ),
-        grid.mark_text(fontSize=15 if len(names) <= 3 else 12 if few else 11).encode(
-            text="text:N", color=alt.Color("ink:N", scale=None)
-        ),
-    ).properties(width=alt.Step(step), height=alt.Step(min(step, 96)))
-    return _svg(chart, cells, [*names, "(any other)"])
+def named_curves(found: Findings) -> list[Record]:
+    """The rows of `per_class` whose ROC curves get a colour. Of many, those are the best and the worst."""
+    curves = {point["class_label"] for point in found.roc}
+    ranked = sorted((row for row in found.per_class if row["class_label"] in curves), key=lambda row: -row["roc_auc"])
+    return ranked if len(ranked) <= FEW_CLASSES else [ranked[0], ranked[-1]]
 
 
 def roc(found: Findings) -> Markup:
-    """A colour for each of a few classes. Of many, only the best and the worst are named."""
-    curves = list(dict.fromkeys(point["class_label"] for point in found.roc))
-    areas = {row["class_label"]: row["roc_auc"] for row in found.per_class}
-    ranked = sorted(curves, key=lambda name: -(areas.get(name) or 0))
-    named = ranked if len(ranked) <= FEW_CLASSES else [ranked[0], ranked[-1]]
-    points = [
-        {"x": point["x"], "y": point["y"], "order": i, "curve": [*named, *curves].index(point["class_label"])}
-        for i, point in enumerate(found.roc)
-    ]
-    legend = alt.Legend(title=None, orient="bottom-right", labelExpr="names[datum.value]") if len(curves) > 1 else None
-    lines = _square("False alarms among the other rows", "Rows of the class that are caught")
-    lines = lines.encode(detail="curve:N", order="order:Q")
-    colours = alt.Scale(domain=list(range(len(named))), range=PALETTE[: len(named)])
-    chart = alt.layer(
-        _diagonal(),
-        lines.transform_filter(f"datum.curve >= {len(named)}").mark_line(color=FAINT, strokeWidth=1),
-        lines.transform_filter(f"datum.curve < {len(named)}")
-        .mark_line(strokeWidth=2.5, strokeJoin="round")
-        .encode(color=alt.Color("curve:N", scale=colours, legend=legend)),
-    )
-    return _svg(chart, points, [f"{wording.shown(name, 26)} ({wording.score(areas.get(name))})" for name in named])
+    named = [row["class_label"] for row in named_curves(found)]
+    return _svg(_square("False alarms among the other rows", "Rows of the class that are caught"), found.roc, named)
+
+
+def precision_recall(ranked: Ranking) -> Markup:
+    points = [{"x": point["recall"], "y": point["precision"]} for point in ranked.points]
+    chart = _square("Cases caught (recall)", "Flagged rows that are cases (precision)")
+    chance = [(0.0, ranked.prevalence), (1.0, ranked.prevalence)]
+    return _svg(chart, [points[0] | {"x": 0}, *points], guide=chance, interpolate="step-before")
+
+
+def gains(ranked: Ranking) -> Markup:
+    points = [{"x": point["share_flagged"], "y": point["recall"]} for point in ranked.points]
+    return _svg(_square("Rows flagged, highest score first", "Cases caught"), [{"x": 0, "y": 0}, *points])
 
 
 def calibration(found: Findings) -> Markup:
-    base = _square("Probability that the model gave", "How often it came true")
-    sizes = alt.Size("n:Q", scale=alt.Scale(range=[25, 320]), legend=None)
-    dots = base.mark_circle(color=BLUE, opacity=1, stroke="white").encode(size=sizes)
-    return _svg(alt.layer(_diagonal(), base.mark_line(color=BLUE, strokeWidth=2), dots), found.calibration)
+    """A rare class's bins crowd near zero, so its axes end at the highest and go by square roots."""
+    top = min(1.1 * max(max(point["x"], point["y"]) for point in found.calibration), 1) if found.rare else 1
+    chart = _square(
+        "Probability that the model gave", "How often it came true", top, "sqrt" if found.rare else "linear"
+    )
+    sizes = alt.Size("n:Q", scale=alt.Scale(range=[25, 70 if found.rare else 320]), legend=None)
+    dots = chart.mark_circle(color=BLUE, opacity=1, stroke="white").encode(size=sizes)
+    return _svg(chart, found.calibration, guide=[(0, 0), (top, top)], over=dots)
 
 
-def information(features: list[Record]) -> Markup:
-    bits = [row["information"] / math.log(2) for row in features]
-    bars = [{"row": i, "bits": value, "text": wording.score(value)} for i, value in enumerate(bits)]
-    base = _chart().encode(x=alt.X("bits:Q", axis=None), y=alt.Y("row:O", axis=_names(title=None)))
-    chart = alt.layer(
-        base.mark_bar(color=BLUE, height=15, cornerRadiusEnd=2),
-        base.mark_text(align="left", dx=6).encode(text="text:N"),
-    ).properties(width=230, height=alt.Step(25))
-    return _svg(chart, bars, [wording.shown(row["feature"], 32) for row in features])
+def effect(found: Effect, classes: list[str]) -> Markup:
+    timed = found.shape == "time"
+    points = [
+        point | {"x": point["x"] * (1000 if timed else 1), "y": max(min(point["y"], STRONGEST), -STRONGEST)}
+        for point in found.points
+    ]
+    scale = alt.Scale(type="utc" if timed else "linear", zero=alt.Undefined if timed else False, nice=False)
+    digits = alt.Undefined if timed else ".10~g"
+    axis = alt.Axis(tickCount=4, format=digits, labelFlush=False, labelOverlap="greedy", labelSeparation=8)
+    across = alt.X("x:T" if timed else "x:Q", title=None, scale=scale, axis=axis)
+    up = alt.Y("y:Q", title=None, axis=alt.Axis(tickCount=4, format="+~f"))
+    chart = _chart().encode(x=across, y=up).properties(width=260, height=140)
+    dots = chart.mark_circle(size=18, opacity=1).encode(color=alt.Color("colour:N", scale=None))
+    return _svg(chart, points, classes, [(pick(point["x"] for point in points), 0) for pick in (min, max)], dots)
 
 
-def waterfall(mistake: Mistake, kinds: Mapping[str, str]) -> Markup:
-    """Each term starts where the last one ended. An infinite term is drawn long enough to outweigh all the others."""
-    values = [term["contribution"] for term in mistake.terms]
-    endless = 1 + 1.5 * sum(abs(value) for value in values if math.isfinite(value))
-    bars: list[Record] = []
-    position = 0.0
-    for value in values:
-        end = position + (value if math.isfinite(value) else math.copysign(endless, value))
-        bars.append(_bar(len(bars), position, end, value, ORANGE if value > 0 else BLUE))
-        position = end
-    bars.append(_bar(len(bars), 0, position, sum(values), INK))
-    base = _chart().encode(y=alt.Y("row:O", axis=_names(title=None, minExtent=190)))
-    chart = alt.layer(
-        _chart([{"start": 0}])
-        .mark_rule(color=FAINT)
-        .encode(x=alt.X("start:Q", axis=None, scale=alt.Scale(nice=False))),
-        base.mark_bar(height=14).encode(x="start:Q", x2="end:Q", color=alt.Color("colour:N", scale=None)),
-        base.mark_text(align="left", dx=5).encode(x="right:Q", text="text:N"),
-    ).properties(width=270, height=alt.Step(22))
-    return _svg(chart, bars, [*(wording.shown(wording.term(term, kinds), 44) for term in mistake.terms), "Total"])
+def _chart() -> Any:
+    return alt.Chart(alt.NamedData(name="rows"))
 
 
-def _bar(row: int, start: float, end: float, value: float, colour: str) -> Record:
-    size = "∞" if math.isinf(value) else f"{abs(value):.2f}" if abs(value) < 100 else wording.amount(abs(value))
-    text = "0" if size == "0.00" else ("−" if value < 0 else "+") + size
-    return {"row": row, "start": start, "end": end, "right": max(start, end), "colour": colour, "text": text}
-
-
-def _chart(values: list[Record] | None = None) -> Any:
-    return alt.Chart(alt.InlineData(values=values) if values else alt.NamedData(name="rows"))
-
-
-def _names(**options: Any) -> alt.Axis:
-    return alt.Axis(labelExpr="names[datum.value]", labelColor=INK, labelLimit=300, **options)
-
-
-def _square(across: str, up: str) -> Any:
-    scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(format="%", tickCount=5, labelPadding=11, labelFlush=False)
+def _square(across: str, up: str, top: float = 1, kind: Any = "linear") -> Any:
+    scale = alt.Scale(domain=[0, top], type=kind, nice=False)
+    axis = alt.Axis(format="~%", tickCount=5, labelPadding=11, labelFlush=False, labelOverlap="greedy")
     return (
         _chart()
         .encode(x=alt.X("x:Q", title=across, scale=scale, axis=axis), y=alt.Y("y:Q", title=up, scale=scale, axis=axis))
-        .properties(width=SIDE + 40, height=SIDE)
+        .properties(width=SIDE + 20, height=SIDE)
     )
 
 
-def _diagonal() -> Any:
-    ends = _chart([{"x": 0, "y": 0}, {"x": 1, "y": 1}])
-    return ends.mark_line(color="#9aa6b2", strokeDash=[4, 4], strokeWidth=1).encode(x="x:Q", y="y:Q")
+def _svg(
+    chart: Any,
+    points: list[Record],
+    named: list[str] | None = None,
+    guide: list[tuple[float, float]] | None = None,
+    over: Any = None,
+    **style: Any,
+) -> Markup:
+    """A line for each class_label among the points, in colour if it is `named`, above a dashed `guide`.
 
-
-def _svg(chart: Any, rows: list[Record], names: list[str] | None = None) -> Markup:
-    """Rows and style join the finished spec: Altair would check every row, and its themes are global."""
-    spec = chart.to_dict(validate=False)
-    spec["datasets"] = spec.get("datasets", {}) | {"rows": rows}
-    spec |= {"config": _THEME, "params": [{"name": "names", "value": names or []}]}
-    return Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+    Rows and style join the finished spec: Altair would check every row, and its themes are global.
+    """
+    curves = {name: i for i, name in enumerate(dict.fromkeys(point.get("class_label") for point in points))}
+    colours: dict[str | None, str] = dict(zip(named, PALETTE, strict=False)) if named else {None: BLUE}
+    rows = [
+        {"x": point["x"], "y": point["y"], "n": point.get("n"), "order": i, "curve": curves[name]}
+        | {"colour": colours.get(name, FAINT)}
+        for i, point in enumerate(points)
+        for name in [point.get("class_label")]
+    ]
+    lines = chart.encode(detail="curve:N", order="order:Q", color=alt.Color("colour:N", scale=None))
+    layers = [
+        chart.properties(data=alt.NamedData(name="guide")).mark_line(color="#9aa6b2", strokeDash=[4, 4], strokeWidth=1),
+        lines.transform_filter(f"datum.colour == '{FAINT}'").mark_line(strokeWidth=1),
+        lines.transform_filter(f"datum.colour != '{FAINT}'").mark_line(strokeWidth=2.2, strokeJoin="round", **style),
+    ]
+    spec = alt.layer(*layers, *([] if over is None else [over])).to_dict(validate=False)
+    datasets = {"rows": rows, "guide": [{"x": x, "y": y} for x, y in guide or [(0, 0), (1, 1)]]}
+    return Markup(vl_convert.vegalite_to_svg(spec | {"datasets": datasets, "config": _THEME}, allowed_base_urls=[]))

@@ -10,11 +10,13 @@ from typing import Any
 from nbsql.errors import NbsqlWarning, warn
 from nbsql.report.evidence import Evidence, evidence
 from nbsql.report.mistakes import Mistake, confident_mistakes
+from nbsql.report.ranking import Ranking, ranking
 from nbsql.report.rows import Record, Rows, among
 
 DRAWN_CLASSES = 24
 LISTED_CLASSES = 100
 MIX_UPS = 12
+RARE = 0.2  # below this share of the rows, accuracy says little about a class
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Findings:
     file_name: str | None
     classes: list[str]  # the model's
     positive: str | None
+    rare: bool
+    ranking: Ranking | None
     kinds: dict[str, str]
     by: list[str]
     weight: str | None
@@ -43,7 +47,10 @@ def gather(rows: Rows, positive: Any) -> Findings:
     # Every verb looks at its input and warns of the same things, so only the first is heard.
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always", NbsqlWarning)
-        [metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=positive))
+        per_class = rows.fetch(
+            "SELECT * REPLACE (CAST(class_label AS VARCHAR) AS class_label) FROM nbsql_result",
+            rows.apply("evaluate", per_class=True, positive=positive),
+        )
     cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
     if rows.opened.is_file and rows.opened.files & rows.model.trained_on:
         cautions.append("The model was trained on rows of this file, so it will probably do worse on new rows.")
@@ -51,27 +58,35 @@ def gather(rows: Rows, positive: Any) -> Findings:
         warn(message)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NbsqlWarning)
-        return _findings(rows, positive, metrics, cautions)
+        return _findings(rows, _focus(rows, positive, per_class), per_class, cautions)
 
 
-def _findings(rows: Rows, positive: Any, metrics: Record, cautions: list[str]) -> Findings:
-    counts, outline = rows.model.counts, rows.outline
-    classes = counts.labels("CAST(class_label AS VARCHAR)")
+def _focus(rows: Rows, positive: Any, per_class: list[Record]) -> str | None:
+    """The class that was asked for. Of two it is otherwise the second, unless the first is rare."""
     if positive is not None:
-        focus = classes[int(counts.choices("roc_curve", {"positive": positive})[0][0].n or 0) - 1]
-    else:
-        focus = classes[1] if len(classes) == 2 else None
-    per_class = rows.fetch(
-        "SELECT * REPLACE (CAST(class_label AS VARCHAR) AS class_label) FROM nbsql_result",
-        rows.apply("evaluate", per_class=True),
-    )
+        return rows.classes[int(rows.model.counts.choices("roc_curve", {"positive": positive})[0][0].n or 0) - 1]
+    if len(rows.classes) != 2:
+        return None
+    first = sum(row["n"] for row in per_class if row["class_label"] == rows.classes[0])
+    return rows.classes[0 if 0 < first < RARE * sum(row["n"] for row in per_class) else 1]
+
+
+def _findings(rows: Rows, focus: str | None, per_class: list[Record], cautions: list[str]) -> Findings:
+    outline, classes, positive = rows.outline, rows.classes, None if focus is None else rows.key(focus)
+    [metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=positive))
+    ranked = None if positive is None else ranking(rows, positive)
+    rare = ranked is not None and ranked.prevalence < RARE
+    sizes = {row["class_label"]: row["n"] for row in per_class}
     drawn = [row["class_label"] for row in _most_missed(per_class, DRAWN_CLASSES)]
+    described = [name for name in classes if name in drawn or len(classes) <= DRAWN_CLASSES]
     confusion, mix_ups = _confusion(rows, drawn)
     return Findings(
         label=outline.label,
         file_name=rows.file_name,
         classes=classes,
         positive=focus,
+        rare=rare,
+        ranking=ranked,
         kinds=outline.kinds,
         by=outline.by,
         weight=_weight(rows),
@@ -83,8 +98,8 @@ def _findings(rows: Rows, positive: Any, metrics: Record, cautions: list[str]) -
         confusion=confusion,
         mix_ups=mix_ups,
         roc=_roc(rows, positive, drawn if focus is None else [focus]),
-        calibration=_calibration(rows, positive),
-        evidence=evidence(rows, classes if len(classes) <= DRAWN_CLASSES else drawn),
+        calibration=ranked.calibration if ranked and rare else _calibration(rows, positive),
+        evidence=evidence(rows, sorted(described, key=lambda name: -sizes.get(name, 0)), focus, rare),
         mistakes=confident_mistakes(rows),
     )
 

@@ -1,6 +1,5 @@
 """The few wrong predictions that the model was surest of, with their explanations."""
 
-import secrets
 from dataclasses import dataclass
 
 from nbsql.render import identifier
@@ -19,12 +18,12 @@ class Mistake:
     versus: str | None  # the runner-up, unless the model has only one class
     cells: dict[str, str | None]  # only the columns that the model reads, the weightiest first
     terms: list[Record]  # feature, value, contribution
+    reasons: list[str]  # where a term is a whole column, and so hides its words
 
 
 def confident_mistakes(rows: Rows) -> list[Mistake]:
-    own = f"report_{secrets.token_hex(4)}_"  # a prefix that none of the user's columns has
-    read = {feature.name: feature.column for feature in rows.outline.features if not feature.members}
-    columns = list(dict.fromkeys([*rows.outline.by, *read.values()]))
+    own, columns, features = rows.prefix, rows.columns, rows.outline.features
+    per = "feature" if all(feature.name == feature.column for feature in features) else "column"
     chosen = _choose(rows, columns, own)
     cells = "".join(f", left(CAST({identifier(name)} AS VARCHAR), {LONGEST_CELL})" for name in columns)
     found = rows.model.engine.rows(
@@ -38,15 +37,22 @@ def confident_mistakes(rows: Rows) -> list[Mistake]:
         SELECT {own}place AS place, CAST(versus AS VARCHAR) AS versus, feature, value, contribution FROM nbsql_result
         ORDER BY feature = '(other)', round(abs(contribution), 9) DESC, feature, value
         """,
-        rows.model.apply("explain", chosen, {"top": TERMS, "keep": f"{own}place"}),
+        rows.model.apply("explain", chosen, {"top": TERMS, "per": per, "keep": f"{own}place"}),
     )
+    reasons = {}
+    if per == "column" and any(feature.reads == "tokens" for feature in features):
+        reasons = dict(
+            rows.model.apply("predict", chosen, {"reasons": 5, "keep": f"{own}place"}).select("#1, reasons").fetchall()
+        )
     mistakes = []
     for place, actual, prediction, probability, *values in found:
         its = [term for term in terms if term["place"] == place]
         row = dict(zip(columns, values, strict=True))
-        first = [*rows.outline.by, *(read[term["feature"]] for term in its if term["feature"] in read)]
+        first = [*rows.outline.by, *(term["feature"] for term in its if term["feature"] in columns)]
         ordered = {name: row[name] for name in [*first, *columns]}
-        mistakes.append(Mistake(actual, prediction, probability, its[0]["versus"], ordered, its))
+        mistakes.append(
+            Mistake(actual, prediction, probability, its[0]["versus"], ordered, its, reasons.get(place, []))
+        )
     return mistakes
 
 

@@ -1,8 +1,8 @@
-"""From findings to HTML. The template escapes everything but the charts, whose text Vega has escaped."""
+"""From findings to HTML. The template escapes everything but the curves, which hold no text of the user's."""
 
 import jinja2
 
-from nbsql.report import charts, wording
+from nbsql.report import bars, charts, wording
 from nbsql.report.findings import Findings
 from nbsql.version import __version__
 
@@ -15,6 +15,7 @@ def render(found: Findings) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("amount", "confidence", "percent", "score", "shown", "term", "times"):
+    for name in ("amount", "confidence", "percent", "score", "compact", "shown", "signed", "times"):
         environment.filters[name] = getattr(wording, name)
-    return environment.get_template("page.html").render(vars(found), found=found, charts=charts, version=__version__)
+    page = environment.get_template("page.html")
+    return page.render(vars(found), found=found, bars=bars, charts=charts, version=__version__)

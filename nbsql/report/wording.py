@@ -2,15 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping
 
-from nbsql.render import macros
 from nbsql.report.rows import Record
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 
 
-def shown(text: str | None, longest: int = 80) -> str:
+def shown(text: str | None, longest: int = 300) -> str:
     """On one line, and cut to length. Escaping is left to the template and to Vega."""
     if text is None:
         return "(missing)"
@@ -48,17 +46,19 @@ def compact(n: float) -> str:
     return amount(n) if n >= 1 else f"{n:.1g}"
 
 
-def times(log_ratio: float) -> str:
-    ratio = math.exp(min(log_ratio, 700))
+def times(ratio: float) -> str:
     return f"{ratio:.1f}×" if ratio < 10 else f"{ratio:,.0f}×"
 
 
-def term(row: Record, kinds: Mapping[str, str]) -> str:
-    """A row of `explain` or `importance`. A token needs its column's name only where there are several columns."""
+def signed(log_odds: float) -> str:
+    size = abs(log_odds)
+    text = "∞" if math.isinf(size) else f"{size:.2f}" if size < 100 else amount(size)
+    return "0" if text == "0.00" else ("−" if log_odds < 0 else "+") + text
+
+
+def term(row: Record) -> str:
+    """A row of `explain`."""
     feature, value = row["feature"], row["value"]
-    if feature not in kinds:
+    if feature in ("(prior)", "(other)"):
         return "Base rate" if feature == "(prior)" else "Everything else"
-    if kinds[feature] in [kind["name"] for kind in macros().kinds() if kind["reads"] == "tokens"]:
-        token = "absent words" if value == "(absent tokens)" else f"“{shown(value, 30)}”"
-        return token if len(kinds) == 1 else f"{shown(feature, 24)}: {token}"
-    return f"{shown(feature, 36)}: {shown(value, 40)}"
+    return shown(feature) if value == "(tokens)" else f"{shown(feature)}: {shown(value, 120)}"

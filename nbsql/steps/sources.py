@@ -27,7 +27,7 @@ def as_learnt(
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
     codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by", "segment")
     needed = {*families, *named(options, "split_by", "split_time", "segment")}
-    wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes)
+    wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes, families.keys() - types)
     return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
 
 

@@ -1,23 +1,25 @@
 """Shows the current step on standard error."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from nbsql.errors import is_watched, printable
+
 
 class Display:
-    """With `wanted` None, it shows only in a terminal or a notebook."""
+    """With `wanted` None, it shows only in a terminal or a notebook. Anywhere but a terminal, it is plain lines."""
 
     def __init__(self, wanted: bool | None) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-        self._live = self._console.is_terminal or self._console.is_jupyter
-        self._shown = self._live if wanted is None else wanted
+        self._live = sys.stderr is not None and sys.stderr.isatty()
+        self._shown = is_watched(sys.stderr) if wanted is None else wanted
 
     def print(self, text: str) -> None:
         if self._shown:
-            self._console.print(text, soft_wrap=True)
+            print(printable(text), file=sys.stderr, flush=True)
 
     @contextmanager
     def steps(self) -> Iterator[Callable[[str], None]]:
@@ -25,6 +27,6 @@ class Display:
             yield self.print
             return
         columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-        with Progress(*columns, console=self._console, transient=True, redirect_stdout=False) as progress:
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
             task = progress.add_task("Tuning")
-            yield lambda step: progress.update(task, description=step, refresh=True)
+            yield lambda step: progress.update(task, description=printable(step), refresh=True)

@@ -3,11 +3,15 @@
 {% if per_column -%}
 {{ nbsql.findings() }},
 nbsql_contributions AS (
-    SELECT d.nbsql__row, coalesce(nbsql_named.column_name, '(prior)') AS feature, sum(d.contribution) AS contribution,
-        max(CASE WHEN d.feature = '' OR d.value IS NULL THEN NULL WHEN nbsql_named.reads = 'tokens' THEN '(tokens)' ELSE {{ nbsql.finding_words('d') }} END) AS value
-    FROM nbsql_findings AS d
-    {{ nbsql.finding_joins('d') }}
-    GROUP BY d.nbsql__row, nbsql_named.column_name
+    SELECT nbsql__row, coalesce(column_name, '(prior)') AS feature, sum(contribution) AS contribution,
+        CASE WHEN count(value) > 0 THEN concat_ws(', '{% for side in ['weekday', 'month', 'hour', ''] %}, max(CASE side WHEN '{{ side }}' THEN value END){% endfor %}) END AS value
+    FROM (
+        SELECT d.nbsql__row, nbsql_named.column_name, d.contribution, CASE nbsql_named.reads WHEN 'category' THEN coalesce(nbsql_named.reading, '') ELSE '' END AS side,
+            CASE WHEN d.feature = '' OR d.value IS NULL THEN NULL WHEN nbsql_named.reads = 'tokens' THEN '(tokens)' ELSE {{ nbsql.finding_words('d') }} END AS value
+        FROM nbsql_findings AS d
+        {{ nbsql.finding_joins('d') }}
+    ) AS nbsql_worded
+    GROUP BY nbsql__row, column_name
 ),
 {%- else -%}
 nbsql_contributions AS (

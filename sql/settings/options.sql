@@ -121,5 +121,6 @@ CASE WHEN {{ family }} = 'number' AND {{ nbsql.substitute(text, '^[-+]?([0-9]+[.
             THEN {{ nbsql.exact_key(text, nbsql.as_real(text), nbsql.choose(decimal, nbsql.long_digits('DECIMAL'), nbsql.long_digits('text'))) }}
         WHEN {{ family }} = 'time' AND {{ nbsql.substitute(text, '^[0-9]{4}-[0-9]{2}-[0-9]{2}', '') }} <> {{ text }}
             THEN {{ nbsql.key({'sql': text, 'type': 'text', 'wanted': 'time'}) }}
+        WHEN {{ family }} = 'boolean' AND lower({{ text }}) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) THEN {{ nbsql.boolean_key(text) }}
         ELSE {{ nbsql.nfc(text) }} END
 {%- endmacro %}

@@ -58,6 +58,11 @@ def test_train_and_predict(run):
     [
         "predict m.parquet p.csv",
         "predict-proba m.parquet p.csv --priors uniform",
+        "predict m.parquet p.csv --score Gentoo --reasons 2 --min-probability 0.99",
+        "predict-proba m.parquet p.csv --wide",
+        "thresholds m.parquet p.csv --positive Adelie",
+        "evaluate m.parquet p.csv --segment sex --min-probability 0.9",
+        "importance m.parquet --per column",
         "explain m.parquet p.csv --top 2",
         "evaluate m.parquet p.csv --per-class",
         'confusion-matrix m.parquet p.csv --costs {"Adelie":{"Gentoo":3}}',
@@ -72,7 +77,7 @@ def test_printed_sql_gives_the_commands_result(run, con, line):
     run(f"{line} --out rows.parquet")
     printed, written = con.sql(run(f"{line} --sql")).df(), con.read_parquet("rows.parquet").df()
     assert len(written) > 0
-    assert printed.round(6).equals(written.round(6))
+    assert printed.round(6).astype(str).equals(written.round(6).astype(str))
 
 
 def test_keeping_a_model_current(run, con):

@@ -33,6 +33,14 @@ VERBS = {
     "calibration_curve": {"bins": 4},
     "check": {},
 }
+DECISIONS = {
+    "predict": {"score": "a", "min_probability": 0.9, "reasons": 2, "keep": ["id"]},
+    "predict_proba": {"top": 2, "keep": ["id"]},
+    "predict_proba__wide": {"wide": True, "keep": ["id"]},
+    "explain": {"per": "column", "positive": "b", "keep": ["id"]},
+    "evaluate": {"segment": "flag", "min_probability": 0.9},
+    "thresholds": {"positive": "a"},
+}
 FOLDED = {
     "cross_validate": {"folds": "flag", "features": ["colour", "size"], "where": "flag IS NOT NULL"},
     "cross_predict": {"folds": 3, "features": ["colour", "size"], "keep": ["id", "label"]},
@@ -51,6 +59,9 @@ def models(scenarios):
     whole = "ref('model_weighted')"
     made |= {f"verb_{verb}": macro(verb, whole, table(SCORING), **options) for verb, options in VERBS.items()}
     made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance", "info")}
+    for name, options in DECISIONS.items():
+        made[f"deciding_{name}"] = macro(name.partition("__")[0], whole, table(SCORING), **options)
+    made["leaning"] = macro("importance", whole, per="column")
     for verb, options in FOLDED.items():
         made[f"folded_{verb}"] = macro(verb, table(TRAINING), "'label'", **options)
     made["folded_by_splits"] = macro("cross_validate", table(TRAINING), "'label'", **SPLIT)
@@ -134,6 +145,15 @@ def test_verbs_equal_pythons(built):
     for verb in (name.removeprefix("verb_") for name in made if name.startswith("verb_")):
         expected = getattr(model, verb)(SCORING, **VERBS[verb]) if verb in VERBS else getattr(model, verb)()
         assert_same(rows(con, f"verb_{verb}"), dicts(expected), 1e-7)
+
+
+def test_decisions_equal_pythons(built):
+    con, made = built
+    model = nbsql.load("model_weighted", con=con)
+    assert_same(rows(con, "leaning"), dicts(model.importance(per="column")), 1e-7)
+    for name in (name for name in DECISIONS if f"deciding_{name}" in made):
+        expected = getattr(model, name.partition("__")[0])(SCORING, **DECISIONS[name])
+        assert_same(rows(con, f"deciding_{name}"), dicts(expected), 1e-7)
 
 
 def test_cross_validation_equals_pythons(built):

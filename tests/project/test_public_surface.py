@@ -20,6 +20,15 @@ from nbsql.render.deferred import script
 from nbsql.sklearn import NaiveBayesClassifier
 
 PINNED = Path(__file__).parents[1] / "fixtures" / "public-surface.json"
+ADDED = [
+    ("predict", {"score": "a", "reasons": 1}),
+    ("predict_proba", {"top": 1}),
+    ("predict_proba", {"wide": True}),
+    ("explain", {"per": "column"}),
+    ("evaluate", {"segment": "shop", "min_probability": 0.5}),
+    ("importance", {"per": "column"}),
+    ("thresholds", {"positive": "a"}),
+]
 
 
 def parameters(function):
@@ -84,6 +93,9 @@ def columns(con):
         results[verb] = getattr(model, verb)(*source, **options)
         in_sql = con.sql(call(verb, "pinned", *source, **options))
         assert (in_sql.columns, in_sql.types) == (results[verb].columns, results[verb].types), verb
+    for verb, options in ADDED:
+        source, usual = verbs.get(verb, ([SCORING], {}))
+        results[" ".join([verb, *options])] = getattr(model, verb)(*source, **usual, **options)
     return {
         name: ", ".join(f"{column} {kind}" for column, kind in zip(result.columns, result.types, strict=True))
         for name, result in results.items()

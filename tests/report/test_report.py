@@ -10,9 +10,12 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import average_precision_score
 
 import nbsql
 from nbsql.report import wording, write
@@ -112,12 +115,51 @@ def test_a_mistake_shows_its_row_and_its_odds(lihang, report):
     for part in (
         "Predicted -1 (64.0% sure), but it was 1",
         "x2 S x1 2",
-        "x2: S Base rate x1: 2 Total",
-        "+0.98 −0.41 0 +0.58",
+        "x2: S +0.98 Base rate −0.41 x1: 2 0 Total +0.58",
     ):
         assert part in page.text("mistakes")
     assert "private" not in page.text()
     assert "less accurate" in page.text()
+
+
+@pytest.mark.parametrize("rare", ["fraud", "a fraud"])  # the second class, and the first
+def test_a_rare_class_leads_with_its_ranking(con, report, rare):
+    random = np.random.default_rng(0)
+    truth = random.random(6000) < 0.013
+    rows = pd.DataFrame({"y": np.where(truth, rare, "fair"), "amount": random.normal(1.4 * truth)})
+    model = nbsql.train(rows, "y", con=con)
+    page, score = report(model, rows), model.predict(rows, score=rare).df().score
+    assert page.text("average_precision") == f"{average_precision_score(truth, score):.3f}"
+    held = truth[score.nlargest(300).index].sum() / truth.sum()
+    assert f"The top 5% hold {held:.0%} of the cases" in page.text("header") and "accura" not in page.text("header")
+    assert page.text("lift") == f"{held / 0.05:.1f}×"
+    assert page.texts["gains"] and page.texts["precision-recall"]
+    found = gather(Rows(model._classifier, rows, {}), None)
+    observed, predicted = calibration_curve(truth, score, n_bins=12, strategy="quantile")
+    assert [(point["x"], point["y"]) for point in found.calibration] == pytest.approx(
+        np.c_[predicted, observed], abs=1e-9
+    )
+    [effect] = found.evidence.effects
+    assert effect.column == "amount" and effect.points[0]["y"] < -1 and effect.points[-1]["y"] > 1
+
+
+@pytest.mark.slow
+def test_a_tuned_model_is_told_in_its_columns(con, report):
+    rows = f"""SELECT c.* EXCLUDE (id), DATE '2024-01-01' + CAST(tenure AS INT) AS "first seen",
+            concat(message, ' ', churned) AS note
+        FROM '{DATA}/customers.csv' AS c JOIN '{DATA}/tickets.csv' AS t ON c.id % 90 + 1 = t.id"""
+    with warnings.catch_warnings(action="ignore"):
+        page = report(nbsql.tune(rows, "contract", con=con), rows)
+    assert "tenure" in page.texts["information"] and "tenure" in page.texts["effects"]
+    assert not re.search(r"grid \d|bins\)|alpha \d|projection", page.text())
+
+
+def test_a_long_name_is_whole(con, report):
+    long = "a name that goes on " * 6
+    rows = {"y": [long + "one"] * 3 + [long + "two"] * 2 + ["three"], long + "x": list("ppqqqp"), "z": list("uuuvvv")}
+    page = report(nbsql.train(rows, "y", con=con), rows)
+    assert long + "one" in page.texts["confusion"] and long + "x" in page.texts["information"]
+    assert "…" not in page.text()
 
 
 def test_no_mistakes(con, report):
@@ -240,8 +282,8 @@ def test_html_in_the_data_stays_text(con, report):
     page = report(nbsql.train(HOSTILE, "<i>label", kinds={"<em>text": "multinomial"}, con=con), HOSTILE)
     assert_inert(page)
     assert {SCRIPT, IMAGE} <= set(page.texts["per-class"])
-    assert SCRIPT[:25] in page.text("confusion")
-    assert "<u>a.b[0]: <s>{{ 7 * 7 }}" in page.texts["evidence"]
+    assert SCRIPT in page.text("confusion")
+    assert "<u>a.b[0] = <s>{{ 7 * 7 }}" in page.texts["evidence"]
     assert {"<marquee>two</marquee> ${x} --> ]]>", "<u>a.b[0]: <q>&amp;\\"} <= set(page.texts["mistakes"])
 
 
@@ -272,4 +314,4 @@ def test_in_a_browser(con, report, tmp_path):
     assert_inert(page)
     assert page.text("title") == "Predicting <i>label: model report"
     assert page.text("accuracy") == "85.7%"
-    assert page.text("probe") == "5 of 5, true"
+    assert page.text("probe") == "4 of 4, true"

@@ -41,6 +41,13 @@ BAD = [
     ("predict", {"costs": {"a": {"b": True}}}, "costs must be a mapping"),
     ("roc_curve", {"positive": "A"}, 'positive names "A", which is not a class of the model. Did you mean "a"?'),
     ("explain", {"top": 0}, "top must be a whole number of 1 or more, not 0."),
+    ("explain", {"per": "row"}, 'per must be "feature" or "column", not row.'),
+    ("explain", {"positive": "c"}, 'positive names "c", which is not a class of the model.'),
+    ("predict", {"score": "A"}, 'score names "A", which is not a class of the model. Did you mean "a"?'),
+    ("predict", {"reasons": 0}, "reasons must be a whole number from 1 to 1000, not 0."),
+    ("predict_proba", {"top": 0}, "top must be a whole number of 1 or more, not 0."),
+    ("evaluate", {"min_probability": 80}, "min_probability must be a number from 0 to 1, not 80."),
+    ("importance", {"per": "columns"}, 'per must be "feature" or "column", not columns.'),
     ("importance", {"top": -1}, "top must be a whole number of 0 or more, not -1."),
     ("calibration_curve", {"bins": 0}, "bins must be a whole number from 1 to"),
 ]

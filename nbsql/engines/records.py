@@ -1,0 +1,62 @@
+"""Rows held in Python's own containers: a dict for one row, a list of such dicts, or a dict of columns."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from nbsql.engines.frames import check_names
+from nbsql.errors import NbsqlError
+from nbsql.render import identifier
+
+
+def is_records(source: object) -> bool:
+    return isinstance(source, Mapping | list | tuple)
+
+
+def query(records: Any, listed: Collection[str]) -> tuple[str, list[list[Any]]]:
+    """A SELECT of the rows, and its parameters. `listed` are the lower-cased names of columns that hold lists."""
+    columns = _columns(records, listed)
+    if not columns:
+        raise NbsqlError("The source has no columns.")
+    check_names([str(name) for name in columns])
+    if len(sizes := {len(cells): name for name, cells in columns.items()}) > 1:
+        (one, first), (other, second), *_ = sizes.items()
+        raise NbsqlError(f'Column "{first}" has {one} values, but "{second}" has {other}.')
+    values = [[_cell(cell) for cell in cells] for cells in columns.values()]
+    # A column with no value at all has no type of its own.
+    lists = ["?" if any(cell is not None for cell in cells) else "CAST(? AS DOUBLE[])" for cells in values]
+    named = [f"unnest({cells}) AS {identifier(str(name))}" for cells, name in zip(lists, columns, strict=True)]
+    return f"SELECT {', '.join(named)}", values
+
+
+def _columns(records: Any, listed: Collection[str]) -> dict[Any, list[Any]]:
+    if isinstance(records, Mapping):
+        if all(_is_column(cells, str(name).lower() in listed) for name, cells in records.items()):
+            return {name: list(cells) for name, cells in records.items()}
+        records = [records]
+    for row in records:
+        if not isinstance(row, Mapping):
+            raise NbsqlError(f"A list that is a source holds a dict for each row, not {type(row).__name__}.")
+    return {name: [row.get(name) for row in records] for name in {name: None for row in records for name in row}}
+
+
+def _is_column(cells: Any, of_lists: bool) -> bool:
+    return _is_list(cells) and not (of_lists and (not len(cells) or any(isinstance(cell, str) for cell in cells)))
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _cell(value: Any) -> Any:
+    """As DuckDB takes it. NaN and pandas' markers are missing, as they are in the frame that they came from."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {"key": [str(key) for key in value], "value": [_cell(item) for item in value.values()]}
+    if _is_list(value):
+        return [_cell(item) for item in value]
+    if type(value).__name__ == "NAType" or value != value:
+        return None
+    if type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[us]")
+    return value.item() if getattr(value, "ndim", None) == 0 else value
