@@ -24,7 +24,8 @@ def information(columns: list[Record]) -> list[Bar]:
 
 
 def effect(found: Effect) -> list[Bar]:
-    return _placed([_signed(wording.shown(point["value"]), point["y"], 0, point["y"]) for point in found.points])
+    """The track spans at least 1, so that a faint effect looks it."""
+    return _placed([_signed(wording.shown(point["value"]), point["y"], 0, point["y"]) for point in found.points], 1)
 
 
 def waterfall(mistake: Mistake) -> list[Bar]:
@@ -43,9 +44,9 @@ def _signed(name: str, value: float, start: float, end: float) -> tuple[str, str
     return name, wording.signed(value), "orange" if value > 0 else "blue", start, end
 
 
-def _placed(spans: Sequence[tuple[str, str, str, float, float]]) -> list[Bar]:
+def _placed(spans: Sequence[tuple[str, str, str, float, float]], least: float = 1e-9) -> list[Bar]:
     ends = [0, *(end for span in spans for end in span[3:])]
-    low, scale = min(ends), 100 / max(max(ends) - min(ends), 1e-9)
+    low, scale = min(ends), 100 / max(max(ends) - min(ends), least)
     return [
         Bar(name, text, colour, (min(a, b) - low) * scale, abs(b - a) * scale) for name, text, colour, a, b in spans
     ]

@@ -153,13 +153,15 @@ def outcomes(home):
 def test_an_empty_build_then_a_real_one_then_its_tests(warehouse):
     home, ask, models = warehouse
     columns = """SELECT table_name, column_name, data_type FROM information_schema.columns
-        WHERE table_schema = 'ci' ORDER BY 1, ordinal_position"""
+        WHERE table_schema = 'ci' AND table_name <> 'spread' ORDER BY 1, ordinal_position"""
     dbt(home, "build", "--empty", "--exclude-resource-type", "unit_test")
     promised = ask(columns)
     assert ask(" UNION ".join(f"SELECT count(*) FROM ci.{name}" for name in models)) == [(0,)]
     dbt(home, "build", "--exclude-resource-type", "unit_test", "test")
     assert ask(columns) == promised
     assert ask("SELECT sum(n) FROM ci.batched WHERE part = 'class'") == [(90,)]
+    dbt(home, "run", "--empty", "--select", "spread")  # whose columns need the classes
+    assert ask("SELECT count(probability_billing) FROM ci.spread") == [(0,)]
 
     dbt(home, "test", succeeds=False)
     found = outcomes(home)
