@@ -101,10 +101,8 @@ class Counts:
 
     def choices(self, verb: str, options: Mapping[str, Any]) -> tuple[list[Row], "Counts"]:
         """The rows of nbsql.choices for a verb's options, and this model with the priors among them."""
-        rules = macros().option_rules(verb)
-        given = {name: value for name, value in options.items() if name in rules and value is not None}
-        given = {} if given == {"prefix": ""} else given
-        return self._chosen(macros().choices_query("nbsql_model", verb, given)) if given else ([], self)
+        query = macros().choices_query("nbsql_model", verb, options)
+        return self._chosen(query) if query else ([], self)
 
     def _choose(self, query: str) -> tuple[list[Row], "Counts"]:
         rows = [Row(*row) for row in heeded(self.rows(query))]

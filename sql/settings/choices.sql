@@ -71,9 +71,14 @@ FROM nbsql_mentions CROSS JOIN nbsql_decision CROSS JOIN (VALUES (1), (2)) AS nb
 
 {% macro no_prior(class_key) %}'priors gives no probability for class "' || {{ class_key }} || '".'{% endmacro %}
 
-{% macro choices_query(model, verb, options) -%}
-WITH {{ nbsql.given(options) }},
+{# Empty if there is nothing to check. `ctes` may define `model`. #}
+{% macro choices_query(model, verb, options, ctes='') -%}
+{% set rules, given = nbsql.option_rules(verb), {} -%}
+{% for name, value in options.items() if name in rules and value is not none and [name, value] != ['prefix', ''] %}{% do given.update({name: value}) %}{% endfor -%}
+{% if given or verb == 'thresholds' -%}
+WITH {{ ctes }}{{ nbsql.given(given) }},
 {{ nbsql.choices(model, verb) }}
+{%- endif %}
 {%- endmacro %}
 
 {# What fetched rows of choices mean for a job (see sql/score/queries.sql). #}

@@ -57,8 +57,8 @@
 {%- endmacro %}
 
 {% macro found_choices(verb, model, options) %}
-    {% set query %}WITH {{ nbsql.model_from(model, none) }}{{ nbsql.given(options) }}, {{ nbsql.choices('nbsql_model', verb) }}{% endset %}
-    {{ return(nbsql.fetched(query) if options | reject('in', ['keep', 'per_class']) | list else []) }}
+    {% set query = nbsql.choices_query('nbsql_model', verb, options, nbsql.model_from(model, none)) %}
+    {{ return(nbsql.fetched(query) if query else []) }}
 {% endmacro %}
 
 {# A job for the macros of sql/score/queries.sql, from nbsql.model_rows and nbsql.found_source. The query reads the model table when it runs. #}
