@@ -81,7 +81,7 @@ class DuckDB(Runner):
         self._registers = False  # the connection does not let a query name a Python object
         if self._session.at_home:
             self._session.settings = dict(self.ask(f"{SETTINGS} UNION ALL {_STRING_VIEWS} UNION ALL {_BAR}"))
-            if self._session.settings.pop("bar") == "true" and not is_watched(sys.stdout):
+            if self._session.settings.pop("bar") == "true" and con is None and not is_watched(sys.stdout):
                 self.execute("SET enable_progress_bar_print = false", {})
             if self._session.settings.pop("string views") == "true":  # which crash nanoarrow
                 raise NbsqlError("nbsql cannot use a connection with produce_arrow_string_view set. RESET it.")

@@ -36,7 +36,7 @@ def test_every_row_comes_back_in_order(con, tmp_path, monkeypatch, kind, long):
         ("SELECT DATE '2020-01-01' AS size, 'x' AS colour", '"size" is DATE'),
         ("SELECT 1 AS size, ['x'] AS colour", "several values"),
         ("SELECT 1; DROP TABLE t", "single SELECT"),
-        ([1, 2], "not list"),
+        ([1, 2], "not int"),
     ],
 )
 def test_mistakes_in_scoring(model, source, message):
