@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbsql.errors import NbsqlWarning, warn
+from nbsql.render import macros
 from nbsql.report.evidence import Evidence, evidence
 from nbsql.report.mistakes import Mistake, confident_mistakes
 from nbsql.report.ranking import Ranking, ranking
@@ -64,7 +65,8 @@ def gather(rows: Rows, positive: Any) -> Findings:
 def _focus(rows: Rows, positive: Any, per_class: list[Record]) -> str | None:
     """The class that was asked for. Of two it is otherwise the second, unless the first is rare."""
     if positive is not None:
-        return rows.classes[int(rows.model.counts.choices("roc_curve", {"positive": positive})[0][0].n or 0) - 1]
+        choices, _ = rows.model.counts.choices("roc_curve", {"positive": positive})
+        return rows.classes[int(macros().chosen(choices)["positive"]) - 1]
     if len(rows.classes) != 2:
         return None
     first = sum(row["n"] for row in per_class if row["class_label"] == rows.classes[0])

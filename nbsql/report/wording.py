@@ -9,7 +9,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 
 
 def shown(text: str | None, longest: int = 300) -> str:
-    """On one line, and cut to length. Escaping is left to the template and to Vega."""
+    """On one line, and cut to length. Escaping is left to the template."""
     if text is None:
         return "(missing)"
     text = " ".join(_UNPRINTABLE.sub(" ", text).split()) or "(blank)"
