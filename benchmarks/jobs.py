@@ -6,9 +6,12 @@ from pathlib import Path
 import duckdb
 
 import nbsql
-from nbsql.render import literal
 
 warnings.simplefilter("ignore", nbsql.NbsqlWarning)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _connect(path: Path, memory: str | None = None):

@@ -22,17 +22,18 @@ def _matrix(columns: list[np.ndarray]) -> np.ndarray:
     return np.array(columns).T  # column by column in memory, as the estimators read it
 
 
-def train(path: Path, model: Path):
+def train(path: Path, model: Path, ngrams: int = 1):
     def work():
         table = _read(path, "id")
         label = table["label"].combine_chunks()
         y, fitted = label.indices.to_numpy(), {"classes": label.dictionary}
         if "text" in table.column_names:
-            words = CountVectorizer(token_pattern=r"\w+")
+            words = CountVectorizer(token_pattern=r"\w+", ngram_range=(1, ngrams))
             fitted |= {"words": words, "text": MultinomialNB().fit(words.fit_transform(table["text"].to_pylist()), y)}
         else:
-            coded = {name: table[name].combine_chunks() for name in table.column_names if name[0] == "c"}
-            numbers = [name for name in table.column_names if name[0] == "x"]
+            numbers = [field.name for field in table.schema if field.type == pa.float64()]
+            names = [name for name in table.column_names if name not in {"label", *numbers}]
+            coded = {name: table[name].combine_chunks() for name in names}
             fitted |= {
                 "values": {name: column.dictionary for name, column in coded.items()},
                 "categorical": CategoricalNB().fit(_matrix([c.indices.to_numpy() for c in coded.values()]), y),
