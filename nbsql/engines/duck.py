@@ -15,24 +15,24 @@ import nanoarrow
 from nbsql import files
 from nbsql.engines import duck_tables, names, records
 from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, Trace, failure, unique
+from nbsql.engines.duck_arrow import Fetched, columns_of, portable, table_of
 from nbsql.engines.duck_session import SETTINGS, Session, turn
 from nbsql.engines.duck_waiting import interruptibly
 from nbsql.engines.frames import categories, scannable
 from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
 from nbsql.errors import NbsqlError, OutOfMemory, is_watched
 from nbsql.files import Wanted
-from nbsql.render import identifier, literal
+from nbsql.render import literal
 
 T = TypeVar("T")
 
-_OLD = duckdb.__version__.startswith("1.")
+OLD = duckdb.__version__.startswith("1.")
 SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
 _STRING_VIEWS = "SELECT 'string views', CAST(current_setting('produce_arrow_string_view') AS VARCHAR)"
 # DuckDB draws its progress bar even into a pipe.
 _BAR = """SELECT 'bar', CAST(current_setting('enable_progress_bar') AND current_setting('enable_progress_bar_print')
     AND NOT current_setting('lock_configuration') AS VARCHAR)"""
 _PARQUET = "SELECT * FROM read_parquet("
-_HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
 
 
 @contextmanager
@@ -104,7 +104,7 @@ class DuckDB(Runner):
 
     def figures(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         """The rows of a query on the objects alone. A relation is planned twice, so this goes through a cursor."""
-        if _OLD:  # which needs a relation, as in _held
+        if OLD:  # which needs a relation, as in _held
             return self.rows(sql, objects)
         with self.con.cursor() as cursor:
             return self._run_by(cursor, cursor.execute, sql, objects, duckdb.DuckDBPyConnection.fetchall)
@@ -155,27 +155,23 @@ class DuckDB(Runner):
 
     def _computed(self, sql: str, objects: Objects) -> Any:
         """The query's rows, fetched now, as a relation that this thread can read later."""
-        columns = [(identifier(name), kind) for name, kind in self.columns(f"({sql})", objects)]
-        cells = [
-            f"CAST({name} AS VARCHAR) AS {name}" if kind.startswith(_HELD_AS_TEXT) else name for name, kind in columns
-        ]
-        arrow = self.table(f"SELECT {', '.join(cells)} FROM ({sql})", objects).arrow
+        columns = self.columns(f"({sql})", objects)
+        fetched = Fetched(self.table(f"SELECT {portable(columns)} FROM ({sql})", objects).arrow, columns)
         with translating(sql):
-            rows = self._session.here.from_arrow(arrow)
-            return rows.project(", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in columns))
+            return fetched.relation(self._session.here)
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         return self._run(sql, objects, duckdb.DuckDBPyRelation.fetchall)
 
     def table(self, sql: str, objects: Objects) -> Table:
-        if not _OLD:
-            return self._run(sql, objects, _table)
+        if not OLD:
+            return self._run(sql, objects, table_of)
         # Without pyarrow, DuckDB 1.5 can only stream a result, and a stream that reads Python objects deadlocks.
         name = unique("nbsql_fetched")
         sql, objects = self._held(sql, objects)
         self.execute(f"CREATE TEMP TABLE {name} AS {sql}", objects)
         try:
-            return self._run(f"FROM {name}", {}, _table)
+            return self._run(f"FROM {name}", {}, table_of)
         finally:
             self.execute(f"DROP TABLE {name}", {})
 
@@ -184,7 +180,7 @@ class DuckDB(Runner):
         return f"SELECT *{typed} FROM {name}_data", {f"{name}_data": table.arrow}
 
     def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
-        return self._run(f"SELECT * FROM {sql}", objects, _columns)
+        return self._run(f"SELECT * FROM {sql}", objects, columns_of)
 
     def source(self, source: object, wanted: Wanted) -> Source:
         if isinstance(source, str | os.PathLike) and names.names_file(source):
@@ -216,7 +212,7 @@ class DuckDB(Runner):
         sql = names.relation(text, self.dialect)
         try:
             # The last rowid is the source's if it has one, as a table does, and otherwise the alias before it.
-            *columns, _, (_, rowid) = self._run(f"SELECT *, false AS rowid, rowid AS own FROM {sql}", {}, _columns)
+            *columns, _, (_, rowid) = self._run(f"SELECT *, false AS rowid, rowid AS own FROM {sql}", {}, columns_of)
         except NbsqlError as error:
             if os.path.isdir(text):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
@@ -263,7 +259,7 @@ class DuckDB(Runner):
         DuckDB 1.5 can free the scanner of a Python object while it plans such a statement, and crash. A relation
         keeps its scanners alive, and so does a registered name.
         """
-        if _OLD and objects:
+        if OLD and objects:
             held = self.execute(sql, objects)
             return (sql, objects) if self._registers else ("FROM nbsql_held", {"nbsql_held": held})
         return sql, objects
@@ -284,19 +280,6 @@ class DuckDB(Runner):
             return
         with replacing(path) as scratch:
             self.execute(f"COPY ({sql}) TO {literal(scratch)} ({options}, USE_TMP_FILE false)", objects)
-
-
-def _columns(relation: Any) -> list[tuple[str, str]]:
-    return list(zip(relation.columns, map(str, relation.types), strict=True))
-
-
-def _table(relation: Any) -> Table:
-    label_type = dict(_columns(relation)).get("class_label")
-    if label_type and label_type.startswith(_HELD_AS_TEXT):
-        relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
-    if not _OLD:  # run to the end first: inside an Arrow stream, an error loses its type
-        relation = relation.materialize()
-    return Table(nanoarrow.Array(relation.__arrow_c_stream__()), label_type)
 
 
 def _has(columns: list[tuple[str, str]], *sought: str) -> bool:

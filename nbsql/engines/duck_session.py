@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import duckdb
@@ -44,3 +45,9 @@ class Session:
                 cursor.execute(f"SET {name} = {literal(value)}")
             self._own.settings[name] = value
         return cursor
+
+    @property
+    def statements(self) -> dict[Any, Any]:
+        """This thread's prepared statements, the last used last."""
+        own: dict[Any, Any] = vars(self._own).setdefault("statements", {})
+        return own

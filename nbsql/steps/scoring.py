@@ -1,15 +1,18 @@
 """Puts a model's scorecard and a user's source together into a job for the macros in sql/score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nbsql.engines import Engine, Source, Table
+from nbsql.engines import Engine, Objects, Source, Table
+from nbsql.engines.duck_prepared import Prepared
 from nbsql.errors import NbsqlError, nearest, warn
 from nbsql.render import Outline, Row, macros
 from nbsql.steps.counts import Counts, supplied
 
 SAMPLE_ROWS = 1000
+SAMPLE_CELLS = 100_000
+WIDE_ROWS = 20_000  # below which DuckDB takes longer to plan the wide plan than it saves
 MANY_ROWS = 100_000
 
 
@@ -49,6 +52,19 @@ class Scoring:
             raise NbsqlError("The model holds no rows.")
         self.engine, self.counts, self.source, self.origin = engine, counts, source, origin
 
+    def query(self, verb: str, options: Mapping[str, Any]) -> tuple[str, Objects]:
+        sql = self.engine.sql
+        if verb == "check":
+            job = self._check_job()
+            return sql.check_query(job), job.objects
+        job = self.job(verb, options)
+        return self._rendered((verb, repr(options)), lambda: sql.scoring_query(job, verb, options)), job.objects
+
+    def _rendered(self, key: Hashable, render: Callable[[], str]) -> str:
+        if isinstance(self.engine, Prepared):
+            return self.counts.remembered((key, self.engine.layout), render)
+        return render()
+
     def job(self, verb: str, options: Mapping[str, Any], looking: bool = True) -> Job:
         """`looking` says to look at the input first, and warn of what seems wrong with it."""
         labelled = reads_labels(verb)
@@ -59,7 +75,7 @@ class Scoring:
         job = Job(
             self.source,
             counts.outline,
-            wide=folded and sql.fits_wide(counts.outline),
+            wide=folded and not isinstance(engine, Prepared) and sql.fits_wide(counts.outline),
             keep=options.get("keep"),
             prefix=options.get("prefix", ""),
             ordered=not labelled and options.get("ordered", engine.keeps_order),
@@ -72,12 +88,16 @@ class Scoring:
             tables = sql.tables_from(self.origin, self.source, counts.guarded, job.wide, folded, priors)
             return replace(job, tables=tables, hopeful=sql.vectorised(), stored=True)
 
-        wide = job.wide and not (engine.dialect == "duckdb" and self._too_few_for_wide())
-        plan, own = macros().plan_tables(counts.outline, wide), ["nbsql_labels"]
-        own += [] if folded else ["nbsql_settings", "nbsql_readings"]
+        wide = job.wide and (engine.dialect != "duckdb" or self._rows() >= WIDE_ROWS)
+        plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
+        own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
         # One row says little, and its caller is usually in a hurry.
         sampling = looking and self.source.size not in (0, 1)
-        made = counts.relations(*own, *["nbsql_reference"] * sampling, plan=plan, folded=folded)
+        # A result that is computed later may be of other rows.
+        at_once = isinstance(engine, Prepared) or "into" in options
+        if at_once and counts.is_huge and engine.dialect == "duckdb" and self._rows() < MANY_ROWS:
+            counts = counts if self.source.random else self._narrowed(counts, self.source)
+        made = counts.relations(*own, *["nbsql_reference"] * (sampling and not counts.is_huge), plan=plan, folded=folded)
         if looking:
             self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
         if sampling:
@@ -86,6 +106,10 @@ class Scoring:
             self._check_labels()
         job = replace(job, wide=wide, hopeful=wide and sql.vectorised() and self._rows() >= MANY_ROWS)
         return job.using(engine, {name: made[name] for name in [*own, *plan]})
+
+    def _narrowed(self, counts: Counts, source: Source) -> Counts:
+        tokens = self.engine.sql.shown_tokens(Job(source, counts.outline))
+        return counts.narrowed(self.engine.table(tokens, source.objects))
 
     def _head(self, rows: int) -> Source:
         return replace(self.source, sql=f"(SELECT * FROM {self.source.sql} AS nbsql_head LIMIT {rows})", row_id=None)
@@ -97,19 +121,7 @@ class Scoring:
             self.source = replace(self.source, size=size)
         return self.source.size or 0
 
-    def _too_few_for_wide(self) -> bool:
-        """Whether DuckDB would score the rows by the long plan sooner than it could plan the wide one.
-
-        The figures are seconds, fitted to `benchmarks/scale.py plans`. Text is many observations, so is wide.
-        """
-        lookups = [feature for feature in self.counts.outline.folded if feature.heads]
-        terms = (len(lookups) + 1) * len(self.counts.outline.classes)
-        planning = max(1e-4 * len(lookups) ** 2, 2.5e-3 * terms)
-        if planning <= 0.5 or any(lookup.reads == "tokens" for lookup in lookups):
-            return False
-        return self._rows() < min(MANY_ROWS, planning / 1.2e-7 / terms)
-
-    def check_job(self) -> Job:
+    def _check_job(self) -> Job:
         job = Job(self.source, self.counts.outline)
         if self.origin:
             return replace(job, tables=self.engine.sql.check_tables_from(self.origin, self.counts.guarded))
@@ -134,13 +146,17 @@ class Scoring:
 
     def _warn_of_input(self, counts: Counts) -> None:
         """A misread column still gets an answer, so look at the first rows."""
-        job = Job(self._head(SAMPLE_ROWS), counts.outline).using(self.engine, counts.relations("nbsql_reference"))
-        found = self.engine.rows(self.engine.sql.check_query(job, drift=False), job.objects)
-        if (size := int(found[0][4])) < SAMPLE_ROWS:
+        most = min(max(SAMPLE_CELLS // len(counts.outline.features), 100), SAMPLE_ROWS)
+        head = self._head(most)
+        if counts.is_huge and self.source.row_id:  # so that each scan has the same first rows
+            counts = self._narrowed(counts, head)
+        job = Job(head, counts.outline).using(self.engine, counts.relations("nbsql_reference"))
+        found = self.engine.rows(self._rendered("look", lambda: self.engine.sql.check_query(job, False)), job.objects)
+        if (size := int(found[0][4])) < most:
             self.source = replace(self.source, size=size)
         if size <= 1 and not self.source.is_file:
             return
-        rows = f"the first {size:,} rows" if size == SAMPLE_ROWS else "the rows"
+        rows = f"the first {size:,} rows" if size == most else "the rows"
         columns, notes = {feature.name: feature.column for feature in counts.outline.features}, {}
         for name, _, missing, unseen, _, trained_missing, example, near_miss in found:
             if near_miss is not None:

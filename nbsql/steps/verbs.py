@@ -1,11 +1,14 @@
 """The verbs that give rows, by name."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from nbsql.engines import Engine, Objects, Source, deliver
 from nbsql.engines.base import Spreadsheet
+from nbsql.engines.duck_prepared import Prepared
+from nbsql.errors import NbsqlError
 from nbsql.render import macros
 from nbsql.steps.counts import Counts, over
 from nbsql.steps.history import History
@@ -27,10 +30,15 @@ class Classifier:
     def apply(self, verb: str, rows: object, options: Mapping[str, Any]) -> Any:
         engine, labelled = self.engine.near(rows), reads_labels(verb)
         source = as_learnt(engine, rows, self.counts.outline, options, labelled)
-        scoring = Scoring(engine, self.counts, source, self.origin)
-        job = scoring.check_job() if verb == "check" else scoring.job(verb, options)
-        query = engine.sql.check_query(job) if verb == "check" else engine.sql.scoring_query(job, verb, options)
-        return query if self.origin else finish(engine, query, job.objects, options, self.stored_in, source)
+        if engine is self.counts.duck and not (labelled or self.origin or verb == "check" or "into" in options):
+            with suppress(NbsqlError):  # the usual way raises it again, or leaves that to whoever reads the result
+                if quick := Prepared.taking(self.counts.duck, source, self.counts.token):
+                    return self._applied(verb, *quick, options)
+        return self._applied(verb, engine, source, options)
+
+    def _applied(self, verb: str, engine: Engine, source: Source, options: Mapping[str, Any]) -> Any:
+        query, objects = Scoring(engine, self.counts, source, self.origin).query(verb, options)
+        return query if self.origin else finish(engine, query, objects, options, self.stored_in, source)
 
     def inspect(self, verb: str, options: Mapping[str, Any]) -> Any:
         self.counts.choices(verb, options)

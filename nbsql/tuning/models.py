@@ -66,19 +66,20 @@ def _terms(
     sample: Sample, counts: Counts, source: Source, folds: Sequence[int], places: dict[Feature, int], group: str | None
 ) -> Array:
     """The prior, and then the sum of the features in each place."""
-    duck, tables = sample.duck, counts.relations("nbsql_labels", plan=sample.duck.sql.long_tables(), folded=False)
-    job = Job(source, counts.outline, group=group).using(duck, tables)
+    duck, width = sample.duck, max(places.values()) + 1
+    plan = duck.sql.long_tables(duck.sql.block_shape(counts.outline))
+    job = Job(source, counts.outline, group=group).using(duck, counts.relations("nbsql_labels", plan=plan, folded=False))
     named = {"": 0} | {part.name: place for f, place in places.items() for part in f.parts or (f,)}
     classes = len(sample.classes)
     place, row, k, term = fetch(
         duck,
-        duck.sql.feature_terms(job),
+        duck.sql.feature_terms(job, width),
         job.objects,
         nbsql_places={"lookup": np.array(list(named), object), "place": np.array(list(named.values()), "i4")},
         nbsql_columns={"class_key": np.array(sample.classes, object), "column_k": np.arange(classes, dtype="i4")},
     )
     positions = np.cumsum(np.isin(sample.fold, folds)) - 1
-    terms = np.zeros((max(places.values()) + 1, classes, positions[-1] + 1), "f4")
+    terms = np.zeros((width, classes, positions[-1] + 1), "f4")
     terms[0] = ABSENT
     terms[place, k, positions[row]] = term
     # A class that the row's group lacks has no terms, and must not look like the best.

@@ -27,20 +27,16 @@
 {# The same with one hash table for all the features. DuckDB holds a table of a megabyte or more for each grouping
    set and thread, all at once, so hundreds of sets would not fit in a small memory limit. #}
 {% macro count_stacked(name, source, outline, features, by, rows) -%}
-{% set columns, pairs = nbsql.discrete_inputs(features), [] -%}
-{% for feature in features -%}
-    {% do pairs.append([nbsql.literal(feature.name), nbsql.grouped_key(source, outline, feature)]) -%}
-{% endfor -%}
 {{ name }} AS (
     SELECT {{ by }}, {{ rows }} AS n, feature, value
     FROM (
-        SELECT {{ by }}, nbsql__weight,
-        {{ nbsql.stack(['feature', 'value'], pairs) }}
-        FROM {{ nbsql.binned_rows(source, outline, by, columns) }}
+    {{ nbsql.stack(by ~ ', nbsql__weight', nbsql.keys_of(source, outline, features), nbsql.binned_rows(source, outline, by, nbsql.discrete_inputs(features))) }}
     ) AS nbsql_stacked
     GROUP BY {{ by }}, feature, value
 )
 {%- endmacro %}
+
+{% macro keys_of(source, outline, features) %}{{ return({'feature': nbsql.feature_names(features), 'value': nbsql.each(features, nbsql.grouped_key, [source, outline])}) }}{% endmacro %}
 
 {# The columns that `features` read, each with its feature. An interaction reads its members'. #}
 {% macro discrete_inputs(features) %}
@@ -65,14 +61,14 @@
 {%- endmacro %}
 
 {% macro count_moments(name, features, keys, weighted) -%}
-{% set by, rows = keys | join(', '), [] -%}
+{% set by, lists = keys | join(', '), {'feature': nbsql.feature_names(features), 'n': [], 'mean': [], 'm2': []} -%}
 {% set quick = not weighted and nbsql.quick_moments('x') -%}
 {{ name }}_wide AS (
     SELECT {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
     {%- for feature in features %}
     {%- set n, mean, m2 = nbsql.quick_moments('nbsql__v' ~ feature.i) if quick else nbsql.moment_sums('nbsql__v' ~ feature.i, 'nbsql__weight', 'c.centre' ~ feature.i) %},
-        {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS square{{ feature.i }}
-    {%- do rows.append([nbsql.literal(feature.name), 'n' ~ feature.i, 'mean' ~ feature.i, 'square' ~ feature.i]) %}
+        {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS m2{{ feature.i }}
+    {%- for column in ['n', 'mean', 'm2'] %}{% do lists[column].append(column ~ feature.i) %}{% endfor %}
     {%- endfor %}
     FROM nbsql_labelled AS r
     {%- if not quick %}
@@ -85,21 +81,17 @@
     GROUP BY {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
 ),
 {{ name }} AS (
-    SELECT {{ by }},
-        {{ nbsql.stack(['feature', 'n', 'mean', 'm2'], rows) }}
-    FROM {{ name }}_wide
+    {{ nbsql.stack(by, lists, name ~ '_wide') }}
 )
 {%- endmacro %}
 
 {# Where columns are stored apart, a scan for each costs nothing extra, and grouping by a few small ones costs little more
    than by one. A value comes back once for each combination that it occurs in, to be added up later. #}
 {% macro count_bundle(name, source, outline, features, by, rows) -%}
-{% set columns, pairs = nbsql.discrete_inputs(features) | join(', '), [] -%}
-{% for feature in features %}{% do pairs.append([nbsql.literal(feature.name), nbsql.grouped_key(source, outline, feature)]) %}{% endfor -%}
+{% set columns = by ~ ', ' ~ nbsql.discrete_inputs(features) | join(', ') -%}
+{{ name }}_combinations AS (SELECT {{ columns }}, {{ rows }} AS n FROM nbsql_labelled GROUP BY {{ columns }}),
 {{ name }} AS (
-    SELECT {{ by }}, n,
-        {{ nbsql.stack(['feature', 'value'], pairs) }}
-    FROM (SELECT {{ by }}, {{ columns }}, {{ rows }} AS n FROM nbsql_labelled GROUP BY {{ by }}, {{ columns }}) AS nbsql_combinations
+    {{ nbsql.stack(by ~ ', n', nbsql.keys_of(source, outline, features), name ~ '_combinations') }}
 )
 {%- endmacro %}
 

@@ -63,7 +63,7 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 {% set discrete = outline.features | rejectattr('reads', 'in', ['tokens', 'number']) | rejectattr('i', 'in', bundles | sum(start=[]) | map(attribute='i') | list) | list -%}
 {% set stacking = nbsql.vectorised() and discrete | length > 200 -%}
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. PostgreSQL allows 1,664 in a query. -#}
-{% set sets = bundles + (nbsql.short_stacks(discrete) if stacking else discrete | batch(10 if discrete | selectattr('members') | list else 30) | list) -%}
+{% set sets = bundles + (discrete | batch(250 if stacking else 10 if discrete | selectattr('members') | list else 30) | list) -%}
 {% set measured = numbers | batch(250) | list -%}
 WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | list, batch) }},
 {%- for features in sets %}

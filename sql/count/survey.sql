@@ -42,11 +42,10 @@ nbsql_numbers AS (
     FROM nbsql_labelled GROUP BY {{ x }}{{ '\n    UNION ALL' if not loop.last else '' }}
     {%- endfor %}
     {%- else %}
-    {%- for some in nbsql.short_stacks(pairs) %}
-    SELECT feature, x, {{ n }} AS n
-    FROM (SELECT nbsql__weight, {{ nbsql.stack(['feature', 'x'], some) }} FROM nbsql_labelled) AS nbsql_stacked
-    GROUP BY feature, x{{ '\n    UNION ALL' if not loop.last else '' }}
-    {%- endfor %}
+    SELECT feature, x, {{ n }} AS n FROM (
+    {{ nbsql.stack('nbsql__weight', {'feature': pairs | map('first') | list, 'x': pairs | map('last') | list}, 'nbsql_labelled') }}
+    ) AS nbsql_stacked
+    GROUP BY feature, x
     {%- endif %}
 ),
 {{ nbsql.quantile_edges('nbsql_numbers', 'NULL' if bins is none else bins | int) }}

@@ -53,6 +53,9 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__own_pattern(pattern) %}{{ pattern }}{% endmacro %}
 {% macro default__foreign_syntax() %}{{ return([]) }}{% endmacro %}
 
+{# A list, from its items with commas between them; and one of known numbers. #}
+{% macro default__listing(items) %}ARRAY[{{ items }}]{% endmacro %}
+{% macro default__reals(numbers) %}{{ nbsql.listing(nbsql.each(numbers or [0], nbsql.real) | join(', ')) }}{% endmacro %}
 {% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}
 {% macro default__text_list(list) %}CAST({{ list }} AS VARCHAR[]){% endmacro %}
 {% macro default__no_texts() %}{{ nbsql.text_list('ARRAY[]') }}{% endmacro %}
@@ -62,12 +65,6 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 
 {% macro default__unnest(names, lists) -%}
 {% for name in names %}unnest({{ lists[loop.index0] }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %}
-{%- endmacro %}
-
-{% macro default__stack(names, rows) -%}
-{% for name in names -%}
-unnest(ARRAY[{{ rows | map(attribute=loop.index0) | join(', ') }}]) AS {{ name }}{{ ',\n        ' if not loop.last else '' }}
-{%- endfor %}
 {%- endmacro %}
 
 {% macro default__set_id(columns) %}GROUPING({{ columns | join(', ') }}){% endmacro %}

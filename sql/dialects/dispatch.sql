@@ -43,6 +43,9 @@
 {% macro foreign_syntax() %}{{ return(adapter.dispatch('foreign_syntax', 'nbsql')()) }}{% endmacro %}
 
 {# Lists and maps. #}
+{% macro listing(items) %}{{ adapter.dispatch('listing', 'nbsql')(items) }}{% endmacro %}
+{% macro reals(numbers) %}{{ adapter.dispatch('reals', 'nbsql')(numbers) }}{% endmacro %}
+{% macro edges_below(x, edges, earlier, size, most) %}{{ adapter.dispatch('edges_below', 'nbsql')(x, edges, earlier, size, most) }}{% endmacro %}
 {% macro split(x, separator) %}{{ adapter.dispatch('split', 'nbsql')(x, separator) }}{% endmacro %}
 {% macro joined(list) %}{{ adapter.dispatch('joined', 'nbsql')(list) }}{% endmacro %}
 {% macro text_list(list) %}{{ adapter.dispatch('text_list', 'nbsql')(list) }}{% endmacro %}
@@ -56,9 +59,8 @@
 {% macro map_tokens(map) %}{{ adapter.dispatch('map_tokens', 'nbsql')(map) }}{% endmacro %}
 {% macro map_amounts(map) %}{{ adapter.dispatch('map_amounts', 'nbsql')(map) }}{% endmacro %}
 
-{# Rows. unnest and stack go in a select list and turn one row into several. #}
+{# Rows. unnest goes in a select list and turns one row into several. #}
 {% macro unnest(names, lists) %}{{ adapter.dispatch('unnest', 'nbsql')(names, lists) }}{% endmacro %}
-{% macro stack(names, rows) %}{{ adapter.dispatch('stack', 'nbsql')(names, rows) }}{% endmacro %}
 {% macro set_id(columns) %}{{ adapter.dispatch('set_id', 'nbsql')(columns) }}{% endmacro %}
 {% macro row_id(job, features) %}{{ adapter.dispatch('row_id', 'nbsql')(job, features) }}{% endmacro %}
 {% macro any_row_id() %}{{ adapter.dispatch('any_row_id', 'nbsql')() }}{% endmacro %}

@@ -46,13 +46,22 @@ CASE WHEN isfinite({{ x }}) THEN {% if type != 'time' %}make_timestamp(epoch_us(
 [{{ single }}]|(?:[^\P{L}{{ single }}]|[^\P{M}{{ single }}]|[^\P{N}{{ single }}])+
 {%- endmacro %}
 
+{% macro duckdb__listing(items) %}[{{ items }}]{% endmacro %}
+{% macro duckdb__reals(numbers) %}CAST('{{ numbers | map('float') | list }}' AS DOUBLE[]){% endmacro %}
+
+{# How many of the `size` rising edges that come after `earlier` others are below x. No size is above `most`. #}
+{% macro duckdb__edges_below(x, edges, earlier, size, most) -%}
+{{ nbsql.searched([0] + nbsql.powers_of_two() | select('le', most) | list,
+    'CASE WHEN nbsql__b + nbsql__s <= ' ~ size ~ ' THEN (' ~ edges ~ ')[' ~ earlier ~ ' + nbsql__b + nbsql__s] END', x) }}
+{%- endmacro %}
+
 {% macro duckdb__split(x, separator) %}string_split({{ x }}, '{{ separator }}'){% endmacro %}
 {% macro duckdb__without_blanks(list) %}list_filter({{ list }}, lambda nbsql__t: nbsql__t <> ''){% endmacro %}
 {% macro duckdb__without_repeats(list) %}list_distinct({{ list }}){% endmacro %}
 {% macro duckdb__size(list) %}len({{ list }}){% endmacro %}
 {% macro duckdb__runs(list, length, separator) -%}
-list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: concat_ws({{ separator }}
-    {%- for offset in range(length) %}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
+list_transform(range(1, len({{ list }}) - {{ length - 2 }}), lambda nbsql__i: concat({{ list }}[nbsql__i]
+    {%- for offset in range(1, length) %}{{ '' if separator == "''" else ', ' ~ separator }}, {{ list }}[nbsql__i + {{ offset }}]{% endfor %}))
 {%- endmacro %}
 {% macro duckdb__ends(list, first, last, mark) -%}
 list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ list }}) - {{ last - 1 }}, 1):], lambda nbsql__t: {{ mark }} || nbsql__t))

@@ -76,6 +76,12 @@ CASE WHEN {{ x }} IS NOT NULL THEN ARRAY(SELECT nbsql__m[1] COLLATE "default"
 {# Here an alternation takes its longest branch, laziness spreads to the whole pattern, and \b is a backspace. #}
 {% macro postgres__foreign_syntax() %}{{ return(['|', '*?', '+?', '??', '}?', '\\b', '\\B', '\\p', '\\P', '\\x', '\\1', '.', '(?=', '(?!', '(?<', '(?i', '(?s', '(?m']) }}{% endmacro %}
 
+{% macro postgres__reals(numbers) %}CAST('{{ '{' ~ numbers | map('float') | join(',') ~ '}' }}' AS FLOAT8[]){% endmacro %}
+{% macro postgres__edges_below(x, edges, earlier, size, most) -%}
+{% set own = '(' ~ edges ~ ')[' ~ earlier ~ ' + 1:' ~ earlier ~ ' + ' ~ size ~ ']' -%}
+width_bucket({{ x }}, {{ own }}) - CAST({{ x }} = ANY({{ own }}) AS INT)
+{%- endmacro %}
+
 {% macro postgres__split(x, separator) %}string_to_array({{ x }}, {{ "'" ~ separator ~ "'" if separator else 'NULL' }}){% endmacro %}
 {% macro postgres__text_list(list) %}CAST({{ list }} AS TEXT[]){% endmacro %}
 {% macro postgres__without_blanks(list) %}array_remove(array_remove({{ list }}, ''), NULL){% endmacro %}

@@ -50,6 +50,9 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {%- endmacro %}
 {% macro spark__foreign_syntax() %}{{ return(['\\b', '\\B', '[:', '&&', '\\1', '.', '(?=', '(?!', '(?<', '(?i']) }}{% endmacro %}
 
+{% macro spark__listing(items) %}array({{ items }}){% endmacro %}
+{% macro spark__edges_below(x, edges, earlier, size, most) %}size(filter(slice({{ edges }}, {{ earlier }} + 1, {{ size }}), nbsql__e -> nbsql__e < {{ x }})){% endmacro %}
+
 {% macro spark__split(x, separator) -%}
 {% if separator %}split({{ x }}, '{{ separator }}'){% else %}regexp_extract_all({{ x }}, '(?s).', 0){% endif %}
 {%- endmacro %}
@@ -72,12 +75,6 @@ concat(slice({{ list }}, 1, {{ first }}), transform(slice({{ list }}, greatest(s
 {% macro spark__unnest(names, lists) -%}
 {% if names | length == 1 %}explode({{ lists[0] }}) AS {{ names[0] }}
 {%- else %}inline(arrays_zip({{ lists | join(', ') }})) AS ({{ names | join(', ') }}){% endif %}
-{%- endmacro %}
-
-{% macro spark__stack(names, rows) -%}
-inline(array({% for row in rows %}
-            named_struct({% for name in names %}'{{ name }}', {{ row[loop.index0] }}{{ ', ' if not loop.last else '' }}{% endfor %}){{ ',' if not loop.last else '' }}
-        {%- endfor %})) AS ({{ names | join(', ') }})
 {%- endmacro %}
 
 {% macro spark__set_id(columns) -%}

@@ -6,10 +6,20 @@
 SELECT part, feature, value, sum(n) AS n, mean, sum(m2) AS m2 FROM {{ model }} WHERE part IN ('class', 'count', 'moments') GROUP BY part, feature, value, mean
 {%- endmacro %}
 
-{# Reads nbsql_observations, nbsql_reference, and nbsql_present (feature, kind, reads, missing, all_rows, present), whose
-   `missing` is the key of a missing value if it has one. Without `drift`, it gives the number of rows in its place.
-   For a `test` it gives both, and an estimate of trained_missing for tokens, from how many a document has now. #}
+{# Reads nbsql_reference, nbsql_checked (feature, kind, reads, counts_missing), and observations in which every document is shown.
+   Without `drift`, it gives the number of rows in its place. For a `test` it gives both, and an estimate of trained_missing for
+   tokens, from how many a document has now. #}
 {% macro check_select(drift=true, test=false) -%}
+{{ nbsql.all_observations() }},
+nbsql_present AS (
+    SELECT c.feature, kind, reads, missing, all_rows, coalesce(sum(CASE WHEN s.absent = missing THEN 0 ELSE s.n END), 0) AS present
+    FROM (SELECT *, CASE WHEN counts_missing THEN CASE reads WHEN 'bin' THEN '-1' ELSE {{ nbsql.missing_key() }} END END AS missing FROM nbsql_checked) AS c
+    CROSS JOIN (SELECT {{ nbsql.as_real('count(*)') }} AS all_rows FROM nbsql_shown_numbers WHERE part = 'class') AS a
+    LEFT JOIN (
+        SELECT part, feature, CASE WHEN value IN ('-1', {{ nbsql.missing_key() }}) THEN value END AS absent, count(value) AS n FROM nbsql_observations GROUP BY 1, 2, 3
+    ) AS s ON s.feature = c.feature AND s.part = CASE reads WHEN 'tokens' THEN 'rows' WHEN 'number' THEN 'moments' ELSE 'count' END
+    GROUP BY c.feature, kind, reads, missing, all_rows
+),
 nbsql_matched AS (
     SELECT o.nbsql__row, o.part, o.feature, o.value, o.amount, o.x, r.value IS NOT NULL AS known
     FROM nbsql_observations AS o
@@ -79,8 +89,6 @@ nbsql_misfits AS (
 
 {% macro nearly_unique(different, n) %}{{ different }} >= 10 AND {{ different }} > 0.8 * {{ n }}{% endmacro %}
 
-{% macro missing_value(counted, binned) %}{{ nbsql.choose(counted, nbsql.choose(binned, "'-1'", nbsql.missing_key()), nbsql.as_text('NULL')) }}{% endmacro %}
-
 {# Drift is the Hellinger distance, sqrt(1 - overlap): 0 for equal distributions and 1 for disjoint ones. Values beyond a
    feature's 100 commonest are compared as one lump, or sampling noise in a large vocabulary would pass for drift. #}
 {% macro overlaps() -%}
@@ -108,23 +116,14 @@ nbsql_overlaps AS (
 )
 {%- endmacro %}
 
-{# job.tables supplies nbsql_reference. Interactions are left out: their members are checked. Rows are
-   only counted apart here, so any id will do. #}
+{# job.tables supplies nbsql_reference. Interactions are left out: their members are checked. #}
 {% macro check_query(job, drift=true, test=false) -%}
-{% set features, rows = job.outline.features | rejectattr('members') | list, [] -%}
-{% for f in features -%}
-    {% do rows.append([nbsql.literal(f.name), nbsql.literal(f.kind), nbsql.literal(f.reads), nbsql.missing_value(f.missing, f.reads == 'bin'), 'present' ~ f.i]) -%}
-{% endfor -%}
-WITH {{ job.tables }}{{ nbsql.inputs(job, features, row_id=nbsql.any_row_id()) }},
-{{ nbsql.observations(job, features, 'nbsql_inputs') }},
-nbsql_present AS (
-    SELECT all_rows,
-        {{ nbsql.stack(['feature', 'kind', 'reads', 'missing', 'present'], rows) }}
-    FROM (
-        SELECT {{ nbsql.as_real('count(*)') }} AS all_rows{% for feature in features %}{% set input = 'nbsql__v' ~ feature.i %},
-            count({{ 'nbsql__x' ~ feature.i if feature.reads == 'bin' else 'nullif(' ~ input ~ ', ' ~ nbsql.missing_key() ~ ')' if feature.missing else input }}) AS present{{ feature.i }}{% endfor %}
-        FROM nbsql_inputs
-    ) AS nbsql_filled
+{% set features = job.outline.features | rejectattr('members') | list -%}
+{% set lists = {'feature': nbsql.feature_names(features), 'kind': nbsql.each(features | map(attribute='kind'), nbsql.literal),
+    'reads': nbsql.each(features | map(attribute='reads'), nbsql.literal), 'counts_missing': features | map(attribute='missing') | list} -%}
+WITH {{ job.tables }}{{ nbsql.observations(job, features, apart=true) }},
+nbsql_checked AS (
+    {{ nbsql.stack('one', lists, '(SELECT 1 AS one) AS nbsql_one') }}
 ),
 {{ nbsql.check_select(drift, test) }}
 {%- endmacro %}

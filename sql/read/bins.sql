@@ -16,12 +16,17 @@ CASE WHEN {{ x }} IS NULL THEN {{ -1 if feature.missing else 'NULL' }}
 
 {# The same by binary search, where `bins` is SQL for a struct of edges, missing and strides. DuckDB only. #}
 {% macro bin_among(x, bins) -%}
-CASE WHEN {{ x }} IS NOT NULL THEN list_reduce({{ bins }}.strides, lambda nbsql__b, nbsql__s:
-                CASE WHEN {{ bins }}.edges[nbsql__b + nbsql__s] < {{ x }} THEN nbsql__b + nbsql__s ELSE nbsql__b END) WHEN {{ bins }}.missing THEN -1 END
+CASE WHEN {{ x }} IS NOT NULL THEN {{ nbsql.searched(bins ~ '.strides', bins ~ '.edges[nbsql__b + nbsql__s]', x) }} WHEN {{ bins }}.missing THEN -1 END
 {%- endmacro %}
 
-{# Where a search of these edges starts, and then its steps. #}
-{% macro strides(edges) %}[0] || list_filter([4096, 2048, 1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 1], lambda nbsql__s: nbsql__s <= len({{ edges }})){% endmacro %}
+{# `strides` lists where the search starts, and then its steps. `edge` is the one at nbsql__b + nbsql__s, or NULL past the last. #}
+{% macro searched(strides, edge, x) -%}
+list_reduce({{ strides }}, lambda nbsql__b, nbsql__s:
+                CASE WHEN {{ edge }} < {{ x }} THEN nbsql__b + nbsql__s ELSE nbsql__b END)
+{%- endmacro %}
+
+{% macro powers_of_two() %}{{ return([4096, 2048, 1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 1]) }}{% endmacro %}
+{% macro strides(edges) %}[0] || list_filter({{ nbsql.powers_of_two() }}, lambda nbsql__s: nbsql__s <= len({{ edges }})){% endmacro %}
 
 {# CTEs that end in nbsql_edges (feature, edge), from `numbers` (feature, x, n). Each distinct value goes to the bin
    of its middle rank, so a dominant value such as zero gets a bin of its own. Edges lie midway between bins. #}

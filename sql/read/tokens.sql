@@ -24,11 +24,12 @@ CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.split(nbsql.substitute(text, 
 {% macro unspaced_scripts() %}{{ '\u0e80-\u0eff\u1000-\u109f\u1780-\u17ff' }}{% endmacro %}
 
 {# The words, names such as c++ and c#, and each other character that is no space. The selector that makes a sign an emoji
-   is a mark, which would join the next word. #}
+   is a mark, which would join the next word. As in nbsql.words, there may be blanks. #}
 {% macro words_and_symbols(text) -%}
 {% set pattern = '[a-z](?:[+][+]|#)|%s|[^ \t\n\r\u00a0\u3000]' -%}
 {% set spaced = nbsql.substitute('replace(' ~ text ~ ", '\ufe0f', ' ')", '([' ~ nbsql.unspaced_scripts() ~ '])', ' \\1 ') -%}
-CASE WHEN {{ nbsql.is_ascii(text) }} THEN {{ nbsql.matches(text, nbsql.literal(pattern | format('[a-z0-9]+'))) }}
+CASE WHEN {{ nbsql.is_ascii(text) }} THEN CASE WHEN {{ text }} LIKE '%++%' OR {{ text }} LIKE '%#%' THEN {{ nbsql.matches(text, nbsql.literal(pattern | format('[a-z0-9]+'))) }}
+            ELSE {{ nbsql.split(nbsql.substitute(text, '[\t\n\r]|([^a-z0-9 \t\n\r])', ' \\1 '), ' ') }} END
         ELSE {{ nbsql.matches(spaced, nbsql.literal(pattern | format(nbsql.token_regex()))) }} END
 {%- endmacro %}
 

@@ -1,44 +1,68 @@
 {# What each thing that a row shows adds to the log odds of one class, the subject, against the likeliest other. Follows
    nbsql.long_results on a scorecard that is not folded, and needs nbsql_settings and nbsql_readings. #}
 
-{# nbsql_rivals (nbsql__row, winner, subject, rival) and nbsql_differences, which has a row for each term. The subject is `class`, which is
-   SQL for a k, or none; or else the prediction, which follows the costs if there are `costs`. #}
-{% macro contributions(class, costs=false) -%}
-{{ nbsql.bin_descriptions() }},
-nbsql_rivals AS (
-    {#- With alpha = 0, or in a group that lacks the subject, the odds are infinite. `certainty` is then their sign. #}
-    SELECT nbsql__row, winner, subject, k AS rival, CASE WHEN abs(zeros - subject_zeros) <= 1e-9 THEN 0 WHEN zeros > subject_zeros THEN 1 ELSE -1 END AS certainty
+{# nbsql_rivals (nbsql__row, winner, subject, rival, certainty). The subject is `class`, which is SQL for a k, or none; or else the
+   prediction, which follows the costs if there are `costs`. A class that is alone is its own rival, and every term is then zero.
+   With alpha = 0, or in a group that lacks the subject, the odds are infinite, and `certainty` is their sign. #}
+{% macro rivals(shape, class, costs) -%}
+{% set exact, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
+{% set fewest %}least(NULL{% for j in places %}, CASE WHEN block + {{ j - 1 }} <> subject THEN zeros{{ j }} END{% endfor %}){% endset -%}
+{% set first %}CASE{% for j in places %} WHEN {{ nbsql.ties('other' ~ j, 'best') }} THEN block + {{ j - 1 }}{% endfor %} END{% endset -%}
+nbsql_subjects AS (
+    SELECT *{% for channel in shape.channels %},
+        {{ nbsql.across(shape, 'sum', nbsql.column_of('subject', nbsql.block_columns(channel, shape))) }} AS subject_{{ channel }}{% endfor %}
+        {%- if exact %},
+        {{ nbsql.across(shape, 'min', fewest) }} AS rival_zeros{% endif %}
     FROM (
-        SELECT s.nbsql__row, p.winner, p.subject, s.k, s.zeros, max(CASE WHEN s.k = p.subject THEN s.zeros END) OVER (PARTITION BY s.nbsql__row) AS subject_zeros,
-            {#- A model of one class is its own rival, and every term is zero. #}
-            row_number() OVER (PARTITION BY s.nbsql__row
-                ORDER BY CASE WHEN s.k = p.subject THEN 1 ELSE 0 END, round(s.zeros * 1e6), round((p.top - s.finite_score) * 1e9), s.k) AS place
-        FROM nbsql_limits AS s JOIN (
-            SELECT p.nbsql__row, p.top, p.k AS winner, coalesce({{ class or 'CAST(NULL AS INT)' }}, {{ 'c.k, ' if costs else '' }}p.k) AS subject
-            FROM nbsql_peaks AS p{{ ' LEFT JOIN nbsql_cheapest AS c ON c.nbsql__row = p.nbsql__row' if costs else '' }}
-        ) AS p ON p.nbsql__row = s.nbsql__row
-    ) AS nbsql_ranked
-    WHERE place = 1
+        SELECT s.*, coalesce({{ class or 'CAST(NULL AS INT)' }}, {{ 'c.k, ' if costs else '' }}s.likeliest) AS subject
+        FROM nbsql_shares AS s{{ ' LEFT JOIN nbsql_cheapest AS c ON c.nbsql__row = s.nbsql__row' if costs else '' }}{{ nbsql.fence() }}
+    ) AS nbsql_chosen
 ),
+nbsql_others AS (
+    SELECT *, {{ nbsql.across(shape, 'max', 'greatest(NULL, ' ~ nbsql.block_columns('other', shape) | join(', ') ~ ')') }} AS best
+    FROM (
+        SELECT nbsql__row, block, likeliest, subject, CASE WHEN subject_points < {{ nbsql.absent() }} / 2 THEN -1
+            {%- if exact %} WHEN rival_zeros > {{ nbsql.absent('zeros') }} / 2 THEN 0 WHEN rival_zeros - subject_zeros > 1e-9 THEN 1 WHEN subject_zeros - rival_zeros > 1e-9 THEN -1{% endif %} ELSE 0 END AS certainty
+        {%- for j in places %},
+            CASE WHEN block + {{ j - 1 }} <> subject AND points{{ j }} > {{ nbsql.absent() }} / 2{{ ' AND zeros' ~ j ~ ' <= rival_zeros + 1e-9' if exact else '' }} THEN points{{ j }} END AS other{{ j }}
+        {%- endfor %}
+        FROM nbsql_subjects{{ nbsql.fence() }}
+    ) AS nbsql_opposed{{ nbsql.fence() }}
+),
+nbsql_rivals AS (
+    SELECT nbsql__row, likeliest AS winner, subject, coalesce(min({{ first }}), subject) AS rival, certainty
+    FROM nbsql_others GROUP BY nbsql__row, likeliest, subject, certainty
+)
+{%- endmacro %}
+
+{# nbsql_rivals, and nbsql_differences, which has a row for each term. #}
+{% macro contributions(shape, class, costs=false, grouped=true) -%}
+{{ nbsql.all_observations() }},
+{{ nbsql.bin_descriptions() }},
+{{ nbsql.rivals(shape, class, costs) }},
 nbsql_differences AS (
     {#- The terms that rule a class out carry the infinity. #}
     SELECT nbsql__row, part, feature, value, x, known,
         CASE WHEN certainty * coalesce(zeros, CASE part WHEN 'class' THEN -1 END) > 1e-9 THEN certainty * {{ nbsql.as_real("'infinity'") }} ELSE difference END AS contribution
     FROM (
-        SELECT o.nbsql__row, o.part, o.feature, o.value, r.certainty, max(o.x) AS x, count(e.entry) AS known,
-            coalesce(sum({{ nbsql.term('a', 'la') }}
+        SELECT o.nbsql__row, o.part, o.feature, o.value, r.certainty, o.x, e.value IS NOT NULL AS known,
+            coalesce(o.amount * e.factor * ({{ nbsql.term('a', 'la') }}
                 - {{ nbsql.term('b', 'lb') }}), 0) AS difference,
-            sum({{ nbsql.term_zeros('b', 'lb') }} - {{ nbsql.term_zeros('a', 'la') }}) AS zeros
+            o.amount * e.factor * (coalesce(lb.zeros, b.zeros) - coalesce(la.zeros, a.zeros)) AS zeros
         FROM nbsql_observations AS o
         JOIN nbsql_rivals AS r ON r.nbsql__row = o.nbsql__row
-        LEFT JOIN {{ nbsql.entry_join() }}
-        LEFT JOIN nbsql_unmet_points AS a ON a.slot = e.slot AND a.k = r.subject
-        LEFT JOIN nbsql_unmet_points AS b ON b.slot = e.slot AND b.k = r.rival
-        LEFT JOIN nbsql_met_points AS la ON la.entry = e.entry AND la.k = r.subject
-        LEFT JOIN nbsql_met_points AS lb ON lb.entry = e.entry AND lb.k = r.rival
-        GROUP BY o.nbsql__row, o.part, o.feature, o.value, r.certainty
+        LEFT JOIN nbsql_entries AS e ON e.part = o.part AND e.feature = o.feature AND e.value = o.value{{ nbsql.same_group('e', grouped) }}
+        {%- for side, k in {'a': 'r.subject', 'b': 'r.rival'}.items() %}
+        LEFT JOIN (SELECT * FROM nbsql_points WHERE value IS NULL) AS {{ side }}
+            ON {{ side }}.part = o.part AND {{ side }}.feature = o.feature AND {{ side }}.k = {{ k }}{{ nbsql.same_group(side, grouped) }}
+        LEFT JOIN nbsql_points AS l{{ side }} ON l{{ side }}.feature = e.feature AND l{{ side }}.value = CASE o.part WHEN 'count' THEN o.value END AND l{{ side }}.k = {{ k }}{{ nbsql.same_group('l' ~ side, grouped) }}
+        {%- endfor %}
     ) AS nbsql_compared
 )
+{%- endmacro %}
+
+{% macro term(unmet, met) -%}
+(coalesce({{ met }}.points, {{ unmet }}.points){{ nbsql.polynomial('coalesce(o.x, 0)', unmet ~ '.centre', unmet ~ '.slope', unmet ~ '.curve') }})
 {%- endmacro %}
 
 {# nbsql_findings (nbsql__row, feature, word, value, x, contribution): the terms added up by the feature that speaks for them (see

@@ -20,7 +20,7 @@ nbsql_contributions AS (
             WHEN d.part = 'moments' THEN {{ nbsql.number_words('d.x') }} ELSE {{ nbsql.description('d') }} END AS value
     FROM nbsql_differences AS d
     {{ nbsql.description_joins('d') }}
-    WHERE d.known > 0 OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
+    WHERE d.known OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
 ),
 {%- endif %}
 nbsql_folded AS (
@@ -50,7 +50,7 @@ nbsql_explained AS (
 {% macro explain_query(job, top, per_column) -%}
 {% set kept = nbsql.kept(job, nbsql.explain_columns()) -%}
 WITH {{ nbsql.scored(job, kept, false, explained=true) }},
-{{ nbsql.contributions(job.positive) }},
+{{ nbsql.contributions(nbsql.block_shape(job.outline), job.positive, grouped=nbsql.is_grouped(job)) }},
 {{ nbsql.explanations(top, per_column) }}
 SELECT {{ nbsql.returned(kept, 'r') }}
     {%- for name in nbsql.explain_columns() %}r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{{ ', ' if not loop.last else '' }}{% endfor %}

@@ -1,74 +1,95 @@
-{# The long plan: a row for each observation and class, summed by input row. Its text does not grow with the number of
-   classes, and it needs nothing of the model at rendering time. #}
+{# The long plan: a row for each observation and block of classes (see blocks.sql), summed by input row. Its text grows with
+   neither the number of classes nor much with that of the columns, so it is also the quickest to plan. #}
 
-{# The scorecard, numbered so that one join on text is left. A slot is one view in one group, an entry is one value in a
-   slot, and `unmet` has a slot's rows that hold for any value. #}
-{% macro long_tables() %}
-    {% set unmet %}SELECT dense_rank() OVER (ORDER BY group_key, part, feature) AS slot, group_key, part, lookup, feature, k, points, zeros, centre, slope, curve
-    FROM nbsql_scorecard WHERE value IS NULL{% endset %}
-    {% set entries %}SELECT row_number() OVER (ORDER BY s.slot, v.value) AS entry, s.slot, s.group_key, s.part, s.lookup, coalesce(v.value, '') AS value,
-        coalesce(v.factor, 1) AS factor
-    FROM (SELECT DISTINCT slot, group_key, part, lookup, feature FROM nbsql_unmet_points) AS s
-    LEFT JOIN (SELECT group_key, feature, value, max(factor) AS factor FROM nbsql_scorecard WHERE value IS NOT NULL GROUP BY group_key, feature, value) AS v
-        ON s.part = 'count' AND v.group_key = s.group_key AND v.feature = s.feature{% endset %}
-    {% set met %}SELECT e.entry, t.k, t.points, t.zeros
-    FROM nbsql_scorecard AS t
-    JOIN (SELECT DISTINCT slot, group_key, feature FROM nbsql_unmet_points WHERE part = 'count') AS s ON s.group_key = t.group_key AND s.feature = t.feature
-    JOIN nbsql_entries AS e ON e.slot = s.slot AND e.value = t.value{% endset %}
-    {{ return({'nbsql_unmet_points': unmet, 'nbsql_entries': entries, 'nbsql_met_points': met}) }}
-{% endmacro %}
+{% macro same_group(alias, grouped) %}{{ ' AND ' ~ alias ~ '.group_key = o.nbsql__group' if grouped else '' }}{% endmacro %}
 
-{# Unseen and missing values find no entry, and so contribute nothing. #}
-{% macro entry_join() -%}
-nbsql_entries AS e ON e.group_key = o.nbsql__group AND e.part = o.part AND e.lookup = o.feature AND e.value = o.value
-{%- endmacro %}
-
-{# Joins each known observation to its points for every class. Naming o keeps a planner from first joining every entry
-   to every class. #}
-{% macro observed_points() -%}
-nbsql_observations AS o
-    JOIN {{ nbsql.entry_join() }}
-    JOIN nbsql_unmet_points AS u ON u.slot = CASE WHEN o.value IS NOT NULL THEN e.slot END
-    LEFT JOIN nbsql_met_points AS m ON m.entry = e.entry AND m.k = u.k
-{%- endmacro %}
-
-{% macro term(unmet='u', met='m') -%}
-o.amount * e.factor * (coalesce({{ met }}.points, {{ unmet }}.points){{ nbsql.polynomial('coalesce(o.x, 0)', unmet ~ '.centre', unmet ~ '.slope', unmet ~ '.curve') }})
-{%- endmacro %}
-{% macro term_zeros(unmet='u', met='m') %}o.amount * e.factor * coalesce({{ met }}.zeros, {{ unmet }}.zeros){% endmacro %}
-
-{# nbsql_limits (nbsql__row, k, score) and nbsql_peaks. `exact` is a SQL condition under which zeros can occur, or false.
-   `picked` is as in nbsql.scored. #}
-{% macro long_sums(exact, picked=[]) -%}
+{# nbsql_sums (nbsql__row, block, points<j>, zeros<j>), from relations like those of nbsql.observations. Unseen and missing values
+   find no row to join, and so contribute nothing. #}
+{% macro long_sums(shape, grouped, values='nbsql_shown_values', numbers='nbsql_shown_numbers') -%}
+{% set places, columns = range(1, shape.width + 1), nbsql.summed_columns(shape) -%}
 nbsql_sums AS (
-    SELECT {{ nbsql.small(['e', 'u', 'm']) }}o.nbsql__row, u.k, sum({{ nbsql.term() }}) AS score,
-        {{ 'sum(' ~ nbsql.term_zeros() ~ ')' if exact else '0' }} AS zeros
-    FROM {{ nbsql.observed_points() }}
-    GROUP BY o.nbsql__row, u.k
-),
-nbsql_limits AS (
-    SELECT s.nbsql__row, s.k, {{ nbsql.in_the_limit('s.score', 's.zeros', 'z.fewest') if exact else 's.score' }} AS score, s.score AS finite_score, s.zeros
-    FROM nbsql_sums AS s
-    {%- if exact %}
-    LEFT JOIN (SELECT nbsql__row, min(zeros) AS fewest FROM nbsql_sums WHERE {{ exact }} GROUP BY nbsql__row) AS z ON z.nbsql__row = s.nbsql__row
-    {%- endif %}
-),
-nbsql_peaks AS (
-    SELECT s.nbsql__row, t.top, sum({{ nbsql.odds('s.score', 't.top') }}) AS total, min(CASE WHEN {{ nbsql.ties('s.score', 't.top') }} THEN s.k END) AS k
-    {%- for class in picked %}, sum(CASE WHEN s.k = {{ class.k }} THEN {{ nbsql.odds('s.score', 't.top') }} ELSE 0 END) AS picked{{ loop.index }}{% endfor %}
-    FROM nbsql_limits AS s
-    JOIN (SELECT nbsql__row, max(score) AS top FROM nbsql_limits GROUP BY nbsql__row) AS t ON t.nbsql__row = s.nbsql__row
-    GROUP BY s.nbsql__row, t.top
+    SELECT nbsql__row, block{% for name in columns %}, sum({{ name }}) AS {{ name }}{% endfor %}
+    FROM (
+        SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for j in places %},
+            b.points{{ j }}{{ nbsql.polynomial('o.x', 'b.centre' ~ j, 'slope' in shape.terms and 'b.slope' ~ j, 'curve' in shape.terms and 'b.curve' ~ j) }} AS points{{ j }}{% endfor %}
+            {%- for name in columns[shape.width:] %}, b.{{ name }}{% endfor %}
+        FROM {{ numbers }} AS o
+        JOIN nbsql_floors AS b ON b.part <> 'count' AND b.lookup = CASE WHEN o.x IS NOT NULL THEN o.feature END{{ nbsql.same_group('b', grouped) }}
+        UNION ALL
+        SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for name in columns %}, o.amount * b.{{ name }}{% endfor %}
+        {%- if shape.sparse %}
+        FROM (
+            SELECT {{ nbsql.small(['e']) }}o.nbsql__row, o.nbsql__group, e.feature, e.dense, CASE WHEN e.dense THEN o.value ELSE '' END AS value,
+                CASE WHEN e.dense THEN o.amount ELSE o.amount * e.factor END AS amount
+            FROM {{ values }} AS o JOIN nbsql_entries AS e ON e.part = 'count' AND e.lookup = o.feature AND e.value = o.value{{ nbsql.same_group('e', grouped) }}
+        ) AS o
+        JOIN nbsql_blocks AS b ON b.feature = o.feature AND b.dense = o.dense AND b.value = o.value{{ nbsql.same_group('b', grouped) }}
+        UNION ALL
+        SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for channel in shape.channels %}{% for j in places %},
+            CASE b.place WHEN {{ j }} THEN o.amount * b.{{ channel }} ELSE 0 END{% endfor %}{% endfor %}
+        FROM {{ values }} AS o JOIN nbsql_lifts AS b
+        {%- else %}
+        FROM {{ values }} AS o JOIN nbsql_blocks AS b
+        {%- endif %} ON b.lookup = o.feature AND b.value = o.value{{ nbsql.same_group('b', grouped) }}
+    ) AS nbsql_terms
+    GROUP BY nbsql__row, block
 )
+{%- endmacro %}
+
+{# An aggregate of x over all an input row's blocks. #}
+{% macro across(shape, aggregate, x) %}{{ x if shape.whole else aggregate ~ '(' ~ x ~ ') OVER (PARTITION BY nbsql__row)' }}{% endmacro %}
+
+{# `keep`, k, and each of the columns `names` for that class, from a relation of blocks. A class that a row's group lacks gets no row. #}
+{% macro unblocked(shape, keep, names, relation) -%}
+{% set lists = {'place': range(shape.width) | list} -%}
+{% for name in names %}{% do lists.update({name: nbsql.block_columns(name, shape)}) %}{% endfor -%}
+SELECT {{ keep }}, block + place AS k, {{ names | join(', ') }} FROM (
+    {{ nbsql.stack(keep ~ ', block', lists, relation) }}
+    ) AS nbsql_unblocked WHERE points > {{ nbsql.absent() }} / 2
+{%- endmacro %}
+
+{# From nbsql_sums to nbsql_peaks (nbsql__row, k, total), with the likeliest class, and nbsql_probabilities, with a row for each class.
+   `picked` is as in nbsql.scored. #}
+{% macro long_probabilities(shape, picked=[]) -%}
+{% set exact, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
+{% set score = 'score' if exact else 'points' -%}
+{% set scores, odds = nbsql.block_columns(score, shape), nbsql.block_columns('odds', shape) -%}
+{% set likeliest %}CASE{% for name in scores %} WHEN {{ nbsql.ties(name, 'top') }} THEN block + {{ loop.index0 }}{% endfor %} END{% endset -%}
+{% if exact -%}
+nbsql_limits AS (
+    SELECT *{% for j in places %}, {{ nbsql.in_the_limit('points' ~ j, 'zeros' ~ j, 'fewest') }} AS score{{ j }}{% endfor %}
+    FROM (SELECT *, {{ nbsql.across(shape, 'min', 'least(zeros1, ' ~ nbsql.block_columns('zeros', shape) | join(', ') ~ ')') }} AS fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
+),
+{% endif -%}
+nbsql_odds AS (
+    SELECT *{% for name in scores %}, {{ nbsql.odds(name, 'top') }} AS odds{{ loop.index }}{% endfor %}, {{ likeliest }} AS first_tied
+    FROM (
+        SELECT *, {{ nbsql.across(shape, 'max', 'greatest(' ~ (scores[:1] + scores) | join(', ') ~ ')') }} AS top FROM {{ 'nbsql_limits' if exact else 'nbsql_sums' }}{{ nbsql.fence() }}
+    ) AS nbsql_topped{{ nbsql.fence() }}
+),
+nbsql_shares AS (
+    SELECT *, {{ nbsql.across(shape, 'sum', odds | join(' + ')) }} AS total, {{ nbsql.across(shape, 'min', 'first_tied') }} AS likeliest
+    {%- for class in picked %},
+        {{ nbsql.across(shape, 'sum', nbsql.column_of(class.k, odds)) }} AS picked{{ loop.index }}{% endfor %}
+    FROM nbsql_odds
+),
+nbsql_peaks AS (SELECT nbsql__row, likeliest AS k, total{% for _ in picked %}, picked{{ loop.index }}{% endfor %} FROM nbsql_shares WHERE block = 1),
+nbsql_probabilities AS (
+    SELECT *, odds / total AS probability FROM (
+    {{ nbsql.unblocked(shape, 'nbsql__row, total, likeliest', ['points', 'odds'], 'nbsql_shares') }}
+    ) AS nbsql_classes
+)
+{%- endmacro %}
+
+{# Class k's column among a block's `columns`, or 0 if it is in another block. k is known, or is SQL. #}
+{% macro column_of(k, columns) -%}
+{% if k is string %}CASE {{ k }} - block{% for name in columns %} WHEN {{ loop.index0 }} THEN {{ name }}{% endfor %}
+{%- else %}{% set place = (k - 1) % columns | length %}CASE block WHEN {{ k - place }} THEN {{ columns[place] }}{% endif %} ELSE 0 END
 {%- endmacro %}
 
 {# Ends in nbsql_scores if `long`, and otherwise in nbsql_predictions (see nbsql.scored). `costs` is a SQL condition under
    which nbsql_costs applies, or false. #}
 {% macro long_results(long, costs, picked=[]) -%}
-nbsql_probabilities AS (
-    SELECT s.nbsql__row, s.k, {{ nbsql.odds('s.score', 'p.top') }} / p.total AS probability, p.k AS likeliest, p.total
-    FROM nbsql_limits AS s JOIN nbsql_peaks AS p ON p.nbsql__row = s.nbsql__row
-),
 {% if costs -%}
 nbsql_risks AS (
     SELECT p.nbsql__row, p.k, p.probability, 1 - p.probability + coalesce(x.extra, 0) AS risk

@@ -11,7 +11,7 @@
 {% macro ctes(tables, stored=false) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(true) if stored else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
 {% endfor %}{% endmacro %}
 
-{% macro plan_tables(outline, wide) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables()) }}{% endmacro %}
+{% macro plan_tables(outline, wide, folded=true) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables(nbsql.block_shape(outline), not folded)) }}{% endmacro %}
 
 {# Whether a call puts evidence in words. That takes the long plan, on a scorecard that is not folded. #}
 {% macro explains(verb, options) %}{{ return(verb == 'explain' or options.get('reasons') is not none) }}{% endmacro %}
@@ -34,20 +34,21 @@
                                         probability as nbsql__sure
    `numbered` asks for nbsql__row. If `explained`, nbsql.contributions can follow. #}
 {% macro scored(job, kept, long, extra={}, picked=[], numbered=false, explained=false) -%}
-{% set features = nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded -%}
-{% set once = nbsql.once_per_id('nbsql_inputs') -%}
-{{ job.tables }}{{ nbsql.inputs(job, features, kept, numbered or not job.wide or features | selectattr('reads', 'eq', 'tokens') | list, extra) }},
-{% if job.wide -%}
-{{ nbsql.wide_sums(job, once) }},
+{{ job.tables }}{% if job.wide -%}
+{{ nbsql.inputs(job, job.outline.folded, kept, numbered or job.outline.folded | selectattr('reads', 'eq', 'tokens') | list, extra) }},
+{{ nbsql.wide_sums(job, nbsql.once_per_id('nbsql_inputs')) }},
 {{ nbsql.wide_results(job, long, picked) }}
 {%- else -%}
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
-{{ nbsql.observations(job, features if explained else features | selectattr('heads') | list, once) }},
-{{ nbsql.long_sums(job.outline.exact, picked) }},
+{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('heads') | list, kept, extra, merged=explained) }},
+{{ nbsql.long_sums(nbsql.block_shape(job.outline), nbsql.is_grouped(job)) }},
+{{ nbsql.long_probabilities(nbsql.block_shape(job.outline), picked) }},
 {{ nbsql.long_results(long, job.costs | length > 0, picked) }}
 {%- endif %}
 {%- endmacro %}
+
+{% macro is_grouped(job) %}{{ return(job.group or job.outline.by | length > 0) }}{% endmacro %}
 
 {# How many rows belong to no group of the model, and one such group. Needs nbsql_groups (group_key). #}
 {% macro strangers(job) -%}

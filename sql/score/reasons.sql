@@ -2,7 +2,7 @@
    finding, but each of its tokens is one. `spelt` is a SELECT of (nbsql__row, feature, doc): the words of each feature that reads
    characters. It is none if there is no such feature. #}
 {% macro reasons(count, spelt) -%}
-{% set word %}CASE WHEN w.reads <> 'tokens' OR d.part <> 'count' OR d.known = 0 THEN NULL WHEN w.reading = 'ends' THEN replace(d.value, '…', '')
+{% set word %}CASE WHEN w.reads <> 'tokens' OR d.part <> 'count' OR NOT d.known THEN NULL WHEN w.reading = 'ends' THEN replace(d.value, '…', '')
             {% if spelt %}WHEN w.reading = 'characters' THEN {{ nbsql.word_around('d.value', 't.text') }} {% endif %}ELSE d.value END{% endset -%}
 {% if spelt -%}
 nbsql_spelt AS (SELECT nbsql__row, feature, ' ' || substr({{ nbsql.joined('doc') }}, 1, 5000) || ' ' AS text FROM ({{ spelt }}) AS nbsql_words),

@@ -13,7 +13,7 @@
 {{ nbsql.model_from(model, priors) }}{{ nbsql.scorecard('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded) }},
 {% if booleans %}{{ nbsql.boolean_words('nbsql_model') }},
 {% endif -%}
-{{ nbsql.ctes({'nbsql_scorecard': nbsql.unless_reshaped('nbsql_unchecked', outline, checked)}) }}{{ nbsql.ctes(nbsql.plan_tables(outline, wide)) }}
+{{ nbsql.ctes({'nbsql_scorecard': nbsql.unless_reshaped('nbsql_unchecked', outline, checked)}) }}{{ nbsql.ctes(nbsql.plan_tables(outline, wide, folded)) }}
 {%- endmacro %}
 
 {% macro check_tables_from(model, outline) -%}
@@ -25,4 +25,28 @@
 {% macro model_relations(model, outline, folded) -%}
 {{ nbsql.scorecard(model, outline, folded, readings=not folded) if outline else nbsql.labels(model) }},
 {{ nbsql.ctes({'nbsql_reference': nbsql.reference(model), 'nbsql_groups': 'SELECT DISTINCT group_key FROM ' ~ model ~ " WHERE part = 'class'"}) }}
+{%- endmacro %}
+
+{# The same without the scorecard, but with nbsql_totals. #}
+{% macro large_model_relations(model, outline) -%}
+{{ nbsql.model_relations(model, none, false) }}{{ nbsql.readings(model) }},
+{{ nbsql.priors(model) }},
+{{ nbsql.totals('(' ~ nbsql.counts(model, added=outline.features | selectattr('absences') | list) ~ ')') }}
+{%- endmacro %}
+
+{# A large model is nearly all counts of values. Read as its small head and a constant part, a step that needs only one of them
+   never scans the other. #}
+{% macro head(model) %}SELECT * FROM {{ model }} WHERE part IS DISTINCT FROM 'count'{% endmacro %}
+{% macro headed(head, whole) %}{{ head }} UNION ALL SELECT * REPLACE ('count' AS part) FROM ({{ whole }}) WHERE part = 'count'{% endmacro %}
+
+{# Given the totals, a token's points follow from its own counts. So the others can be left out, unless their absence counts. #}
+{% macro narrowable(outline) %}{{ return(outline.features | selectattr('reads', 'eq', 'tokens') | rejectattr('absences') | list) }}{% endmacro %}
+
+{% macro narrowed(model, outline, shown) -%}
+SELECT * FROM {{ model }} WHERE part <> 'count' OR feature NOT IN ({{ nbsql.feature_names(nbsql.narrowable(outline)) | join(', ') }}) OR value IN (SELECT value FROM {{ shown }})
+{%- endmacro %}
+
+{% macro shown_tokens(job) -%}
+WITH {{ nbsql.observations(job, nbsql.narrowable(job.outline), apart=true) }}
+SELECT DISTINCT value FROM nbsql_shown_values
 {%- endmacro %}

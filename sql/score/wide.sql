@@ -13,7 +13,7 @@
 {% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.exact else ['points']) }}{% endmacro %}
 
 {# The score of a class that a group does not have. #}
-{% macro absent() %}-1e305{% endmacro %}
+{% macro absent(channel='points') %}{{ '-1e305' if channel == 'points' else '1e300' }}{% endmacro %}
 
 {# The scorecard, with its classes as columns. #}
 {% macro wide_tables(outline) %}{{ return({'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline)}) }}{% endmacro %}
@@ -42,7 +42,7 @@ WITH nbsql_pivoted AS (
 SELECT group_key
     {%- for _ in outline.classes %}{% set k = loop.index %}
     {%- for channel in nbsql.channels(outline) %},
-        coalesce(max(CASE WHEN part = 'class' AND k = {{ k }} THEN {{ channel }} END), {{ nbsql.absent() if channel == 'points' else '1e300' }}) AS {{ channel }}{{ k }}
+        coalesce(max(CASE WHEN part = 'class' AND k = {{ k }} THEN {{ channel }} END), {{ nbsql.absent(channel) }}) AS {{ channel }}{{ k }}
         {%- for lookup in lookups | selectattr('absences') %}{{ nbsql.constant(channel, k, lookup) }}{% endfor %}
     {%- endfor %}
     {%- for lookup in lookups | selectattr('reads', 'eq', 'number') %}{{ nbsql.constant('points', k, lookup) }}
@@ -151,8 +151,8 @@ nbsql_scores AS (
     {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
     SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN nbsql__class END AS nbsql__k, nbsql__odds / nbsql__total AS nbsql__probability, {{ chosen }} AS nbsql__chosen
     FROM (
-        SELECT *, {{ nbsql.stack_classes(classes, score) }}
-        FROM (SELECT *, {{ sure }} AS nbsql__sure FROM {{ last }}) AS nbsql_decided
+    {{ nbsql.stack('*', {'nbsql__class': nbsql.class_list('', classes), 'nbsql__score': nbsql.class_list(score, classes), 'nbsql__odds': nbsql.class_list('nbsql__odds', classes)},
+        '(SELECT *, ' ~ sure ~ ' AS nbsql__sure FROM ' ~ last ~ ') AS nbsql_decided') }}
     ) AS nbsql_stacked
     WHERE nbsql__score > {{ nbsql.absent() }} / 2 OR nbsql__top IS NULL AND nbsql__class = 1
 )
@@ -172,10 +172,9 @@ nbsql_predictions AS (
 {%- endif %}
 {%- endmacro %}
 
-{% macro stack_classes(classes, score) -%}
-{% set rows = [] -%}
-{% for _ in classes %}{% do rows.append([loop.index | string, score ~ loop.index, 'nbsql__odds' ~ loop.index]) %}{% endfor -%}
-{{ nbsql.stack(['nbsql__class', 'nbsql__score', 'nbsql__odds'], rows) }}
+{% macro class_list(prefix, classes) -%}
+{% set items %}{% for _ in classes %}{{ '' if loop.first else ', ' }}{{ prefix }}{{ loop.index }}{% endfor %}{% endset -%}
+{{ nbsql.listing(items) }}
 {%- endmacro %}
 
 {% macro wide_costs(job, score) -%}

@@ -3,8 +3,8 @@
 
    Every setting is read from the table, so one query serves any model. An `outline` only leaves out the steps that a
    known model does not need. With `folded` false each feature keeps a lookup to itself, as an explanation needs.
-   `readings` asks for nbsql_readings too. #}
-{% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false) -%}
+   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. #}
+{% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false) -%}
 {% set kinds = nbsql.kinds_of(outline) -%}
 {% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list -%}
 {% set exact, focused = not outline or outline.exact, not outline or outline.features | selectattr('focus') | list -%}
@@ -14,7 +14,8 @@
 {{ nbsql.readings(model) if folds or readings else nbsql.features(model) }},
 {{ nbsql.labels(model) }},
 {{ nbsql.priors(model) }},
-{% if counted %}{{ nbsql.totals(model) }},
+{% if counted %}{{ nbsql.ctes({'nbsql_counts': nbsql.counts(model)}) }}{% if not totalled %}{{ nbsql.totals('nbsql_counts') }},
+{% endif -%}
 {{ nbsql.terms(counted, focused) }},
 {% endif -%}
 {% if numbers %}{{ nbsql.class_moments(model) }},

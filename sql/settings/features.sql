@@ -79,7 +79,7 @@ nbsql_labels AS (
 nbsql_words AS (
     SELECT CASE WHEN lower(m.value) IN ({{ nbsql.true_words() }}) THEN 'true' ELSE 'false' END AS part, c.column_name, max(m.value) AS word
     FROM {{ model }} AS m JOIN {{ nbsql.category_columns() }} AS c ON c.part = m.part AND c.feature = m.feature
-    WHERE length(m.value) <= 5 AND lower(m.value) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }})
+    WHERE CASE WHEN length(m.value) <= 5 THEN lower(m.value) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) END
     GROUP BY 1, 2
 )
 {%- endmacro %}

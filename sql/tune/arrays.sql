@@ -8,8 +8,8 @@ FROM nbsql_shuffled JOIN (SELECT was AS nbsql__position, row AS nbsql__row, fold
 
 {# nbsql_cells, for nbsql.studied. #}
 {% macro sample_cells(job) -%}
-WITH {{ nbsql.inputs(job, job.outline.features, shared=false) }},
-{{ nbsql.observations(job, job.outline.features, 'nbsql_inputs') }}
+WITH {{ nbsql.observations(job, job.outline.features) }},
+{{ nbsql.all_observations() }}
 SELECT feature, nbsql__row AS row, value, x FROM nbsql_observations WHERE part <> 'class'
 {%- endmacro %}
 
@@ -36,15 +36,14 @@ SELECT nbsql__row, CAST(0 AS UBIGINT), 0 FROM nbsql_inputs WHERE nbsql__v1 IS NO
 
 {# Each feature's term for each row and class of a sample, under a real model whose unfolded scorecard is in job.tables, with
    nbsql_places (lookup, place) and nbsql_columns (class_key, column_k) to number them. The prior is lookup ''. #}
-{% macro feature_terms(job) -%}
-{% set scored = job.outline.features | selectattr('scored') | list -%}
-WITH {{ job.tables }}{{ nbsql.inputs(job, nbsql.with_members(scored)) }},
-{{ nbsql.observations(job, scored, 'nbsql_inputs') }}
-SELECT p.place, o.nbsql__row AS row, c.column_k AS k, {{ nbsql.single('sum(' ~ nbsql.term() ~ ')') }} AS term
-FROM {{ nbsql.observed_points() }}
-JOIN (SELECT DISTINCT slot, place FROM nbsql_unmet_points JOIN nbsql_places USING (lookup)) AS p ON p.slot = e.slot
-JOIN (SELECT k, column_k FROM nbsql_labels JOIN nbsql_columns USING (class_key)) AS c ON c.k = u.k
-GROUP BY ALL
+{% macro feature_terms(job, places) -%}
+{% set shape = dict(nbsql.block_shape(job.outline), channels=['points']) -%}
+{% set placed = '(SELECT o.* REPLACE (o.nbsql__row * ' ~ places ~ ' + p.place AS nbsql__row) FROM %s AS o JOIN nbsql_places AS p ON p.lookup = o.feature)' -%}
+WITH {{ job.tables }}{{ nbsql.observations(job, job.outline.features | selectattr('scored') | list) }},
+{{ nbsql.long_sums(shape, nbsql.is_grouped(job), placed | format('nbsql_shown_values'), placed | format('nbsql_shown_numbers')) }}
+SELECT nbsql__row % {{ places }} AS place, nbsql__row // {{ places }} AS row, column_k AS k, {{ nbsql.single('points') }} AS term
+FROM ({{ nbsql.unblocked(shape, 'nbsql__row', ['points'], 'nbsql_sums') }})
+JOIN (SELECT k, column_k FROM nbsql_labels JOIN nbsql_columns USING (class_key)) USING (k)
 {%- endmacro %}
 
 {# The counts in `model` of the features that `settings` define, under those settings. #}

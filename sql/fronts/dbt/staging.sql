@@ -33,7 +33,7 @@
 {{ nbsql.labels('nbsql_model') }},
 {{ nbsql.ctes({'nbsql_scorecard': nbsql.unless(staged, digest ~ ' <> ' ~ nbsql.literal(run_query('SELECT ' ~ digest ~ ' AS digest').rows[0][0]))
     if config.get('materialized') == 'view' else 'SELECT * FROM ' ~ staged}) -}}
-{{ nbsql.ctes(nbsql.plan_tables(outline, wide)) }}
+{{ nbsql.ctes(nbsql.plan_tables(outline, wide, folded)) }}
 {%- endmacro %}
 
 {% macro unstage() %}

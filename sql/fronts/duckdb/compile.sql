@@ -28,12 +28,6 @@ WITH {{ nbsql.any_arguments(a, p.ordered | string) }},
 {% macro deferred__blocks(feature) %}{{ return(feature.blocks) }}{% endmacro %}
 {% macro deferred__kept_beside(job, long, picked, spread, more) %}{{ return(job.keep) }}{% endmacro %}
 
-{% macro deferred__stack_classes(classes, score) -%}
-{% for name, prefix in {'nbsql__class': '', 'nbsql__score': score, 'nbsql__odds': 'nbsql__odds'}.items() -%}
-{{ '' if loop.first else ', ' }}unnest([{% for _ in classes %}{{ '' if loop.first else ', ' }}{{ prefix }}{{ loop.index }}{% endfor %}]) AS {{ name }}
-{%- endfor %}
-{%- endmacro %}
-
 {# `reader` is a row of nbsql_readers. The usual types need none of the general formulas. #}
 {% macro typed_cell(reader, as_key) -%}
 {% set column = 'nbsql_source.' ~ nbsql.identifier(reader.name) -%}

@@ -8,13 +8,7 @@
 {{ nbsql.any_plan("reads <> 'members'", [], attended="reads = 'tokens'") }},
 {{ nbsql.any_observations() }},
 {{ nbsql.ctes({'nbsql_reference': nbsql.reference('nbsql_model')}) -}}
-nbsql_present AS (
-    SELECT feature, kind, reads, p.missing, CAST((SELECT count(*) FROM nbsql_source_rows) AS DOUBLE) AS all_rows,
-        coalesce(sum(n) FILTER (value IS DISTINCT FROM p.missing), 0) AS present
-    FROM (SELECT feature, kind, reads, {{ nbsql.missing_value('missing', "reads = 'bin'") }} AS missing FROM nbsql_plan WHERE column_name IS NOT NULL) AS p
-    LEFT JOIN (SELECT feature, value, count(*) AS n FROM nbsql_shown WHERE value IS NOT NULL GROUP BY ALL) USING (feature)
-    GROUP BY feature, kind, reads, p.missing
-),
+nbsql_checked AS (SELECT feature, kind, reads, missing AS counts_missing FROM nbsql_plan WHERE column_name IS NOT NULL),
 {{ nbsql.check_select() }}{% endset -%}
 WITH {{ nbsql.any_arguments(a, 'true') }}
 {{ nbsql.shielded(work) }}

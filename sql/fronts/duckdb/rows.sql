@@ -123,16 +123,17 @@ nbsql_shown AS NOT MATERIALIZED (
 )
 {%- endmacro %}
 
-{# From nbsql_numbered_rows to nbsql_observations, as nbsql.observations makes it. #}
-{% macro any_observations() -%}
+{# From nbsql_numbered_rows to the relations of nbsql.observations. #}
+{% macro any_observations(merged=false) -%}
 {% set keep = 'nbsql__row, nbsql__group' -%}
 {{ nbsql.any_numbers('nbsql_numbered_rows', 'nbsql__row') }},
 {{ nbsql.any_cells(nbsql.any_edges()) }},
 {{ nbsql.any_shown('nbsql_row_cells', keep) }},
 {{ nbsql.any_document_tokens(nbsql.any_documents('nbsql_row_cells', keep), keep) }},
-nbsql_observations AS NOT MATERIALIZED (
-    SELECT {{ keep }}, part, feature, value, 1e0 AS amount, x FROM nbsql_shown
+nbsql_shown_values AS NOT MATERIALIZED (
+    SELECT {{ keep }}, feature, value, 1e0 AS amount FROM nbsql_shown WHERE part = 'count'
     UNION ALL
-    SELECT {{ keep }}, 'count', feature, value, amount, NULL FROM nbsql_tokens
-)
+    SELECT {{ keep }}, feature, value, {{ 'sum(amount) FROM nbsql_tokens GROUP BY ALL' if merged else 'amount FROM nbsql_tokens' }}
+),
+nbsql_shown_numbers AS NOT MATERIALIZED (SELECT {{ keep }}, part, feature, CASE WHEN value IS NOT NULL THEN coalesce(x, 0) END AS x FROM nbsql_shown WHERE part <> 'count')
 {%- endmacro %}

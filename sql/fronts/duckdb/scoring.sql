@@ -44,8 +44,9 @@ WITH {{ nbsql.any_model(verb) }},
 {{ nbsql.any_columns() }},
 {{ nbsql.any_readers('nbsql_model', [], clashing=true) }},
 {{ nbsql.any_plan('(scored OR is_member)', []) }},
-{{ nbsql.any_observations() }},
-{{ nbsql.ctes(nbsql.long_tables()) }}{{ nbsql.long_sums('(SELECT exact FROM ' ~ nbsql.facts() ~ ')', picked) }},
+{{ nbsql.any_observations(merged=true) }},
+{{ nbsql.ctes(nbsql.long_tables(nbsql.block_shape(), true)) }}{{ nbsql.long_sums(nbsql.block_shape(), true) }},
+{{ nbsql.long_probabilities(nbsql.block_shape(), picked) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {{ nbsql.long_results(false, costs, picked) }}
 {%- endmacro %}
@@ -56,7 +57,7 @@ nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {{ nbsql.any_scored(false, true, clashing=true, picked=picked) }}
 {{ nbsql.with_labels(false, least) }}{% endset -%}
 {% set reasoned %}{{ nbsql.any_explained('predict', 'EXISTS (FROM nbsql_costs)', picked) }},
-{{ nbsql.contributions(picked[0].k, true) }},
+{{ nbsql.contributions(nbsql.block_shape(), picked[0].k, true) }},
 {{ nbsql.reasons(nbsql.given_count('reasons'), "SELECT nbsql__row, feature, doc FROM nbsql_tokens_filled WHERE reading = 'characters'") }}
 {{ nbsql.with_labels(false, least, reasons=true) }}{% endset -%}
 {{ nbsql.any_rows(a, nbsql.choose(a.reasons ~ ' IS NULL', nbsql.literal(plain), nbsql.literal(reasoned)),
@@ -79,7 +80,7 @@ nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {% set outputs, endings = {}, [] -%}
 {% for name in nbsql.explain_columns() %}{% do outputs.update({name: 'nbsql__' ~ name}) %}{% endfor -%}
 {% for per_column in [true, false] %}{% do endings.append(nbsql.literal(nbsql.explanations(nbsql.given_count('top'), per_column) ~ '\nFROM nbsql_explained')) %}{% endfor -%}
-{% set start = nbsql.any_explained('explain') ~ ',\n' ~ nbsql.contributions(nbsql.chosen_class('positive')) ~ ',\n' -%}
+{% set start = nbsql.any_explained('explain') ~ ',\n' ~ nbsql.contributions(nbsql.block_shape(), nbsql.chosen_class('positive')) ~ ',\n' -%}
 {{ nbsql.any_rows(a, nbsql.literal(start) ~ ' || ' ~ nbsql.choose(nbsql.per_column(a), *endings), outputs, "'nbsql__row, nbsql__place'", 'true') }}
 {%- endmacro %}
 
