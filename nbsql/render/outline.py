@@ -78,13 +78,13 @@ class Outline:
         parts, edges = _by_part(rows), defaultdict(list)
         for row in parts["edge"] + parts["cut"]:
             edges[row.part, row.feature].append(row.n)
-        features = {r[1]: replace(Feature(r[1], *r[6:]), edges=edges["edge", r[1]]) for r in rows if r[0] == "kind"}
+        features = {r[1]: Feature(r[1], *r[6:], edges["edge", r[1]]) for r in rows if r[0] == "kind"}
         for row in parts["member"]:
             features[row.feature].members.append(features[row.value])
         for row in parts["level"]:
             grid = features[row.feature]
             grid.questions.append(macros().question(grid.members[len(grid.questions)], row))
-        heads = [replace(f, edges=edges["cut", f.name] or f.edges) for f in features.values() if f.heads]
+        heads = [replace(f, edges=cuts) if (cuts := edges["cut", f.name]) else f for f in features.values() if f.heads]
         return cls(
             settings=[row for part in macros().setting_ranges() for row in parts[part]],
             features=list(features.values()),

@@ -47,10 +47,15 @@ def over(duck: DuckDB, sql: str, heads: Mapping[str, Table] = {}, /, **tables: T
     selects, objects = supplied(duck, {**tables, **{f"{name}_head": head for name, head in heads.items()}})
     for name in heads:
         selects[name] = macros().headed(selects.pop(f"{name}_head"), selects[name])
-    if large := {name: f"({selects[name]})" for name, table in tables.items() if len(table.arrow) > _SMALL}:
+    if large := {name: _written_in(selects[name], t) for name, t in tables.items() if len(t.arrow) > _SMALL}:
         sql = _WORD.sub(lambda word: large.get(word[0], word[0]), sql)
     ctes = ", ".join(f"{name} AS NOT MATERIALIZED ({select})" for name, select in selects.items())
     return f"WITH {ctes}\nSELECT * FROM ({sql})", objects
+
+
+def _written_in(select: str, table: Table) -> str:
+    counted = {"part", "value"} <= {column.name for column in table.arrow.schema.fields}
+    return f"({macros().many(select, len(table.arrow)) if counted else select})"
 
 
 class Counts:

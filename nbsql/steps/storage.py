@@ -29,7 +29,7 @@ def read(engine: Engine, where: Target, for_settings: bool = False, in_place: bo
         counts = Counts(table, engine.local, may_be_empty=True, for_settings=for_settings)
         places = reader.places(source)
         whole = len(places) == 1 and not (isinstance(where, str) and is_query(where))
-        history = History(places, stamps={_stamp(engine, table)}) if whole else History()
+        history = History(places) if whole else History()
         return Classifier(engine, counts, stored_in=places, history=history, origin=source.sql if in_place else None)
     except NbsqlError as error:
         raise NbsqlError(f'Cannot load "{os.fspath(where)}". {error}') from error
@@ -58,6 +58,13 @@ def write(model: Classifier, where: Target) -> None:
         deliver(engine, select, objects, target, None, model.trained_on)
         if history.tracked:
             history.stamps.add(_stamp(engine, counts.table))
+
+
+def stamped(model: Classifier) -> History:
+    """A model's history, for a successor. One that is only used to score never pays for its stamp."""
+    if model.history.loaded_from and not model.history.stamps:
+        model.history.stamps.add(_stamp(model.engine, model.counts.table))
+    return model.history
 
 
 def as_bytes(counts: Counts) -> tuple[bytes, str | None]:

@@ -44,6 +44,9 @@ class Fit:
     def scores(self) -> Array:
         return self._scores(self.weights, self.biases)
 
+    def log_loss(self) -> float:
+        return float((softmax(self.scores(), self.k)[1] * self.row_weight).sum(dtype=float))
+
     def choice(self, classes: Sequence[str]) -> Choice:
         weights = dict(zip(self.features, self.weights, strict=True))
         return Choice.rounded(weights, dict(zip(classes, self.biases, strict=True)))

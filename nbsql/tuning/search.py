@@ -22,6 +22,7 @@ SMALL_ROUNDS, LARGE_ROUNDS = (3.0, 2.0, 1.5), (2.0, 2.0, 2.0)  # the promise tha
 SHORTLISTED, ADDED = 60, 20
 GRID_ROUNDS, GRIDS = 7, 4  # and the grids that each of those rounds tries
 _WORTH_A_JOIN = 1.5  # the summed log loss that an interaction or a grid must save
+_WORTH_A_ROW = 1e-8  # the share of the log loss that a way to read a text must save, for each row that it adds
 _AT_ONCE = 300  # features in a fit, whose cost goes as their square
 
 
@@ -46,11 +47,17 @@ class Search:
 
     def read(self, column: str) -> None:
         """Keeps the few features of a token column that work best together."""
-        scored, room = texts.score(self.sample, column, self.candidates.texts[column])
+        scored, ways = texts.score(self.sample, column, self.candidates.texts[column])
         (fit,) = self._fits([self.everything])
         fit.add(list(scored), list(scored.values()))
         fit.solve()
-        fit.shrink(room, fit.features)
+        fit.shrink(min((way.room for way in ways), default=0), fit.features)
+        for way in sorted(ways, key=lambda way: -way.size)[:-1]:
+            rest = copy(fit)
+            rest.keep(np.array([feature not in way.features for feature in fit.features], bool))
+            rest.solve()
+            if rest.weights.any() and rest.log_loss() < fit.log_loss() * (1 + _WORTH_A_ROW * way.size):
+                fit = rest
         # Text that says nothing alone is left out, rather than tried again beside the other columns.
         self.texts |= {feature: scored[feature].copy() for feature in fit.choice(self.sample.classes).weights}
 

@@ -1,7 +1,7 @@
 """Candidates for a column of tokens: each way to read it, under each way to smooth it, scored out of fold."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,20 +18,27 @@ from nbsql.tuning.terms import levelled
 Estimator = tuple[str, float, bool]  # kind, alpha and focus
 
 
-def score(sample: Sample, column: str, ways: Relations) -> tuple[dict[Feature, Array], int]:
-    """Each candidate's terms, and how many of them a model of the whole source has room for."""
+class Way(NamedTuple):
+    """The candidates that read a column alike."""
+
+    features: list[Feature]
+    room: int  # how many such features a model of the whole source can hold
+    size: float  # the rows that each has in that model
+
+
+def score(sample: Sample, column: str, ways: Relations) -> tuple[dict[Feature, Array], list[Way]]:
+    """Each candidate's terms, and the ways that they belong to."""
     sql, catalogue = sample.duck.sql, sample.catalogue
-    scored: dict[Feature, Array] = {}
-    room = int(sql.most_text_features())
+    scored, tried = dict[Feature, Array](), list[Way]()
     for name, way in _affordable(sample, column, ways).items():
         tokens = _Tokens(sample, sql.sample_tokens(Job(sample.source, catalogue.outline_of([way]), ordered=True)))
         held = f"WITH nbsql_held AS (SELECT {sql.literal(name)} AS way, * FROM nbsql_amounts)"
         views = ways.having(nbsql_amounts=tokens.table()).rows(f"{held} FROM ({sql.text_views()}) ORDER BY 1")
         features = {catalogue.offered(*view[:4]): (view[2], *view[5:7]) for view in views}
         if features:
-            room = min(room, views[0][7])
+            tried.append(Way(list(features), *views[0][7:9]))
             scored.update(zip(features, tokens.out_of_fold(list(features.values())), strict=True))
-    return scored, room
+    return scored, tried
 
 
 def _affordable(sample: Sample, column: str, ways: Relations) -> dict[str, Feature]:

@@ -85,6 +85,15 @@
 )
 {%- endmacro %}
 
+{# The same for unweighted rows whose numbers come as a list. #}
+{% macro count_listed(name, features, by) -%}
+{% set n, mean, m2 = nbsql.quick_moments('x') -%}
+{{ name }} AS (
+    SELECT {{ by }}, feature, {{ nbsql.as_real(n) }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
+    FROM ({{ nbsql.stacked_numbers(by, features, 'nbsql_labelled') }}) AS nbsql_numbers GROUP BY {{ by }}, feature
+)
+{%- endmacro %}
+
 {# Where columns are stored apart, a scan for each costs nothing extra, and grouping by a few small ones costs little more
    than by one. A value comes back once for each combination that it occurs in, to be added up later. #}
 {% macro count_bundle(name, source, outline, features, by, rows) -%}

@@ -25,13 +25,15 @@
 {%- endmacro %}
 
 {# nbsql_labelled: the rows that count. A plain category stays raw, since its key is cheaper to make after grouping.
-   Each aggregate scans the source again, unless that would draw another random sample. #}
-{% macro labelled_rows(source, outline, features, batch=none) -%}
+   Each aggregate scans the source again, unless that would draw another random sample. The numbers of the features `listed`
+   come as one list. #}
+{% macro labelled_rows(source, outline, features, batch=none, listed=[]) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 nbsql_labelled AS {{ nbsql.stored(source.random) }}(
     SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.row_weight(source, outline) }} AS nbsql__weight
     {%- if outline.by %}, {{ nbsql.group_key(source, outline) }} AS nbsql__group{% endif %}
     {%- if batch %}, {{ batch }} AS nbsql__batch{% endif %}
+    {%- if listed %}, {{ nbsql.raw_numbers(source, outline, listed) }} AS nbsql__number{% endif %}
     {%- for feature in features %},
         {{ nbsql.model_column(source, outline, feature.column).sql if nbsql.counted_raw(feature) else nbsql.feature_input(source, outline, feature) }} AS nbsql__v{{ feature.i }}
     {%- endfor %}
@@ -52,8 +54,9 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 {%- endmacro %}
 
 {# For a source whose columns are known: an aggregate for each column, and no unpivoting of rows. `batch` is an expression
-   to count separately by; it comes back as a first column, named batch. `bundles` are lists of features to count together. #}
-{% macro count(source, outline, batch=none, bundles=[]) -%}
+   to count separately by; it comes back as a first column, named batch. `bundles` are lists of features to count together.
+   If the rows are `few`, an aggregate for each of hundreds of numbers would take DuckDB longer to plan than to run. #}
+{% macro count(source, outline, batch=none, bundles=[], few=false) -%}
 {% set keys = ['nbsql__label'] + (['nbsql__group'] if outline.by else []) + (['nbsql__batch'] if batch else []) -%}
 {% set by, weighted = keys | join(', '), outline.weight_column is not none -%}
 {% set rows = nbsql.as_real('sum(nbsql__weight)' if weighted else 'count(*)') -%}
@@ -64,13 +67,14 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 {% set stacking = nbsql.vectorised() and discrete | length > 200 -%}
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. PostgreSQL allows 1,664 in a query. -#}
 {% set sets = bundles + (discrete | batch(250 if stacking else 10 if discrete | selectattr('members') | list else 30) | list) -%}
-{% set measured = numbers | batch(250) | list -%}
-WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | list, batch) }},
+{% set listed = numbers if few and nbsql.vectorised() and not weighted and numbers | length > 100 else [] -%}
+{% set measured = [listed] if listed else numbers | batch(250) | list -%}
+WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | rejectattr('reads', 'eq', 'number' if listed else '') | list, batch, listed) }},
 {%- for features in sets %}
 {{ (nbsql.count_bundle if loop.index <= bundles | length else nbsql.count_stacked if stacking else nbsql.count_values)('nbsql_values_' ~ loop.index, source, outline, features, by, rows) }},
 {%- endfor %}
 {%- for features in measured %}
-{{ nbsql.count_moments('nbsql_moments_' ~ loop.index, features, keys, weighted) }},
+{{ nbsql.count_listed('nbsql_moments_1', features, by) if listed else nbsql.count_moments('nbsql_moments_' ~ loop.index, features, keys, weighted) }},
 {%- endfor %}
 {%- for feature in texts %}
 {{ nbsql.count_tokens('nbsql_text_' ~ feature.i, source, outline, feature, by, rows) }},

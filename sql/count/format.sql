@@ -13,24 +13,34 @@ SELECT 'format' AS part, '' AS feature, CASE WHEN count(*) > 0 THEN 'rounded' EL
 {%- endmacro %}
 
 {# The rows of `select`, a model with one format row (in each batch), with their number written into that row.
-   Spark warns of a window with no partitions, so a model without batches is one partition. #}
+   Spark warns of a window with no partitions, so a model without batches is one partition. In DuckDB that would hold all the rows. #}
 {% macro sealed(select, batch=false) -%}
+{% if nbsql.vectorised() and not batch -%}
+SELECT * FROM (
+WITH nbsql_unsealed AS (
+    {{ select }}
+)
+SELECT {{ nbsql.model_columns() }} FROM nbsql_unsealed WHERE part IS DISTINCT FROM 'format'
+UNION ALL
+SELECT part, group_key, feature, value, class_label, n, (SELECT count(class_label) FROM nbsql_unsealed), m2 FROM nbsql_unsealed WHERE part = 'format'
+)
+{%- else -%}
 SELECT {{ 'batch, ' if batch else '' }}part, group_key, feature, value, class_label, n,
     CASE WHEN part = 'format' THEN count(class_label) OVER (PARTITION BY {{ 'batch' if batch else "part = ''" }}) ELSE mean END AS mean, m2
 FROM (
     {{ select }}
 ) AS nbsql_unsealed
+{%- endif %}
 {%- endmacro %}
 
-{# (place, message) if `model` has lost rows of counts. In a stack, the format rows' numbers add up. #}
-{% macro lost_counts(model, place) -%}
+{# (place, message) if `model` has lost rows of counts, of which `found` are left. In a stack, the format rows' numbers add up. #}
+{% macro lost_counts(model, found, place) -%}
 SELECT {{ place }}, 'This model is damaged: it has lost some of its rows of counts. It has ' || {{ nbsql.as_text('found') }}
         || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '.'
     FROM (
-        SELECT count(class_label) AS found,
-            sum(CASE WHEN part = 'format' AND n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'infinity'") }}) END) AS expected
-        FROM {{ model }}
-    ) AS nbsql_size
+        SELECT sum(CASE WHEN n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'infinity'") }}) END) AS expected
+        FROM {{ model }} WHERE part = 'format'
+    ) AS nbsql_size CROSS JOIN (SELECT CAST({{ found }} AS BIGINT) AS found) AS nbsql_left
     WHERE found < expected
 {%- endmacro %}
 

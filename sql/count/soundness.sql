@@ -33,7 +33,7 @@ nbsql_copies AS (
 ),
 nbsql_reads AS (SELECT feature, reads FROM nbsql_settings LEFT JOIN {{ nbsql.kinds_table() }} ON kind = value WHERE part = 'kind'),
 nbsql_tallies AS (
-    SELECT part, feature, class_label, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
+    SELECT part, feature, class_label, count(class_label) AS found, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
         OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
     FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
 ),
@@ -92,7 +92,7 @@ nbsql_faults AS (
     LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
     WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.reads = 'number'))
     UNION ALL
-    {{ nbsql.lost_counts(model, 11) }} AND NOT {{ for_settings }}
+    {{ nbsql.lost_counts(model, '(SELECT coalesce(sum(found), 0) FROM nbsql_tallies)', 11) }} AND NOT {{ for_settings }}
     UNION ALL
     {{ nbsql.mixed_keys(model, 12) }}
     UNION ALL

@@ -73,6 +73,9 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
    memory to pass these by it. #}
 {% macro few(query) %}SELECT nbsql__few.* FROM (SELECT unnest(list(nbsql_few)) AS nbsql__few FROM ({{ query }}) AS nbsql_few){% endmacro %}
 
+{# The opposite, for counts in Arrow data, which DuckDB takes to be one row and would build each join's hash table on. No row is added. #}
+{% macro many(query, rows) %}SELECT * FROM ({{ query }}) UNION ALL BY NAME SELECT 'count' AS part, '' AS value FROM range({{ rows // 10 }}) WHERE hash(range) = 1{% endmacro %}
+
 {% macro rows_per_file() %}1099511627776{% endmacro %}
 {% macro parquet_row_id() %}CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + nbsql_source.file_row_number{% endmacro %}
 {% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}

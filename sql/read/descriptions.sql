@@ -36,8 +36,8 @@ nbsql_answers AS (
 
 {# A number for people: without the noise in a midpoint's last digits. #}
 {% macro short_number(x) -%}
-{% set rounded = 'CASE WHEN abs(' ~ x ~ ') BETWEEN 1e-3 AND 1e6 THEN round(' ~ x ~ ' * 1e9) / 1e9 ELSE ' ~ x ~ ' END' -%}
-{{ nbsql.number_key(nbsql.as_text(rounded), x) }}
+CASE WHEN abs({{ x }}) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM {{ nbsql.as_text('CAST(round(' ~ x ~ ' * 1e9) / 1e9 AS DECIMAL(18, 9))') }}))
+            ELSE {{ nbsql.number_key(nbsql.as_text(x), x) }} END
 {%- endmacro %}
 
 {# The joins, and then the expression, that put `alias`.value in words. #}

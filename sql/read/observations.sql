@@ -22,10 +22,11 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
 
 {% macro feature_names(features) %}{{ return(nbsql.each(features | map(attribute='name'), nbsql.literal)) }}{% endmacro %}
 
-{# A feature's number, which may yet have to be made finite, and clipped. #}
-{% macro raw_number(source, outline, feature) -%}
-{% set column = nbsql.model_column(source, outline, feature.column) -%}
-{{ nbsql.as_real(column.sql) if column.type in ('integer', 'number') and feature.lowest is none else nbsql.feature_input(source, outline, feature) }}
+{# The list of the features' numbers, which have yet to be made finite, and clipped. #}
+{% macro raw_numbers(source, outline, features) -%}
+{% set items %}{% for feature in features %}{% set column = nbsql.model_column(source, outline, feature.column) %}{{ '' if loop.first else ', ' }}{{
+    nbsql.as_real(column.sql) if column.type in ('integer', 'number') and feature.lowest is none else nbsql.feature_input(source, outline, feature) }}{% endfor %}{% endset -%}
+{{ nbsql.listing(items) }}
 {%- endmacro %}
 
 {# The key of a grid or an interaction, from its members' columns in nbsql_inputs. #}
@@ -38,16 +39,16 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
      nbsql_shown_values   value, which is NULL if it is missing, and amount
      nbsql_shown_numbers  part, and x, which is NULL if it is missing. Every row shows the prior, so none is lost.
    If `merged`, a token has one row however often it occurs. If `apart`, rows are only counted apart, so any id will do, and
-   every document is shown as a number of the part `rows`, as those of a kind with absences always are. #}
-{% macro observations(job, features, kept=none, extra={}, merged=false, apart=false) -%}
+   every document is shown as a number of the part `rows`, as those of a kind with absences always are. `held` is for nbsql.inputs. #}
+{% macro observations(job, features, kept=none, extra={}, merged=false, apart=false, held=false) -%}
 {% set read, keep, lists = dict(features | groupby('reads')), 'nbsql__row, nbsql__group', {} -%}
 {% set texts, joint = read.get('tokens', []), read.get('members', []) -%}
 {% set rows = ('nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs')) ~ ' AS nbsql_once' -%}
 {% for reads in ['category', 'bin', 'number'] if reads in read -%}
-    {% do lists.update({'nbsql__' ~ reads: nbsql.listing(nbsql.each(read[reads], nbsql.feature_input if reads == 'category' else nbsql.raw_number, [job.source, job.outline])
-        | join(',\n        '))}) -%}
+    {% do lists.update({'nbsql__' ~ reads: nbsql.raw_numbers(job.source, job.outline, read[reads]) if reads != 'category'
+        else nbsql.listing(nbsql.each(read.category, nbsql.feature_input, [job.source, job.outline]) | join(', '))}) -%}
 {% endfor -%}
-{{ nbsql.inputs(job, nbsql.with_members(texts + joint), kept, extra=dict(extra, **lists),
+{{ nbsql.inputs(job, nbsql.with_members(texts + joint), kept, extra=dict(extra, **lists), held=held,
     row_id=apart and nbsql.any_row_id() or nbsql.row_id(job, nbsql.with_members(features))) }},
 {% for feature in texts -%}
 {{ nbsql.feature_tokens(job.source, job.outline, feature, 'nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs'), keep) }},
@@ -86,7 +87,7 @@ nbsql_shown_numbers AS {{ nbsql.stored(false) }}(
 {% for f in features %}{% do bounds.low.append(-1.0e+100 if f.low is none else f.low) %}{% do bounds.high.append(1.0e+100 if f.high is none else f.high) %}{% endfor -%}
 {% set clips = features | rejectattr('low', 'none') | list -%}
 {% if clips %}{% do lists.update({'low': nbsql.reals(bounds.low), 'high': nbsql.reals(bounds.high)}) %}{% endif -%}
-SELECT {{ keep }}, 'moments', feature, {{ nbsql.clipped(nbsql.finite('x'), 'low', 'high') if clips else nbsql.finite('x') }} FROM (
+SELECT {{ keep }}, 'moments' AS part, feature, {{ nbsql.clipped(nbsql.finite('x'), 'low', 'high') if clips else nbsql.finite('x') }} AS x FROM (
     {{ nbsql.stack(keep, lists, rows) }}
     ) AS nbsql_stacked
 {%- endmacro %}

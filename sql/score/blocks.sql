@@ -2,12 +2,12 @@
    terms. A block is named by its first class, and the last is padded. #}
 
 {# For a known model, or with no outline for any: the number of `classes`, the blocks' `width`, the `channels` that are summed, the `terms` of a curve,
-   whether one block is the `whole`, and whether any value can be sparse. #}
+   whether one block is the `whole`, whether curves are summed `apart`, and whether any value can be sparse. #}
 {% macro block_shape(outline=none) %}
-    {% if outline is none %}{{ return({'classes': '(SELECT count(*) FROM nbsql_labels)', 'width': 8, 'channels': ['points', 'zeros'], 'terms': ['slope', 'centre', 'curve'], 'whole': false, 'sparse': true}) }}{% endif %}
+    {% if outline is none %}{{ return({'classes': '(SELECT count(*) FROM nbsql_labels)', 'width': 8, 'channels': ['points', 'zeros'], 'terms': ['slope', 'centre', 'curve'], 'whole': false, 'apart': false, 'sparse': true}) }}{% endif %}
     {% set classes = [outline.classes | length, 1] | max %}
     {{ return({'classes': classes, 'width': (classes / (classes / 32) | round(0, 'ceil')) | round(0, 'ceil') | int, 'channels': nbsql.channels(outline),
-        'whole': classes <= 32, 'sparse': classes > nbsql.sparseness(),
+        'whole': classes <= 32, 'apart': classes <= nbsql.sparseness() and outline.features | length > 100, 'sparse': classes > nbsql.sparseness(),
         'terms': (['slope'] if outline.features | selectattr('sloped') | list else []) + (['centre', 'curve'] if outline.features | selectattr('curved') | list else [])}) }}
 {% endmacro %}
 
@@ -60,7 +60,7 @@ SELECT group_key, part, lookup, feature, coalesce(value, '') AS value, max(facto
 {% set met -%}
 (
         SELECT group_key, feature, value, block, max(factor) AS factor
-        {%- for channel in shape.channels %}{% for j in range(1, shape.width + 1) %}, max(CASE place WHEN {{ j }} THEN {{ channel }} END) AS {{ channel }}{{ j }}{% endfor %}{% endfor %}
+        {%- for channel in shape.channels %}{% for j in range(1, shape.width + 1) %}, sum(CASE place WHEN {{ j }} THEN {{ channel }} END) AS {{ channel }}{{ j }}{% endfor %}{% endfor %}
         FROM (
             SELECT s.*, {{ nbsql.block_of(shape) }} FROM nbsql_scorecard AS s
             {{ 'JOIN ' ~ nbsql.dense_entries() ~ ' AS d ON ' ~ nbsql.same_entry('d', 's') if shape.sparse else 'WHERE value IS NOT NULL' }}

@@ -67,7 +67,10 @@ nbsql_differences AS (
 
 {# nbsql_findings (nbsql__row, feature, word, value, x, contribution): the terms added up by the feature that speaks for them (see
    nbsql.owners), with what that one saw. `word` is SQL that keeps some apart, and may use `joins`. #}
-{% macro findings(word=none, joins='') -%}
+{% macro findings(outline, word=none, joins='') -%}
+{% if nbsql.is_plain(outline) -%}
+nbsql_findings AS (SELECT *, {{ nbsql.as_text('NULL') }} AS word FROM nbsql_differences)
+{%- else -%}
 {{ nbsql.owners() }},
 nbsql_findings AS (
     SELECT nbsql__row, speaker AS feature, word, max(CASE WHEN feature = speaker THEN value END) AS value, max(CASE WHEN feature = speaker THEN x END) AS x,
@@ -83,4 +86,11 @@ nbsql_findings AS (
     ) AS nbsql_owned
     GROUP BY nbsql__row, speaker, word
 )
+{%- endif %}
 {%- endmacro %}
+
+{# Whether a model is known to give one term for each column. #}
+{% macro is_plain(outline) %}
+    {{ return(outline and not outline.features | selectattr('reads', 'in', ['tokens', 'members']) | list
+        and outline.features | map(attribute='column') | unique(case_sensitive=true) | list | length == outline.features | length) }}
+{% endmacro %}

@@ -7,14 +7,17 @@
    find no row to join, and so contribute nothing. #}
 {% macro long_sums(shape, grouped, values='nbsql_shown_values', numbers='nbsql_shown_numbers') -%}
 {% set places, columns = range(1, shape.width + 1), nbsql.summed_columns(shape) -%}
-nbsql_sums AS (
-    SELECT nbsql__row, block{% for name in columns %}, sum({{ name }}) AS {{ name }}{% endfor %}
-    FROM (
-        SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for j in places %},
+{% set sums %}SELECT nbsql__row, block{% for name in columns %}, sum({{ name }}) AS {{ name }}{% endfor %}{% endset -%}
+{% set curves %}SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for j in places %},
             b.points{{ j }}{{ nbsql.polynomial('o.x', 'b.centre' ~ j, 'slope' in shape.terms and 'b.slope' ~ j, 'curve' in shape.terms and 'b.curve' ~ j) }} AS points{{ j }}{% endfor %}
             {%- for name in columns[shape.width:] %}, b.{{ name }}{% endfor %}
         FROM {{ numbers }} AS o
-        JOIN nbsql_floors AS b ON b.part <> 'count' AND b.lookup = CASE WHEN o.x IS NOT NULL THEN o.feature END{{ nbsql.same_group('b', grouped) }}
+        JOIN nbsql_floors AS b ON b.part <> 'count' AND b.lookup = CASE WHEN o.x IS NOT NULL THEN o.feature END{{ nbsql.same_group('b', grouped) }}{% endset -%}
+nbsql_sums AS (
+    {{ sums }}
+    FROM (
+        {#- DuckDB gives a small file one thread. With a sum of their own the curves get another, which is worth it where sums are narrow. #}
+        {{ sums ~ ' FROM (' ~ curves ~ ') AS nbsql_curved GROUP BY nbsql__row, block' if shape.apart else curves }}
         UNION ALL
         SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for name in columns %}, o.amount * b.{{ name }}{% endfor %}
         {%- if shape.sparse %}

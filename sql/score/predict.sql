@@ -39,7 +39,7 @@ SELECT {{ nbsql.small(['l']) }}d.*, {{ 'CASE WHEN ' ~ nbsql.sure_enough('d.nbsql
 WITH {{ nbsql.scored(job, kept, long, carried, picked, top, reasons) }}
 {%- if reasons %},
 {{ nbsql.contributions(nbsql.block_shape(job.outline), job.score, job.costs | length > 0, nbsql.is_grouped(job)) }},
-{{ nbsql.reasons(reasons, nbsql.spelt_texts(job.outline)) }}
+{{ nbsql.reasons(reasons, nbsql.spelt_texts(job.outline), job.outline) }}
 {%- endif %}
 {{ nbsql.predict_select(job, kept, long, picked, spread, more, least, top, reasons) }}
 {%- endmacro %}

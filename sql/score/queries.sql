@@ -20,7 +20,7 @@
 {% macro scoring_query(job, verb, options, may_be_empty=false) -%}
 {% set top = options.get('top') and options.top | int -%}
 {% set least = none if options.get('min_probability') is none else nbsql.real(options.min_probability) -%}
-{% if verb == 'explain' %}{{ nbsql.explain_query(job, top or 'CAST(NULL AS BIGINT)', options.get('per') == 'column') }}
+{% if verb == 'explain' %}{{ nbsql.explain_query(job, top, options.get('per') == 'column') }}
 {%- elif verb == 'predict' %}{{ nbsql.predict_query(job, picked=[{'k': job.score, 'name': 'score'}] if job.score else [], least=least, reasons=options.get('reasons') and options.reasons | int) }}
 {%- elif verb != 'predict_proba' %}{{ nbsql.measure_query(job, verb, options, least, may_be_empty) }}
 {%- elif options.get('wide') %}{{ nbsql.predict_query(job, picked=nbsql.class_columns(job.outline), spread=true) }}
@@ -39,11 +39,13 @@
 {{ nbsql.wide_sums(job, nbsql.once_per_id('nbsql_inputs')) }},
 {{ nbsql.wide_results(job, long, picked) }}
 {%- else -%}
+{% set shape = nbsql.block_shape(job.outline) -%}
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
-{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('heads') | list, kept, extra, merged=explained) }},
-{{ nbsql.long_sums(nbsql.block_shape(job.outline), nbsql.is_grouped(job)) }},
-{{ nbsql.long_probabilities(nbsql.block_shape(job.outline), picked) }},
+{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('heads') | list, kept, extra, merged=explained,
+    held=shape.sparse) }},
+{{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
+{{ nbsql.long_probabilities(shape, picked) }},
 {{ nbsql.long_results(long, job.costs | length > 0, picked) }}
 {%- endif %}
 {%- endmacro %}

@@ -1,13 +1,13 @@
 {# nbsql_reasons (nbsql__row, reasons): the `count` strongest findings for the subject of nbsql.contributions, in words. A column is one
    finding, but each of its tokens is one. `spelt` is a SELECT of (nbsql__row, feature, doc): the words of each feature that reads
    characters. It is none if there is no such feature. #}
-{% macro reasons(count, spelt) -%}
+{% macro reasons(count, spelt, outline=none) -%}
 {% set word %}CASE WHEN w.reads <> 'tokens' OR d.part <> 'count' OR NOT d.known THEN NULL WHEN w.reading = 'ends' THEN replace(d.value, '…', '')
             {% if spelt %}WHEN w.reading = 'characters' THEN {{ nbsql.word_around('d.value', 't.text') }} {% endif %}ELSE d.value END{% endset -%}
 {% if spelt -%}
 nbsql_spelt AS (SELECT nbsql__row, feature, ' ' || substr({{ nbsql.joined('doc') }}, 1, 5000) || ' ' AS text FROM ({{ spelt }}) AS nbsql_words),
 {% endif -%}
-{{ nbsql.findings(word, '\n        LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '') }},
+{{ nbsql.findings(outline, word, '\n        LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '') }},
 nbsql_reasons AS (
     SELECT d.nbsql__row, {{ nbsql.in_order(nbsql.finding_sentence('d'), 'd.place') }} AS reasons
     FROM (

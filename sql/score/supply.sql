@@ -31,7 +31,7 @@
 {% macro large_model_relations(model, outline) -%}
 {{ nbsql.model_relations(model, none, false) }}{{ nbsql.readings(model) }},
 {{ nbsql.priors(model) }},
-{{ nbsql.totals('(' ~ nbsql.counts(model, added=outline.features | selectattr('absences') | list) ~ ')') }}
+{{ nbsql.totals(model, outline.features | selectattr('absences') | list) }}
 {%- endmacro %}
 
 {# A large model is nearly all counts of values. Read as its small head and a constant part, a step that needs only one of them

@@ -7,21 +7,25 @@
    One more row for each class, with value NULL and n 0, stands for the values that it never met; `times` says how many.
    The formula adds `probability`, which tables() shows, and `points`, which the value adds to the class's score. #}
 
-{# Stacked models have several rows for a cell. Totals need them `added` only to tell how many values a class has met. #}
-{% macro counts(model, added=true) -%}
-SELECT m.part, m.group_key, m.feature, m.value, l.k, {{ 'sum(m.n) AS n' if added else 'm.n' }}
-    FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label WHERE m.part IN ('count', 'rows'){{ ' GROUP BY 1, 2, 3, 4, 5' if added else '' }}
+{# Stacked models have several rows for a cell. #}
+{% macro counts(model) -%}
+SELECT m.part, m.group_key, m.feature, m.value, l.k, sum(m.n) AS n
+    FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label WHERE m.part IN ('count', 'rows') GROUP BY 1, 2, 3, 4, 5
 {%- endmacro %}
 
-{% macro totals(counts) -%}
+{# `met`, the number of values that a class has met, is needed only for `absences`. #}
+{% macro totals(model, absences) -%}
 nbsql_totals AS (
     SELECT group_key, feature, k, kind, weight, focus, alpha, vocabulary, sum(class_total) OVER (PARTITION BY group_key, feature) AS total,
         coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met, coalesce(documents, 0) AS documents
-    FROM (SELECT group_key, feature, count(DISTINCT value) AS vocabulary FROM {{ counts }} WHERE part = 'count' GROUP BY 1, 2) AS v
+    FROM (SELECT group_key, feature, count(DISTINCT value) AS vocabulary FROM {{ model }} WHERE part = 'count' GROUP BY 1, 2) AS v
     JOIN nbsql_features USING (feature) JOIN nbsql_priors USING (group_key)
     LEFT JOIN (
-        SELECT group_key, feature, k, sum(CASE part WHEN 'count' THEN n END) AS class_total, count(CASE part WHEN 'count' THEN n END) AS met,
-            sum(CASE part WHEN 'rows' THEN n END) AS documents FROM {{ counts }} GROUP BY 1, 2, 3
+        SELECT group_key, feature, k, class_total, met, documents FROM (
+            SELECT group_key, feature, class_label, sum(CASE part WHEN 'count' THEN n END) AS class_total, sum(CASE part WHEN 'rows' THEN n END) AS documents,
+                {{ "count(DISTINCT CASE part WHEN 'count' THEN value END)" if absences else 0 }} AS met
+            FROM {{ model }} WHERE part IN ('count', 'rows') GROUP BY 1, 2, 3
+        ) AS nbsql_summed JOIN nbsql_labels USING (class_label)
     ) AS t USING (group_key, feature, k)
 )
 {%- endmacro %}

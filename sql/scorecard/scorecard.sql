@@ -14,7 +14,7 @@
 {{ nbsql.readings(model) if folds or readings else nbsql.features(model) }},
 {{ nbsql.labels(model) }},
 {{ nbsql.priors(model) }},
-{% if counted %}{{ nbsql.ctes({'nbsql_counts': nbsql.counts(model)}) }}{% if not totalled %}{{ nbsql.totals('nbsql_counts') }},
+{% if counted %}{{ nbsql.ctes({'nbsql_counts': nbsql.counts(model)}) }}{% if not totalled %}{{ nbsql.totals(model, counted | selectattr('absences') | list) }},
 {% endif -%}
 {{ nbsql.terms(counted, focused) }},
 {% endif -%}

@@ -24,8 +24,8 @@ FROM (
 {%- endmacro %}
 
 {# The candidates of each of nbsql_ways, from its tokens in the sample: nbsql_held (way, row, token, amount). `way` is a reading's
-   feature. `room` is how many such features a model of the whole source can hold: by Heaps' law, pairs of token and class grow as a
-   power of the rows, and pairs of words never stop being new. #}
+   feature. `size` is such a feature's rows in a model of the whole source, and `room` how many it can hold: by Heaps' law, pairs of
+   token and class grow as a power of the rows, and pairs of words never stop being new. #}
 {% macro text_views() -%}
 WITH nbsql_growth AS (
     SELECT way AS feature, sum(amount) / sum(times) AS mean_amount, count(*) + 1 AS cells, count(*) FILTER (early) + 1 AS earlier
@@ -35,8 +35,8 @@ WITH nbsql_growth AS (
 nbsql_estimators AS (
     SELECT w.* REPLACE (CASE WHEN w.kind = 'multinomial' AND NOT fixed THEN e.kind ELSE w.kind END AS kind), w.feature AS way, focus,
         coalesce({{ nbsql.given_number('alpha') }}, {{ nbsql.significant('share * mean_amount', 2) }}) AS alpha,
-        floor(6e6 / (cells * power(total / (SELECT count(*) FROM nbsql_sample), least(ln(cells / earlier) / ln(1 + 1 / ({{ nbsql.tune_folds() }} - 1)), 1)))) AS room
-    FROM nbsql_ways AS w JOIN nbsql_growth USING (feature) CROSS JOIN (SELECT total FROM nbsql_budget)
+        cells * power(total / sampled, least(ln(cells / earlier) / ln(1 + 1 / ({{ nbsql.tune_folds() }} - 1)), 1)) AS size, floor(6e6 / size) AS room
+    FROM nbsql_ways AS w JOIN nbsql_growth USING (feature) CROSS JOIN (SELECT total FROM nbsql_budget) CROSS JOIN (SELECT count(*) AS sampled FROM nbsql_sample)
     {#- Alpha is in units of a token's mean amount. The last three are for a kind that cannot have focus. #}
     JOIN (VALUES ('multinomial', 1e-2, true), ('multinomial', 1e-1, true), ('multinomial', 1e0, true), ('multinomial', 1e-1, false), ('complement', 1e0, false),
             ('', 1e-2, false), ('', 1e-1, false), ('', 1e0, false)) AS e(kind, share, focus)
@@ -44,7 +44,7 @@ nbsql_estimators AS (
 )
 SELECT {{ nbsql.unique_name('wanted', 'place') }} AS feature, column_name, kind,
     settings || {{ nbsql.setting_if('NOT ' ~ nbsql.is_given('alpha'), 'alpha', n='alpha') }} || {{ nbsql.setting_if('focus', 'focus', n=1) }} AS settings,
-    way, alpha, focus, CAST(least(greatest(room, 1), {{ nbsql.most_text_features() }}) AS INT) AS room
+    way, alpha, focus, CAST(least(greatest(room, 1), {{ nbsql.most_text_features() }}) AS INT) AS room, size
 FROM (
     SELECT DISTINCT *, concat(column_name, ' (', note, CASE kind WHEN 'complement' THEN ', complement' END, CASE WHEN focus THEN ', focused' END, printf(', alpha %g)', alpha)) AS wanted
     FROM nbsql_estimators WHERE place = 1 OR room >= 2
