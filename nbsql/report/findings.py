@@ -99,7 +99,7 @@ def _findings(rows: Rows, focus: str | None, per_class: list[Record], cautions: 
         drawn=drawn,
         confusion=confusion,
         mix_ups=mix_ups,
-        roc=_roc(rows, positive, drawn if focus is None else [focus]),
+        roc=_roc(rows, drawn if focus is None else [focus]),
         calibration=ranked.calibration if ranked and rare else _calibration(rows, positive),
         evidence=evidence(rows, sorted(described, key=lambda name: -sizes.get(name, 0)), focus, rare),
         mistakes=confident_mistakes(rows),
@@ -141,17 +141,16 @@ def _confusion(rows: Rows, drawn: list[str]) -> tuple[list[Record], list[Record]
     return [cell for cell in cells if cell["drawn"]], [cell for cell in cells if not cell["drawn"]]
 
 
-def _roc(rows: Rows, positive: Any, classes: list[str]) -> list[Record]:
+def _roc(rows: Rows, classes: list[str]) -> list[Record]:
     """One point for each square of a grid that a curve crosses. Both rates only rise, so their maxima are a point."""
     grid = 300 if len(classes) <= 3 else 100
     return rows.fetch(
         f"""
         SELECT CAST(class_label AS VARCHAR) AS class_label, max(false_positive_rate) AS x, max(true_positive_rate) AS y
-        FROM nbsql_result WHERE {among("class_label", classes)}
-        GROUP BY 1, ceil(false_positive_rate * {grid}), ceil(true_positive_rate * {grid})
+        FROM nbsql_result GROUP BY 1, ceil(false_positive_rate * {grid}), ceil(true_positive_rate * {grid})
         ORDER BY ALL
         """,
-        rows.apply("roc_curve", positive=positive),
+        rows.apply("roc_curve", among=[k for k, name in enumerate(rows.classes, 1) if name in classes] or [0]),
     )
 
 

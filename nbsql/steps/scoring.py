@@ -12,7 +12,8 @@ from nbsql.steps.counts import Counts, supplied
 
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000
-WIDE_ROWS = 20_000  # below which DuckDB takes longer to plan the wide plan than it saves
+# With more terms than the first and fewer rows than the second, the wide plan takes DuckDB longer to plan than it saves.
+FEW_TERMS = 60
 MANY_ROWS = 100_000
 
 
@@ -88,24 +89,26 @@ class Scoring:
             tables = sql.tables_from(self.origin, self.source, counts.guarded, job.wide, folded, priors)
             return replace(job, tables=tables, hopeful=sql.vectorised(), stored=True)
 
-        wide = job.wide and (engine.dialect != "duckdb" or self._rows() >= WIDE_ROWS)
-        plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
-        own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
-        # One row says little, and its caller is usually in a hurry.
-        sampling = looking and self.source.size not in (0, 1)
-        # A result that is computed later may be of other rows.
-        at_once = isinstance(engine, Prepared) or "into" in options
-        if at_once and counts.is_huge and engine.dialect == "duckdb" and self._rows() < MANY_ROWS:
-            counts = counts if self.source.random else self._narrowed(counts, self.source)
-        made = counts.relations(*own, *["nbsql_reference"] * (sampling and not counts.is_huge), plan=plan, folded=folded)
         if looking:
             self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
-        if sampling:
-            self._warn_of_input(counts)
-        if looking and labelled:
-            self._check_labels()
+            # One row says little, and its caller is usually in a hurry.
+            if self.source.size not in (0, 1):
+                self._warn_of_input(counts)
+            if labelled:
+                self._check_labels()
+        terms = len(counts.outline.folded) * len(counts.outline.classes)
+        wide = job.wide and (engine.dialect != "duckdb" or terms <= FEW_TERMS or self._rows() >= MANY_ROWS)
+        plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
+        own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
+        # A result that is computed later may be of other rows.
+        at_once = isinstance(engine, Prepared) or "into" in options
+        if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS:
+            counts = self._narrowed(counts, self.source)
         job = replace(job, wide=wide, hopeful=wide and sql.vectorised() and self._rows() >= MANY_ROWS)
-        return job.using(engine, {name: made[name] for name in [*own, *plan]})
+        return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
+
+    def _may_narrow(self, counts: Counts) -> bool:
+        return counts.is_huge and self.engine.dialect == "duckdb" and not self.source.random
 
     def _narrowed(self, counts: Counts, source: Source) -> Counts:
         tokens = self.engine.sql.shown_tokens(Job(source, counts.outline))
@@ -148,7 +151,7 @@ class Scoring:
         """A misread column still gets an answer, so look at the first rows."""
         most = min(max(SAMPLE_CELLS // len(counts.outline.features), 100), SAMPLE_ROWS)
         head = self._head(most)
-        if counts.is_huge and self.source.row_id:  # so that each scan has the same first rows
+        if self._may_narrow(counts) and self.source.in_fixed_order:
             counts = self._narrowed(counts, head)
         job = Job(head, counts.outline).using(self.engine, counts.relations("nbsql_reference"))
         found = self.engine.rows(self._rendered("look", lambda: self.engine.sql.check_query(job, False)), job.objects)

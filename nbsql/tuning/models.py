@@ -68,7 +68,9 @@ def _terms(
     """The prior, and then the sum of the features in each place."""
     duck, width = sample.duck, max(places.values()) + 1
     plan = duck.sql.long_tables(duck.sql.block_shape(counts.outline))
-    job = Job(source, counts.outline, group=group).using(duck, counts.relations("nbsql_labels", plan=plan, folded=False))
+    job = Job(source, counts.outline, group=group).using(
+        duck, counts.relations("nbsql_labels", plan=plan, folded=False)
+    )
     named = {"": 0} | {part.name: place for f, place in places.items() for part in f.parts or (f,)}
     classes = len(sample.classes)
     place, row, k, term = fetch(

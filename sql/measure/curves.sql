@@ -1,28 +1,36 @@
 {# How well probabilities rank, and how true they are. Each reads nbsql_outcomes (see outcomes.sql). #}
 
-{# nbsql_steps: for each class against the rest, the positives and negatives at and above each distinct probability.
-   Log odds that agree to nine decimals are one step, because the last digits of a sum vary with its order. #}
-{% macro roc_steps() -%}
+{# nbsql_steps: for each of `classes` against the rest, the positives and negatives at and above each distinct probability.
+   Log odds that agree to nine decimals are one step, because the last digits of a sum vary with its order. If `lumped`, negatives
+   with no positive near them share a step, which changes no area and leaves far fewer to sort where classes are many. #}
+{% macro roc_steps(classes, lumped=false) -%}
+nbsql_graded AS {{ nbsql.stored(false) }}(
+    SELECT o.fold, o.k, o.probability, o.weight, o.actual_key = l.class_key AS positive,
+        CASE WHEN o.probability <= 0 THEN -1e15 WHEN o.probability >= 1 THEN 1e15 ELSE round(ln(o.probability / (1 - o.probability)) * 1e9) END AS grade
+    FROM nbsql_outcomes AS o JOIN {{ classes }} AS l ON l.k = o.k
+),
 nbsql_steps AS (
     SELECT *, sum(positives) OVER (PARTITION BY fold, k ORDER BY probability DESC ROWS UNBOUNDED PRECEDING) AS true_positives,
         sum(negatives) OVER (PARTITION BY fold, k ORDER BY probability DESC ROWS UNBOUNDED PRECEDING) AS false_positives,
         sum(positives) OVER (PARTITION BY fold, k) AS all_positives, sum(negatives) OVER (PARTITION BY fold, k) AS all_negatives
     FROM (
-        SELECT o.fold, o.k, min(o.probability) AS probability,
-            sum(CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END) AS positives,
-            sum(CASE WHEN o.actual_key = l.class_key THEN 0 ELSE o.weight END) AS negatives
-        FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
-        GROUP BY o.fold, o.k, o.probability = 0,
-            CASE WHEN o.probability > 0 AND o.probability < 1 THEN round(ln(o.probability / (1 - o.probability)) * 1e9) END
+        SELECT g.fold, g.k, min(probability) AS probability, sum(CASE WHEN positive THEN weight ELSE 0 END) AS positives, sum(CASE WHEN positive THEN 0 ELSE weight END) AS negatives
+        FROM nbsql_graded AS g
+        {%- if lumped %}
+        LEFT JOIN (SELECT DISTINCT k, floor(grade / 3e7) AS band FROM nbsql_graded WHERE positive) AS b ON b.k = g.k AND b.band = floor(grade / 3e7)
+        GROUP BY g.fold, g.k, floor(grade / 3e7), CASE WHEN b.k IS NOT NULL THEN grade END
+        {%- else %}
+        GROUP BY g.fold, g.k, grade
+        {%- endif %}
     ) AS nbsql_tied
 )
 {%- endmacro %}
 
 {# Tied probabilities count half. A class with no positives or no negatives has no area. #}
-{% macro roc_areas() -%}
-{{ nbsql.roc_steps() }},
+{% macro roc_areas(classes='nbsql_labels') -%}
+{{ nbsql.roc_steps(classes, lumped=true) }},
 nbsql_areas AS (
-    SELECT fold, k, sum(negatives * (true_positives - positives / 2)) / nullif(max(all_positives) * max(all_negatives), 0) AS roc_auc
+    SELECT fold, k, sum(negatives * (true_positives - positives / 2)) / nullif(sum(positives) * sum(negatives), 0) AS roc_auc
     FROM nbsql_steps GROUP BY fold, k
 )
 {%- endmacro %}
@@ -32,8 +40,9 @@ nbsql_areas AS (
 (SELECT * FROM nbsql_labels WHERE k = coalesce({{ positive }}, CASE WHEN (SELECT count(*) FROM nbsql_labels) = 2 THEN 2 END, k))
 {%- endmacro %}
 
-{% macro roc_select(positive) -%}
-{{ nbsql.roc_steps() }},
+{# `among` lists the k of the only classes that are wanted, if not all. #}
+{% macro roc_select(positive, among=none) -%}
+{{ nbsql.roc_steps('(SELECT * FROM nbsql_labels WHERE k IN (' ~ among | join(', ') ~ '))' if among else nbsql.curve_classes(positive)) }},
 nbsql_points AS (
     SELECT k, probability AS threshold, false_positives / all_negatives AS false_positive_rate, true_positives / all_positives AS true_positive_rate
     FROM nbsql_steps WHERE all_positives > 0 AND all_negatives > 0
@@ -41,7 +50,7 @@ nbsql_points AS (
     SELECT DISTINCT k, {{ nbsql.as_real("'infinity'") }}, 0, 0 FROM nbsql_steps WHERE all_positives > 0 AND all_negatives > 0
 )
 SELECT l.class_label, p.threshold, p.false_positive_rate, p.true_positive_rate
-FROM nbsql_points AS p JOIN {{ nbsql.curve_classes(positive) }} AS l ON l.k = p.k
+FROM nbsql_points AS p JOIN nbsql_labels AS l ON l.k = p.k
 ORDER BY p.k, p.threshold DESC
 {%- endmacro %}
 
@@ -60,7 +69,7 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
    is a relation of choices, each mistake costs 1. #}
 {% macro thresholds_select(costs) -%}
 {% set cells = {'hit': ['k', 'k', 0], 'miss': ['k', '3 - k', 1], 'false_alarm': ['3 - k', 'k', 1], 'pass': ['3 - k', '3 - k', 0]} -%}
-{{ nbsql.roc_steps() }},
+{{ nbsql.roc_steps('nbsql_labels') }},
 nbsql_prices AS (
     SELECT k{% for name, (actual, predicted, usual) in cells.items() %},
         {{ 'coalesce(max(CASE WHEN actual = ' ~ actual ~ ' AND predicted = ' ~ predicted ~ ' THEN cost END), ' ~ usual ~ ')' if costs else usual }} AS {{ name }}{% endfor %}

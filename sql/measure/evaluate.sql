@@ -38,7 +38,7 @@ nbsql_seen AS (
 {# With no labelled rows it is an error, unless it `may_be_empty`. #}
 {% macro metrics_select(positive, apart=none, covered=false, may_be_empty=false) -%}
 {{ nbsql.confusion() }},
-{{ nbsql.roc_areas() }},
+{{ nbsql.roc_areas(nbsql.curve_classes('CASE WHEN (SELECT count(*) FROM nbsql_labels) = 2 THEN ' ~ positive ~ ' END')) }},
 nbsql_losses AS (
     {#- As in scikit-learn, probabilities are clipped at the double's epsilon. A class new to the model has p = 0, which
         is why each row starts from the loss of p = 0, and the row of its own class corrects that. #}
@@ -100,12 +100,12 @@ LEFT JOIN (SELECT actual_key, predicted_key, sum(n) AS n FROM nbsql_confusion GR
 ORDER BY a.k NULLS LAST, a.class_key, p.k NULLS LAST, p.class_key
 {%- endmacro %}
 
-{# `what` is a verb, or per_class. `costs` is for nbsql.thresholds_select. #}
-{% macro measure_select(what, positive, bins=none, costs=none, apart=none, covered=false, may_be_empty=false) -%}
+{# `what` is a verb, or per_class. `costs` is for nbsql.thresholds_select, and `among` for nbsql.roc_select. #}
+{% macro measure_select(what, positive, bins=none, costs=none, apart=none, covered=false, may_be_empty=false, among=none) -%}
 {% if what == 'evaluate' %}{{ nbsql.metrics_select(positive, apart, covered, may_be_empty) }}
 {%- elif what == 'per_class' %}{{ nbsql.per_class_select(apart, covered) }}
 {%- elif what == 'confusion_matrix' %}{{ nbsql.confusion_select() }}
-{%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive) }}
+{%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive, among) }}
 {%- elif what == 'thresholds' %}{{ nbsql.thresholds_select(costs) }}
 {%- else %}{{ nbsql.calibration_select(positive, bins) }}{% endif %}
 {%- endmacro %}
@@ -119,5 +119,5 @@ WITH {% if verb == 'thresholds' -%}
 {%- else %}{{ nbsql.scored(job, none, true, truth) }},{% endif %}
 {{ nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none, '0' if segment is none else 'nbsql__fold', least=least) }},
 {{ nbsql.measure_select('per_class' if options.get('per_class') else verb, job.positive or 'CAST(NULL AS INT)', (options.get('bins') or 10) | int,
-    job.costs and nbsql.settings_table(job.costs), none if segment is none else 'segment', least is not none, may_be_empty) }}
+    job.costs and nbsql.settings_table(job.costs), none if segment is none else 'segment', least is not none, may_be_empty, options.get('among')) }}
 {%- endmacro %}

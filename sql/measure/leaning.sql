@@ -4,7 +4,7 @@
    follows the weights, and for a textbook category is the usual mutual information. It grows as the square of the points, so a column
    adds up the roots of its features'. #}
 {% macro leaning_select() -%}
-{% set each, sights = 'PARTITION BY group_key, feature', 1000 -%}
+{% set each = 'PARTITION BY group_key, feature' -%}
 {{ nbsql.owners() }},
 nbsql_met AS (
     SELECT *, sum(n) OVER ({{ each }}) AS total, sum(n) OVER ({{ each }}, value) AS value_total, sum(n) OVER ({{ each }}, k) AS class_total
@@ -15,14 +15,14 @@ nbsql_sights AS (
     {#- What a row may show, and how often. A number is at 16 quantiles of each class. Of many sights, one stands for its neighbours. #}
     SELECT group_key, feature, min(value) AS value, min(x) AS x, sum(n) AS n
     FROM (
-        SELECT *, CASE WHEN count(*) OVER ({{ each }}) <= {{ sights }} THEN row_number() OVER ({{ each }} ORDER BY n, value, x)
-            ELSE floor({{ sights }} * sum(n) OVER ({{ each }} ORDER BY n, value, x ROWS UNBOUNDED PRECEDING) / sum(n) OVER ({{ each }}) + 1e-6) END AS sight
+        SELECT *, CASE WHEN count(*) OVER ({{ each }}) <= most THEN row_number() OVER ({{ each }} ORDER BY n, value, x)
+            ELSE floor(most * sum(n) OVER ({{ each }} ORDER BY n, value, x ROWS UNBOUNDED PRECEDING) / sum(n) OVER ({{ each }}) + 1e-6) END AS sight
         FROM (
             SELECT group_key, feature, {{ nbsql.bytewise('value') }} AS value, {{ nbsql.as_real('NULL') }} AS x, sum(n) AS n FROM nbsql_met GROUP BY 1, 2, 3
             UNION ALL
             SELECT group_key, feature, NULL, centre + std * ln((i + 0.5) / (15.5 - i)) / 1.7, own_n / 16
             FROM nbsql_curves CROSS JOIN (VALUES ({{ range(16) | join('), (') }})) AS q(i) WHERE own_n > 1e-100
-        ) AS nbsql_every
+        ) AS nbsql_every CROSS JOIN (SELECT least(greatest(floor(1e5 / greatest(count(*), 1)), 100), 1000) AS most FROM nbsql_labels) AS nbsql_room
     ) AS nbsql_dealt
     GROUP BY group_key, feature, sight
 ),

@@ -3,13 +3,16 @@
 
 {% macro same_group(alias, grouped) %}{{ ' AND ' ~ alias ~ '.group_key = o.nbsql__group' if grouped else '' }}{% endmacro %}
 
+{# A term to the nearest 2^-44. Sums of such terms are exact up to 512, so equal rows get equal bits in whatever order theirs are added. #}
+{% macro on_grid(shape, term) %}{{ term }}{{ ' + 384e0 - 384e0' if shape.whole else '' }}{% endmacro %}
+
 {# nbsql_sums (nbsql__row, block, points<j>, zeros<j>), from relations like those of nbsql.observations. Unseen and missing values
    find no row to join, and so contribute nothing. #}
 {% macro long_sums(shape, grouped, values='nbsql_shown_values', numbers='nbsql_shown_numbers') -%}
 {% set places, columns = range(1, shape.width + 1), nbsql.summed_columns(shape) -%}
 {% set sums %}SELECT nbsql__row, block{% for name in columns %}, sum({{ name }}) AS {{ name }}{% endfor %}{% endset -%}
 {% set curves %}SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for j in places %},
-            b.points{{ j }}{{ nbsql.polynomial('o.x', 'b.centre' ~ j, 'slope' in shape.terms and 'b.slope' ~ j, 'curve' in shape.terms and 'b.curve' ~ j) }} AS points{{ j }}{% endfor %}
+            {{ nbsql.on_grid(shape, 'b.points' ~ j ~ nbsql.polynomial('o.x', 'b.centre' ~ j, 'slope' in shape.terms and 'b.slope' ~ j, 'curve' in shape.terms and 'b.curve' ~ j)) }} AS points{{ j }}{% endfor %}
             {%- for name in columns[shape.width:] %}, b.{{ name }}{% endfor %}
         FROM {{ numbers }} AS o
         JOIN nbsql_floors AS b ON b.part <> 'count' AND b.lookup = CASE WHEN o.x IS NOT NULL THEN o.feature END{{ nbsql.same_group('b', grouped) }}{% endset -%}
@@ -19,7 +22,7 @@ nbsql_sums AS (
         {#- DuckDB gives a small file one thread. With a sum of their own the curves get another, which is worth it where sums are narrow. #}
         {{ sums ~ ' FROM (' ~ curves ~ ') AS nbsql_curved GROUP BY nbsql__row, block' if shape.apart else curves }}
         UNION ALL
-        SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for name in columns %}, o.amount * b.{{ name }}{% endfor %}
+        SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for name in columns %}, {{ nbsql.on_grid(shape, 'o.amount * b.' ~ name) }}{% endfor %}
         {%- if shape.sparse %}
         FROM (
             SELECT {{ nbsql.small(['e']) }}o.nbsql__row, o.nbsql__group, e.feature, e.dense, CASE WHEN e.dense THEN o.value ELSE '' END AS value,
@@ -29,7 +32,7 @@ nbsql_sums AS (
         JOIN nbsql_blocks AS b ON b.feature = o.feature AND b.dense = o.dense AND b.value = o.value{{ nbsql.same_group('b', grouped) }}
         UNION ALL
         SELECT {{ nbsql.small(['b']) }}o.nbsql__row, b.block{% for channel in shape.channels %}{% for j in places %},
-            CASE b.place WHEN {{ j }} THEN o.amount * b.{{ channel }} ELSE 0 END{% endfor %}{% endfor %}
+            CASE b.place WHEN {{ j }} THEN {{ nbsql.on_grid(shape, 'o.amount * b.' ~ channel) }} ELSE 0 END{% endfor %}{% endfor %}
         FROM {{ values }} AS o JOIN nbsql_lifts AS b
         {%- else %}
         FROM {{ values }} AS o JOIN nbsql_blocks AS b
@@ -51,9 +54,8 @@ SELECT {{ keep }}, block + place AS k, {{ names | join(', ') }} FROM (
     ) AS nbsql_unblocked WHERE points > {{ nbsql.absent() }} / 2
 {%- endmacro %}
 
-{# From nbsql_sums to nbsql_peaks (nbsql__row, k, total), with the likeliest class, and nbsql_probabilities, with a row for each class.
-   `picked` is as in nbsql.scored. #}
-{% macro long_probabilities(shape, picked=[]) -%}
+{# From nbsql_sums to nbsql_shares, which adds each class's odds<j>, their `total` and the `likeliest` class. `picked` is as in nbsql.scored. #}
+{% macro long_shares(shape, picked=[]) -%}
 {% set exact, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
 {% set score = 'score' if exact else 'points' -%}
 {% set scores, odds = nbsql.block_columns(score, shape), nbsql.block_columns('odds', shape) -%}
@@ -75,12 +77,6 @@ nbsql_shares AS (
     {%- for class in picked %},
         {{ nbsql.across(shape, 'sum', nbsql.column_of(class.k, odds)) }} AS picked{{ loop.index }}{% endfor %}
     FROM nbsql_odds
-),
-nbsql_peaks AS (SELECT nbsql__row, likeliest AS k, total{% for _ in picked %}, picked{{ loop.index }}{% endfor %} FROM nbsql_shares WHERE block = 1),
-nbsql_probabilities AS (
-    SELECT *, odds / total AS probability FROM (
-    {{ nbsql.unblocked(shape, 'nbsql__row, total, likeliest', ['points', 'odds'], 'nbsql_shares') }}
-    ) AS nbsql_classes
 )
 {%- endmacro %}
 
@@ -92,8 +88,13 @@ nbsql_probabilities AS (
 
 {# Ends in nbsql_scores if `long`, and otherwise in nbsql_predictions (see nbsql.scored). `costs` is a SQL condition under
    which nbsql_costs applies, or false. #}
-{% macro long_results(long, costs, picked=[]) -%}
+{% macro long_results(shape, long, costs, picked=[]) -%}
 {% if costs -%}
+nbsql_probabilities AS (
+    SELECT nbsql__row, k, odds / total AS probability FROM (
+    {{ nbsql.unblocked(shape, 'nbsql__row, total', ['points', 'odds'], 'nbsql_shares') }}
+    ) AS nbsql_classes WHERE {{ costs }}
+),
 nbsql_risks AS (
     SELECT p.nbsql__row, p.k, p.probability, 1 - p.probability + coalesce(x.extra, 0) AS risk
     FROM nbsql_probabilities AS p
@@ -101,7 +102,6 @@ nbsql_risks AS (
         SELECT q.nbsql__row, c.predicted, sum({{ nbsql.extra_cost('q.probability', 'c.actual', 'c.predicted', 'c.cost') }}) AS extra
         FROM nbsql_probabilities AS q JOIN nbsql_costs AS c ON c.actual = q.k GROUP BY q.nbsql__row, c.predicted
     ) AS x ON x.nbsql__row = p.nbsql__row AND x.predicted = p.k
-    WHERE {{ costs }}
 ),
 nbsql_cheapest AS (
     SELECT nbsql__row, k, probability FROM (
@@ -111,19 +111,30 @@ nbsql_cheapest AS (
     ) AS nbsql_tied WHERE place = 1
 ),
 {% endif -%}
-{% set sure = 'coalesce(c.probability, 1 / p.total)' if costs else '1 / p.total' -%}
-{% if long -%}
-nbsql_scores AS (
-    SELECT i.*, p.k AS nbsql__k, p.probability AS nbsql__probability, {{ 'coalesce(c.k, p.likeliest)' if costs else 'p.likeliest' }} AS nbsql__chosen, {{ sure }} AS nbsql__sure
-{%- else -%}
-nbsql_predictions AS (
-    SELECT i.*, {{ 'coalesce(c.k, p.k)' if costs else 'p.k' }} AS nbsql__k, {{ sure }} AS nbsql__probability
-    {%- for _ in picked %}, p.picked{{ loop.index }} / p.total AS nbsql__picked{{ loop.index }}{% endfor %}
-{%- endif %}
-    FROM nbsql_inputs AS i
-    LEFT JOIN {{ 'nbsql_probabilities' if long else 'nbsql_peaks' }} AS p ON p.nbsql__row = i.nbsql__row
+{% set chosen, sure = ['coalesce(c.k, p.likeliest)', 'coalesce(c.probability, 1 / p.total)'] if costs else ['p.likeliest', '1 / p.total'] -%}
+{% set joined %}nbsql_inputs AS i
+    LEFT JOIN nbsql_shares AS p ON p.nbsql__row = i.nbsql__row{{ '' if long else ' AND p.block = 1' }}
     {%- if costs %}
     LEFT JOIN nbsql_cheapest AS c ON c.nbsql__row = i.nbsql__row
-    {%- endif %}
+    {%- endif %}{% endset -%}
+{% if long -%}
+nbsql_decided AS (
+    SELECT i.*, p.block AS nbsql__block, p.total AS nbsql__total, {{ chosen }} AS nbsql__chosen, {{ sure }} AS nbsql__sure
+    {%- for name in ['points', 'odds'] %}, {{ nbsql.listing('p.' ~ nbsql.block_columns(name, shape) | join(', p.')) }} AS nbsql__block_{{ name }}{% endfor %}
+    FROM {{ joined }}
+),
+nbsql_scores AS (
+    {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
+    SELECT *, nbsql__block + nbsql__place AS nbsql__k, nbsql__odds / nbsql__total AS nbsql__probability FROM (
+    {{ nbsql.stack('*', {'nbsql__place': range(shape.width) | list, 'nbsql__points': 'nbsql__block_points', 'nbsql__odds': 'nbsql__block_odds'}, 'nbsql_decided') }}
+    ) AS nbsql_stacked
+    WHERE nbsql__points > {{ nbsql.absent() }} / 2 OR nbsql__block IS NULL AND nbsql__place = 0
 )
+{%- else -%}
+nbsql_predictions AS (
+    SELECT i.*, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
+    {%- for _ in picked %}, p.picked{{ loop.index }} / p.total AS nbsql__picked{{ loop.index }}{% endfor %}
+    FROM {{ joined }}
+)
+{%- endif %}
 {%- endmacro %}

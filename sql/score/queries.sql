@@ -45,8 +45,8 @@
 {{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('heads') | list, kept, extra, merged=explained,
     held=shape.sparse) }},
 {{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
-{{ nbsql.long_probabilities(shape, picked) }},
-{{ nbsql.long_results(long, job.costs | length > 0, picked) }}
+{{ nbsql.long_shares(shape, picked) }},
+{{ nbsql.long_results(shape, long, job.costs | length > 0, picked) }}
 {%- endif %}
 {%- endmacro %}
 

@@ -16,7 +16,7 @@ def test_counting_columns_in_bundles_agrees(con):
     con.execute(f"CREATE TABLE t AS SELECT {columns}, i % 3 AS y, i % 2 AS g, i % 5 AS w FROM range(1000000) r(i)")
     for source, name in (("t", "bundled"), ("FROM t", "plain")):
         nbsql.train(source, "y", con=con, by="g", weight="w").save(name)
-    assert "nbsql_combinations" in printed.train(con, "t", "y", {})
+    assert "_combinations" in printed.train(con, "t", "y", {})
     assert_same(dicts(con.table("bundled")), dicts(con.table("plain")))
 
 

@@ -1,7 +1,7 @@
 """Ranking, routing and the shapes of predict_proba, against the reference's probabilities."""
 
 import pytest
-from drivers import SCORING, assert_same, call, dicts, force_long_plan, trained
+from drivers import SCORING, assert_same, call, dicts, force_long_plan, force_wide_plan, trained
 from scenarios import BY_NAME, TEST
 
 import nbsql
@@ -42,8 +42,7 @@ def check_wide(rows, name):
 @pytest.mark.filterwarnings("ignore::nbsql.NbsqlWarning")
 @pytest.mark.parametrize("plan", ["wide", "long"])
 def test_score_top_and_wide(engine, plan, monkeypatch):
-    if plan == "long":
-        force_long_plan(monkeypatch)
+    (force_long_plan if plan == "long" else force_wide_plan)(monkeypatch)
     model = trained(engine, "grouped")  # some groups lack a class, and some rows have no group
     check_score_and_least(dicts(model.predict(SCORING, score="Z", min_probability=0.8, keep="id")), "grouped")
     check_top(dicts(model.predict_proba(SCORING, top=2, keep="id")), "grouped")

@@ -11,6 +11,7 @@ from drivers import (
     dicts,
     each_scenario,
     force_long_plan,
+    force_wide_plan,
     probabilities,
     scores,
     trained,
@@ -21,7 +22,8 @@ import nbsql
 
 
 @each_scenario
-def test_scores_equal_the_reference(engine, scenario):
+def test_scores_equal_the_reference(engine, scenario, monkeypatch):
+    force_wide_plan(monkeypatch)
     assert_scores(scenario, *scores(trained(engine, scenario.name)))
 
 
@@ -40,7 +42,7 @@ def test_the_sums_for_many_rows_agree(duck, scenario, monkeypatch):
 
 def test_many_columns_take_the_wide_plan_only_for_enough_rows(con):
     columns = ", ".join(f"hash(i, {j}) % 9 + i % 2 AS x{j}" for j in range(80))
-    con.execute(f"CREATE TABLE wide AS SELECT i AS id, i % 2 AS y, {columns} FROM range(50000) r(i)")
+    con.execute(f"CREATE TABLE wide AS SELECT i AS id, i % 2 AS y, {columns} FROM range(100000) r(i)")
     model = nbsql.train("wide", "y", con=con, exclude="id")
     few, many = (model.predict(source, keep="id") for source in ("FROM wide LIMIT 20", "wide"))
     assert ["nbsql_constants" in result.sql_query() for result in (few, many)] == [False, True]

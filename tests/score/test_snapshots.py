@@ -78,7 +78,7 @@ def test_a_small_model_predicts_in_few_calls_and_a_screenful(con, sent):
         sent.clear()
         model.predict("lihang")
         calls.append(len(sent))
-    # The columns; the first time, the scorecard; a look for misread columns; the scores.
-    # DuckDB 1.5 fetches the scorecard through temporary tables.
-    assert calls == [7 if duckdb.__version__.startswith("1.") else 4, 3]
+    # The columns; a look for misread ones; the scores. The first time, a table for each of those two,
+    # which DuckDB 1.5 fetches through a temporary one.
+    assert calls == [11 if duckdb.__version__.startswith("1.") else 5, 3]
     assert len(sent[-1].splitlines()) <= 40

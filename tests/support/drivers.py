@@ -86,6 +86,12 @@ def force_long_plan(monkeypatch):
         monkeypatch.setattr(macros(dialect), "fits_wide", lambda outline: False)
 
 
+def force_wide_plan(monkeypatch):
+    """For the few rows that DuckDB would score by the long one."""
+    monkeypatch.setattr("nbsql.steps.scoring.FEW_TERMS", 10**9)
+    monkeypatch.setattr("nbsql.engines.duck_prepared.MOST_ROWS", -1)
+
+
 def train(con, scenario):
     return nbsql.train(TRAINING, scenario.label, con=con, **options_of(scenario))
 

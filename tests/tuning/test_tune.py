@@ -9,6 +9,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from drivers import force_wide_plan
 from tables import ODD, shop, simple
 
 import nbsql
@@ -146,7 +147,7 @@ class TestAnOrdinaryModel:
 
     def test_both_plans_agree_after_saving(self, tuned, fresh, tmp_path, monkeypatch):
         assert macros().fits_wide(tuned._classifier.counts.outline)
-        monkeypatch.setattr("nbsql.steps.scoring.Scoring._too_few_for_wide", lambda self: False)
+        force_wide_plan(monkeypatch)
         compiled = probabilities(tuned, fresh[:50])
         tuned.save(tmp_path / "model.parquet")
         monkeypatch.setattr(macros(), "fits_wide", lambda spec: False)

@@ -46,9 +46,9 @@ WITH {{ nbsql.any_model(verb) }},
 {{ nbsql.any_plan('(scored OR is_member)', []) }},
 {{ nbsql.any_observations(merged=true) }},
 {{ nbsql.ctes(nbsql.long_tables(nbsql.block_shape(), true)) }}{{ nbsql.long_sums(nbsql.block_shape(), true) }},
-{{ nbsql.long_probabilities(nbsql.block_shape(), picked) }},
+{{ nbsql.long_shares(nbsql.block_shape(), picked) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
-{{ nbsql.long_results(false, costs, picked) }}
+{{ nbsql.long_results(nbsql.block_shape(), false, costs, picked) }}
 {%- endmacro %}
 
 {% macro nb_predict(a) -%}

@@ -1,60 +1,70 @@
 WITH nbsql_labels AS (SELECT * REPLACE (CAST(class_label AS BIGINT) AS class_label) FROM nbsql_labels_data),
 nbsql_settings AS (SELECT * FROM nbsql_settings_data),
 nbsql_readings AS (SELECT * FROM nbsql_readings_data),
-nbsql_unmet_points AS (SELECT * FROM nbsql_unmet_points_data),
+nbsql_floors AS (SELECT * FROM nbsql_floors_data),
 nbsql_entries AS (SELECT * FROM nbsql_entries_data),
-nbsql_met_points AS (SELECT * FROM nbsql_met_points_data),
+nbsql_blocks AS (SELECT * FROM nbsql_blocks_data),
+nbsql_points AS (SELECT * FROM nbsql_points_data),
 nbsql_inputs AS NOT MATERIALIZED (
-    SELECT nbsql_source."x1", nbsql_source."x2", nbsql_source."y", nbsql_source.rowid AS nbsql__row, CAST('' AS VARCHAR) AS nbsql__group,
-        CAST(nbsql_source."x1" AS VARCHAR) AS nbsql__v1,
-        nfc_normalize((nbsql_source."x2" COLLATE "C")) AS nbsql__v2
+    SELECT nbsql_source."x1", nbsql_source."x2", nbsql_source."y", nbsql_source.rowid AS nbsql__row, CAST('' AS VARCHAR) AS nbsql__group, [CAST(nbsql_source."x1" AS VARCHAR), nfc_normalize((nbsql_source."x2" COLLATE "C"))] AS nbsql__category
     FROM "lihang" AS nbsql_source
 ),
-nbsql_observations AS NOT MATERIALIZED (
-    SELECT nbsql__row, nbsql__group, part, feature, value, CAST(1 AS DOUBLE) AS amount, x FROM (
+nbsql_shown_values AS NOT MATERIALIZED (
+    SELECT nbsql__row, nbsql__group, feature, value, CAST(1 AS DOUBLE) AS amount FROM (
+    SELECT nbsql__row, nbsql__group, unnest(nbsql__every_feature) AS feature, unnest(nbsql__every_value) AS value
+    FROM (
         SELECT nbsql__row, nbsql__group,
-        unnest(ARRAY['class', 'count', 'count']) AS part,
-        unnest(ARRAY['', 'x1', 'x2']) AS feature,
-        unnest(ARRAY[CAST('' AS VARCHAR), CAST(nbsql__v1 AS VARCHAR), CAST(nbsql__v2 AS VARCHAR)]) AS value,
-        unnest(ARRAY[CAST(NULL AS DOUBLE), CAST(NULL AS DOUBLE), CAST(NULL AS DOUBLE)]) AS x
+            ['x1', 'x2'] AS nbsql__every_feature,
+            nbsql__category AS nbsql__every_value
         FROM nbsql_inputs AS nbsql_once
+    ) AS nbsql_listed
     ) AS nbsql_stacked
 ),
+nbsql_shown_numbers AS NOT MATERIALIZED (
+    SELECT nbsql__row, nbsql__group, 'class' AS part, '' AS feature, 0.0e0 AS x FROM nbsql_inputs AS nbsql_once
+),
 nbsql_sums AS (
-    SELECT o.nbsql__row, u.k, sum(o.amount * e.factor * (coalesce(m.points, u.points) + u.slope * (coalesce(o.x, 0)) - u.curve * (coalesce(o.x, 0) - u.centre) * (coalesce(o.x, 0) - u.centre))) AS score,
-        0 AS zeros
-    FROM nbsql_observations AS o
-    JOIN nbsql_entries AS e ON e.group_key = o.nbsql__group AND e.part = o.part AND e.lookup = o.feature AND e.value = o.value
-    JOIN nbsql_unmet_points AS u ON u.slot = CASE WHEN o.value IS NOT NULL THEN e.slot END
-    LEFT JOIN nbsql_met_points AS m ON m.entry = e.entry AND m.k = u.k
-    GROUP BY o.nbsql__row, u.k
+    SELECT nbsql__row, block, sum(points1) AS points1, sum(points2) AS points2
+    FROM (
+        SELECT o.nbsql__row, b.block,
+            b.points1 + 384e0 - 384e0 AS points1,
+            b.points2 + 384e0 - 384e0 AS points2
+        FROM nbsql_shown_numbers AS o
+        JOIN nbsql_floors AS b ON b.part <> 'count' AND b.lookup = CASE WHEN o.x IS NOT NULL THEN o.feature END
+        UNION ALL
+        SELECT o.nbsql__row, b.block, o.amount * b.points1 + 384e0 - 384e0, o.amount * b.points2 + 384e0 - 384e0
+        FROM nbsql_shown_values AS o JOIN nbsql_blocks AS b ON b.lookup = o.feature AND b.value = o.value
+    ) AS nbsql_terms
+    GROUP BY nbsql__row, block
 ),
-nbsql_limits AS (
-    SELECT s.nbsql__row, s.k, s.score AS score, s.score AS finite_score, s.zeros
-    FROM nbsql_sums AS s
+nbsql_odds AS (
+    SELECT *, exp(points1 - top) AS odds1, exp(points2 - top) AS odds2, CASE WHEN points1 >= top - 1e-9 THEN block + 0 WHEN points2 >= top - 1e-9 THEN block + 1 END AS first_tied
+    FROM (
+        SELECT *, greatest(points1, points1, points2) AS top FROM nbsql_sums
+    ) AS nbsql_topped
 ),
-nbsql_peaks AS (
-    SELECT s.nbsql__row, t.top, sum(exp(s.score - t.top)) AS total, min(CASE WHEN s.score >= t.top - 1e-9 THEN s.k END) AS k
-    FROM nbsql_limits AS s
-    JOIN (SELECT nbsql__row, max(score) AS top FROM nbsql_limits GROUP BY nbsql__row) AS t ON t.nbsql__row = s.nbsql__row
-    GROUP BY s.nbsql__row, t.top
-),
-nbsql_probabilities AS (
-    SELECT s.nbsql__row, s.k, exp(s.score - p.top) / p.total AS probability, p.k AS likeliest, p.total
-    FROM nbsql_limits AS s JOIN nbsql_peaks AS p ON p.nbsql__row = s.nbsql__row
+nbsql_shares AS (
+    SELECT *, odds1 + odds2 AS total, first_tied AS likeliest
+    FROM nbsql_odds
 ),
 nbsql_predictions AS (
-    SELECT i.*, p.k AS nbsql__k, 1 / p.total AS nbsql__probability
+    SELECT i.*, p.likeliest AS nbsql__k, 1 / p.total AS nbsql__probability
     FROM nbsql_inputs AS i
-    LEFT JOIN nbsql_peaks AS p ON p.nbsql__row = i.nbsql__row
+    LEFT JOIN nbsql_shares AS p ON p.nbsql__row = i.nbsql__row AND p.block = 1
+),
+nbsql_observations AS NOT MATERIALIZED (
+    SELECT nbsql__row, nbsql__group, 'count' AS part, feature, value, amount, CAST(NULL AS DOUBLE) AS x FROM nbsql_shown_values
+    UNION ALL
+    SELECT nbsql__row, nbsql__group, part, feature, CASE WHEN x IS NOT NULL THEN '' END, 1, CASE part WHEN 'moments' THEN x END FROM nbsql_shown_numbers
 ),
 nbsql_edge_texts AS (
     SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position,
         CASE WHEN f.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(round(s.n) * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '')
+            ELSE CASE WHEN abs(s.n) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST(CAST(round(s.n * 1e9) / 1e9 AS DECIMAL(18, 9)) AS VARCHAR)))
             ELSE CASE WHEN NOT isfinite(s.n) THEN NULL WHEN s.n = 0 THEN '0'
             WHEN abs(s.n) >= 1e-6 AND abs(s.n) < 1e20
-                THEN regexp_replace(CAST(CAST(CAST(CASE WHEN abs(s.n) BETWEEN 1e-3 AND 1e6 THEN round(s.n * 1e9) / 1e9 ELSE s.n END AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
-            ELSE regexp_replace(regexp_replace(lower(CAST(s.n AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END AS edge
+                THEN regexp_replace(CAST(CAST(CAST(s.n AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
+            ELSE regexp_replace(regexp_replace(lower(CAST(s.n AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END END AS edge
     FROM nbsql_settings AS s JOIN nbsql_readings AS f ON f.feature = s.feature
     WHERE s.part = 'edge'
 ),
@@ -82,44 +92,54 @@ nbsql_answers AS (
         ) AS nbsql_asked
     ) AS nbsql_worded GROUP BY feature
 ),
-nbsql_rivals AS (
-    SELECT nbsql__row, winner, subject, k AS rival, CASE WHEN abs(zeros - subject_zeros) <= 1e-9 THEN 0 WHEN zeros > subject_zeros THEN 1 ELSE -1 END AS certainty
+nbsql_subjects AS (
+    SELECT *,
+        CASE subject - block WHEN 0 THEN points1 WHEN 1 THEN points2 ELSE 0 END AS subject_points
     FROM (
-        SELECT s.nbsql__row, p.winner, p.subject, s.k, s.zeros, max(CASE WHEN s.k = p.subject THEN s.zeros END) OVER (PARTITION BY s.nbsql__row) AS subject_zeros,
-            row_number() OVER (PARTITION BY s.nbsql__row
-                ORDER BY CASE WHEN s.k = p.subject THEN 1 ELSE 0 END, round(s.zeros * 1e6), round((p.top - s.finite_score) * 1e9), s.k) AS place
-        FROM nbsql_limits AS s JOIN (
-            SELECT p.nbsql__row, p.top, p.k AS winner, coalesce(CAST(NULL AS INT), p.k) AS subject
-            FROM nbsql_peaks AS p
-        ) AS p ON p.nbsql__row = s.nbsql__row
-    ) AS nbsql_ranked
-    WHERE place = 1
+        SELECT s.*, coalesce(CAST(NULL AS INT), s.likeliest) AS subject
+        FROM nbsql_shares AS s
+    ) AS nbsql_chosen
+),
+nbsql_others AS (
+    SELECT *, greatest(NULL, other1, other2) AS best
+    FROM (
+        SELECT nbsql__row, block, likeliest, subject, CASE WHEN subject_points < -1e305 / 2 THEN -1 ELSE 0 END AS certainty,
+            CASE WHEN block + 0 <> subject AND points1 > -1e305 / 2 THEN points1 END AS other1,
+            CASE WHEN block + 1 <> subject AND points2 > -1e305 / 2 THEN points2 END AS other2
+        FROM nbsql_subjects
+    ) AS nbsql_opposed
+),
+nbsql_rivals AS (
+    SELECT nbsql__row, likeliest AS winner, subject, coalesce(min(CASE WHEN other1 >= best - 1e-9 THEN block + 0 WHEN other2 >= best - 1e-9 THEN block + 1 END), subject) AS rival, certainty
+    FROM nbsql_others GROUP BY nbsql__row, likeliest, subject, certainty
 ),
 nbsql_differences AS (
     SELECT nbsql__row, part, feature, value, x, known,
         CASE WHEN certainty * coalesce(zeros, CASE part WHEN 'class' THEN -1 END) > 1e-9 THEN certainty * CAST('infinity' AS DOUBLE) ELSE difference END AS contribution
     FROM (
-        SELECT o.nbsql__row, o.part, o.feature, o.value, r.certainty, max(o.x) AS x, count(e.entry) AS known,
-            coalesce(sum(o.amount * e.factor * (coalesce(la.points, a.points) + a.slope * (coalesce(o.x, 0)) - a.curve * (coalesce(o.x, 0) - a.centre) * (coalesce(o.x, 0) - a.centre))
-                - o.amount * e.factor * (coalesce(lb.points, b.points) + b.slope * (coalesce(o.x, 0)) - b.curve * (coalesce(o.x, 0) - b.centre) * (coalesce(o.x, 0) - b.centre))), 0) AS difference,
-            sum(o.amount * e.factor * coalesce(lb.zeros, b.zeros) - o.amount * e.factor * coalesce(la.zeros, a.zeros)) AS zeros
+        SELECT o.nbsql__row, o.part, o.feature, o.value, r.certainty, o.x, e.value IS NOT NULL AS known,
+            coalesce(o.amount * e.factor * ((coalesce(la.points, a.points) + a.slope * (coalesce(o.x, 0)) - a.curve * (coalesce(o.x, 0) - a.centre) * (coalesce(o.x, 0) - a.centre))
+                - (coalesce(lb.points, b.points) + b.slope * (coalesce(o.x, 0)) - b.curve * (coalesce(o.x, 0) - b.centre) * (coalesce(o.x, 0) - b.centre))), 0) AS difference,
+            o.amount * e.factor * (coalesce(lb.zeros, b.zeros) - coalesce(la.zeros, a.zeros)) AS zeros
         FROM nbsql_observations AS o
         JOIN nbsql_rivals AS r ON r.nbsql__row = o.nbsql__row
-        LEFT JOIN nbsql_entries AS e ON e.group_key = o.nbsql__group AND e.part = o.part AND e.lookup = o.feature AND e.value = o.value
-        LEFT JOIN nbsql_unmet_points AS a ON a.slot = e.slot AND a.k = r.subject
-        LEFT JOIN nbsql_unmet_points AS b ON b.slot = e.slot AND b.k = r.rival
-        LEFT JOIN nbsql_met_points AS la ON la.entry = e.entry AND la.k = r.subject
-        LEFT JOIN nbsql_met_points AS lb ON lb.entry = e.entry AND lb.k = r.rival
-        GROUP BY o.nbsql__row, o.part, o.feature, o.value, r.certainty
+        LEFT JOIN nbsql_entries AS e ON e.part = o.part AND e.feature = o.feature AND e.value = o.value
+        LEFT JOIN (SELECT * FROM nbsql_points WHERE value IS NULL) AS a
+            ON a.part = o.part AND a.feature = o.feature AND a.k = r.subject
+        LEFT JOIN nbsql_points AS la ON la.feature = e.feature AND la.value = CASE o.part WHEN 'count' THEN o.value END AND la.k = r.subject
+        LEFT JOIN (SELECT * FROM nbsql_points WHERE value IS NULL) AS b
+            ON b.part = o.part AND b.feature = o.feature AND b.k = r.rival
+        LEFT JOIN nbsql_points AS lb ON lb.feature = e.feature AND lb.value = CASE o.part WHEN 'count' THEN o.value END AND lb.k = r.rival
     ) AS nbsql_compared
 ),
 nbsql_contributions AS (
     SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE d.feature END AS feature, d.contribution,
         CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL WHEN d.part = 'rows' THEN '(absent tokens)'
-            WHEN d.part = 'moments' THEN CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || CASE WHEN nbsql_named.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(d.x * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '') ELSE CASE WHEN NOT isfinite(d.x) THEN NULL WHEN d.x = 0 THEN '0'
+            WHEN d.part = 'moments' THEN CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || CASE WHEN nbsql_named.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(d.x * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '') ELSE CASE WHEN abs(d.x) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST(CAST(round(d.x * 1e9) / 1e9 AS DECIMAL(18, 9)) AS VARCHAR)))
+            ELSE CASE WHEN NOT isfinite(d.x) THEN NULL WHEN d.x = 0 THEN '0'
             WHEN abs(d.x) >= 1e-6 AND abs(d.x) < 1e20
-                THEN regexp_replace(CAST(CAST(CAST(CASE WHEN abs(d.x) BETWEEN 1e-3 AND 1e6 THEN round(d.x * 1e9) / 1e9 ELSE d.x END AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
-            ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END ELSE CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & ',
+                THEN regexp_replace(CAST(CAST(CAST(d.x AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
+            ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END END ELSE CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & ',
                 CASE WHEN (CAST(d.value AS INT) & 1) > 0 THEN yes1 ELSE no1 END,
                 CASE WHEN (CAST(d.value AS INT) & 2) > 0 THEN yes2 ELSE no2 END,
                 CASE WHEN (CAST(d.value AS INT) & 4) > 0 THEN yes3 ELSE no3 END,
@@ -150,27 +170,18 @@ nbsql_contributions AS (
         AND nbsql_bin2.feature = nbsql_named.member2
     LEFT JOIN nbsql_bins AS nbsql_bin3 ON nbsql_bin3.value = split_part(d.value, '|', 3)
         AND nbsql_bin3.feature = nbsql_named.member3
-    WHERE d.known > 0 OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
-),
-nbsql_folded AS (
-    SELECT nbsql__row, min(place) AS place, CASE WHEN min(place) > CAST(NULL AS BIGINT) THEN '(other)' ELSE min(feature) END AS feature,
-        CASE WHEN min(place) > CAST(NULL AS BIGINT) THEN NULL ELSE min(value) END AS value, sum(contribution) AS contribution
-    FROM (
-        SELECT *, row_number() OVER (PARTITION BY nbsql__row
-            ORDER BY round(abs(contribution) * 1e9) DESC, feature, value) AS place
-        FROM nbsql_contributions
-    ) AS nbsql_placed
-    GROUP BY nbsql__row, least(place, coalesce(CAST(NULL AS BIGINT), place) + 1)
 ),
 nbsql_explained AS (
-    SELECT i.*, t.place AS nbsql__place, w.class_label AS nbsql__prediction, v.class_label AS nbsql__versus,
-        t.feature AS nbsql__feature, t.value AS nbsql__value, t.contribution AS nbsql__contribution
-    FROM nbsql_inputs AS i
-    LEFT JOIN nbsql_rivals AS r ON r.nbsql__row = i.nbsql__row
-    LEFT JOIN nbsql_folded AS t ON t.nbsql__row = i.nbsql__row
-    LEFT JOIN nbsql_labels AS w ON w.k = r.winner
-    LEFT JOIN nbsql_labels AS v ON v.k = r.rival AND r.rival <> r.subject
+    SELECT i.*, t.feature AS nbsql__feature, t.value AS nbsql__value, t.contribution AS nbsql__contribution
+    FROM (
+        SELECT i.*, w.class_label AS nbsql__prediction, v.class_label AS nbsql__versus
+        FROM nbsql_inputs AS i
+        LEFT JOIN nbsql_rivals AS r ON r.nbsql__row = i.nbsql__row
+        LEFT JOIN nbsql_labels AS w ON w.k = r.winner
+        LEFT JOIN nbsql_labels AS v ON v.k = r.rival AND r.rival <> r.subject
+    ) AS i
+    LEFT JOIN nbsql_contributions AS t ON t.nbsql__row = i.nbsql__row
 )
 SELECT r."x1", r."x2", r."y", r.nbsql__prediction AS "prediction", r.nbsql__versus AS "versus", r.nbsql__feature AS "feature", r.nbsql__value AS "value", r.nbsql__contribution AS "contribution"
 FROM nbsql_explained AS r
-ORDER BY r.nbsql__row, r.nbsql__place
+ORDER BY r.nbsql__row, round(abs(r.nbsql__contribution) * 1e9) DESC, r.nbsql__feature, r.nbsql__value

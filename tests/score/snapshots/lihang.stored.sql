@@ -31,13 +31,16 @@ nbsql_counts AS (
     FROM nbsql_model AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label WHERE m.part IN ('count', 'rows') GROUP BY 1, 2, 3, 4, 5
 ),
 nbsql_totals AS (
-    SELECT group_key, feature, k, kind, weight, focus, alpha, vocabulary, total,
+    SELECT group_key, feature, k, kind, weight, focus, alpha, vocabulary, sum(class_total) OVER (PARTITION BY group_key, feature) AS total,
         coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met, coalesce(documents, 0) AS documents
-    FROM (SELECT group_key, feature, count(DISTINCT value) AS vocabulary, sum(n) AS total FROM nbsql_counts WHERE part = 'count' GROUP BY 1, 2) AS v
+    FROM (SELECT group_key, feature, count(DISTINCT value) AS vocabulary FROM nbsql_model WHERE part = 'count' GROUP BY 1, 2) AS v
     JOIN nbsql_features USING (feature) JOIN nbsql_priors USING (group_key)
     LEFT JOIN (
-        SELECT group_key, feature, k, sum(CASE part WHEN 'count' THEN n END) AS class_total, count(CASE part WHEN 'count' THEN n END) AS met,
-            sum(CASE part WHEN 'rows' THEN n END) AS documents FROM nbsql_counts GROUP BY 1, 2, 3
+        SELECT group_key, feature, k, class_total, met, documents FROM (
+            SELECT group_key, feature, class_label, sum(CASE part WHEN 'count' THEN n END) AS class_total, sum(CASE part WHEN 'rows' THEN n END) AS documents,
+                0 AS met
+            FROM nbsql_model WHERE part IN ('count', 'rows') GROUP BY 1, 2, 3
+        ) AS nbsql_summed JOIN nbsql_labels USING (class_label)
     ) AS t USING (group_key, feature, k)
 ),
 nbsql_cells AS NOT MATERIALIZED (

@@ -46,9 +46,8 @@ nbsql_added AS (
     ) AS nbsql_summed
     ) AS nbsql_pooled
 )
-SELECT part, group_key, feature, value, class_label, n,
-    CASE WHEN part = 'format' THEN count(class_label) OVER (PARTITION BY part = '') ELSE mean END AS mean, m2
-FROM (
+SELECT * FROM (
+WITH nbsql_unsealed AS (
     SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM nbsql_added
     UNION ALL
     SELECT part, '', feature, value, NULL, n, NULL, NULL FROM (SELECT part, feature, value, CAST(n AS DOUBLE) AS n FROM (VALUES
@@ -65,4 +64,8 @@ FROM (
         ('column', 'x1', 'x1', NULL),
         ('column', 'x2', 'x2', NULL)
     ) AS nbsql_values(part, feature, value, n)) AS nbsql_fetched
-) AS nbsql_unsealed
+)
+SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM nbsql_unsealed WHERE part IS DISTINCT FROM 'format'
+UNION ALL
+SELECT part, group_key, feature, value, class_label, n, (SELECT count(class_label) FROM nbsql_unsealed), m2 FROM nbsql_unsealed WHERE part = 'format'
+)

@@ -22,17 +22,20 @@ nbsql_values_1 AS (
 ),
 nbsql_moments_1_wide AS (
     SELECT r.nbsql__label,
-        CAST(count(nbsql__v1) AS DOUBLE) AS n1, favg(nbsql__v1) AS mean1, var_pop(nbsql__v1) * count(nbsql__v1) AS square1
+        CAST(count(nbsql__v1) AS DOUBLE) AS n1, favg(nbsql__v1) AS mean1, var_pop(nbsql__v1) * count(nbsql__v1) AS m21
     FROM nbsql_labelled AS r
     GROUP BY r.nbsql__label
 ),
 nbsql_moments_1 AS (
-    SELECT nbsql__label,
-        unnest(ARRAY['bill_length_mm']) AS feature,
-        unnest(ARRAY[n1]) AS n,
-        unnest(ARRAY[mean1]) AS mean,
-        unnest(ARRAY[square1]) AS m2
-    FROM nbsql_moments_1_wide
+    SELECT nbsql__label, unnest(nbsql__every_feature) AS feature, unnest(nbsql__every_n) AS n, unnest(nbsql__every_mean) AS mean, unnest(nbsql__every_m2) AS m2
+    FROM (
+        SELECT nbsql__label,
+            ['bill_length_mm'] AS nbsql__every_feature,
+            [n1] AS nbsql__every_n,
+            [mean1] AS nbsql__every_mean,
+            [m21] AS nbsql__every_m2
+        FROM nbsql_moments_1_wide
+    ) AS nbsql_listed
 ),
 nbsql_counted AS (
     SELECT nbsql__label, 'class' AS part, '' AS feature, '' AS value, CAST(count(*) AS DOUBLE) AS n, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_labelled GROUP BY nbsql__label
@@ -60,9 +63,8 @@ nbsql_added AS (
     ) AS nbsql_summed
     ) AS nbsql_pooled
 )
-SELECT part, group_key, feature, value, class_label, n,
-    CASE WHEN part = 'format' THEN count(class_label) OVER (PARTITION BY part = '') ELSE mean END AS mean, m2
-FROM (
+SELECT * FROM (
+WITH nbsql_unsealed AS (
     SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM nbsql_added
     UNION ALL
     SELECT part, '', feature, value, NULL, n, NULL, NULL FROM (SELECT part, feature, value, CAST(n AS DOUBLE) AS n FROM (VALUES
@@ -79,4 +81,8 @@ FROM (
         ('column', 'bill_length_mm', 'bill_length_mm', NULL),
         ('column', 'island', 'island', NULL)
     ) AS nbsql_values(part, feature, value, n)) AS nbsql_fetched
-) AS nbsql_unsealed
+)
+SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM nbsql_unsealed WHERE part IS DISTINCT FROM 'format'
+UNION ALL
+SELECT part, group_key, feature, value, class_label, n, (SELECT count(class_label) FROM nbsql_unsealed), m2 FROM nbsql_unsealed WHERE part = 'format'
+)
