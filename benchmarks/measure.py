@@ -47,6 +47,16 @@ def cost(job: Job, *arguments: object, runs: int = 1) -> Cost:
     return Cost(statistics.median(c.seconds for c in costs), statistics.median(c.gigabytes for c in costs))
 
 
+def median_seconds(work: Callable[..., object], runs: int, *arguments: object) -> float:
+    """In this process."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work(*arguments)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
 def machine() -> str:
     import duckdb
 

@@ -34,6 +34,9 @@ _TO_DUCKDB = {
     "uuid": "UUID",
 }
 _FROM_DUCKDB = {duck: own for own, duck in _TO_DUCKDB.items()} | {"DOUBLE": "double precision", "TINYINT": "smallint"}
+_SETTINGS = """SELECT current_setting('jit'), current_setting('work_mem'),
+    pg_size_bytes(current_setting('work_mem')) >= pg_size_bytes('32MB')"""
+_SET = "SELECT set_config('jit', %s, true), set_config('work_mem', %s, true)"
 
 
 class Postgres(Remote):
@@ -46,16 +49,17 @@ class Postgres(Remote):
     def _step(self, sql: str) -> Iterator[Connection]:
         """The connection inside a savepoint, so that a failure leaves the caller's transaction usable.
 
-        JIT is off inside it: compiling the expressions of a few dozen features can take minutes.
+        JIT is off inside it: compiling the expressions of a few dozen features can take minutes. And work_mem is
+        at least 32 MB: with less, the planner sorts every row to count a few thousand values.
         """
         try:
             if not self._con.autocommit and self._con.info.transaction_status == TransactionStatus.IDLE:
                 self._con.execute("SELECT 1")  # opens the caller's transaction; psycopg would commit one of its own
             with self._con.transaction():
-                [(before,)] = run(self._con, "SHOW jit")
-                run(self._con, "SET LOCAL jit = off")
+                [(jit, memory, enough)] = run(self._con, _SETTINGS)
+                run(self._con, _SET, "off", memory if enough else "32MB")
                 yield self._con
-                run(self._con, "SELECT set_config('jit', %s, true)", before)
+                run(self._con, _SET, jit, memory)
         except psycopg.Error as error:
             raise failure(error, sql) from error
 
@@ -86,21 +90,21 @@ class Postgres(Remote):
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""
         select, objects = self.local.supply(name, table)
         columns = self.local.columns(f"({select})", objects)
+        names = [identifier(column) for column, _ in columns]
+        types = [(table.native_type if name == "class_label" else None) or _own_type(kind) for name, kind in columns]
+        if len(table.arrow) == 1:  # which the planner writes into the expressions that use it
+            texts = ", ".join(f"CAST({name} AS VARCHAR)" for name in names)
+            [row] = self.local.rows(f"SELECT {texts} FROM ({select})", objects)
+            cells = ["NULL" if cell is None else self.sql.literal(cell) for cell in row]
+            return f"SELECT {', '.join(map('CAST({} AS {}) AS {}'.format, cells, types, names))}", {}
         escaped = r"""'"' || regexp_replace(CAST({} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"'"""
-        cells = [
-            f"string_agg(coalesce({escaped.format(identifier(column))}, 'NULL'), ',' ORDER BY nbsql__i)"
-            for column, _ in columns
-        ]
-        arrays = self.local.rows(
+        cells = [f"string_agg(coalesce({escaped.format(name)}, 'NULL'), ',' ORDER BY nbsql__i)" for name in names]
+        [arrays] = self.local.rows(
             f"SELECT {', '.join(cells)} FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({select}))", objects
-        )[0]
-        lists = []
-        for (column, kind), array in zip(columns, arrays, strict=True):
-            own = (table.native_type if column == "class_label" else None) or _own_type(kind)
-            lists.append(
-                f"unnest(CAST({self.sql.literal('{' + (array or '') + '}')} AS {own}[])) AS {identifier(column)}"
-            )
-        return f"SELECT {', '.join(lists)}", {}
+        )
+        lists = map("CAST({} AS {}[])".format, [self.sql.literal("{" + (array or "") + "}") for array in arrays], types)
+        # Without a FROM, the planner would keep whatever joins these rows from its workers.
+        return f"SELECT * FROM unnest({', '.join(lists)}) AS nbsql_given({', '.join(names)})", {}
 
     @contextmanager
     def _copied(self, sql: str) -> Iterator[tuple[str, dict[str, str]]]:

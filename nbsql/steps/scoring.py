@@ -12,7 +12,7 @@ from nbsql.steps.counts import Counts, supplied
 
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000
-# With more terms than the first and fewer rows than the second, the wide plan takes DuckDB longer to plan than it saves.
+# With more terms than the first and fewer rows than the second, DuckDB is quicker by the long plan.
 FEW_TERMS = 60
 MANY_ROWS = 100_000
 
@@ -42,7 +42,7 @@ class Job:
 
     def using(self, engine: Engine, tables: Mapping[str, Table]) -> "Job":
         selects, objects = supplied(engine, tables)
-        return replace(self, tables=engine.sql.ctes(selects), objects={**self.source.objects, **objects})
+        return replace(self, tables=engine.sql.given_ctes(selects), objects={**self.source.objects, **objects})
 
 
 class Scoring:
@@ -104,7 +104,7 @@ class Scoring:
         at_once = isinstance(engine, Prepared) or "into" in options
         if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS:
             counts = self._narrowed(counts, self.source)
-        job = replace(job, wide=wide, hopeful=wide and sql.vectorised() and self._rows() >= MANY_ROWS)
+        job = replace(job, wide=wide, hopeful=wide and engine.dialect != "spark" and self._rows() >= MANY_ROWS)
         return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
 
     def _may_narrow(self, counts: Counts) -> bool:
@@ -120,7 +120,9 @@ class Scoring:
     def _rows(self) -> int:
         """How many the source has, or at least MANY_ROWS."""
         if self.source.size is None:
-            [(size,)] = self.engine.rows(f"SELECT count(*) FROM {self._head(MANY_ROWS).sql}", self.source.objects)
+            [(size,)] = self.engine.rows(
+                f"SELECT count(*) FROM {self._head(MANY_ROWS).sql} AS nbsql_rows", self.source.objects
+            )
             self.source = replace(self.source, size=size)
         return self.source.size or 0
 

@@ -62,21 +62,24 @@
 
 {% macro count_moments(name, features, keys, weighted) -%}
 {% set by, lists = keys | join(', '), {'feature': nbsql.feature_names(features), 'n': [], 'mean': [], 'm2': []} -%}
-{% set quick = not weighted and nbsql.quick_moments('x') -%}
+{% set quick, centres = not weighted and nbsql.quick_moments('x'), [] -%}
+{% if not quick -%}
+{{ name }}_centres AS (
+    SELECT {{ by }}{% for feature in features %}{% set x = 'nbsql__v' ~ feature.i %}{% do centres.append('centre' ~ feature.i) %},
+        {{ nbsql.first_mean(x, 'nbsql__weight') if weighted else 'avg(' ~ x ~ ')' }} AS centre{{ feature.i }}{% endfor %}
+    FROM nbsql_labelled GROUP BY {{ by }}
+),
+{% endif -%}
 {{ name }}_wide AS (
     SELECT {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
-    {%- for feature in features %}
-    {%- set n, mean, m2 = nbsql.quick_moments('nbsql__v' ~ feature.i) if quick else nbsql.moment_sums('nbsql__v' ~ feature.i, 'nbsql__weight', 'c.centre' ~ feature.i) %},
+    {%- for feature in features %}{% set x, centre = 'nbsql__v' ~ feature.i, 'c.centre' ~ feature.i %}
+    {%- set n, mean, m2 = nbsql.quick_moments(x) if quick else nbsql.moment_sums(x, 'nbsql__weight', centre) if weighted else nbsql.centred_moments(x, centre) %},
         {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS m2{{ feature.i }}
     {%- for column in ['n', 'mean', 'm2'] %}{% do lists[column].append(column ~ feature.i) %}{% endfor %}
     {%- endfor %}
     FROM nbsql_labelled AS r
     {%- if not quick %}
-    JOIN (
-        SELECT {{ by }}{% for feature in features %},
-            {{ nbsql.first_mean('nbsql__v' ~ feature.i, 'nbsql__weight') }} AS centre{{ feature.i }}{% endfor %}
-        FROM nbsql_labelled GROUP BY {{ by }}
-    ) AS c ON {% for key in keys %}c.{{ key }} = r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
+    JOIN {{ nbsql.for_workers(name ~ '_centres', keys + centres, 'c') }} ON {% for key in keys %}c.{{ key }} = r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
     {%- endif %}
     GROUP BY {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
 ),

@@ -66,7 +66,8 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 {% set discrete = outline.features | rejectattr('reads', 'in', ['tokens', 'number']) | rejectattr('i', 'in', bundles | sum(start=[]) | map(attribute='i') | list) | list -%}
 {% set stacking = nbsql.vectorised() and discrete | length > 200 -%}
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. PostgreSQL allows 1,664 in a query. -#}
-{% set sets = bundles + (discrete | batch(250 if stacking else 10 if discrete | selectattr('members') | list else 30) | list) -%}
+{% set most, share = 10 if discrete | selectattr('members') | list else 30, (discrete | length / nbsql.scans_at_once()) | round(0, 'ceil') | int or 1 -%}
+{% set sets = bundles + (discrete | batch(250 if stacking else [most, share] | min) | list) -%}
 {% set listed = numbers if few and nbsql.vectorised() and not weighted and numbers | length > 100 else [] -%}
 {% set measured = [listed] if listed else numbers | batch(250) | list -%}
 WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | rejectattr('reads', 'eq', 'number' if listed else '') | list, batch, listed) }},
@@ -79,11 +80,14 @@ WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('memb
 {%- for feature in texts %}
 {{ nbsql.count_tokens('nbsql_text_' ~ feature.i, source, outline, feature, by, rows) }},
 {%- endfor %}
-nbsql_counted AS (
-    SELECT {{ by }}, 'class' AS part, '' AS feature, '' AS value, {{ rows }} AS n, {{ nothing }} FROM nbsql_labelled GROUP BY {{ by }}
+nbsql_discrete_counts AS {{ nbsql.stored(true) if nbsql.scans_at_once() > 1 else '' }}(
+    SELECT {{ by }}, 'class' AS part, '' AS feature, '' AS value, {{ rows }} AS n FROM nbsql_labelled GROUP BY {{ by }}
     {%- for _ in sets %}
-    UNION ALL SELECT {{ by }}, 'count', feature, value, n, {{ nothing }} FROM nbsql_values_{{ loop.index }} WHERE value IS NOT NULL
+    UNION ALL SELECT {{ by }}, 'count', feature, value, n FROM nbsql_values_{{ loop.index }} WHERE value IS NOT NULL
     {%- endfor %}
+),
+nbsql_counted AS (
+    SELECT *, {{ nothing }} FROM nbsql_discrete_counts
     {%- for _ in measured %}
     UNION ALL SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM nbsql_moments_{{ loop.index }} WHERE n > 0
     {%- endfor %}

@@ -34,6 +34,12 @@ SELECT {{ keys }}, n, gross, centre, centre + {{ drift }} AS mean, m2 - shift * 
 sum({{ nbsql.flushed_weight(weight) }} * {{ nbsql.flushed(x) }}) / sum(CASE WHEN {{ x }} IS NOT NULL THEN {{ weight }} END)
 {%- endmacro %}
 
+{# The same for unweighted rows. #}
+{% macro centred_moments(x, centre) %}
+    {% set distance = x ~ ' - ' ~ centre %}
+    {{ return(['count(' ~ x ~ ')', 'min(' ~ centre ~ ') + avg(' ~ distance ~ ')', 'var_pop(' ~ distance ~ ') * count(' ~ x ~ ')']) }}
+{% endmacro %}
+
 {# The same in one pass, for unweighted rows on an engine with stable aggregates; none otherwise. #}
 {% macro quick_moments(x) %}
     {% set stable = nbsql.stable_moments(x) %}

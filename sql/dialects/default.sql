@@ -26,6 +26,7 @@
 
 {# Every engine ranks NaN above infinity. #}
 {% macro default__is_finite(x) %}abs({{ x }}) <= 1.7976931348623157e308{% endmacro %}
+{% macro default__is_usual(x) %}{{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100{% endmacro %}
 {% macro default__stable_moments(x) %}{{ return(none) }}{% endmacro %}
 {% macro default__about_distinct(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro default__utc(x, type) %}CAST({{ x }} AS TIMESTAMP){% endmacro %}
@@ -79,6 +80,10 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__copies_ctes() %}{{ return(false) }}{% endmacro %}
 {% macro default__vectorised() %}{{ return(false) }}{% endmacro %}
 {% macro default__fence() %}{% endmacro %}
+{# A small CTE, to follow JOIN. #}
+{% macro default__for_workers(relation, columns, alias) %}{{ relation }} AS {{ alias }}{% endmacro %}
+{# Into how many queries grouping sets should be split. #}
+{% macro default__scans_at_once() %}{{ return(1) }}{% endmacro %}
 {# A hint that the tables of these aliases, and of these lookups, are small. #}
 {% macro default__small(aliases, lookups) %}{% endmacro %}
 

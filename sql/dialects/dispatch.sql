@@ -13,6 +13,7 @@
 {# Numbers and times. #}
 {% macro parsed_real(text, name) %}{{ adapter.dispatch('parsed_real', 'nbsql')(text, name) }}{% endmacro %}
 {% macro is_finite(x) %}{{ adapter.dispatch('is_finite', 'nbsql')(x) }}{% endmacro %}
+{% macro is_usual(x) %}{{ adapter.dispatch('is_usual', 'nbsql')(x) }}{% endmacro %}
 {% macro from_hex(digits) %}{{ adapter.dispatch('from_hex', 'nbsql')(digits) }}{% endmacro %}
 {% macro flushed(x, below='1e-54') %}{{ adapter.dispatch('flushed', 'nbsql')(x, below) }}{% endmacro %}
 {% macro bin_number(text) %}{{ adapter.dispatch('bin_number', 'nbsql')(text) }}{% endmacro %}
@@ -74,6 +75,8 @@
 {% macro copies_ctes() %}{{ return(adapter.dispatch('copies_ctes', 'nbsql')()) }}{% endmacro %}
 {% macro vectorised() %}{{ return(adapter.dispatch('vectorised', 'nbsql')()) }}{% endmacro %}
 {% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}
+{% macro for_workers(relation, columns, alias) %}{{ adapter.dispatch('for_workers', 'nbsql')(relation, columns, alias) }}{% endmacro %}
+{% macro scans_at_once() %}{{ return(adapter.dispatch('scans_at_once', 'nbsql')()) }}{% endmacro %}
 {% macro small(aliases, lookups=[]) %}{{ adapter.dispatch('small', 'nbsql')(aliases, lookups) }}{% endmacro %}
 {% macro wide_limits() %}{{ return(adapter.dispatch('wide_limits', 'nbsql')()) }}{% endmacro %}
 {% macro unfit_settings() %}{{ return(adapter.dispatch('unfit_settings', 'nbsql')()) }}{% endmacro %}

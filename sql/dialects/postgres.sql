@@ -31,6 +31,7 @@ WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else rel
 {% set grain = nbsql.real(below | float * 1.0e+16) -%}
 ({{ x }} + {{ grain }} - {{ grain }})
 {%- endmacro %}
+{% macro postgres__is_usual(x) %}abs({{ x }}) <= 1e100{% endmacro %}
 {% macro postgres__raised(x) %}greatest({{ x }}, {{ nbsql.real(1.0e-100) }}){% endmacro %}
 {% macro postgres__from_hex(digits) %}CAST(CAST('x' || {{ digits }} AS BIT(60)) AS BIGINT){% endmacro %}
 {% macro postgres__about_distinct(x) %}count(DISTINCT {{ x }}){% endmacro %}
@@ -45,7 +46,7 @@ CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 
 {# A cast would follow the session's DateStyle. #}
 {% macro postgres__time_text(x) %}rtrim(rtrim(to_char({{ x }}, 'YYYY-MM-DD HH24:MI:SS.US'), '0'), '.'){% endmacro %}
 
-{% macro postgres__nfc(x) %}normalize({{ x }}, NFC){% endmacro %}
+{% macro postgres__nfc(x) %}CASE WHEN {{ nbsql.is_ascii(x) }} THEN {{ x }} ELSE normalize({{ x }}, NFC) END{% endmacro %}
 
 {# ICU makes the result independent of the database's locale. It maps the two capitals by context; DuckDB does not. #}
 {% macro postgres__lower_case(x) -%}
@@ -106,8 +107,15 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
 {% macro postgres__carry_all(alias) %}{{ alias }} AS nbsql__source{% endmacro %}
 {% macro postgres__carried_all(alias) %}({{ alias }}.nbsql__source).*{% endmacro %}
 
-{# Without this the planner pastes a step's expressions into each place that uses them. #}
-{% macro postgres__fence() %} OFFSET 0{% endmacro %}
+{# Without this the planner pastes a step's expressions into each place that uses them. Without the quotes it would
+   not see the zero in time, and would keep later steps from its workers. #}
+{% macro postgres__fence() %} OFFSET '0'{% endmacro %}
+
+{# Workers cannot read a CTE, but they can be handed arrays. Nor can they share grouping sets, but each can take some. #}
+{% macro postgres__for_workers(relation, columns, alias) -%}
+unnest({% for name in columns %}{{ '' if loop.first else ', ' }}ARRAY(SELECT {{ name }} FROM {{ relation }}){% endfor %}) AS {{ alias }}({{ columns | join(', ') }})
+{%- endmacro %}
+{% macro postgres__scans_at_once() %}{{ return(3) }}{% endmacro %}
 
 {# A query has at most 1,664 columns, and the table of constants takes up to three for a term. #}
 {% macro postgres__wide_limits() %}{{ return({'joins': 60, 'terms': 300, 'cells': 2000000}) }}{% endmacro %}

@@ -5,7 +5,7 @@
 
 {# NaN and infinity are missing. The cap keeps squares from overflowing. #}
 {% macro finite(x) -%}
-CASE WHEN {{ nbsql.is_finite(x) }} AND {{ x }} BETWEEN -1e100 AND 1e100 THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THEN sign({{ x }}) * 1e100 END
+CASE WHEN {{ nbsql.is_usual(x) }} THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THEN sign({{ x }}) * 1e100 END
 {%- endmacro %}
 
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}

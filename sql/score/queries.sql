@@ -11,6 +11,10 @@
 {% macro ctes(tables, stored=false) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(true) if stored else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
 {% endfor %}{% endmacro %}
 
+{# Tables whose rows come with the query. PostgreSQL's workers cannot read a CTE that is stored. #}
+{% macro given_ctes(tables) %}{% for name, select in tables.items() %}{{ name }} AS {{ '' if nbsql.vectorised() else nbsql.stored(false) }}({{ select }}),
+{% endfor %}{% endmacro %}
+
 {% macro plan_tables(outline, wide, folded=true) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables(nbsql.block_shape(outline), not folded)) }}{% endmacro %}
 
 {# Whether a call puts evidence in words. That takes the long plan, on a scorecard that is not folded. #}

@@ -36,7 +36,8 @@ WITH nbsql_pivoted AS (
     WHERE v.value IS NOT NULL{{ ' GROUP BY 1, 2, 3' if folds else '' }}
 {%- endmacro %}
 
-{# A row for each group, with its priors, and a column <name><k>_<i> for each number that lookup i has for class k. #}
+{# A row for each group, with its priors, and a column <name><k>_<i> for each number that lookup i has for class k.
+   Centres are flushed for any engine, as numbers are by nbsql.inputs, so that their distances need not be. #}
 {% macro constants(outline) -%}
 {% set lookups = outline.folded | selectattr('heads') | list -%}
 SELECT group_key
@@ -47,14 +48,14 @@ SELECT group_key
     {%- endfor %}
     {%- for lookup in lookups | selectattr('reads', 'eq', 'number') %}{{ nbsql.constant('points', k, lookup) }}
         {%- if lookup.sloped %}{{ nbsql.constant('slope', k, lookup) }}{% endif %}
-        {%- if lookup.curved %}{{ nbsql.constant('centre', k, lookup) }}{{ nbsql.constant('curve', k, lookup) }}{% endif %}
+        {%- if lookup.curved %}{{ nbsql.constant('centre', k, lookup, ' + 1e-38 - 1e-38') }}{{ nbsql.constant('curve', k, lookup) }}{% endif %}
     {%- endfor %}
     {%- endfor %}
     FROM nbsql_scorecard WHERE part <> 'count' GROUP BY group_key
 {%- endmacro %}
 
-{% macro constant(name, k, lookup) %},
-        coalesce(max(CASE WHEN lookup = {{ nbsql.literal(lookup.name) }} AND k = {{ k }} THEN {{ name }} END), 0) AS {{ name }}{{ k }}_{{ lookup.i }}
+{% macro constant(name, k, lookup, rounding='') %},
+        coalesce(max(CASE WHEN lookup = {{ nbsql.literal(lookup.name) }} AND k = {{ k }} THEN {{ name }} END), 0){{ rounding }} AS {{ name }}{{ k }}_{{ lookup.i }}
 {%- endmacro %}
 
 {# nbsql_sums: nbsql_inputs, with nbsql__points<k> for each class.
@@ -110,7 +111,7 @@ coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.
 
 {% macro curve_of(lookup, k) -%}
 {% set own = k ~ '_' ~ lookup.i -%}
-{{ nbsql.polynomial('i.nbsql__v' ~ lookup.i, 'c.centre' ~ own, 'c.slope' ~ own if lookup.sloped else '', 'c.curve' ~ own if lookup.curved else '') }}
+{{ nbsql.polynomial('i.nbsql__v' ~ lookup.i, 'c.centre' ~ own, 'c.slope' ~ own if lookup.sloped else '', 'c.curve' ~ own if lookup.curved else '', flushed=true) }}
 {%- endmacro %}
 
 {% macro lookup_sum(joined, column, hopeful) -%}

@@ -70,7 +70,9 @@ SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight 
     {%- endif %}
 {%- endmacro %}
 
-{# What the number x adds to `points`. The other arguments are SQL, or none for a term that is known to be 0. #}
-{% macro polynomial(x, centre, slope, curve) -%}
-{% if slope %} + {{ slope }} * {{ nbsql.flushed(x) }}{% endif %}{% if curve %} - {{ curve }} * {{ nbsql.distance(x, centre) }} * {{ nbsql.distance(x, centre) }}{% endif %}
+{# What the number x adds to `points`. The other arguments are SQL, or none for a term that is known to be 0. `flushed` says that
+   x and the centre are so already. #}
+{% macro polynomial(x, centre, slope, curve, flushed=false) -%}
+{% set distance = '(' ~ x ~ ' - ' ~ centre ~ ')' if flushed else nbsql.distance(x, centre) -%}
+{% if slope %} + {{ slope }} * {{ x if flushed else nbsql.flushed(x) }}{% endif %}{% if curve %} - {{ curve }} * {{ distance }} * {{ distance }}{% endif %}
 {%- endmacro %}
