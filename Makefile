@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest -q
 OLD_DUCKDB := 1.5.6
 
-.PHONY: demo test test-slow snapshots test-old-duckdb test-engines lint bench bench-scale bench-spark
+.PHONY: demo test test-slow snapshots test-old-duckdb test-engines lint bench bench-scale bench-postgres bench-spark
 
 demo: .venv/has-base
 	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
@@ -38,6 +38,9 @@ bench: .venv/has-test
 
 bench-scale: .venv/has-test
 	$(BIN)/python benchmarks/scale.py
+
+bench-postgres: .venv/has-test-engines
+	$(BIN)/python benchmarks/postgres.py "$(DB)"
 
 bench-spark: .venv/has-test-engines
 	$(BIN)/python benchmarks/spark.py

@@ -83,3 +83,15 @@ def predicting(path: Path, runs: int) -> list[Cost]:
     check_equal(OUT, OLD_OUT)
     check_alike(OUT, PEER_OUT)
     return costs
+
+
+def tuning(path: Path) -> list[Cost]:
+    return [cost(job, "jobs.tune", path, MODEL), cost(old_job, "jobs.tune", path, OLD_MODEL)]
+
+
+def predicting_tuned(path: Path, runs: int) -> list[Cost]:
+    """With the two models that `tuning` left, and then with the release's by this checkout."""
+    jobs = [(job, MODEL, OUT), (old_job, OLD_MODEL, OLD_OUT), (job, OLD_MODEL, OUT)]
+    costs = [cost(own, "jobs.score", path, model, out, runs=runs) for own, model, out in jobs]
+    check_equal(OUT, OLD_OUT)
+    return costs

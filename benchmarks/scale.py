@@ -1,21 +1,19 @@
-"""Large data under a memory limit, shapes that break naive SQL, and small work. Prints Markdown.
+"""Shapes that break naive SQL, tuned models, the other verbs, small work and large data. Prints Markdown.
 
-python benchmarks/scale.py [large] [shapes] [small] [plans]
+python benchmarks/scale.py [shapes] [tuned] [verbs] [small] [large] [billion]
 """
 
 import argparse
-import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+import contest
 import workloads
-from measure import alone, cost, machine, print_table
-from speed import OURS, OUT, job
+from contest import HEAD, MODEL, OLD_MODEL, OUT, cells, job, old_job
+from measure import alone, cost, machine, median_seconds, print_table
 
-HEAD = ["Workload", "Train", "Predict", "Rows in the model"]
 PENGUINS = Path(__file__).parent.parent / "data" / "penguins.csv"
 
 
@@ -25,54 +23,80 @@ def count_rows(path: Path) -> int:
     return duckdb.read_parquet(str(path)).shape[0]
 
 
-def both(name: str, path: Path, memory: str | None = None, ngrams: int = 1, scored: Path | None = None) -> list[object]:
-    trained = cost(job, "jobs.train", path, OURS, memory, ngrams)
-    predicted = cost(job, "jobs.score", scored or path, OURS, OUT, "predict", memory)
-    assert alone(count_rows, OUT) == alone(count_rows, scored or path)
-    return [name, trained, predicted, f"{alone(count_rows, OURS):,}"]
+def limited(name: str, path: Path, ordered: bool = True) -> list[object]:
+    trained = cost(job, "jobs.train", path, MODEL, "1GB")
+    predicted = cost(job, "jobs.score", path, MODEL, OUT, "predict", "1GB", ordered)
+    assert alone(count_rows, OUT) == alone(count_rows, path)
+    OUT.unlink()
+    return [name, trained, predicted]
 
 
 def large() -> Iterator[list[object]]:
-    for rows in (10_000_000, 100_000_000):
-        yield both(f"{rows:,} rows", alone(workloads.table, rows, 2), "1GB")
-    for rows in (1_000_000, 10_000_000):
-        yield both(f"{rows:,} documents", alone(workloads.text, rows), "1GB")
+    yield limited("100,000,000 rows", workloads.repeated(alone(workloads.table, 10_000_000, 2), 10))
+    yield limited("10,000,000 documents", workloads.repeated(alone(workloads.text, 1_000_000), 10))
+
+
+def billion() -> Iterator[list[object]]:
+    yield limited(
+        "1,000,000,000 rows, unordered", workloads.repeated(alone(workloads.table, 10_000_000, 2), 100), False
+    )
 
 
 def shapes() -> Iterator[list[object]]:
-    """Each at a tenth of its size too, to show how the cost grows."""
-    for n in (100, 1000):
-        yield both(f"{n:,} columns, 20,000 rows", alone(workloads.wide, 20_000, n))
-    for n in (100, 1000):
-        path, scored = alone(workloads.table, 1_000_000, n), alone(workloads.table, 10_000, n)
-        yield both(f"{n:,} classes, 1,000,000 rows (10,000 predicted)", path, scored=scored)
-    for n in (100_000, 1_000_000):
-        yield both(f"{n:,} categories, {3 * n:,} rows", alone(workloads.many_categories, 3 * n, n))
-    for n in (25_000, 250_000):
-        path, scored = alone(workloads.text, n, 77), alone(workloads.text, n // 10, 77)
-        yield both(f"Bigrams, 77 classes, {n:,} documents (a tenth predicted)", path, ngrams=2, scored=scored)
-    for megabytes in (1, 10):
-        yield both(f"One document of {megabytes} MB", alone(workloads.long_document, 160_000 * megabytes))
+    """Each has the rows to train on, those to predict if they are others, and its ngrams."""
+    loads = {
+        "1,000 columns, 20,000 rows": [(workloads.wide, 20_000, 1000), None, 1],
+        "1,000 classes": [(workloads.table, 1_000_000, 1000), (workloads.table, 10_000, 1000), 1],
+        "Bigrams, 77 classes": [(workloads.text, 250_000, 77), (workloads.text, 25_000, 77), 2],
+        "1,000,000 categories": [(workloads.many_categories, 3_000_000, 1_000_000), None, 1],
+        "One document of 10 MB": [(workloads.long_document, 1_600_000), None, 1],
+    }
+    for name, (training, scored, ngrams) in loads.items():
+        yield [name, "train", *cells(*contest.training(alone(*training), 1, ngrams))]
+        yield [name, "predict", *cells(*contest.predicting(alone(*scored or training), 1))]
 
 
-def median_seconds(work: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def one_row(name: str, path: Path) -> list[object]:
+    own, old = (
+        cost(by, "jobs.one_row", path, model, runs=3).seconds / 50 for by, model in [(job, MODEL), (old_job, OLD_MODEL)]
+    )
+    return [name, f"{1000 * own:.0f} ms", f"{1000 * old:.0f} ms", f"{old / own:.1f}", ""]
 
 
-def one_row() -> float:
-    import pyarrow as pa
+def tuned() -> Iterator[list[object]]:
+    """Each side scores the model that it tuned."""
+    loads = {
+        "300,000 documents": [(workloads.text, 300_000)] * 2,
+        "76 rows of 750 columns": [(workloads.spectra, 700, 750), (workloads.spectra, 76, 750)],
+    }
+    for name, (training, scored) in loads.items():
+        yield [f"{name}: tune", *cells(*contest.tuning(alone(*training))), ""]
+        *costs, same_model = contest.predicting_tuned(alone(*scored), 3)
+        yield [f"{name}: predict", *cells(*costs), same_model]
+    path = alone(workloads.table, 100_000, 2)
+    contest.training(path, 1)
+    yield one_row("One row of 20 columns, textbook", path)
+    contest.tuning(path := alone(workloads.entangled, 30_000))
+    yield one_row("One row of 20 columns, tuned", path)
 
-    import nbsql
 
-    model = nbsql.load(OURS)
-    row = {"island": "Dream", "bill_length_mm": 40.1, "bill_depth_mm": 18.0, "flipper_length_mm": 190}
-    row |= {"body_mass_g": 3700, "sex": "male", "year": 2008}
-    return median_seconds(lambda: model.predict(pa.Table.from_pylist([row])).fetchall(), 51)
+def verbs() -> Iterator[list[object]]:
+    """By a loaded model, and as multiples of `predict`."""
+    loads = [[(workloads.table, 2_000_000, 2)] * 2, [(workloads.table, rows, 1000) for rows in (1_000_000, 10_000)]]
+    calls = {
+        "`predict`": ("predict", {}),
+        "`evaluate`": ("evaluate", {}),
+        "`predict(reasons=3)`": ("predict", {"reasons": 3}),
+        "`explain(top=3)`": ("explain", {"top": 3}),
+        "`explain`": ("explain", {}),
+        "`report`": ("report", {}),
+    }
+    columns = []
+    for training, scored in loads:
+        cost(job, "jobs.train", alone(*training), MODEL)
+        costs = [cost(job, "jobs.loaded", alone(*scored), MODEL, OUT, *call) for call in calls.values()]
+        columns += [costs, [f"{own.seconds / costs[0].seconds:.1f}" for own in costs]]
+    yield from map(list, zip(calls, *columns, strict=True))
 
 
 def small_macros() -> dict[str, float]:
@@ -95,46 +119,24 @@ def small() -> Iterator[list[object]]:
     workloads.FOLDER.mkdir(exist_ok=True)
     for name, arguments in {
         "`nbsql --help`": ["--help"],
-        "`nbsql train` on penguins.csv": ["train", PENGUINS, "--label", "species", "--out", OURS],
-        "`nbsql predict` on penguins.csv": ["predict", OURS, PENGUINS, "--out", OUT],
+        "`nbsql train` on penguins.csv": ["train", PENGUINS, "--label", "species", "--out", MODEL],
+        "`nbsql predict` on penguins.csv": ["predict", MODEL, PENGUINS, "--out", OUT],
     }.items():
         command = [sys.executable, "-m", "nbsql", *arguments]
         seconds = median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 5)  # noqa: B023
         yield [name, f"{seconds:.2f} s"]
-    yield ["One row, by a loaded model", f"{1000 * alone(one_row):.0f} ms"]
     for verb, seconds in alone(small_macros).items():
         yield [f"`nb_{verb}` on the same 344 rows", f"{seconds:.2f} s"]
 
 
-def with_plan(wide: bool, path: Path):
-    from nbsql.render import macros
-    from nbsql.steps.scoring import Scoring
-
-    macros().fits_wide = lambda _: wide
-    Scoring._too_few_for_wide = lambda _: False
-    return job("jobs.score", path, OURS, OUT)
-
-
-def plans() -> Iterator[list[object]]:
-    """Both scoring plans on each side of the limits that choose between them."""
-    loads = {
-        f"{n} columns, {rows:,} rows": (workloads.wide, rows, n) for n in (30, 100, 300) for rows in (1000, 20_000)
-    }
-    loads |= {
-        f"{k} classes, {rows:,} rows": (workloads.table, rows, k) for k in (10, 50, 200) for rows in (1000, 20_000)
-    }
-    for name, load in loads.items():
-        path = alone(*load)
-        cost(job, "jobs.train", path, OURS)
-        yield [name, *(cost(with_plan, wide, path) for wide in (True, False))]
-
-
 def main() -> None:
     parts = {
-        "large": (HEAD, large),
-        "shapes": (HEAD, shapes),
+        "shapes": (["Workload", "Step", *HEAD], shapes),
+        "tuned": (["Workload", *HEAD[:3], "nbsql with 1.0.0's model"], tuned),
+        "verbs": (["Call", "2,000,000 rows, 2 classes", "Ratio", "10,000 rows, 1,000 classes", "Ratio"], verbs),
         "small": (["Work", "Median time"], small),
-        "plans": (["Workload", "Wide plan", "Long plan"], plans),
+        "large": (["Workload", "Train", "Predict"], large),
+        "billion": (["Workload", "Train", "Predict"], billion),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="which to run (default: all)")

@@ -1,66 +1,41 @@
-"""Times nbsql and scikit-learn side by side, and then nbsql's other fronts. Prints Markdown.
+"""Times nbsql beside its release 1.0.0, scikit-learn and a bare query, and then nbsql's other fronts. Prints Markdown.
 
 python benchmarks/speed.py [--runs 3] [--scale 1] [--no-fronts] [--chart docs/speed.svg]
 """
 
 import argparse
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
+import contest
 import workloads
+from contest import HEAD, MODEL, OLD_MODEL, OLD_OUT, OUT, cells, check_equal, job
 from measure import Cost, alone, cost, machine, print_table
 
-OURS, THEIRS, OTHER = (workloads.FOLDER / f"{name}.model.parquet" for name in ("ours", "theirs", "other"))
-OUT, REFERENCE = workloads.FOLDER / "scored.parquet", workloads.FOLDER / "reference.parquet"
+
+def beside_the_others(name: str, path: Path, runs: int, ratios: list[dict]) -> Iterator[list[object]]:
+    for step, measure, bare in (("train", contest.training, (path,)), ("predict", contest.predicting, (path, OUT))):
+        costs = measure(path, runs)
+        ratios += [{"job": f"{name}: {step}", "nbsql": costs[0].seconds, "scikit-learn": costs[2].seconds}]
+        again = f"{cost(job, 'jobs.loaded', path, MODEL, OUT, runs=runs).seconds:.2f} s" if step == "predict" else ""
+        yield [name, step, *cells(*costs), again, f"{cost(job, f'bare.{step}', *bare, runs=runs).seconds:.2f} s"]
 
 
-def job(name: str, *arguments: object):
-    """Imported only in the process that is measured."""
-    module, function = name.split(".")
-    return getattr(import_module(module), function)(*arguments)
-
-
-def disagreements() -> int:
-    import duckdb
-
-    both = f"FROM '{OUT}' AS a POSITIONAL JOIN '{REFERENCE}' AS b"
-    differ = "a.id IS DISTINCT FROM b.id OR a.prediction IS DISTINCT FROM b.prediction"
-    return duckdb.sql(f"SELECT count(*) {both} WHERE {differ}").fetchall()[0][0]
-
-
-def check_agreement(rows: int) -> int:
-    """The peers floor variances differently, so a row in a million may fall on the other side of a near tie."""
-    found = alone(disagreements)
-    if found > rows / 1e5:
-        raise SystemExit(f"The predictions differ in {found:,} rows.")
-    return found
-
-
-def beside_the_peer(name: str, path: Path, rows: int, runs: int, ratios: list[dict]) -> Iterator[list[object]]:
-    floor = f"{cost(job, 'jobs.floor', path, runs=runs).seconds:.2f} s"
-    for step, ours, theirs in (
-        ("train", ("jobs.train", path, OURS), ("peer.train", path, THEIRS)),
-        ("predict", ("jobs.score", path, OURS, OUT), ("peer.predict", path, THEIRS, REFERENCE)),
-    ):
-        own, other = cost(job, *ours, runs=runs), cost(job, *theirs, runs=runs)
-        ratios += [{"job": f"{name}: {step}", "nbsql": own.seconds, "scikit-learn": other.seconds}]
-        differing = check_agreement(rows) if step == "predict" else ""
-        yield [name, step, own, other, f"{other.seconds / own.seconds:.1f}", floor, differing]
-
-
-def fronts(path: Path, rows: int) -> dict[str, Cost]:
-    costs = {"`train`": cost(job, "jobs.train", path, OURS), "`nb_train`": cost(job, "jobs.sql_train", path, OTHER)}
-    costs["`predict`"] = cost(job, "jobs.score", path, OURS, REFERENCE, runs=3)
+def fronts(path: Path) -> dict[str, Cost]:
+    """The macros' model and results stand where the release's did."""
+    costs = {
+        "`train`": cost(job, "jobs.train", path, MODEL),
+        "`nb_train`": cost(job, "jobs.sql_train", path, OLD_MODEL),
+    }
+    costs["`predict`"] = cost(job, "jobs.score", path, MODEL, OUT, runs=3)
     for name, compiled in (("`nb_compile`, then its query", True), ("`nb_predict`", False)):
-        costs[name] = cost(job, "jobs.sql_score", path, OTHER, OUT, compiled, runs=3 if compiled else 1)
-        check_agreement(rows)
-    costs["`predict_proba`"] = cost(job, "jobs.score", path, OURS, OUT, "predict_proba")
-    costs["`nb_tune`"] = cost(job, "jobs.sql_tune", path, OTHER)
-    costs["`tune`"] = cost(job, "jobs.tune", path, OTHER)
-    costs["`predict`, tuned"] = cost(job, "jobs.score", path, OTHER, REFERENCE)
-    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, OTHER, OUT, False, "3GB")
-    check_agreement(rows)
+        costs[name] = cost(job, "jobs.sql_score", path, OLD_MODEL, OLD_OUT, compiled, runs=3 if compiled else 1)
+        check_equal(OUT, OLD_OUT)
+    costs["`nb_tune`"] = cost(job, "jobs.sql_tune", path, MODEL)
+    costs["`tune`"] = cost(job, "jobs.tune", path, MODEL)
+    costs["`predict`, tuned"] = cost(job, "jobs.score", path, MODEL, OUT)
+    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, MODEL, OLD_OUT, False)
+    check_equal(OUT, OLD_OUT)
     return costs
 
 
@@ -91,18 +66,18 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the comparison in")
     given = parser.parse_args()
     rows, documents = int(3_000_000 * given.scale), int(300_000 * given.scale)
-    loads = {f"{rows:,} rows, {k} classes": (alone(workloads.table, rows, k), rows) for k in (2, 10)}
-    loads[f"{documents:,} documents"] = alone(workloads.text, documents), documents
+    loads = {f"{rows:,} rows, {k} classes": alone(workloads.table, rows, k) for k in (2, 10)}
+    loads[f"{documents:,} documents"] = alone(workloads.text, documents)
     print(alone(machine))
     ratios: list[dict] = []
     print_table(
-        ["Workload", "Step", "nbsql", "scikit-learn", "Times faster", "Floor", "Rows that differ"],
-        (row for name, load in loads.items() for row in beside_the_peer(name, *load, given.runs, ratios)),
+        ["Workload", "Step", *HEAD, "Model loaded", "Bare query"],
+        (row for name, load in loads.items() for row in beside_the_others(name, load, given.runs, ratios)),
     )
     if given.chart:
         alone(chart, ratios, given.chart)
     if not given.no_fronts:
-        costs = [fronts(*load) for load in loads.values()]
+        costs = [fronts(load) for load in loads.values()]
         print_table(["Call", *loads], ([name, *(own[name] for own in costs)] for name in costs[0]))
 
 

@@ -66,6 +66,30 @@ def wide(rows: int, columns: int) -> Path:
     return _made(f"wide_{rows}_{columns}", rows, _skewed(2), made)
 
 
+def spectra(rows: int, columns: int) -> Path:
+    """Numbers that share a factor, as the channels of an instrument do, and two classes."""
+    made = {f"x{j}": f"round({_uniform(3000 + j)} + {_uniform(2)} + 0.04 * y * {j % 3 - 1}, 4)" for j in range(columns)}
+    return _made(f"spectra_{rows}_{columns}", rows, _skewed(2), made)
+
+
+def entangled(rows: int) -> Path:
+    """A table whose class follows from pairs of columns, so that tuning makes many features."""
+    columns = {f"c{j}": f"'v' || hash(i, {j}) % 4" for j in range(10)} | {f"x{j}": _uniform(50 + j) for j in range(10)}
+    pairs = [f"(hash(i, {j}) % 4 < 2) = ({_uniform(50 + j)} < 0.4)" for j in range(10)]
+    votes = " + ".join(f"CAST({pair} AS INT) + {_uniform(50 + j)}" for j, pair in enumerate(pairs))
+    return _made(f"entangled_{rows}", rows, f"CAST({votes} + 2 * {_uniform(1)} > 11 AS INT)", columns)
+
+
+def repeated(path: Path, times: int) -> Path:
+    """A pattern for a folder of links to one file, which is read as so many files."""
+    folder = path.with_name(f"{path.stem}_x{times}")
+    folder.mkdir(exist_ok=True)
+    for link in (folder / f"{i:04}.parquet" for i in range(times)):
+        if not link.exists():
+            os.link(path, link)
+    return folder / "*.parquet"
+
+
 def many_categories(rows: int, categories: int) -> Path:
     columns = {"c": f"'v' || (hash(i) + y) % {categories}", "x": _measure(0)}
     return _made(f"categories_{rows}_{categories}", rows, _skewed(2), columns)

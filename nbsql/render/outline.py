@@ -78,7 +78,7 @@ class Outline:
         parts, edges = _by_part(rows), defaultdict(list)
         for row in parts["edge"] + parts["cut"]:
             edges[row.part, row.feature].append(row.n)
-        features = {r[1]: Feature(r[1], *[*r[6:], edges["edge", r[1]]]) for r in rows if r[0] == "kind"}
+        features = {r[1]: replace(Feature(r[1], *r[6:]), edges=edges["edge", r[1]]) for r in rows if r[0] == "kind"}
         for row in parts["member"]:
             features[row.feature].members.append(features[row.value])
         for row in parts["level"]:

@@ -8,10 +8,10 @@ from nbsql.engines import Engine, Source, Table
 from nbsql.errors import NbsqlError, OutOfMemory
 from nbsql.render import Feature, Outline, macros
 from nbsql.steps import sources
-from nbsql.steps.counts import Counts, heeded, over
+from nbsql.steps.counts import Counts, heeded
+from nbsql.steps.supply import over
 from nbsql.steps.verbs import Classifier
 
-_FEW_ROWS = 50_000
 _MANY_ROWS = 1_000_000
 _MOST_SCANS = 64
 _MOST_CELLS = 2000  # combinations of values in a bundle
@@ -26,7 +26,7 @@ class Counting:
     rows: float = 0
 
     def sql(self, batch: str | None = None) -> str:
-        return str(self.engine.sql.count(self.source, self.outline, batch, self._bundles(), 0 < self.rows <= _FEW_ROWS))
+        return str(self.engine.sql.count(self.source, self.outline, batch, self._bundles(), self.rows))
 
     def _bundles(self) -> list[list[Feature]]:
         """For nbsql.count_bundle, which pays on many rows of a Parquet file or a table: the sources with row ids."""

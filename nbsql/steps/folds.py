@@ -7,7 +7,8 @@ from typing import Any
 from nbsql.engines import Source
 from nbsql.render import macros
 from nbsql.steps.counting import Counting
-from nbsql.steps.counts import Counts, over
+from nbsql.steps.counts import Counts
+from nbsql.steps.supply import over
 
 FOLD: dict[str, Any] = macros().dealt_fold()
 

@@ -8,10 +8,12 @@ from nbsql.engines import Engine, Objects, Source, Table
 from nbsql.engines.duck_prepared import Prepared
 from nbsql.errors import NbsqlError, nearest, warn
 from nbsql.render import Outline, Row, macros
-from nbsql.steps.counts import Counts, supplied
+from nbsql.steps.counts import Counts
+from nbsql.steps.supply import supplied
 
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000
+COPIED_CELLS = 200_000
 # With more terms than the first and fewer rows than the second, DuckDB is quicker by the long plan.
 FEW_TERMS = 60
 MANY_ROWS = 100_000
@@ -42,7 +44,8 @@ class Job:
 
     def using(self, engine: Engine, tables: Mapping[str, Table]) -> "Job":
         selects, objects = supplied(engine, tables)
-        return replace(self, tables=engine.sql.given_ctes(selects), objects={**self.source.objects, **objects})
+        small = [name for name, table in tables.items() if len(table.arrow) * table.arrow.n_children <= COPIED_CELLS]
+        return replace(self, tables=engine.sql.given_ctes(selects, small), objects={**self.source.objects, **objects})
 
 
 class Scoring:
@@ -104,7 +107,8 @@ class Scoring:
         at_once = isinstance(engine, Prepared) or "into" in options
         if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS:
             counts = self._narrowed(counts, self.source)
-        job = replace(job, wide=wide, hopeful=wide and engine.dialect != "spark" and self._rows() >= MANY_ROWS)
+        hopeful = wide and (self._rows() >= MANY_ROWS if engine.dialect == "duckdb" else engine.dialect == "postgres")
+        job = replace(job, wide=wide, hopeful=hopeful)
         return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
 
     def _may_narrow(self, counts: Counts) -> bool:

@@ -10,8 +10,9 @@ from nanoarrow import ipc
 from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, is_query, names_file, output
 from nbsql.engines.base import Destination
 from nbsql.errors import NbsqlError
-from nbsql.steps.counts import Counts, over
+from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
+from nbsql.steps.supply import over
 from nbsql.steps.verbs import Classifier
 
 _TEXT = ("part", "group_key", "feature", "value")

@@ -10,10 +10,11 @@ from nbsql.engines.base import Spreadsheet
 from nbsql.engines.duck_prepared import Prepared
 from nbsql.errors import NbsqlError
 from nbsql.render import macros
-from nbsql.steps.counts import Counts, over
+from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
 from nbsql.steps.scoring import Scoring, reads_labels
 from nbsql.steps.sources import as_learnt
+from nbsql.steps.supply import over
 
 
 @dataclass(frozen=True)

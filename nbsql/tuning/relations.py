@@ -8,7 +8,7 @@ import numpy as np
 
 from nbsql.engines import Table
 from nbsql.engines.duck import DuckDB
-from nbsql.steps.counts import over
+from nbsql.steps.supply import over
 from nbsql.tuning.arrays import as_arrow
 
 

@@ -55,8 +55,8 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 
 {# For a source whose columns are known: an aggregate for each column, and no unpivoting of rows. `batch` is an expression
    to count separately by; it comes back as a first column, named batch. `bundles` are lists of features to count together.
-   If the rows are `few`, an aggregate for each of hundreds of numbers would take DuckDB longer to plan than to run. #}
-{% macro count(source, outline, batch=none, bundles=[], few=false) -%}
+   `size` is the number of rows, or 0. On a few, an aggregate for each of hundreds of numbers would take DuckDB longer to plan than to run. #}
+{% macro count(source, outline, batch=none, bundles=[], size=0) -%}
 {% set keys = ['nbsql__label'] + (['nbsql__group'] if outline.by else []) + (['nbsql__batch'] if batch else []) -%}
 {% set by, weighted = keys | join(', '), outline.weight_column is not none -%}
 {% set rows = nbsql.as_real('sum(nbsql__weight)' if weighted else 'count(*)') -%}
@@ -68,7 +68,7 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. PostgreSQL allows 1,664 in a query. -#}
 {% set most, share = 10 if discrete | selectattr('members') | list else 30, (discrete | length / nbsql.scans_at_once()) | round(0, 'ceil') | int or 1 -%}
 {% set sets = bundles + (discrete | batch(250 if stacking else [most, share] | min) | list) -%}
-{% set listed = numbers if few and nbsql.vectorised() and not weighted and numbers | length > 100 else [] -%}
+{% set listed = numbers if 0 < size <= 50000 and nbsql.vectorised() and not weighted and numbers | length > 100 else [] -%}
 {% set measured = [listed] if listed else numbers | batch(250) | list -%}
 WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | rejectattr('reads', 'eq', 'number' if listed else '') | list, batch, listed) }},
 {%- for features in sets %}

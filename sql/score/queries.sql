@@ -11,8 +11,8 @@
 {% macro ctes(tables, stored=false) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(true) if stored else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
 {% endfor %}{% endmacro %}
 
-{# Tables whose rows come with the query. PostgreSQL's workers cannot read a CTE that is stored. #}
-{% macro given_ctes(tables) %}{% for name, select in tables.items() %}{{ name }} AS {{ '' if nbsql.vectorised() else nbsql.stored(false) }}({{ select }}),
+{# Tables whose rows come with the query. PostgreSQL's workers cannot read a CTE that is stored, so `small` ones are copied to each use. #}
+{% macro given_ctes(tables, small) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(false) if name in small and not nbsql.vectorised() else '' }}({{ select }}),
 {% endfor %}{% endmacro %}
 
 {% macro plan_tables(outline, wide, folded=true) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables(nbsql.block_shape(outline), not folded)) }}{% endmacro %}

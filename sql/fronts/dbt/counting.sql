@@ -10,7 +10,7 @@
 {% macro surveyed(source, settings, bins=none, base=none, complete=false) %}
     {% set rows, words = nbsql.fetched('WITH ' ~ nbsql.ctes({'nbsql_asked': 'SELECT * FROM ' ~ nbsql.settings_table(settings)}) ~ nbsql.readings('nbsql_asked') ~ nbsql.outline()), base.words if base else {} %}
     {% for query in ([] if complete else nbsql.surveys(source, dict(nbsql.outline_of(rows), words=words), bins, base is not none)) %}{% do rows.extend(nbsql.fetched(query)) %}{% endfor %}
-    {{ return(dict(nbsql.outline_of(rows), words=words)) }}
+    {{ return(dict(nbsql.outline_of(rows), words=words, rows=rows | selectattr('part', 'eq', 'rows') | sum(attribute='n'))) }}
 {% endmacro %}
 
 {# The same from a verb's options, which may have `settings`. An incremental model that --empty left without rows starts afresh. #}

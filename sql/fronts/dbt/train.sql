@@ -8,6 +8,6 @@
     {% if nbsql.emptied(relations) %}{{ nbsql.no_counts('model', rows, options, key) }}
     {#- dbt matches a unique_key with =, so a NULL batch would be added again on every run. #}
     {%- elif key and run_query('SELECT count(*) FROM ' ~ rows.sql ~ ' AS nbsql_source WHERE ' ~ key ~ ' IS NULL').rows[0][0] %}{{ nbsql.refuse(nbsql.null_batch(batch)) }}
-    {%- else %}{{ nbsql.count(rows, nbsql.training_outline(rows, options), key) }}{% endif -%}
+    {%- else %}{% set outline = nbsql.training_outline(rows, options) %}{{ nbsql.count(rows, outline, key, size=outline.rows) }}{% endif -%}
 {% endif %}
 {%- endmacro %}
