@@ -45,10 +45,12 @@ def test_postgres_runs_without_jit_and_keeps_the_callers_setting(in_transaction,
     model = nbsql.train("SELECT i % 2 AS y, i AS x FROM generate_series(1, 6) AS i", "y", con=con)
     assert model.predict("SELECT 1 AS x, current_setting('jit') AS jit").fetchone()["jit"] == "off"
     assert con.execute("SHOW jit").fetchone() == {"jit": own}
+    assert con.execute("SHOW work_mem").fetchone() == {"work_mem": "4MB"}
     with pytest.raises(nbsql.NbsqlError, match="division by zero"):
         model.predict("SELECT 1 / (i - 1) AS x FROM generate_series(1, 2) AS i")
     con.commit()
     assert con.execute("SHOW jit").fetchone() == {"jit": own}
+    assert con.execute("SHOW work_mem").fetchone() == {"work_mem": "4MB"}
 
 
 def test_postgres_finds_the_edges_of_many_features_in_few_scans(in_transaction, con):

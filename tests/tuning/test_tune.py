@@ -214,6 +214,19 @@ class TestTheSearchScoresAsAModelWould:
         assert terms.levelled(real) == pytest.approx(terms.levelled(expected[:, drawn.fold == 0]), abs=1e-3)
 
 
+def test_a_reading_of_text_must_be_worth_its_rows(monkeypatch):
+    """Only the order of "not" and "good" tells the classes apart, and another word hints at them."""
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=600)
+    hint = np.where(random.random(600) < 0.7, y, 1 - y)
+    filler = [" ".join(f"w{word}" for word in row) for row in random.integers(300, size=(600, 6))]
+    text = [f"{words} hint{h} {'not good' if k else 'good not'}" for words, h, k in zip(filler, hint, y, strict=True)]
+    rows = pd.DataFrame({"text": text, "label": y})
+    assert nbsql.tune(rows, "label", progress=False).evaluate(rows).df().accuracy[0] > 0.99
+    monkeypatch.setattr("nbsql.tuning.search._WORTH_A_ROW", 1e3)
+    assert all("(words" in name for name in nbsql.tune(rows, "label", progress=False).features)
+
+
 class TestLargeSources:
     @pytest.fixture(autouse=True)
     def small_sample(self, monkeypatch):

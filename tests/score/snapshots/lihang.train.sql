@@ -21,9 +21,12 @@ nbsql_values_1 AS (
             WHEN 2 THEN nfc_normalize(nbsql__v2) END AS value
     FROM nbsql_values_1_sets
 ),
+nbsql_discrete_counts AS (
+    SELECT nbsql__label, 'class' AS part, '' AS feature, '' AS value, CAST(count(*) AS DOUBLE) AS n FROM nbsql_labelled GROUP BY nbsql__label
+    UNION ALL SELECT nbsql__label, 'count', feature, value, n FROM nbsql_values_1 WHERE value IS NOT NULL
+),
 nbsql_counted AS (
-    SELECT nbsql__label, 'class' AS part, '' AS feature, '' AS value, CAST(count(*) AS DOUBLE) AS n, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_labelled GROUP BY nbsql__label
-    UNION ALL SELECT nbsql__label, 'count', feature, value, n, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_values_1 WHERE value IS NOT NULL
+    SELECT *, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_discrete_counts
 ),
 nbsql_keyed AS (
     SELECT part, decode(encode(CAST('' AS VARCHAR))) AS group_key, feature, decode(encode(CASE WHEN part = 'class' THEN CAST(nbsql__label AS VARCHAR) ELSE value END)) AS value,

@@ -3,7 +3,7 @@ nbsql_lookups AS (SELECT * FROM nbsql_lookups_data),
 nbsql_constants AS (SELECT * FROM nbsql_constants_data),
 nbsql_inputs AS (
     SELECT nbsql_source."species", nbsql_source."island", nbsql_source."bill_length_mm", nbsql_source."bill_depth_mm", nbsql_source."flipper_length_mm", nbsql_source."body_mass_g", nbsql_source."sex", nbsql_source."year", nbsql_source.rowid AS nbsql__row, CAST('' AS VARCHAR) AS nbsql__group,
-        CASE WHEN isfinite(CAST(nbsql_source."bill_length_mm" AS DOUBLE)) AND CAST(nbsql_source."bill_length_mm" AS DOUBLE) BETWEEN -1e100 AND 1e100 THEN CAST(nbsql_source."bill_length_mm" AS DOUBLE) WHEN isfinite(CAST(nbsql_source."bill_length_mm" AS DOUBLE)) THEN sign(CAST(nbsql_source."bill_length_mm" AS DOUBLE)) * 1e100 END AS nbsql__v1,
+        (CASE WHEN isfinite(CAST(nbsql_source."bill_length_mm" AS DOUBLE)) AND CAST(nbsql_source."bill_length_mm" AS DOUBLE) BETWEEN -1e100 AND 1e100 THEN CAST(nbsql_source."bill_length_mm" AS DOUBLE) WHEN isfinite(CAST(nbsql_source."bill_length_mm" AS DOUBLE)) THEN sign(CAST(nbsql_source."bill_length_mm" AS DOUBLE)) * 1e100 END) AS nbsql__v1,
         nfc_normalize((nbsql_source."island" COLLATE "C")) AS nbsql__v2
     FROM "penguins" AS nbsql_source
 ),

@@ -37,9 +37,12 @@ nbsql_moments_1 AS (
         FROM nbsql_moments_1_wide
     ) AS nbsql_listed
 ),
+nbsql_discrete_counts AS (
+    SELECT nbsql__label, 'class' AS part, '' AS feature, '' AS value, CAST(count(*) AS DOUBLE) AS n FROM nbsql_labelled GROUP BY nbsql__label
+    UNION ALL SELECT nbsql__label, 'count', feature, value, n FROM nbsql_values_1 WHERE value IS NOT NULL
+),
 nbsql_counted AS (
-    SELECT nbsql__label, 'class' AS part, '' AS feature, '' AS value, CAST(count(*) AS DOUBLE) AS n, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_labelled GROUP BY nbsql__label
-    UNION ALL SELECT nbsql__label, 'count', feature, value, n, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_values_1 WHERE value IS NOT NULL
+    SELECT *, CAST(NULL AS DOUBLE) AS mean, CAST(NULL AS DOUBLE) AS m2 FROM nbsql_discrete_counts
     UNION ALL SELECT nbsql__label, 'moments', feature, '', n, mean, m2 FROM nbsql_moments_1 WHERE n > 0
 ),
 nbsql_keyed AS (
