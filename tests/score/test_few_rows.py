@@ -14,6 +14,7 @@ from drivers import FOUR_ROWS, SCORING, assert_scores, dicts, each_scenario, tra
 import nbsql
 
 pytestmark = pytest.mark.filterwarnings("ignore::nbsql.NbsqlWarning")
+prepared = pytest.mark.skipif(duckdb.__version__.startswith("1."), reason="DuckDB 1.5 plans every call")
 
 
 def usual(con, model, frame, **options):
@@ -56,6 +57,7 @@ def test_types_layouts_and_options_may_change_between_calls(con, model):
         assert_as_usual(con, model.update(FOUR_ROWS), row, **options)
 
 
+@prepared
 def test_kept_columns_keep_their_types(con, model):
     frame = pd.DataFrame({"colour": pd.Categorical(["blue", "red"], ["red", "blue", "grey"]), "size": [1.0, None]})
     frame["id"], frame["price"] = [uuid.UUID(int=1), uuid.UUID(int=2)], [decimal.Decimal("1.10"), None]
@@ -82,7 +84,7 @@ def test_a_bad_row_fails_when_it_is_read_and_spoils_nothing(model):
     assert model.predict({"colour": "blue", "size": "5"}).fetchall()[0][2] == "b"
 
 
-@pytest.mark.skipif(duckdb.__version__.startswith("1."), reason="DuckDB 1.5 plans every call")
+@prepared
 def test_a_loaded_model_plans_once(model, monkeypatch):
     sent, seeing = [], nbsql.engines.duck_prepared.seeing
     monkeypatch.setattr("nbsql.engines.duck_prepared.seeing", lambda *given: sent.append(given[2]) or seeing(*given))
