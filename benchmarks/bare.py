@@ -40,11 +40,11 @@ def predict(path: Path, out: Path):
         joins = " ".join(f"LEFT JOIN of_{name} USING ({name})" for name in strings)
         sums = f"SELECT id, place, {', '.join(f'0{terms[k]} AS s{k}' for k in classes)} FROM source {joins}"
     else:
-        split = "SELECT id, place, string_split(regexp_replace(lower(text), '[^a-z0-9 ]+', ' ', 'g'), ' ') AS words"
-        tokens = f"(SELECT id, place, unnest(words) AS word FROM ({split} FROM source))"
+        split = "SELECT id, string_split(regexp_replace(lower(text), '[^a-z0-9 ]+', ' ', 'g'), ' ') AS words"
+        tokens = f"(SELECT id, unnest(words) AS word FROM ({split} FROM source))"
         con.execute(f"CREATE TABLE of_word AS SELECT *, {points} FROM (SELECT DISTINCT word FROM {tokens})")
         summed = ", ".join(f"sum(p{k}) AS s{k}" for k in classes if k)
-        sums = f"SELECT id, place, 0 AS s0, {summed} FROM {tokens} JOIN of_word USING (word) GROUP BY id, place"
+        sums = f"SELECT id, id AS place, 0 AS s0, {summed} FROM {tokens} JOIN of_word USING (word) GROUP BY id"
     chosen = "".join(f" WHEN s{k} THEN 'k{k}'" for k in classes)
     query = f"""SELECT id, CASE top{chosen} END AS prediction, 1 / ({" + ".join(f"exp(s{k} - top)" for k in classes)})
         FROM (SELECT *, greatest({", ".join(f"s{k}" for k in classes)}) AS top FROM ({sums})) ORDER BY place"""

@@ -1,6 +1,6 @@
 """Trains and scores inside PostgreSQL, beside fetching the rows for scikit-learn and writing back. Prints Markdown.
 
-python benchmarks/postgres.py "dbname=scratch" [--rows 1000000] [--runs 3]
+python benchmarks/postgres.py "dbname=scratch" [--rows 1000000] [--runs 1]
 
 It makes and drops the tables nbsql_bench_rows, nbsql_bench_ours and nbsql_bench_theirs.
 """
@@ -73,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("database", help="a connection string")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=1)
     given = parser.parse_args()
     lines = []
     with psycopg.connect(given.database, autocommit=True) as con:

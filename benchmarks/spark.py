@@ -1,6 +1,6 @@
 """Trains and scores text and a table with nbsql and with MLlib, in one SparkSession. Prints Markdown.
 
-python benchmarks/spark.py [--rows 1000000] [--runs 3] [--master "local-cluster[2,1,1024]"]
+python benchmarks/spark.py [--rows 1000000] [--runs 1] [--master "local-cluster[2,1,1024]"]
 """
 
 import argparse
@@ -82,7 +82,7 @@ def beside_mllib(spark: SparkSession, name: str, path: Path, runs: int) -> Itera
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--master", default="local[*]")
     given = parser.parse_args()
     loads = {"documents": workloads.text(given.rows), "rows": workloads.table(given.rows, 2)}
