@@ -90,21 +90,21 @@ class Postgres(Remote):
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""
         select, objects = self.local.supply(name, table)
         columns = self.local.columns(f"({select})", objects)
-        names = [identifier(column) for column, _ in columns]
+        quoted = [identifier(column) for column, _ in columns]
         types = [(table.native_type if name == "class_label" else None) or _own_type(kind) for name, kind in columns]
         if len(table.arrow) == 1:  # which the planner writes into the expressions that use it
-            texts = ", ".join(f"CAST({name} AS VARCHAR)" for name in names)
+            texts = ", ".join(f"CAST({name} AS VARCHAR)" for name in quoted)
             [row] = self.local.rows(f"SELECT {texts} FROM ({select})", objects)
             cells = ["NULL" if cell is None else self.sql.literal(cell) for cell in row]
-            return f"SELECT {', '.join(map('CAST({} AS {}) AS {}'.format, cells, types, names))}", {}
+            return f"SELECT {', '.join(map('CAST({} AS {}) AS {}'.format, cells, types, quoted))}", {}
         escaped = r"""'"' || regexp_replace(CAST({} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"'"""
-        cells = [f"string_agg(coalesce({escaped.format(name)}, 'NULL'), ',' ORDER BY nbsql__i)" for name in names]
+        cells = [f"string_agg(coalesce({escaped.format(name)}, 'NULL'), ',' ORDER BY nbsql__i)" for name in quoted]
         [arrays] = self.local.rows(
             f"SELECT {', '.join(cells)} FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({select}))", objects
         )
         lists = map("CAST({} AS {}[])".format, [self.sql.literal("{" + (array or "") + "}") for array in arrays], types)
         # Without a FROM, the planner would keep whatever joins these rows from its workers.
-        return f"SELECT * FROM unnest({', '.join(lists)}) AS nbsql_given({', '.join(names)})", {}
+        return f"SELECT * FROM unnest({', '.join(lists)}) AS nbsql_given({', '.join(quoted)})", {}
 
     @contextmanager
     def _copied(self, sql: str) -> Iterator[tuple[str, dict[str, str]]]:

@@ -209,10 +209,8 @@ class Model:
     def _successor(self, counts: Counts, *others: Classifier, read: frozenset[str] = frozenset()) -> "Model":
         """The model of these counts, which came from this model, from `others` and from the places `read`."""
         parents = (self._classifier, *others)
-        trained_on, history = (
-            read.union(*(p.trained_on for p in parents)),
-            History.after(*map(storage.stamped, parents)),
-        )
+        trained_on = read.union(*(p.trained_on for p in parents))
+        history = History.after(*map(storage.stamped, parents))
         return Model(Classifier(self._classifier.engine, counts, trained_on, history=history))
 
     def _batch(self, rows: object, options: Mapping[str, Any]) -> counting.Counting:

@@ -45,7 +45,7 @@ class Job:
     def using(self, engine: Engine, tables: Mapping[str, Table]) -> "Job":
         selects, objects = supplied(engine, tables)
         small = [name for name, table in tables.items() if len(table.arrow) * table.arrow.n_children <= COPIED_CELLS]
-        return replace(self, tables=engine.sql.given_ctes(selects, small), objects={**self.source.objects, **objects})
+        return replace(self, tables=engine.sql.ctes(selects, small=small), objects={**self.source.objects, **objects})
 
 
 class Scoring:

@@ -43,7 +43,8 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
 {% macro observations(job, features, kept=none, extra={}, merged=false, apart=false, held=false) -%}
 {% set read, keep, lists = dict(features | groupby('reads')), 'nbsql__row, nbsql__group', {} -%}
 {% set texts, joint = read.get('tokens', []), read.get('members', []) -%}
-{% set rows = ('nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs')) ~ ' AS nbsql_once' -%}
+{% set once = 'nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs') -%}
+{% set rows = once ~ ' AS nbsql_once' -%}
 {% for reads in ['category', 'bin', 'number'] if reads in read -%}
     {% do lists.update({'nbsql__' ~ reads: nbsql.raw_numbers(job.source, job.outline, read[reads]) if reads != 'category'
         else nbsql.listing(nbsql.each(read.category, nbsql.feature_input, [job.source, job.outline]) | join(', '))}) -%}
@@ -51,7 +52,7 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
 {{ nbsql.inputs(job, nbsql.with_members(texts + joint), kept, extra=dict(extra, **lists), held=held,
     row_id=apart and nbsql.any_row_id() or nbsql.row_id(job, nbsql.with_members(features))) }},
 {% for feature in texts -%}
-{{ nbsql.feature_tokens(job.source, job.outline, feature, 'nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs'), keep) }},
+{{ nbsql.feature_tokens(job.source, job.outline, feature, once, keep) }},
 {% endfor -%}
 {% set values = [] -%}
 {% if 'category' in read %}{% do values.append(nbsql.stack(keep, {'feature': nbsql.feature_names(read.category), 'value': 'nbsql__category'}, rows)) %}{% endif -%}

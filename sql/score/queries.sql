@@ -8,11 +8,9 @@
      group            SQL for each row's group, in place of the model's own; or none
      stored           false if the query runs at once, and the caller has already run nbsql.measurable #}
 
-{% macro ctes(tables, stored=false) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(true) if stored else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
-{% endfor %}{% endmacro %}
-
-{# Tables whose rows come with the query. PostgreSQL's workers cannot read a CTE that is stored, so `small` ones are copied to each use. #}
-{% macro given_ctes(tables, small) %}{% for name, select in tables.items() %}{{ name }} AS {{ nbsql.stored(false) if name in small and not nbsql.vectorised() else '' }}({{ select }}),
+{# PostgreSQL's workers cannot read a CTE that is stored, so those named `small` are copied to each use. #}
+{% macro ctes(tables, stored=false, small=[]) %}{% for name, select in tables.items() %}{{ name }} AS {{
+    nbsql.stored(stored) if stored or name in small and not nbsql.vectorised() else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
 {% endfor %}{% endmacro %}
 
 {% macro plan_tables(outline, wide, folded=true) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables(nbsql.block_shape(outline), not folded)) }}{% endmacro %}

@@ -43,7 +43,7 @@
 {% macro narrowable(outline) %}{{ return(outline.features | selectattr('reads', 'eq', 'tokens') | rejectattr('absences') | list) }}{% endmacro %}
 
 {% macro narrowed(model, outline, shown) -%}
-SELECT * FROM {{ model }} WHERE part <> 'count' OR feature NOT IN ({{ nbsql.feature_names(nbsql.narrowable(outline)) | join(', ') }}) OR value IN (SELECT value FROM {{ shown }})
+SELECT * FROM {{ model }} WHERE part <> 'count' OR feature NOT IN ({{ nbsql.literals(nbsql.narrowable(outline) | map(attribute='name')) }}) OR value IN (SELECT value FROM {{ shown }})
 {%- endmacro %}
 
 {% macro shown_tokens(job) -%}
