@@ -94,7 +94,8 @@ TRAINING = [
     Option(["--settings"], metavar="MODEL", help="Reuse this model's kinds, bin edges and weights."),
 ]
 READING = [
-    Option(["--encoding"], help="A text file's encoding.  [default: utf-8]"),
+    Option(["--encoding"], help="A text file's encoding.  [default: detected]"),
+    Option(["--sheet"], metavar="NAME", help="A workbook's sheet.  [default: the one with data]"),
     _columns("--names", "Column names, for a file with no header."),
     Option(["--missing"], multiple=True, callback=lambda *args: args[2] or None, help="Marks a missing value."),
     Option(["--delimiter"], help="The separator between cells."),

@@ -1,16 +1,19 @@
-"""The separator and the header of a delimited file, judged from its first lines."""
+"""Where a delimited file's table starts, judged from its first lines.
+
+DuckDB's sniffer is not used for this. One short row makes it read a file as one column, and decimal commas can make
+it choose the comma and drop the header, all in silence.
+"""
 
 import csv
-import io
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from nbsql.errors import NbsqlError
-from nbsql.files.decoding import not_encoded_as
-from nbsql.files.options import Ask, ReadOptions, shown, spell
+from nbsql.errors import NbsqlError, warn
+from nbsql.files.copies import not_encoded_as
+from nbsql.files.options import Ask, Wanted, shown, spell
 from nbsql.files.paths import File
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
@@ -23,143 +26,133 @@ Rows = dict[int, list[str]]  # the rows that are not blank, by the number of row
 class Header:
     names: tuple[str, ...]  # empty for an unnamed column
     delimiter: str
-    skip: int
-    first_cell: str | None = field(compare=False)  # of the data, if there is any
+    skip: int  # rows above the data
+    uneven: bool  # their line ends differ, as in Excel's wrapped headings, and DuckDB would silently lose rows
 
 
-def find_header(ask: Ask, file: File, options: ReadOptions) -> Header:
-    # DuckDB's sniffer is not used: it silently skips lines, and guesses quotes, comments and headers.
-    skip = options.get("skip", 0)
-    text = _first_lines(ask, file, skip)
+def find_header(ask: Ask, file: File, wanted: Wanted) -> Header:
+    options = wanted.options
+    skip, given = options.get("skip", 0), options.get("names")
+    lines = _first_lines(ask, file, skip + 200)
     delimiters = options.get("delimiter", DELIMITERS)
-    if not skip and (declared := re.match(r"sep=(.)\n", text)):  # Excel's own way to name the separator
+    if not skip and (declared := re.match(r"sep=(.)[\r\n]", "".join(lines[:1]))):  # Excel's way to name the separator
         delimiters, skip = options.get("delimiter", declared[1]), 1
-    splits = {delimiter: _split(text, delimiter, options.get("quote", '"'), skip) for delimiter in delimiters}
+    splits = {delimiter: _split(lines, delimiter, options.get("quote", '"'), skip) for delimiter in delimiters}
     if not all(splits.values()):
-        below = f" below the lines left out by {spell('skip', skip)}" if options.get("skip") else ""
-        raise NbsqlError(f"{file.name} is empty{below}.")
-    delimiter = max(splits, key=lambda candidate: _evenness(splits[candidate], options))
+        raise NbsqlError(f"{file.name} is empty{f' below line {skip}' if skip else ''}.")
+    delimiter = max(splits, key=lambda candidate: _evenness(splits[candidate], len(given or ())))
     rows = splits[delimiter]
-    top = min(rows)
-    width = _usual_width(rows)
-    names = [name.strip() for name in options.get("names", rows[top])]
-    first_cell = next((row[0] for above, row in rows.items() if above > top or "names" in options), None)
+    top, width = min(rows), _usual_width(rows)
+    times = Counter(cell.lower() for row in rows.values() for cell in row)
+    known = {name for name in (*wanted.types, *wanted.codes) if times[name] == 1}
+    if len(names := given or rows[top]) == 1 and len(delimiters) > 1:
+        widths = [len(row) for row in rows.values()]
+        table = widths[widths.index(width) :]  # in one column of text, commas fall unevenly
+        is_even = table.count(width) > max(1, 0.8 * len(table[:-1])) and width > 1
+        if names[0].lower() in known or not is_even:
+            delimiter, width = NO_DELIMITER, 1
+            rows = {above: row[:1] for above, row in rows.items()}
 
-    if len(names) == 1 and len(delimiters) > 1 and (width == 1 or not _is_table(rows, width)):
-        return Header((names[0],), NO_DELIMITER, skip if "names" in options else top, first_cell)
-    if "names" in options:
-        if len(names) > width or any(rows[top][len(names) :]):
-            raise NbsqlError(
-                f"names (--names) lists {len(names)} columns, but line {top + 1} of {file.name} has {len(rows[top])}: "
-                f"{shown(delimiter.join(rows[top]))}. Name every column, "
-                "or pass delimiter (--delimiter) or skip (--skip)."
-            )
-        return Header(tuple(names), delimiter, skip, first_cell)
-    _refuse_title(file, rows, width, delimiter)
-    if _looks_like_data(names, [row for above, row in rows.items() if above > top]):
+    if not given:
+        top = _header_row(file, rows, width, known, delimiter)
+        skip = _below_units(file, rows, top, ["na", "nan", "null", *options.get("missing", ())])
+    elif len(given) > width or any(rows[top][len(given) :]):
         raise NbsqlError(
-            f"{file.name} seems to have no header: line {top + 1} is {shown(delimiter.join(names))}. Pass the "
-            f'{len(names)} column names as names=["a", "b", ...] (--names a,b,...), and any marker of missing '
-            f"values as {spell('missing', '?')}. If that line is the header, pass its names "
-            f"and {spell('skip', top + 1)}."
+            f"names (--names) lists {len(given)} columns, but line {top + 1} of {file.name} has {len(rows[top])}: "
+            f"{shown(delimiter.join(rows[top]))}. Name every column, or pass delimiter (--delimiter) or skip (--skip)."
         )
+    names = [name.strip() for name in given or rows[top]]
     while len(names) > width and not names[-1]:
         names.pop()
-    return Header(tuple(names), delimiter, top, first_cell)
+    ends = {line[len(line.rstrip("\r\n")) :] for line in lines[: skip + 1 + len(re.findall("[\r\n]", "".join(names)))]}
+    return Header(tuple(re.sub("\r\n?", "\n", name) for name in names), delimiter, skip, len(ends - {""}) > 1)
 
 
-def _first_lines(ask: Ask, file: File, skip: int) -> str:
-    count = skip + 200
+def _first_lines(ask: Ask, file: File, count: int) -> list[str]:
     if file.remote:
-        found = ask(
-            f"SELECT coalesce(line, '') FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}}, header = false, "
-            f"auto_detect = false, delim = '{NO_DELIMITER}', quote = '', escape = '', strict_mode = false, "
-            f"hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}",
-        )
-        lines = [line + "\n" for (line,) in found]
-    else:  # not through DuckDB, which miscounts lines whose ends are mixed
-        with file.text("utf-8-sig", errors="surrogateescape") as stream:
-            lines = list(islice(stream, count))
-    for number, line in enumerate(lines, 1):
-        # UTF-16 without a byte-order mark is valid UTF-8, but full of NULs.
-        if re.search("[\udc80-\udcff]", line) or (number == 1 and "\0" in line):
-            raise not_encoded_as("utf-8", file, str(number))
-    return "".join(line[:100_000].replace("\0", "").removesuffix("\n") + "\n" for line in lines)
+        found = ask(f"""SELECT concat(line, chr(10)) FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}},
+            header = false, auto_detect = false, delim = '{NO_DELIMITER}', quote = '', strict_mode = false,
+            hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}""")
+        return [line for (line,) in found]
+    with file.open("rt", encoding="utf-8-sig", errors="replace", newline="") as stream:
+        lines = list(islice(stream, count))
+    if lines and "\0" in lines[0]:  # UTF-16 without a byte-order mark is valid UTF-8
+        raise not_encoded_as("utf-8", file)
+    return lines
 
 
-def _split(text: str, delimiter: str, quote: str, skip: int) -> Rows:
-    reader = csv.reader(
-        io.StringIO(text),
-        delimiter=delimiter,
-        quotechar=quote or None,
-        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-        skipinitialspace=delimiter != " ",
-    )
+def _split(lines: list[str], delimiter: str, quote: str, skip: int) -> Rows:
+    short = (line[:100_000] for line in lines)
+    reader = csv.reader(short, delimiter=delimiter, quotechar=quote or None, skipinitialspace=delimiter != " ")
     rows: Rows = {}
     with suppress(csv.Error):  # a cell too long for this module: the rows before it will do
-        for above, row in enumerate(reader):
-            if above >= skip and row and (len(row) > 1 or row[0].strip()):
-                rows[above] = [cell.strip() for cell in row]
-    return {above: row for above, row in rows.items() if any(row)} or rows
+        for above, row in islice(enumerate(reader), skip, None):
+            if any(cells := [cell.strip() for cell in row]):
+                rows[above] = cells
+    return rows
 
 
 def _usual_width(rows: Rows) -> int:
+    """Lines of one cell may be notes, so they count for little."""
     widths = Counter(len(row) for row in rows.values())
-    return max(widths, key=lambda width: (widths[width], width))
+    return max(widths, key=lambda width: (widths[width] / (10 if width == 1 and max(widths) > 1 else 1), width))
 
 
-def _evenness(rows: Rows, options: ReadOptions) -> tuple[bool, float, bool, int]:
+def _evenness(rows: Rows, named: int) -> tuple[bool, float, bool, int]:
     """How well a separator explains the rows; higher is better."""
-    width, named = _usual_width(rows), len(options.get("names", rows[min(rows)]))
-    share = sum(len(row) == width for row in rows.values()) / len(rows)
-    return width > 1, share, named == width, named
+    width, named = _usual_width(rows), named or len(rows[min(rows)])
+    return width > 1, sum(len(row) == width for row in rows.values()) / len(rows), named == width, named
 
 
-def _is_table(rows: Rows, width: int) -> bool:
-    """Whether even rows follow the first lines. In one column of text, commas fall unevenly."""
-    widths = [len(row) for row in rows.values()]
-    below = widths[widths.index(width) :]
-    return below.count(width) > 1 and below[:-1].count(width) >= 0.9 * len(below[:-1])  # the last may be a footer
+def _header_row(file: File, rows: Rows, width: int, known: set[str], delimiter: str) -> int:
+    """The first row with the most names that are `known`, or else the first to name the columns that others fill."""
+    body = [row for row in rows.values() if len(row) == width]
+    filled = [i for i in range(width) if 2 * sum(bool(row[i]) for row in body) > len(body)]
+
+    def merit(above: int) -> tuple[int, bool]:
+        row = rows[above]  # pandas and R leave the first column unnamed
+        gaps = [i for i in filled if i and not any(row[i : i + 1])]
+        complete = not gaps or len(row) >= width and 3 * len(gaps) < len(filled)
+        return len(known & {cell.lower() for cell in row}), complete
+
+    first, top = min(rows), max(rows, key=merit)
+    line, numeric = shown(delimiter.join(rows[first])), _numeric(rows, top)
+    names = [rows[top][i] for i in numeric if rows[top][i]]
+    below = [row for above, row in rows.items() if above > top and row != rows[top]]
+    recurring = sum(any(row[i : i + 1] == [name] for row in below) for i, name in enumerate(rows[top]) if name)
+    recurs = width > 1 and 2 * recurring >= len(rows[top]) and (recurring > 1 or len(below) > 5)
+    if all(map(_is_number, names)) and not _are_numbered(names) if names else recurs:
+        raise NbsqlError(
+            f"{file.name} seems to have no header for its {width} columns: line {first + 1} is {line}. Pass them "
+            f'as names=["a", "b", ...] (--names a,b,...), with {spell("skip", first + 1)} if that line is no data.'
+        )
+    if top != first:
+        warn(f"Skipped {top - first} line(s) above the header of {file.name}, starting with {line}.")
+    return top
 
 
-def _refuse_title(file: File, rows: Rows, width: int, delimiter: str) -> None:
-    """Refuse a first row that leaves unnamed the columns that the rows below it fill."""
-    top, *below = rows
-    first = rows[top] + [""] * width
-    body = [rows[above] for above in below if len(rows[above]) == width]
-    filled = [i for i in range(width) if sum(bool(row[i]) for row in body) > len(body) / 2]
-    unnamed = [i for i in filled if not first[i] and i > 0]  # pandas and R leave the first column unnamed
-    if not unnamed or (len(rows[top]) >= width and 3 * len(unnamed) < len(filled)):
-        return
-    full = next((above for above in below if len(rows[above]) == width and all(rows[above][i] for i in filled)), None)
-    line = shown(delimiter.join(rows[top]))
-    start = f"Line {top + 1} of {file.name}, {line}, does not name the {width} columns below it."
-    if full is not None and not any(map(_is_number, rows[full])):
-        remedy = f"If it is a title and line {full + 1} is the header, pass {spell('skip', full)}."
-    else:
-        remedy = f"Name them in the file, or pass names (--names) and {spell('skip', top + 1)}."
-    if len(rows[top]) == 1:
-        remedy += f" If the file has one column, pass {spell('delimiter', '|' if delimiter != '|' else ';')}."
-    raise NbsqlError(f"{start} {remedy}")
+def _below_units(file: File, rows: Rows, top: int, missing: list[str]) -> int:
+    """The rows above the data. Below the header may be one of units, which fills only columns of numbers."""
+    numeric, row = _numeric(rows, top + 1), rows.get(top + 1, [])
+    filled = {i: cell for i, cell in enumerate(row) if cell}
+    units = [i for i in numeric if i in filled and not re.match(r"\W*\d", row[i]) and row[i].lower() not in missing]
+    if not 0 < len(units) == len(filled) < len(row):
+        return top + 1
+    warn(f"Skipped line {top + 2} of {file.name}, which seems to hold units: {shown(list(filled.values()))}.")
+    return top + 2
 
 
-def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
-    columns = [[row[i] for row in body if i < len(row) and row[i]] for i in range(len(names))]
-    named = zip(names, columns, strict=False)
-    numeric = [name for name, cells in named if name and 2 * sum(map(_is_number, cells)) > len(cells)]
-    if numeric:
-        return all(map(_is_number, numeric)) and not _are_numbered(numeric)
-    repeated = [row for row in body if row != names]
-    recurring = sum(any(row[i : i + 1] == [name] for row in repeated) for i, name in enumerate(names) if name)
-    return len(names) > 1 and 2 * recurring >= len(names) and (recurring > 1 or len(body) > 5)
+def _numeric(rows: Rows, top: int) -> list[int]:
+    """The columns that hold mostly numbers below a row."""
+    below = [row for above, row in rows.items() if above > top]
+    columns = ([row[i] for row in below if i < len(row) and row[i]] for i in range(len(rows.get(top, ()))))
+    return [i for i, cells in enumerate(columns) if 2 * sum(map(_is_number, cells)) > len(cells)]
 
 
 def _are_numbered(names: list[str]) -> bool:
     """Whether numbers make a plausible header: 0, 1, 2 or 2023, 2024."""
-    if not all(name.isdecimal() for name in names):
-        return False
-    numbers = [int(name) for name in names]
-    enough = len(numbers) > 2 or (len(numbers) == 2 and 1900 < numbers[0] < 2100)
+    numbers = [int(name) for name in names if name.isdecimal()]
+    enough = len(numbers) == len(names) and (len(numbers) > 2 or len(numbers) == 2 and 1900 < numbers[0] < 2100)
     return enough and all(after == before + 1 for before, after in pairwise(numbers))
 
 

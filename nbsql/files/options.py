@@ -1,9 +1,10 @@
 """The options that describe a file, and how messages spell them."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from nbsql.errors import NbsqlError, nearest
 
@@ -11,7 +12,7 @@ Ask = Callable[[str], list[tuple[Any, ...]]]  # gives the rows of a DuckDB query
 
 
 class ReadOptions(TypedDict, total=False):
-    """What a text file cannot say about itself."""
+    """What a file cannot say about itself."""
 
     encoding: str
     names: Sequence[str]
@@ -22,6 +23,7 @@ class ReadOptions(TypedDict, total=False):
     decimal: str
     thousands: str
     date_format: str
+    sheet: str
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,39 @@ class Wanted:
 
     options: ReadOptions = field(default_factory=ReadOptions)
     types: Mapping[str, str] = field(default_factory=dict)  # number, text, boolean or time; others are inferred
-    used: Callable[[str], bool] = lambda name: True  # a doubtful column is refused if used, and is otherwise text
+    used: Callable[[str], bool] = lambda name: True
     codes: Collection[str] = ()  # labels, groups and categories, in which two values must not become one number
+    spelt: Collection[str] = ()  # those that the user calls categorical
     listed: Collection[str] = ()  # the columns that hold a list in each row
+    booleans: Callable[[str], bool] = lambda name: False  # where a spreadsheet's TRUE and FALSE are no text
     copied_to: str | None = None  # CSV or JSON, if the rows will be written out in that format
 
+    def needs(self, name: str) -> bool:
+        """Whether a column must be understood. Any other is text, unless it is plainly something else."""
+        return self.used(name) and name.lower() not in self.spelt
 
-APPLICABLE = {
-    "Parquet": set(),
-    "JSON": {"encoding", "missing", "date_format"},
-    "CSV": set(ReadOptions.__annotations__),
+
+@dataclass(frozen=True)
+class Selection:
+    """SQL over `rows` for each column, and for the cells of some as they were typed."""
+
+    rows: str
+    values: dict[str, str] = field(default_factory=dict)
+    as_typed: dict[str, str] = field(default_factory=dict)
+
+
+# For each option: a pattern for its value, that in words, and the formats that it applies to.
+RULES = {
+    "encoding": (".+", 'the name of an encoding, such as "windows-1252"', "CSV JSON"),
+    "names": (None, "a list of column names", "CSV workbook"),
+    "missing": ("(?s).*", "a string or a list of strings", "CSV JSON workbook"),
+    "delimiter": (r"[^\r\n\0]|\\t", "one character", "CSV"),
+    "quote": (r"[^\r\n\0]?", 'one character, or "" for none', "CSV"),
+    "skip": (None, "a number of lines, 0 or more", "CSV workbook"),
+    "decimal": ("[.,]", '"." or ","', "CSV workbook"),
+    "thousands": ("[,. ']", "a comma, a point, a space or an apostrophe", "CSV workbook"),
+    "date_format": (".*%.*", 'a format such as "%d/%m/%Y"', "CSV JSON workbook"),
+    "sheet": (".+", "the name of a sheet", "workbook"),
 }
 
 
@@ -55,23 +80,21 @@ def spell(option: str, value: object) -> str:
     return f"{option}={shown(value)} (--{option.replace('_', '-')})"
 
 
-def markers(options: ReadOptions) -> list[str]:
-    missing = options.get("missing", [])
-    return [marker.strip() for marker in ([missing] if isinstance(missing, str) else missing)]
-
-
 def checked(options: ReadOptions, file_format: str) -> ReadOptions:
-    """The options that were given, refused unless they are well formed and suit the format."""
-    given = options.copy()
-    for option, value in options.items():
-        if option not in APPLICABLE["CSV"]:
-            raise NbsqlError(f"There is no option {shown(option)}.{nearest(option, APPLICABLE['CSV'])}")
-        if value is None:
-            del given[option]  # type: ignore[misc]
-        elif option not in APPLICABLE[file_format]:
+    """The options that were given, refused unless they are well formed and suit the format. `missing` is a list."""
+    given = cast(ReadOptions, {option: value for option, value in options.items() if value is not None})
+    for option, value in given.items():
+        if option not in RULES:
+            raise NbsqlError(f"There is no option {shown(option)}.{nearest(option, RULES)}")
+        pattern, expected, formats = RULES[option]
+        texts = isinstance(value, Sequence) and all(isinstance(item, str) for item in value)
+        others = {"names": texts and value, "missing": texts, "skip": type(value) is int and value >= 0}
+        if file_format not in formats:
             raise NbsqlError(f"{spell(option, value)} does not apply to {file_format} files. Leave it out.")
-        elif expected := _expected(option, value):
+        if not (pattern and re.fullmatch(pattern, value) if isinstance(value, str) else others.get(option)):
             raise NbsqlError(f"{spell(option, value)} must be {expected}.")
+    if (missing := given.get("missing")) is not None:
+        given["missing"] = [marker.strip() for marker in ([missing] if isinstance(missing, str) else missing)]
     if given.get("delimiter") == r"\t":  # what a shell makes of '\t'
         given["delimiter"] = "\t"
     if given.get("thousands") == ".":
@@ -81,22 +104,3 @@ def checked(options: ReadOptions, file_format: str) -> ReadOptions:
     if given.get("delimiter") == given.get("quote", '"'):
         raise NbsqlError(f"{spell('delimiter', given['delimiter'])} is also the quote. Pass another delimiter.")
     return given
-
-
-def _expected(option: str, value: object) -> str | None:
-    """What the value should have been, or None when it is fine."""
-    text = isinstance(value, str) and value != ""
-    character = isinstance(value, str) and len(value) == 1 and value not in "\r\n\0"
-    texts = isinstance(value, Sequence) and all(isinstance(item, str) for item in value)
-    fine, expected = {
-        "encoding": (text, 'the name of an encoding, such as "windows-1252"'),
-        "names": (texts and bool(value) and not text, "a list of column names"),
-        "missing": (texts, "a string or a list of strings"),
-        "delimiter": (character or value == r"\t", "one character"),
-        "quote": (character or value == "", 'one character, or "" for none'),
-        "skip": (type(value) is int and value >= 0, "a number of lines, 0 or more"),
-        "decimal": (value in (".", ","), '"." or ","'),
-        "thousands": (value in (",", ".", " ", "'"), "a comma, a point, a space or an apostrophe"),
-        "date_format": (text and "%" in str(value), 'a format such as "%d/%m/%Y"'),
-    }[option]
-    return None if fine else expected

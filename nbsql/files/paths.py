@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any, cast
 
 from nbsql.errors import NbsqlError, nearest
 from nbsql.render import literal
@@ -19,10 +19,6 @@ FORMATS = {
     **dict.fromkeys(["zip", "bz2", "xz", "zst", "7z", "tar", "tgz"], "archive"),
 }
 SIGNATURES = {b"PAR1": "Parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
-REFUSALS = {
-    "workbook": "is an Excel workbook or another spreadsheet. Save the sheet as CSV UTF-8 and pass that file.",
-    "archive": "is an archive. Unpack it first: only .gz files are read compressed.",
-}
 # Also everyday table names, as in raw.data.
 TABLE_LIKE = {"data", "tab"}
 
@@ -48,16 +44,26 @@ class File:
     def sql(self) -> str:
         return literal(self.location if self.remote else glob.escape(self.location))
 
+    def open(self, mode: str, **options: Any) -> IO[Any]:
+        if self.remote:
+            raise NbsqlError(
+                f"{self.name} is not plain UTF-8 text with even line ends, so it must be local. Download it."
+            )
+        return cast(IO[Any], (gzip.open if self.gzipped else open)(native(self.location), mode, **options))
+
     def start(self) -> bytes:
-        """The first four bytes, if the file is local."""
         if self.remote:
             return b""
-        with open(native(self.location), "rb") as stream:
-            return stream.read(4)
+        with self.open("rb") as stream:
+            return bytes(stream.read(4))
 
-    def text(self, encoding: str, errors: str = "strict", newline: str | None = None) -> IO[str]:
-        opener = gzip.open if self.gzipped else open
-        return opener(native(self.location), "rt", encoding=encoding, errors=errors, newline=newline)
+    @property
+    def format(self) -> str:
+        """A workbook is one whatever it is called, and some programs give their text the extension .xls."""
+        named = FORMATS.get(_extension(self.name))
+        if named in ("Parquet", "archive", "JSON") or named and self.remote:
+            return str(named)
+        return SIGNATURES.get(self.start(), "CSV")
 
 
 def is_path(text: str) -> bool:
@@ -99,21 +105,14 @@ def find(path: str) -> list[File]:
 
 
 def format_of(files: Sequence[File]) -> str:
-    """The one format that the files share: Parquet, CSV or JSON."""
-    examples = {FORMATS.get(_extension(file.name)) or SIGNATURES.get(file.start(), "CSV"): file for file in files}
-    for file_format, file in examples.items():
-        if file_format in REFUSALS:
-            raise NbsqlError(f"{file.name} {REFUSALS[file_format]}")
+    """The one format that the files share: Parquet, CSV, JSON or workbook."""
+    examples = {file.format: file for file in files}
+    if file := examples.get("archive"):
+        raise NbsqlError(f"{file.name} is an archive. Unpack it first: only .gz files are read compressed.")
     if len(examples) > 1:
         names = " and ".join(file.name for file in examples.values())
         raise NbsqlError(f"{names} have different formats. Pass a glob that matches one, such as *.parquet.")
     return next(iter(examples))
-
-
-def refuse_workbook(file: File) -> None:
-    """Refuse a workbook that was renamed to look like text."""
-    if SIGNATURES.get(file.start()) == "workbook":
-        raise NbsqlError(f"{file.name} {REFUSALS['workbook']}")
 
 
 def _in_folder(path: str, folder: bytes) -> list[bytes]:
@@ -123,7 +122,7 @@ def _in_folder(path: str, folder: bytes) -> list[bytes]:
         os.path.join(folder, name)
         for name in glob.glob(b"**/*", root_dir=folder, recursive=True)
         if _extension(os.fsdecode(name)) in FORMATS
-        and not re.search(rb"(^|[/\\])_[^=/\\]*($|[/\\])", name)  # Spark's _temporary and the like
+        and not re.search(rb"(^|[/\\])(_|~\$)[^=/\\]*($|[/\\])", name)  # Spark's _temporary, Excel's locks
         and os.path.isfile(os.path.join(folder, name))
     ]
 

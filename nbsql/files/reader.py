@@ -9,11 +9,12 @@ from dataclasses import replace
 import duckdb
 
 from nbsql.errors import NbsqlError
-from nbsql.files.decoding import decoded
+from nbsql.files.copies import decoded
 from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
 from nbsql.files.options import Ask, Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
+from nbsql.files.workbook import as_text
 from nbsql.render import identifier
 
 
@@ -30,7 +31,11 @@ def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
         if file_format == "Parquet":
             return _read_parquet(path, files), {}
         source = files[0].name if len(files) == 1 else path
-        files = [decoded(file, wanted.options.get("encoding", "utf-8")) for file in files]
+        if file_format == "workbook":
+            files = [as_text(file, wanted.options) for file in files]
+            wanted = replace(wanted, options={**wanted.options, "delimiter": ","}, booleans=lambda name: True)
+        else:
+            files = [decoded(file, wanted.options.get("encoding"), file_format == "CSV") for file in files]
         scan = (read_json if file_format == "JSON" else read_delimited)(ask, source, files, wanted)
         values, cells = scan.values, scan.as_typed
         as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}

@@ -7,7 +7,7 @@ from nbsql.engines import Engine, Target, connect
 from nbsql.errors import NbsqlError, warn
 from nbsql.model.model import Model
 from nbsql.steps import counting, storage
-from nbsql.steps.options import TrainOptions, checked
+from nbsql.steps.options import TrainOptions, checked, named
 from nbsql.steps.verbs import Classifier
 
 
@@ -21,7 +21,7 @@ def train(source: object, label: str, *, con: Any = None, **options: Unpack[Trai
     base = reused(engine, given)
     planned = counting.plan(engine, source, given, base)
     counts = planned.counts(may_be_empty=bool(base))
-    for message in counts.suspicions(only_spelling=bool(base)):
+    for message in counts.suspicions(bool(base), named(given, "kinds")):
         warn(message)
     return Model(Classifier(engine, counts, planned.places()))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from nbsql.engines import Engine, Source, Table
 from nbsql.errors import NbsqlError, OutOfMemory
-from nbsql.render import Feature, Outline, macros
+from nbsql.render import Feature, Outline, Row, macros
 from nbsql.steps import sources
 from nbsql.steps.counts import Counts, heeded
 from nbsql.steps.supply import over
@@ -79,7 +79,13 @@ def plan(
         found = heeded(base.counts.rows(macros().settle_query(source, options, "nbsql_model")))
     else:
         source = sources.as_asked(engine, rows, options)
-        found = heeded(engine.local.figures(macros().settle_query(source, options, None, tuning=tuning), {}))
+
+        def fetch(query: str) -> list[Row]:
+            return [Row(*row) for row in heeded(engine.rows(query, source.objects))]
+
+        disguises = engine.sql.found_disguises(source, options, fetch) if tuning else []
+        settling = macros().settle_query(source, options, None, tuning=tuning, disguises=disguises)
+        found = heeded(engine.local.figures(settling, {}))
     words = base.counts.outline.words if base else {}
     for query in engine.sql.surveys(source, replace(Outline.of(found), words=words), options.get("bins"), bool(base)):
         found += heeded(engine.rows(query, source.objects))

@@ -1,6 +1,6 @@
 """A checked model table, and the arithmetic that needs no user's rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -91,6 +91,6 @@ class Counts(Derived):
                 table = replace(table, native_type=None)
         return Counts(table, self.duck)
 
-    def suspicions(self, only_spelling: bool = False) -> list[str]:
-        found = self.rows(macros().suspicions("nbsql_model"))
+    def suspicions(self, only_spelling: bool = False, chosen: Iterable[str] = ()) -> list[str]:
+        found = self.rows(macros().suspicions("nbsql_model", sorted(chosen)))
         return [message for about_spelling, message in found if about_spelling or not only_spelling]

@@ -6,7 +6,6 @@ from typing import Any
 
 from nbsql.engines import Engine, Source, Wanted
 from nbsql.engines.output import text_format
-from nbsql.errors import NbsqlError
 from nbsql.render import Outline, macros
 from nbsql.steps.options import named, reading
 
@@ -27,7 +26,11 @@ def as_learnt(
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
     codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by", "segment")
     needed = {*families, *named(options, "split_by", "split_time", "segment")}
-    wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes, families.keys() - types)
+    wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes, listed=families.keys() - types)
+    flags = {
+        name.lower() for name, words in outline.words.items() if {*words.values()} & {"true", "True", "false", "False"}
+    }
+    wanted = replace(wanted, booleans=lambda name: name.lower() in flags & families.keys())
     return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
 
 
@@ -35,7 +38,8 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
     reads = {kind["name"]: kind["reads"] for kind in macros().kinds()}
     kinds = options["kinds"] if isinstance(options.get("kinds"), dict) else {}
     given = {str(name).lower(): reads.get(str(kind).lower()) for name, kind in kinds.items()}
-    texts, categories = ({name: "text" for name in given if given[name] == own} for own in ("tokens", "category"))
+    texts = {name: "text" for name in given if given[name] == "tokens"}
+    categories = {name for name in given if given[name] == "category"}
     roles, chosen, excluded = (
         named(options, "label", "weight", "by", "split_by", "split_time"),
         named(options, "features"),
@@ -46,11 +50,4 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
         return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
 
     codes = named(options, "label", "by", "fold_column", "split_by")
-    wanted = Wanted(reading(options), texts, used, {*codes, *categories})
-    try:
-        return engine.source(source, wanted)
-    except NbsqlError:
-        # Categories that are all numbers are read as numbers, so that 1 and 1.0 agree. Others stay as they are spelled.
-        if not categories:
-            raise
-        return engine.source(source, replace(wanted, types=texts | categories))
+    return engine.source(source, Wanted(reading(options), texts, used, codes | categories, categories))

@@ -29,10 +29,15 @@ def localised(planned: Counting, source: object, options: Mapping[str, Any]) -> 
 
 
 def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Table:
-    """(name, zone), where the zone is in a frame's types, in a Parquet file's, or in the offsets of a text file."""
+    """(name, zone), where the zone is in a frame's types, in a Parquet file's, or in offsets written as text."""
     duck, times = planned.engine.local, [name for name, family in planned.outline.types.items() if family == "time"]
     declared, cells, is_file = list[tuple[str, str]](), list[tuple[str, str]](), planned.source.is_file
     is_text = is_file and not planned.source.sql.startswith("read_parquet")
+    texts = [name for name in times if planned.source.columns[name.lower()].type == "text"]
+    for name in texts:
+        cell, rows = planned.engine.sql.identifier(name), f"{planned.source.sql} AS nbsql_source"
+        query = f"SELECT trim({cell}) FROM {rows} WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
+        cells += [(name, text) for (text,) in planned.engine.rows(query, planned.source.objects)]
     if times and is_text:
         typed = duck.source(source, Wanted(reading(options), used=lambda name: name in times, copied_to="CSV"))
         for name in typed.as_typed.keys() & times:
@@ -56,7 +61,8 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Tab
     if not declared and not cells:
         return given.tables["nbsql_declared"]
     known = "FROM nbsql_declared WHERE contains(zone, '/') AND zone IN (SELECT name FROM pg_timezone_names())"
-    fitted = f"FROM ({macros().written_zones('nbsql_written')}) WHERE zone <> 'written' OR {is_text}"
+    kept = f"zone <> 'written' OR {is_text} OR name IN ({macros().literals([*texts, ''])})"
+    fitted = f"FROM ({macros().written_zones('nbsql_written')}) WHERE {kept}"
     return duck.table(*given.query(f"{known} UNION ALL {fitted}"))
 
 

@@ -1,6 +1,7 @@
 {# What may be wrong with freshly counted data, as warnings: (about_spelling, message). The others follow from how many
-   rows there were, and so are no fault in a small shard. DuckDB only. #}
-{% macro suspicions(model) -%}
+   rows there were, and so are no fault in a small shard. `chosen` are the lower-cased names of the columns whose kind
+   the user gave. DuckDB only. #}
+{% macro suspicions(model, chosen) -%}
 WITH nbsql_settings AS ({{ nbsql.stored_settings(model) }}),
 nbsql_values AS (
     SELECT m.part, c.column_name AS name, m.value, c.family, count(*) AS cells, sum(m.n) AS n
@@ -12,20 +13,24 @@ nbsql_columns AS (
     SELECT part, name, family, count(*) AS different, greatest(sum(n), sum(cells)) AS n, min(value) AS example,
         count(TRY_CAST(value AS DOUBLE)) > 0.9 * count(*) AS numeric
     FROM nbsql_values GROUP BY 1, 2, 3
-)
-SELECT false AS about_spelling, 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '
+),
+nbsql_disguised AS MATERIALIZED ({{ nbsql.disguises("SELECT name, value AS cell FROM nbsql_values SEMI JOIN (FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND example < ':'"
+    ~ ' AND different > 12 AND lower(name) NOT IN (' ~ nbsql.literals(chosen + ['']) ~ ')) USING (part, name) WHERE value <> ' ~ nbsql.missing_key()) }})
+SELECT false AS about_spelling, {{ nbsql.disguise_warning(false) }} AS message FROM nbsql_disguised
+UNION ALL
+SELECT false, 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '
     || CASE WHEN numeric THEN 'if it is numbers held as text, give it the kind gaussian' ELSE 'if it is free text, give it a token kind such as multinomial' END
-    || ' in kinds (--kind).' AS message
-FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND {{ nbsql.nearly_unique('different', 'n') }}
+    || ' in kinds (--kind).'
+FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND {{ nbsql.nearly_unique('different', 'n') }} AND name NOT IN (SELECT feature FROM nbsql_disguised)
 UNION ALL
 SELECT false, 'Column "' || name || '" holds empty text, which counts as a value. If it means missing, make it NULL first.'
-FROM nbsql_columns WHERE example = ''
+FROM nbsql_columns WHERE example = '' AND name NOT IN (SELECT feature FROM nbsql_disguised)
 UNION ALL
 SELECT false, CASE WHEN different = 1 THEN 'The label "' || name || '" has only one class, "' || example || '", so every prediction will be that class.'
     ELSE 'The label "' || name || '" has ' || different || ' classes, most with a single row. If it is a continuous number, cut it into ranges first.' END
 FROM nbsql_columns WHERE part = 'class' AND (different = 1 OR different >= 20 AND different > 0.7 * n)
 UNION ALL
-SELECT true, 'Column "' || name || '" has values that differ only in case, spacing or leading zeros, such as ' || min(example)
+SELECT true, 'Column "' || name || '" has values that differ only in case, width, spacing, a period or leading zeros, such as ' || min(example)
     || '. They are counted apart; if they are the same, spell them alike first, as with lower(trim(...)).'
 FROM (
     SELECT name, '"' || min(value) || '" and "' || max(value) || '"' AS example FROM nbsql_values GROUP BY name, {{ nbsql.loosely('value') }} HAVING count(*) > 1

@@ -72,14 +72,16 @@ nbsql_serials AS (
 ),
 nbsql_misfits AS (
     SELECT feature, CASE WHEN wordy THEN '(looks like free text: give it a kind such as multinomial, or use tune)'
-        WHEN decimals THEN '(looks like numbers held as text: cast it)' ELSE {{ id }} END AS advice
+        WHEN dates THEN '(looks like dates held as text: cast it, or use tune)' WHEN decimals THEN '(looks like numbers held as text: cast it)' ELSE {{ id }} END AS advice
     FROM (
         SELECT r.feature, count(*) AS different, greatest(sum(n), count(*)) AS n,
             avg(CASE WHEN value LIKE '% % %' OR NOT {{ nbsql.is_ascii('value') }} AND length(value) >= 8 THEN 1e0 ELSE 0e0 END) > 0.5 AS wordy,
-            avg(CASE WHEN {{ nbsql.substitute('value', '^-?[0-9]*[.][0-9]+$', '') }} <> value THEN 1e0 ELSE 0e0 END) > 0.5 AS decimals
+            avg(CASE WHEN {{ nbsql.substitute('value', '^-?[0-9]*[.][0-9]+$', '') }} <> value THEN 1e0 ELSE 0e0 END) > 0.5 AS decimals,
+            avg(CASE WHEN value LIKE '____-__-__%' AND value < ':' THEN 1e0 ELSE 0e0 END) > 0.9 AS dates,
+            count(CASE WHEN length(value) < 9 THEN CASE WHEN {{ nbsql.stated('value') }} IS NULL THEN 1 END END) > 0 AS marked
         FROM nbsql_reference AS r JOIN nbsql_present AS p ON p.feature = r.feature AND p.reads = 'category' GROUP BY r.feature
     ) AS nbsql_varied
-    WHERE {{ nbsql.nearly_unique('different', 'n') }} OR wordy AND different >= 50 AND different > n / 4
+    WHERE {{ nbsql.nearly_unique('different', 'n') }} OR wordy AND different >= 50 AND different > n / 4 OR dates AND different > 100 OR decimals AND marked AND different > 12
     UNION ALL
     SELECT s.feature, {{ id }} FROM nbsql_serials AS s LEFT JOIN nbsql_matched AS m ON m.feature = s.feature WHERE spread BETWEEN 0.9 AND 4
     GROUP BY s.feature, s.n, spread

@@ -10,11 +10,14 @@ CASE WHEN {{ nbsql.is_usual(x) }} THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THE
 
 {% macro filled(x) %}nullif(trim({{ nbsql.as_text(x) }}), ''){% endmacro %}
 
+{# The same where a number or a time is wanted, so that n/a and its like are missing too. #}
+{% macro stated(x) %}{{ nbsql.unmarked('trim(' ~ nbsql.as_text(x) ~ ')') }}{% endmacro %}
+
 {# A date or time, as a UTC timestamp without a zone. #}
 {% macro moment(column) -%}
 {% if nbsql.families()[column.type] == 'time' %}{{ nbsql.utc(column.sql, column.type) }}
 {%- elif column.type in ('integer', 'number') %}{{ nbsql.from_epoch(nbsql.finite(nbsql.as_real(column.sql))) }}
-{%- else %}{{ nbsql.written_moment(nbsql.filled(column.sql), column.get('name')) }}{% endif %}
+{%- else %}{{ nbsql.written_moment(nbsql.stated(column.sql), column.get('name')) }}{% endif %}
 {%- endmacro %}
 
 {# Only ISO text is a time: a bare cast would read 13/02/24 as the year 13, and drop an offset. #}
@@ -38,7 +41,7 @@ CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fa
 {%- elif column.type == 'boolean' %}{{ nbsql.as_real('CAST(' ~ column.sql ~ ' AS INT)') }}
 {%- elif column.wanted == 'time' %}{{ nbsql.epoch(nbsql.moment(column)) }}
 {%- elif column.wanted == 'boolean' %}{{ nbsql.as_real('CAST(CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN) AS INT)') }}
-{%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.filled(column.sql), column.get('name'))) }}{% endif %}
+{%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.stated(column.sql), column.get('name'))) }}{% endif %}
 {%- endmacro %}
 
 {# 1, 1.0 and 1.00 are one key. Going through text keeps a FLOAT's 0.1 at 0.1, and the decimal evens out the
@@ -89,7 +92,7 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
 {%- elif column.wanted == 'boolean' %}{{ nbsql.boolean_key(nbsql.key(dict(column, wanted='text'))) }}
 {%- elif column.type == 'integer' %}{{ text }}
 {%- elif column.type == 'number' %}{{ nbsql.exact_key(text, nbsql.as_real(column.sql), column.get('digits')) }}
-{%- elif column.wanted == 'number' %}{{ nbsql.exact_key(nbsql.filled(column.sql), nbsql.as_real(nbsql.filled(column.sql)), column.get('digits')) }}
+{%- elif column.wanted == 'number' %}{{ nbsql.exact_key(nbsql.stated(column.sql), nbsql.as_real(nbsql.stated(column.sql)), column.get('digits')) }}
 {%- else %}{{ nbsql.nfc(column.sql if column.type == 'text' else nbsql.uncollated(text, '')) }}{% endif %}
 {%- endmacro %}
 
@@ -97,8 +100,11 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
 CASE WHEN lower({{ text }}) IN ({{ nbsql.true_words() }}) THEN 'true' WHEN lower({{ text }}) IN ({{ nbsql.false_words() }}) THEN 'false' ELSE {{ text }} END
 {%- endmacro %}
 
-{# What is left of a category without its letter case, outer spaces and leading zeros. #}
-{% macro loosely(key) %}{{ nbsql.substitute('lower(trim(' ~ key ~ '))', '^0+([0-9])', '\\1') }}{% endmacro %}
+{# What is left of a category without its letter case, width, outer spaces, leading zeros and closing period. #}
+{% macro loosely(key) -%}
+{% set narrow = 'CASE WHEN ' ~ nbsql.is_ascii(key) ~ ' THEN ' ~ key ~ ' ELSE translate(lower(' ~ key ~ "), 'ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ０１２３４５６７８９', 'abcdefghijklmnopqrstuvwxyz0123456789') END" -%}
+{{ nbsql.substitute("trim(TRAILING '.' FROM lower(trim(" ~ narrow ~ ')))', '^0+([0-9])', '\\1') }}
+{%- endmacro %}
 
 {% macro missing_key() %}'(missing)'{% endmacro %}
 

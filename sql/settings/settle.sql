@@ -1,7 +1,8 @@
 {# Options and column types in, settings out. It reads nbsql_given (see options.sql), nbsql_columns (name, family,
    declared, category) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
    nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
-   `names` are the options that may be among those given; the steps for the others are left out. #}
+   `names` are the options that may be among those given; the steps for the others are left out. If `tuning`, it also
+   reads nbsql_disguises (see sql/read/disguises.sql). #}
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
@@ -26,7 +27,10 @@ nbsql_chosen AS (
         SELECT c.name, c.family, c.declared, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
             WHEN c.category OR c.family IN ('text', 'boolean') THEN 'categorical'
             WHEN c.family IN ('number', 'time') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
-        FROM nbsql_columns AS c CROSS JOIN nbsql_mode AS m
+        FROM {% if tuning %}(
+            SELECT name, declared, category, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
+            FROM nbsql_columns LEFT JOIN nbsql_disguises AS d ON d.feature = name
+        ){% else %}nbsql_columns{% endif %} AS c CROSS JOIN nbsql_mode AS m
         LEFT JOIN (
             SELECT found, max(CASE WHEN role = 'kinds' THEN kind END) AS kind,
                 min(CASE WHEN role = 'features' THEN 1 WHEN role NOT IN ('kinds', 'split_time') THEN 0 END) = 1 AS wanted
@@ -141,7 +145,7 @@ nbsql_problems AS (
 
 {# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none.
    Unless `outlined`, it gives only the settings, with any problem and warnings. #}
-{% macro settle_query(source, options, base, outlined=true, tuning=false) -%}
+{% macro settle_query(source, options, base, outlined=true, tuning=false, disguises=[]) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in source.columns.values() %}
@@ -150,6 +154,8 @@ nbsql_columns AS (
     ) AS nbsql_values(name, family, declared, category)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
+{% if tuning %}nbsql_disguises AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(disguises) if disguises else nbsql.no_settings() }}),
+{% endif -%}
 {{ nbsql.settle(options | list + ['label'], tuning) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}

@@ -2,88 +2,17 @@
 
 import gzip
 import json
-import math
 import os
 import subprocess
 import sys
-from datetime import date, datetime
+from datetime import date
 from itertools import permutations, product
 
-import duckdb
 import pytest
+from reading import BODY, CLEAN, HEADER, ROWS, read, records, refusal
 
-from nbsql import files
-from nbsql.engines.duck import DuckDB
-from nbsql.errors import NbsqlError, NbsqlWarning
+from nbsql.errors import NbsqlWarning
 from nbsql.files import Wanted, is_path
-from nbsql.files.cells import SAMPLE_ROWS
-
-CLEAN = "id,city,amount,churn\n1,Zürich,1234.5,yes\n2,Köln,20.25,no\n3,Paris,-3.5,no\n"
-ROWS = [
-    {"id": 1, "city": "Zürich", "amount": 1234.5, "churn": "yes"},
-    {"id": 2, "city": "Köln", "amount": 20.25, "churn": "no"},
-    {"id": 3, "city": "Paris", "amount": -3.5, "churn": "no"},
-]
-HEADER, BODY = CLEAN.split("\n", 1)
-
-
-def read(con, path, wanted):
-    return files.read(DuckDB(con).ask_aside, path, wanted)
-
-
-@pytest.fixture
-def con():
-    with duckdb.connect() as connection:
-        yield connection
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="data.csv"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(path)
-
-    return write
-
-
-@pytest.fixture
-def load(con, write):
-    def load(content, name="data.csv", types=None, unused=(), **options):
-        return records(
-            con, read(con, write(content, name), Wanted(options, types or {}, lambda name: name not in unused))[0]
-        )
-
-    return load
-
-
-@pytest.fixture
-def column(load):
-    """The values read from cells of a column x."""
-
-    def column(cells, required=None, **options):
-        content = "k\tx\n" + "".join(f"r\t{cell}\n" for cell in cells)
-        return [row["x"] for row in load(content, types={"x": required} if required else None, **options)]
-
-    return column
-
-
-def records(con, sql):
-    relation = con.sql(sql)
-    return [dict(zip(relation.columns, row, strict=True)) for row in relation.fetchall()]
-
-
-def refusal(action, *args, **options):
-    with pytest.raises(NbsqlError) as caught:
-        action(*args, **options)
-    assert "\n" not in str(caught.value)
-    return str(caught.value)
-
-
-def typed(values):
-    return [(type(value), value) for value in values]
-
 
 SAME = {
     "clean": CLEAN,
@@ -105,10 +34,12 @@ SAME = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in the rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "trailing separator in the header": HEADER + ",\n" + BODY,
+    "Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
 }
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_layouts_give_the_clean_rows(load, content):
     assert load(content) == ROWS
@@ -185,29 +116,96 @@ def test_names_and_values_are_data(load):
     ]
 
 
+NOTES = "".join(f"Note {i}\n" for i in range(9))
+SKIPPED = {
+    "title": ("Report\n\n" + CLEAN, '2 line.* above the header.*"Report"'),
+    "title that is a column's name": ("Churn\n" + CLEAN, '"Churn"'),
+    "padded title": ("Report,,,\n,,,\n" + CLEAN, '"Report,,,"'),
+    "more notes than rows": (NOTES + CLEAN, "9 line"),
+    "notes with commas": ("# Source: A, B\n# Of: C\n" + CLEAN.replace(",", ";"), "# Source"),
+    "code fence": (f"```\n{CLEAN}```\n", "```"),
+    "group headings": ("Who,,What,\n" + CLEAN, "Who"),
+    "offset table": (",,,,\n,Report,,,\n" + "".join(f",{line}\n" for line in CLEAN.splitlines()), "Report"),
+    "units": (f"{HEADER}\n-,,kg,\n{BODY}", "units.*kg"),
+    "totals": (CLEAN + "Total,,1251.25,\n", 'totals.*"Total,,1251.25,"'),
+    "totals in every cell": (CLEAN + "TOTAL:,3,1251.25,all\n", "totals"),
+    "totals of amounts": (CLEAN + ',Grand total,"$1,251.25",all\n', "totals"),
+    "totals that are means": (CLEAN + "Total,,417.08,\n", "totals"),
+    "short totals": (CLEAN + "Total,1251.25\n", "Total,1251.25"),
+    "subtotals": (CLEAN.replace("3,P", "Subtotal,,1254.75,\n3,P") + "Total,,1251.25,\n", "2 row.* of totals"),
+    "footer": (CLEAN + "\nSource: ACME, Inc\n(3 rows)\n", "2 row.* of notes"),
+    "padded footer": (CLEAN + ",,,\nSource: ACME,,,\n", "notes.*ACME"),
+    "repeated header": (CLEAN.replace("3,P", HEADER + "\n3,P"), "column names"),
+    "index column": ("".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())), "Left out column1"),
+    "windows-1252": (CLEAN.encode("cp1252"), "cp1252.*encoding="),
+}
+
+
+@pytest.mark.parametrize(("content", "expected"), SKIPPED.values(), ids=SKIPPED)
+def test_what_is_not_data_is_skipped_with_a_warning(load, content, expected):
+    with pytest.warns(NbsqlWarning, match=expected):
+        assert load(content) == ROWS
+
+
+def test_a_column_that_is_asked_for_shows_the_header(load):
+    with pytest.warns(NbsqlWarning, match="Owner"):
+        assert load("Owner,Sales\nx,y\n1,a\n2,b\n", types={"y": "text"}) == [{"x": 1, "y": "a"}, {"x": 2, "y": "b"}]
+    assert load("x\n1,5\n2,5\n3,5\n", types={"x": "number"}) == [{"x": 1.5}, {"x": 2.5}, {"x": 3.5}]
+
+
+def test_each_file_has_its_own_totals(con, write, tmp_path):
+    write(CLEAN + "Total,,1251.25,\nSource: ACME,,,\n", "1.csv")
+    write("Report\n" + CLEAN + "Total,3,1251.25,all\n", "2.csv")
+    assert records(con, read(con, str(tmp_path), Wanted())[0]) == ROWS * 2
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("Crème brûlée à 5 €", "cp1252"),
+        ("Łódź Kraków", "cp1250"),
+        ("Нижний Новгород", "cp1251"),
+        ("Θεσσαλονίκη", "cp1253"),
+        ("大阪府のサービス", "cp932"),
+        ("上海浦东新区", "gbk"),
+        ("서울특별시", "cp949"),
+    ],
+)
+def test_code_pages_are_found_however_late_they_show(load, word, encoding):
+    with pytest.warns(NbsqlWarning, match="not UTF-8.*encoding="):
+        rows = load(("a,b\n" + "1,x\n" * 60_000 + f"2,{word}\n").encode(encoding))
+    assert (len(rows), rows[-1]["b"]) == (60_001, word)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["é", "Ã©", "<meta charset=windows-1252> é", "é\0\0\0", "\x1b$Bé", "GIF89aé", "😀"])
+def test_utf_8_is_never_taken_for_another_encoding(load, text):
+    assert load(f"a,b\n{text},1\n") == [{"a": text, "b": 1}]
+
+
+def test_other_ways_to_quote(load):
+    assert load('a,b\n1,"say \\"hi\\", ok"\n2,x\n') == [{"a": 1, "b": 'say "hi", ok'}, {"a": 2, "b": "x"}]
+    with pytest.warns(NbsqlWarning, match="quotes"):
+        assert load('a\tb\n1\t"Hi" he said\n2\t"x\n') == [{"a": 1, "b": '"Hi" he said'}, {"a": 2, "b": '"x'}]
+
+
 REFUSED = {
-    "title": ("Report\n\n" + CLEAN, "skip=2 (--skip)"),
-    "padded title": ("Report,,,\n,,,\n" + CLEAN, "skip=2 (--skip)"),
-    "code fence": (f"```\n{CLEAN}```\n", "skip=1"),
-    "group headings": ("Who,,What,\n" + CLEAN, "skip=1"),
     "no header": (BODY, "--names"),
     "no header, only words": ("p,x,s\ne,x,s\np,b,y\n", "--names"),
-    "units row": (f"{HEADER}\n,,kg,\n{BODY}", "row of units"),
-    "totals row": (CLEAN + "Total,,1251.25,\n", "row of totals"),
-    "repeated header": (CLEAN + CLEAN, "repeats the column names"),
-    "short row": (CLEAN + "4,Rome\n", 'has 2 of 4 cells: "4,Rome"'),
-    "short row after a line of spaces": (CLEAN + " \n4,Rome\n", '"4,Rome"'),
+    "no header below a title": ("Report\n" + BODY, "--names"),
+    "short row": (CLEAN + "4,New York\n", 'has fewer than 4 cells: "4,New York"'),
+    "cut off": (CLEAN + "4", "Line 5"),
+    "short row after a line of spaces": (CLEAN + " \n4,Rome\n", "Line 6"),
+    "text that spilled onto a line": (CLEAN.replace("no\n", "no\nmore words\n", 1) + BODY, "Line 4"),
     "long row": (CLEAN + "4,Rome,1,no,more\n", "Line 5"),
     "open quote": (CLEAN + '4,"Rome,1,no\n5,Oslo,2,no\n', 'quote="" (--quote)'),
+    "open quote after a line of spaces": (CLEAN + ' \n"4,Rome,1,no\n5,Oslo,2,no\n', 'quote="" (--quote)'),
     "duplicate names": ("a,b,A\n1,2,3\n", 'two columns named "A"'),
-    "index column": (",a\n0,x\n1,y\n", 'exclude=["column1"]'),
-    "windows-1252": (CLEAN.encode("cp1252"), 'encoding="windows-1252" (--encoding)'),
-    "late windows-1252": (("a,b\n" + "1,x\n" * 30_000 + "2,é\n").encode("cp1252"), "line 30002"),
-    "utf-16": (CLEAN.encode("utf-16"), "utf-16"),
-    "utf-16 without a mark": ("a,b\n1,2\n".encode("utf-16-le"), "utf-16"),
+    "two encodings": (("a,b\n" + "1,é\n" * 3000).encode() + b"2,\xe9\n", "UTF-8"),
+    "utf-16 without a mark": ("a,b\n1,2\n".encode("utf-16-le"), "utf-16-le"),
     "empty": ("", "is empty"),
     "blank": ("\n \n", "is empty"),
-    "renamed workbook": (b"PK\x03\x04....", "Excel workbook"),
+    "damaged workbook": (b"PK\x03\x04....", "workbook"),
 }
 
 
@@ -233,7 +231,7 @@ def test_the_remedies_work(load):
     ("options", "expected"),
     [
         ({"names": ["a", "b"]}, "lists 2 columns"),
-        ({"names": HEADER.split(",")}, "skip=1"),
+        ({"sheet": "A"}, "does not apply to CSV"),
         ({"names": "a,b"}, "a list"),
         ({"encoding": "klingon"}, "not a text encoding"),
         ({"encoding": "ascii"}, "not ASCII"),
@@ -263,116 +261,6 @@ def test_unnamed_and_duplicate_columns(load):
         assert load(spilled)[-1] == {"v1": "spam", "v2": "a"}
     assert load(spilled, unused=["column3"])[-1] == {"v1": "spam", "v2": "a", "column3": "b"}
     assert load("a,b,a\n1,2,3\n", unused=["a", "a_2"]) == [{"a": 1, "b": 2, "a_2": 3}]
-
-
-@pytest.mark.parametrize(
-    ("cells", "options", "expected"),
-    [
-        (["1", "-2", "", " "], {}, [1, -2, None, None]),
-        (["1", "2.5", ".5", "1e3", "+2"], {}, [1.0, 2.5, 0.5, 1000.0, 2.0]),
-        (["9007199254740993", "1"], {}, [9007199254740993, 1]),
-        (["1", "NA", "NaN", "null"], {}, [1, None, None, None]),
-        (["1", "inf", "-Infinity"], {}, [1.0, math.inf, -math.inf]),
-        (["1", "?", "-999"], {"missing": ["?", "-999"]}, [1, None, None]),
-        (["1,5", "2"], {"decimal": ","}, [1.5, 2.0]),
-        (["1,234", "12,34,567", "5"], {"thousands": ","}, [1234, 1234567, 5]),
-        (["1.234,5", "2"], {"thousands": "."}, [1234.5, 2.0]),
-        (["1\u202f234,5", "2 000"], {"thousands": " ", "decimal": ","}, [1234.5, 2000.0]),
-        (["2024-02-13", "NA"], {}, [date(2024, 2, 13), None]),
-        (["2024-02-13", "2024-02-13T10:30"], {}, [datetime(2024, 2, 13), datetime(2024, 2, 13, 10, 30)]),
-        (["2024-02-13T10:30:00+02:00"], {}, [datetime(2024, 2, 13, 8, 30)]),
-        (["01/02/2024", "13/02/2024"], {}, [date(2024, 2, 1), date(2024, 2, 13)]),
-        (["1/2/2024 1:30 PM", "2/13/2024"], {}, [datetime(2024, 1, 2, 13, 30), datetime(2024, 2, 13)]),
-        (["1 May 2024", "13 Jan 2024"], {}, [date(2024, 5, 1), date(2024, 1, 13)]),
-        (["May 1, 2024", "January 13, 2024"], {}, [date(2024, 5, 1), date(2024, 1, 13)]),
-        (["01/02/2024"], {"date_format": "%m/%d/%Y"}, [date(2024, 1, 2)]),
-        (["20240213"], {"date_format": "%Y%m%d"}, [date(2024, 2, 13)]),
-        (["1234", "5"], {"date_format": "%Y%m%d"}, [1234, 5]),
-        (["12345", "2.0"], {"required": "text"}, ["12345", "2.0"]),
-        (["007", "1"], {"required": "number"}, [7.0, 1.0]),
-        (["Yes", "false", "1", "NA"], {"required": "boolean"}, [True, False, True, None]),
-        (["", "NA"], {"required": "number"}, [None, None]),
-        (["", "NA"], {"required": "time"}, [None, None]),
-    ],
-)
-def test_values(column, cells, options, expected):
-    assert typed(column(cells, **options)) == typed(expected)
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["01234", "12345"],
-        ["yes", "No"],
-        ["true", "false"],
-        ["NA", "FR", "null"],
-        ["123456789012345678901234", "1"],
-        ["9th", "10th", "HS"],
-        ["1.2.3", "1.10.2"],
-        ["10.0.0.1", "192.168.100.200"],
-        ["18-25", "26-35"],
-        ["call me", "ok", "42"],
-        [f"PC {i}7599" for i in range(30)] + [str(i) for i in range(70)],
-        ["2", "4", "more"] * 9,
-        ["36 months", "60 months"] * 9,
-    ],
-)
-def test_text_stays_as_it_is_spelled(column, cells):
-    assert column(cells) == cells
-
-
-DOUBTFUL = [
-    (["1", "2", "n/a"], 'missing="n/a" (--missing)'),
-    (["1", "?", "?", "?"], 'missing="?"'),
-    (["1.5", "#DIV/0!"], '"#DIV/0!"'),
-    (["1", "2", "3", *["absent"] * 4], 'missing="absent"'),
-    (["1,5", "2,25"], 'decimal="," (--decimal)'),
-    (["1,234", "12"], 'thousands="," (--thousands), or decimal=","'),
-    (["1.234,5"], 'thousands="." (--thousands) and decimal=","'),
-    (["12 kg", "13.5 kg"], "Remove the unit"),
-    (["$5", "7%"], "Remove the unit"),
-    (["1", "(3.5)"], "-1234.5"),
-    (["01/02/2024", "03/04/2024"], 'date_format="%d/%m/%Y" (--date-format) or date_format="%m/%d/%Y"'),
-    (["13/02/24"], '"%y/%m/%d"'),
-    (["13/02/2024", "02/13/2024"], "no one format"),
-    (["2024-02-13", "2024-02-14", "2024-02-30"], '"2024-02-30"'),
-    (["2024-02-13", "2024-02-14", "soon"], 'missing="soon"'),
-]
-
-
-@pytest.mark.parametrize(("cells", "expected"), DOUBTFUL)
-def test_doubtful_columns_are_refused_only_when_used(column, cells, expected):
-    message = refusal(column, cells)
-    assert 'Column "x"' in message
-    assert expected in message
-    assert column(cells, unused=["x"]) == column(cells, "text") == cells
-
-
-@pytest.mark.parametrize("cells", [["+4930123", "+331234"], ["12E345", "1"], ["9007199254740993", "0.5"]])
-def test_unused_identifiers_are_not_respelled(column, cells):
-    assert column(cells, unused=["x"]) == cells
-
-
-@pytest.mark.parametrize("required", ["number", "boolean", "time"])
-def test_a_required_type_is_enforced(column, required):
-    assert '"abc"' in refusal(column, ["abc"], required)
-
-
-def test_marks_must_be_where_the_options_say(column, load):
-    assert '"1,5"' in refusal(column, ["1,5", "2"], thousands=",")
-    assert '"1.5"' in refusal(column, ["1.5", "2"], decimal=",")
-    assert 'thousands="."' in refusal(load, "a;b\nx;1.234\ny;12\n")
-    assert load("a;b\nx;1.234\n", decimal=".") == [{"a": "x", "b": 1.234}]
-
-
-def test_the_last_row_of_a_long_file_counts(load):
-    count = SAMPLE_ROWS + 5000
-    start = "a,b,c,d,e\n" + "".join(f"{i},{i},{i}.5,word,{i}\n" for i in range(count))
-    rows = load(start + "0.5,007,?,word ,-1\n", missing="?")
-    assert typed(rows[1].values()) == typed([1.0, "1", 1.5, "word", 1])
-    assert list(rows[-1].values()) == [0.5, "007", None, "word", -1]
-    assert [row["e"] for row in rows] == [*range(count), -1]
-    assert 'one cell is "oops"' in refusal(load, start + "1,1,oops,word,1\n")
 
 
 def test_the_connection_is_left_alone(con, load):
@@ -417,6 +305,8 @@ def test_json_lines(load):
     assert set(empty.values()) == {None}
     assert (last["n"], last["late"]) == (2.5, "x")
     assert load(json.dumps(ROWS), "a.json") == ROWS
+    assert load(json.dumps(ROWS, ensure_ascii=False).encode("utf-16"), "a.json") == ROWS
+    assert load('{"a": 1}\n{"a": "n/a"}\n', "a.jsonl") == [{"a": 1}, {"a": None}]
     assert load('{"a": 12}', "a.jsonl", types={"a": "text"}) == [{"a": "12"}]
     assert load('{"a": {"b": "c"}}', "a.jsonl", unused=["a"]) == [{"a": '{"b":"c"}'}]
     assert load('\ufeff{"a": 1}\r\n\r\n{"a": 2}\r\n', "a.jsonl") == [{"a": 1}, {"a": 2}]
@@ -428,10 +318,9 @@ def test_json_lines(load):
         ('{"a": 1}\n{"a": \n', "not valid JSON"),
         ('{"a": 1}\n[1]\n', "not a JSON object"),
         ('{"a": 1}\n{"A": 1}\n', "both the keys"),
-        ('{"a": 1}\n{"a": "n/a"}\n', 'missing="n/a"'),
+        ('{"a": 1}\n{"a": 2}\n{"a": "lots"}\n', 'missing="lots"'),
         ('{"a": "01-02-2024"}\n', "date_format"),
         ('{"a": {"b": "c"}}\n', "Flatten"),
-        ('{"a": "é"}\n'.encode("cp1252"), "--encoding"),
         ("", "is empty"),
     ],
 )
@@ -443,7 +332,7 @@ def test_paths_that_cannot_be_read(con, write, tmp_path):
     write(CLEAN, "churn.csv")
     assert 'Did you mean "churn.csv"' in refusal(read, con, str(tmp_path / "chrun.csv"), Wanted())
     assert "No file matches" in refusal(read, con, str(tmp_path / "*.parquet"), Wanted())
-    assert "Save the sheet as CSV" in refusal(read, con, write("", "book.XLSX"), Wanted())
+    assert "Unpack it" in refusal(read, con, write("", "rows.ZIP"), Wanted())
 
 
 def test_paths_are_told_from_tables(tmp_path, monkeypatch):

@@ -57,7 +57,26 @@ def test_numeric_categories_agree_across_spellings(con, tmp_path):
 
 def test_a_stray_word_in_a_numeric_column_names_its_remedy(con, tmp_path):
     model = nbsql.train(written(tmp_path, "churn.csv", CHURN), "churn", con=con)
-    new = written(tmp_path, "new.csv", "zip,paperless,total\n01234,Yes,#DIV/0!\n")
-    with pytest.raises(nbsql.NbsqlError, match="total.*#DIV/0!.*missing="):
+    new = written(tmp_path, "new.csv", "zip,paperless,total\n01234,Yes,lots\n")
+    with pytest.raises(nbsql.NbsqlError, match="total.*lots.*missing="):
         model.predict(new)
-    assert dicts(model.predict(new, missing="#DIV/0!"))[0]["prediction"] == "Yes"
+    assert dicts(model.predict(new, missing="lots"))[0]["prediction"] == "Yes"
+
+
+def test_a_spreadsheets_capitals_are_the_models_true_and_false(con, tmp_path):
+    model = nbsql.train(written(tmp_path, "t.csv", "paid,y\ntrue,a\nfalse,b\n"), "y", con=con)
+    rows = dicts(model.predict(written(tmp_path, "new.csv", "paid\nFALSE\nTRUE\n")))
+    assert [row["prediction"] for row in rows] == ["b", "a"]
+
+
+@pytest.mark.parametrize("odd", ["pro.", "ＰＲＯ"])
+def test_a_category_that_is_nearly_another_is_warned_of(con, tmp_path, odd):
+    with pytest.warns(nbsql.NbsqlWarning, match=f"differ only.*{odd}"):
+        nbsql.train(written(tmp_path, "t.csv", f"plan,y\npro,a\n{odd},b\n"), "y", con=con)
+
+
+def test_amounts_that_are_classes_or_categories_stay_as_spelled(con, tmp_path):
+    path = written(tmp_path, "t.csv", "x,y\n" + "$1,5%\nn/a,10%\n" * 9)
+    model = nbsql.train(path, "y", con=con, kinds={"x": "categorical"})
+    assert model.classes == ["10%", "5%"]
+    assert {row["value"] for row in dicts(model.tables())} == {None, "$1", "n/a"}

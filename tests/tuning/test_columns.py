@@ -95,6 +95,9 @@ class TestLocalTime:
         self.rows("Europe/Paris").to_csv(tmp_path / "rows.csv", index=False)
         assert accuracy(tune(str(tmp_path / "rows.csv"))[0], self.rows("Europe/Paris", 1)) == 1
 
+    def test_the_zone_that_offsets_in_text_follow(self, tune):
+        assert accuracy(tune(self.rows("Europe/Paris").astype({"at": str}))[0], self.rows("Europe/Paris", 1)) == 1
+
     def test_an_offset_for_each_row(self, duck, tmp_path):
         path = str(tmp_path / "rows.csv")
         rows = pd.concat(

@@ -1,8 +1,8 @@
 {# The dbt macros' queries that count a source. #}
 
 {# The settings that the options ask for, checked. `base` is from nbsql.model_rows, or none. #}
-{% macro found_settings(source, options, base=none, tuning=false) %}
-    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', outlined=false, tuning=tuning)) | rejectattr('part', 'eq', 'warning') | list) }}
+{% macro found_settings(source, options, base=none, tuning=false, disguises=[]) %}
+    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', outlined=false, tuning=tuning, disguises=disguises)) | rejectattr('part', 'eq', 'warning') | list) }}
 {% endmacro %}
 
 {# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is
@@ -19,7 +19,9 @@
     {% set base = none if given is none else nbsql.model_rows(given) %}
     {% set base = none if base and given | string == this | string and not run_query('SELECT 1 FROM ' ~ base ~ ' AS nbsql_part LIMIT 1').rows else base %}
     {% set outline = base and nbsql.found_outline([base], may_be_empty=true, for_settings=true) %}
-    {{ return(nbsql.surveyed(source, nbsql.found_settings(source, options, base), options.get('bins'), outline)) }}
+    {% set settings, texts = nbsql.found_settings(source, options, base), [] if base else nbsql.text_columns(source, options) %}
+    {% if texts %}{% do nbsql.fetched(nbsql.disguises_query(source, texts, 'first', tuning=false)) %}{% endif %}
+    {{ return(nbsql.surveyed(source, settings, options.get('bins'), outline)) }}
 {% endmacro %}
 
 {# Under --empty: no rows of the result `what`, once the options are checked as far as they can be. #}

@@ -24,14 +24,10 @@ coalesce('''' || replace(replace({{ text }}, '''', ''''''), chr(0), ''' || chr(0
 )
 {%- endmacro %}
 
-{# nbsql_source_rows, and nbsql_csv_cells (name, cell): the cells of a CSV file as they were typed. #}
+{# nbsql_source_rows, and the CTEs of nbsql.any_csv. #}
 {% macro any_source(source) -%}
 nbsql_source_rows AS NOT MATERIALIZED (FROM query_table({{ source }})),
-nbsql_csv_cells AS (
-    SELECT nbsql__name AS name, trim(nbsql__cell) AS cell FROM query(CASE WHEN regexp_matches(lower({{ source }}), '[.][ct]sv([.](gz|zst))?$')
-        THEN 'UNPIVOT read_csv(' || {{ nbsql.any_literal(source) }} || ', all_varchar = true) ON COLUMNS(*) INTO NAME nbsql__name VALUE nbsql__cell'
-        ELSE 'SELECT NULL::VARCHAR AS nbsql__name, NULL::VARCHAR AS nbsql__cell WHERE false' END)
-)
+{{ nbsql.any_csv(source) }}
 {%- endmacro %}
 
 {# The same, and nbsql_numbered_rows, whose nbsql__row rises with the input's order. A Parquet file numbers its own rows, unless it

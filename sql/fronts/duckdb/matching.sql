@@ -1,22 +1,5 @@
 {# Matches a model's features to a source's columns, at run time. #}
 
-{# A fault for a label, group or category of a CSV file that DuckDB's reader would respell as a number: where
-   the model learnt it as text or, if `counting`, where two spellings would become one. #}
-{% macro respelt_codes(counting) -%}
-SELECT 5, 'Column "' || name || '" holds "' || arg_max(cell, length(cell)) || '", which DuckDB reads as the number ' || CAST(x AS VARCHAR)
-        || '. Read the file with read_csv(..., types = {' || {{ nbsql.any_literal('name') }} || ': ''VARCHAR''}), in a view or a table.', '', ''
-    FROM (
-        SELECT DISTINCT c.name, t.value AS wanted, cell, TRY_CAST(cell AS DOUBLE) AS x, {{ nbsql.spelling('cell') }} AS spelling
-        FROM nbsql_needed AS s
-        JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value{{ '' if counting else " AND t.value = 'text'" }}
-        JOIN nbsql_columns AS c ON lower(c.name) = lower(s.value) AND c.type = 'number'
-        JOIN nbsql_csv_cells AS typed ON typed.name = c.name
-        WHERE s.part IN ('label', 'by') OR s.feature IN (SELECT feature FROM nbsql_readings WHERE reads = 'category')
-    )
-    WHERE isfinite(x) GROUP BY name, wanted, x
-    HAVING count(DISTINCT spelling) > 1 OR wanted = 'text' AND bool_or(regexp_matches(spelling, '[.].*0$|[eE]|[0-9]{17}'))
-{%- endmacro %}
-
 {# nbsql_readers: a row for each column that the model names, which says where it is and how to read it. `needs` is a list
    of the parts whose columns must exist. If `clashing`, those in nbsql_outputs must not. Follows nbsql.readings and
    nbsql.any_columns. #}
@@ -42,6 +25,12 @@ SELECT 5, 'Column "' || name || '" holds "' || arg_max(cell, length(cell)) || '"
     SELECT 4, '{{ nbsql.reserved(name) }}', '', '' FROM nbsql_columns AS c WHERE starts_with(lower(c.name), 'nbsql__')
     UNION ALL
     {{ nbsql.respelt_codes('label' in needs) }}
+    UNION ALL
+    SELECT 6, message, '', '' FROM ({{ nbsql.csv_faults('(FROM nbsql_settings WHERE feature IN (SELECT value FROM nbsql_needed))', 'true') }})
+    {%- if 'label' in needs %}
+    UNION ALL
+    {{ nbsql.counted_totals() }}
+    {%- endif %}
 {%- endset -%}
 {{ nbsql.boolean_words(model) }},
 nbsql_needed AS (SELECT * FROM nbsql_settings WHERE part IN ({{ nbsql.literals(needs + ['by', 'column']) }})),

@@ -29,7 +29,7 @@ nbsql_row_numbers AS NOT MATERIALIZED (
             WHEN nbsql__weights IS NULL THEN 1e0 ELSE coalesce({{ nbsql.checked_weight(nbsql.finite('nbsql__given'), 'nbsql__weights.name') }}, 0) END AS nbsql__weight
         FROM (
             SELECT *, CASE WHEN nbsql__weights IS NOT NULL
-                THEN coalesce(nbsql__reals[nbsql__weights.place], {{ nbsql.as_real(nbsql.filled('nbsql__texts[nbsql__weights.place]')) }}) END AS nbsql__given
+                THEN coalesce(nbsql__reals[nbsql__weights.place], {{ nbsql.as_real(nbsql.stated('nbsql__texts[nbsql__weights.place]')) }}) END AS nbsql__given
             FROM nbsql_row_lists
         )
     )

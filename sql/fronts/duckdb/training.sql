@@ -29,10 +29,13 @@ nbsql_base AS MATERIALIZED (
 
 {# nbsql_defined: the settings that the options of `verb` ask for, checked. They have no edges yet. #}
 {% macro any_settled(verb) -%}
+{% set meant = nbsql.reusing() ~ ' OR ' ~ nbsql.has_kind('c.name') ~ " OR unit IS NOT NULL AND t.feature NOT IN (SELECT feature FROM nbsql_settled WHERE part = 'kind')" -%}
 {{ nbsql.any_columns() }},
+{% if verb == 'tune' %}{{ nbsql.any_disguises() }},
+{% endif -%}
 nbsql_defined AS MATERIALIZED (
 WITH {{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
-{{ nbsql.raising('nbsql_valid', 'FROM nbsql_problems') }}
+{{ nbsql.raising('nbsql_valid', 'FROM nbsql_problems UNION ALL FROM (' ~ nbsql.csv_faults('nbsql_settled', meant) ~ ') WHERE NOT EXISTS (FROM nbsql_problems)') }}
 SELECT s.* FROM nbsql_valid LEFT JOIN nbsql_settled AS s ON sound
 )
 {%- endmacro %}

@@ -43,7 +43,8 @@ nbsql_sample AS MATERIALIZED ({{ nbsql.few(nbsql.dealt('nbsql_shuffled', seed)) 
 nbsql_scheme AS MATERIALIZED ({{ nbsql.scheme() }}),
 nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, row AS nbsql__row FROM nbsql_shuffled JOIN (SELECT row, was FROM nbsql_sample) ON was = nbsql__position),
 nbsql_cells AS MATERIALIZED (SELECT feature, s.row, value, x FROM nbsql_drawn_cells AS c JOIN nbsql_sample AS s ON s.was = c.row),
-nbsql_zones AS MATERIALIZED (FROM ({{ nbsql.written_zones("(FROM nbsql_csv_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name))") }}) WHERE zone <> 'written'),
+nbsql_zones AS MATERIALIZED (FROM ({{ nbsql.written_zones("(FROM nbsql_csv_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name) UNION ALL "
+    ~ nbsql.any_texts('(SELECT nbsql__whole.* FROM nbsql_shuffled)', "name IN (SELECT feature FROM nbsql_defined WHERE part = 'type' AND value = 'time')") ~ ')') }}) WHERE zone <> 'written'),
 nbsql_studied AS MATERIALIZED ({{ nbsql.studied() }}),
 nbsql_ratios AS (
     SELECT name, CASE WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }} ELSE {{ nbsql.value_ratio('t', false) }} END AS ratio
@@ -87,10 +88,23 @@ SELECT v.* REPLACE (list_concat(settings, edges) AS settings) FROM ({{ views }})
 LEFT JOIN (SELECT feature, list({{ nbsql.own_setting('edge', n='edge') }} ORDER BY edge) AS edges FROM nbsql_edges GROUP BY feature) USING (feature)
 {%- endmacro %}
 
-{# The same for dbt, which has looked up the source and settled the `textbook` settings. #}
+{# (name, cell) for the columns of text in `rows` that meet `wanted`. #}
+{% macro any_texts(rows, wanted) -%}
+SELECT name, texts[place] AS cell
+    FROM (SELECT list_value(UNPACK(CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN {{ nbsql.plain_text('CAST(COLUMNS(*) AS VARCHAR)') }} END)) AS texts FROM {{ rows }}),
+        ({{ nbsql.few("SELECT name, place FROM nbsql_columns WHERE type = 'text' AND " ~ wanted) }})
+{%- endmacro %}
+
+{# nbsql_disguises, for nbsql.settle. It follows nbsql.any_columns. #}
+{% macro any_disguises() -%}
+nbsql_suspects AS MATERIALIZED ({{ nbsql.disguises(nbsql.any_texts('(FROM nbsql_source_rows LIMIT ' ~ nbsql.first_rows() ~ ')', 'true'), true) }}),
+nbsql_disguises AS MATERIALIZED (FROM ({{ nbsql.disguises(nbsql.any_texts('nbsql_source_rows', 'name IN (SELECT feature FROM nbsql_suspects)')) }}) WHERE part = 'disguise')
+{%- endmacro %}
+
+{# nbsql.any_tuned_settings for dbt, which has looked up the source and settled the `textbook` settings. #}
 {% macro tuning_query(source, options, textbook) -%}
 WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
-nbsql_csv_cells AS (SELECT '' AS name, '' AS cell WHERE false),
+{{ nbsql.no_csv() }},
 nbsql_split_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row, {{ nbsql.split_columns(source, options) }} FROM nbsql_source_rows AS nbsql_source),
 {{ nbsql.given(options) }},
 {{ nbsql.any_columns() }},

@@ -1,0 +1,66 @@
+"""UTF-8 copies of the files that DuckDB cannot read as they are."""
+
+import atexit
+import codecs
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable
+from itertools import islice
+
+from nbsql.errors import NbsqlError, warn
+from nbsql.files.options import spell
+from nbsql.files.paths import File
+
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
+WINDOWS = [f"cp{page}" for page in (874, 932, 949, 950, *range(1250, 1257))] + ["gb18030"]
+
+
+def decoded(file: File, encoding: str | None, keeps_bom: bool) -> File:
+    """The file itself if it is UTF-8, or else a copy that is. DuckDB 1.5 refuses JSON with a byte-order mark."""
+    encoding = encoding or ("utf-8" if file.remote else _detected(file))
+    try:
+        if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+            return recoded(file, encoding)
+    except LookupError:
+        raise NbsqlError(f'{spell("encoding", encoding)} is not a text encoding. Try "windows-1252".') from None
+    return file if keeps_bom or not file.start().startswith(codecs.BOM_UTF8) else recoded(file, "utf-8-sig")
+
+
+def _detected(file: File) -> str:
+    import chardet
+
+    # Digits and repeats would drown the few words that tell one code page from another.
+    with file.open("rb") as stream:
+        cells = re.split(rb'[,;\t\r\n"]', b"".join(islice((line for line in stream if not line.isascii()), 2000)))
+    sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    found = chardet.detect(sample, include_encodings=UNICODE + WINDOWS, compat_names=False)["encoding"] or "utf-8"
+    if found in WINDOWS:
+        warn(
+            f"{file.name} is not UTF-8, so it was read as {found}. If letters look wrong, pass encoding= (--encoding)."
+        )
+    return "utf-8" if found == "ascii" else found
+
+
+def recoded(file: File, encoding: str, newline: str | None = "") -> File:
+    """With `newline` None, every line end becomes the same."""
+    try:
+        with file.open("rt", encoding=encoding, newline=newline) as lines:
+            return written(file, lines)
+    except UnicodeError:
+        raise not_encoded_as(encoding, file) from None
+
+
+def written(file: File, lines: Iterable[str]) -> File:
+    # The query that reads the copy is lazy, so the copy has to last as long as the process, but not a forked one.
+    folder, owner = tempfile.mkdtemp(prefix="nbsql-"), os.getpid()
+    atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
+    with open(os.path.join(folder, "utf-8.txt"), "w", encoding="utf-8", newline="") as copy:
+        copy.writelines(lines)
+    return File(file.name, copy.name)
+
+
+def not_encoded_as(encoding: str, file: File) -> NbsqlError:
+    examples = f'{spell("encoding", "windows-1252")} or "utf-16-le"'
+    return NbsqlError(f"{file.name} is not {encoding.upper()} text throughout. Pass its encoding, such as {examples}.")

@@ -1,0 +1,11 @@
+{# (key, kinds, inner): the JSON types under each key in all `records`, and those inside its lists and objects. A record that is no
+   object has the key NULL. DuckDB's own detection samples, and guesses at dates. #}
+{% macro json_keys(records, most) -%}
+SELECT key, list(DISTINCT kind) FILTER (kind <> 'NULL'), list_distinct(flatten(list(DISTINCT list_distinct(
+        CASE kind WHEN 'ARRAY' THEN json_type(value, '$[*]') WHEN 'OBJECT' THEN json_type(value, '$.*') ELSE [] END))))
+FROM (
+    SELECT unnest(keys) AS key, unnest(json_type(json, '$.*')) AS kind, unnest(json_extract(json, '$.*')) AS value, generate_subscripts(keys, 1) AS place
+    FROM (SELECT json, CASE WHEN json_type(json) = 'OBJECT' THEN json_keys(json) ELSE [NULL] END AS keys FROM {{ records }})
+)
+GROUP BY key ORDER BY max(place), key LIMIT {{ most + 1 }}
+{%- endmacro %}

@@ -1,0 +1,75 @@
+{# The shapes that a cell of a text file can have. This folder is for DuckDB only. `options` are those of docs/files.md. #}
+
+{% macro gap_pattern() %}[ \x{a0}\x{202f}]{% endmacro %}
+{% macro unit_pattern() %}%|(?:US|[ACR])?[$]|[¢£¥₠-₿元円]|USD|EUR|GBP|CHF|zł|Kč|kr[.]?{% endmacro %}
+
+{# As in 1,234,567 or 12,34,567. #}
+{% macro grouped(mark, repeats='*') %}[1-9]\d{0,2}({{ mark }}\d{2,3}){{ repeats }}{{ mark }}\d{3}{% endmacro %}
+
+{# A number with a sign and a unit, wherever people put them. #}
+{% macro dressed(number) -%}
+{% set before, after = '((' ~ nbsql.unit_pattern() ~ ')' ~ nbsql.gap_pattern() ~ '*)?', '(' ~ nbsql.gap_pattern() ~ '?(' ~ nbsql.unit_pattern() ~ '))?' -%}
+{{ before }}([-+−]?{{ before }}({{ number }})|({{ number }}){{ after }}-|[(]{{ before }}({{ number }}){{ after }}[)]){{ after }}
+{%- endmacro %}
+
+{# A cell has the first shape whose pattern it matches, or else is a word. Each has a sort and, if it shows one, a decimal mark.
+   A `plain` number is read in any column, and an `amount` only in one that is needed. An `odd` one is not read. #}
+{% macro shapes(options) %}
+    {% set point, mark, gap = options.get('decimal', '.'), options.get('thousands'), nbsql.gap_pattern() %}
+    {% set mark = gap if mark == ' ' else mark and '[' ~ mark ~ ']' %}
+    {% set digits, whole = '(0|[1-9]\\d*' ~ ('|' ~ nbsql.grouped(mark) if mark else '') ~ ')', '0|[1-9]\\d{0,14}' ~ ('|' ~ nbsql.grouped(mark, '{0,3}') if mark else '') %}
+    {% set spaced, figure = nbsql.grouped('(' ~ gap ~ "|['’])"), "[-+−(]?[.,]?[\\d０-９]([\\d０-９.．,'’\\x{a0}\\x{202f}]| \\d{3})*[-)]?" %}
+    {% set day, month, letter = '\\d{4}-\\d\\d-\\d\\d', '(?i:(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)', '[a-zA-Zа-яµ/²³]' %}
+    {% set moment, clock = day ~ '[ T]\\d\\d:\\d\\d(:\\d\\d([.]\\d+)?)?', '([ T]\\d\\d?:\\d\\d(:\\d\\d([.]\\d+)?)?( ?[AaPp][Mm])?)?' %}
+    {{ return([
+        ['whole', 'plain', none, '-?(' ~ whole ~ ')'],
+        ['three places', 'plain', none, '-?[1-9]\\d{0,2}[.]\\d{3}' if point == '.' else '$^'],
+        ['fraction', 'plain', point, '[-+]?(' ~ digits ~ '[' ~ point ~ ']\\d*|[' ~ point ~ ']\\d+)([eE][-+]?\\d{1,3})?'],
+        ['not available', 'absent', none, '(?i)na|nan|null'],
+        ['marker', 'absent', none, '(?i)' ~ nbsql.marker_pattern()],
+        ['infinite', 'infinite', none, '(?i)[-+]?inf(inity)?'],
+        ['word', 'word', none, '[^\\d０-９]*|\\d+(st|nd|rd|th)'],
+        ['long', 'plain', none, '-?[1-9]\\d{15,18}', 'BIGINT'],
+        ['signed', 'plain', none, '[+]' ~ digits],
+        ['huge', 'plain', none, '-?' ~ digits],
+        ['exponent', 'plain', none, '[-+]?' ~ digits ~ '[eE][-+]?\\d{1,3}'],
+        ['padded', 'padded', none, '[-+]?0\\d+([' ~ point ~ ']\\d*)?'],
+        ['date', 'time', none, day, 'DATE'],
+        ['timestamp', 'time', none, moment, 'TIMESTAMP'],
+        ['zoned', 'time', none, moment ~ '(Z|[-+]\\d\\d(:?\\d\\d)?| UTC)', 'TIMESTAMP'],
+        ['local date', 'time', none, '((\\d\\d?[-/.]\\d\\d?[-/.]|\\d\\d?[- ]' ~ month ~ '[- ]|' ~ month ~ ' \\d\\d?,? )[12]\\d{3}|[12]\\d{3}[-/.]\\d\\d?[-/.]\\d\\d?)' ~ clock],
+        ['short date', 'time', none, '(\\d\\d?/\\d\\d?/|\\d\\d?-\\d\\d?-|\\d\\d?[- ]' ~ month ~ '[- ])\\d\\d' ~ clock],
+        ['dotted date', 'time', none, '(0?[1-9]|[12]\\d|3[01])[.](0?[1-9]|1[0-2])[.]\\d\\d' ~ clock],
+        ['version', 'word', none, '\\d+([.]\\d+)*[.]\\d\\d?([.]\\d+)+|(\\d+[.]){2,}\\d\\d?'],
+        ['whole amount', 'amount', none, nbsql.dressed('\\d+|' ~ spaced)],
+        ['dollars', 'amount', '.', '[-(]?[$£¥] ?[-(]?[1-9]\\d{0,2},\\d{3}[-)]?' if point == '.' else '$^'],
+        ['either mark', 'amount', none, nbsql.dressed('[1-9]\\d{0,2}[.,]\\d{3}')],
+        ['point', 'amount', '.', nbsql.dressed('(\\d*|' ~ spaced ~ ')[.]\\d+|' ~ nbsql.grouped(',') ~ '([.]\\d+)?')],
+        ['comma', 'amount', ',', nbsql.dressed('(\\d*|' ~ spaced ~ '),\\d+|' ~ nbsql.grouped('[.]') ~ '(,\\d+)?') ~ '|-?\\d,\\d+[eE][-+]?\\d{1,3}'],
+        ['odd number', 'odd', none, '-?((' ~ nbsql.unit_pattern() ~ ') ?)?' ~ figure],
+        ['measure', 'odd', none, figure ~ '(' ~ gap ~ '?([%‰℃]|°[CF]?)|' ~ gap ~ letter ~ '{1,8}[.]?|' ~ letter ~ '{2,4}|[a-zK-M])'],
+    ]) }}
+{% endmacro %}
+
+{% macro shape_of(cell, options) -%}
+CASE {% for shape in nbsql.shapes(options) -%}
+    {% if shape[0] == 'not available' %}WHEN strlen({{ cell }}) > 48 THEN 'word' {% endif -%}
+    WHEN regexp_full_match({{ cell }}, {{ nbsql.literal(shape[3]) }}){{ ' AND TRY_CAST(' ~ cell ~ ' AS ' ~ shape[4] ~ ') IS NOT NULL' if shape[4:] else '' }} THEN '{{ shape[0] }}'
+    {% endfor %}WHEN {{ cell }} IS NOT NULL THEN 'word' END
+{%- endmacro %}
+
+{% macro is_spaced(cell) %}({{ cell }} < '!' OR suffix({{ cell }}, ' ') OR suffix({{ cell }}, chr(9)) OR contains({{ cell }}, chr(160))){% endmacro %}
+
+{# A cell without the spaces around it, or NULL if it is empty or one of the user's markers. trim is slow, so tests come first. #}
+{% macro tidied(cell, options) -%}
+{% set trimmed = 'CASE WHEN ' ~ nbsql.is_spaced(cell) ~ ' THEN nullif(trim(' ~ cell ~ ", ' ' || chr(9) || chr(160)), '') ELSE " ~ cell ~ ' END' -%}
+{{ 'CASE WHEN ' ~ trimmed ~ ' NOT IN (' ~ nbsql.literals(options.missing) ~ ') THEN ' ~ trimmed ~ ' END' if options.get('missing') else trimmed }}
+{%- endmacro %}
+
+{# A number in any shape, given its decimal mark, as text that DuckDB can cast. #}
+{% macro undressed(cell, point) -%}
+regexp_replace(translate(regexp_replace({{ cell }}, {{ nbsql.literal(nbsql.unit_pattern() ~ '|' ~ nbsql.gap_pattern() ~ "|['’)" ~ ('.' if point == ',' else ',') ~ ']') }}, '', 'g'),
+    ',(−', '.--'), '(.*)-$', '-\1') || CASE WHEN contains({{ cell }}, '%') THEN 'e-2' ELSE '' END
+{%- endmacro %}
+
+{% macro without_unit(cell, unit) %}regexp_replace({{ cell }}, {{ nbsql.literal('(\\d)' ~ nbsql.gap_pattern() ~ '?\\Q' ~ unit ~ '\\E$') }}, '\1'){% endmacro %}

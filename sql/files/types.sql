@@ -1,0 +1,116 @@
+{# The type of each column of text, from the shapes of its cells. #}
+
+{% macro typing_rows() %}{{ return(10000) }}{% endmacro %}
+
+{# nbsql.column_types for the columns `cells` of `rows`: in the first rows or, given what was found there, in all. A cell that is like those
+   of the first rows is several times cheaper to check than to shape, so they stand for it. The last column counts the rows. #}
+{% macro typed_file(rows, cells, wanted, options, sampled=[]) -%}
+{% set first, unlike, patterns = [], [], {} -%}
+{% for shape in nbsql.shapes(options) %}{% do patterns.update({shape[0]: shape[3]}) %}{% endfor -%}
+{% for cell in cells + ["'row'"] -%}
+    {% set like, alike = sampled[loop.index0].like if sampled and not loop.last else none, [] -%}
+    {% for shape in like or [] %}{% do alike.append(patterns[shape]) %}{% endfor -%}
+    {% set test = cell ~ " >= 'A' AND NOT " ~ nbsql.is_spaced(cell) if like == ['word'] else 'regexp_full_match(' ~ cell ~ ', ' ~ nbsql.literal(alike | join('|')) ~ ')' -%}
+    {% do first.append(cell if like or not sampled else 'NULL') -%}
+    {% do unlike.append('CASE WHEN NOT (' ~ test ~ (' AND ' ~ cell ~ ' NOT IN (' ~ nbsql.literals(options.missing) ~ ')' if options.get('missing') else '') ~ ') THEN ' ~ cell ~ ' END' if like else cell) -%}
+{% endfor -%}
+{#- Stacking the columns keeps the plan the same size for any width. -#}
+{% set stacked %}SELECT unnest(range({{ first | length }})) AS place, unnest([{{ first | join(', ') }}]) AS raw, {{ sampled | length > 0 }} AS stands_in FROM (FROM {{ rows }} LIMIT {{ nbsql.typing_rows() }})
+    {%- if sampled %} UNION ALL SELECT unnest(range({{ first | length }})), unnest([{{ unlike | join(', ') }}]), false FROM {{ rows }}{% endif %}{% endset -%}
+{% set own %}FROM (VALUES {% for column in wanted + [['text', false, false, false]] %}({{ loop.index0 }}, {{ nbsql.literal(column[0]) if column[0] else 'NULL' }}, {{ column[1:] | join(', ') }}){{ ', ' if not loop.last else '' }}{% endfor %})
+    AS nbsql_values(place, required, used, needed, is_code){% endset -%}
+{{ nbsql.column_types(stacked, own, options, options.get('delimiter') == ';') }}
+{%- endmacro %}
+
+{# A row for each column, with the fields of Verdict in nbsql/files/columns.py. `cells` is a query of (place, raw, stands_in), and `wanted` one of
+   (place, required, used, needed, is_code). `semicolons` is SQL for whether they separate the cells: a point then often separates thousands. #}
+{% macro column_types(cells, wanted, options, semicolons) -%}
+{% set form = nbsql.literal(options.get('date_format', '%Y')) -%}
+{% set given = options.get('decimal', '.' if options.get('thousands') == ',' else none) -%}
+WITH nbsql_wanted AS MATERIALIZED ({{ wanted }}),
+nbsql_shaped AS (
+    SELECT place, shape, CASE WHEN shape IN ({{ nbsql.literals(nbsql.shapes(options) | selectattr(1, 'eq', 'amount') | map('first') | list) }})
+            THEN regexp_extract(cell, {{ nbsql.literal(nbsql.unit_pattern()) }}) ELSE '' END AS unit, stands_in,
+        {#- strptime would read the number 1234 as a date in %Y%m%d. #}
+        CASE WHEN list_contains((SELECT list(place) FROM nbsql_wanted WHERE required = 'boolean'), place) THEN lower(cell) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}, '1.0', '0.0')
+            WHEN {{ 'date_format' in options }} THEN try_strptime(cell, {{ form }}) IS NOT NULL AND (regexp_matches(cell, '\D') OR strftime(try_strptime(cell, {{ form }}), {{ form }}) = cell) END IS TRUE AS fits,
+        count(*) AS n, approx_count_distinct(cell) AS different, min(cell) AS example, max(cell) AS last, bool_or(cell IS DISTINCT FROM raw) AS untidy
+    FROM (SELECT *, {{ nbsql.shape_of('cell', options) }} AS shape FROM (SELECT *, {{ nbsql.tidied('raw', options) }} AS cell FROM ({{ cells }}) WHERE raw IS NOT NULL))
+    GROUP BY 1, 2, 3, 4, 5
+),
+nbsql_groups AS MATERIALIZED (
+    SELECT * REPLACE (CASE WHEN stands_in THEN n * max(n) OVER () // {{ nbsql.typing_rows() }} ELSE n END AS n), sort IN ('plain', 'amount', 'odd') AS numeric
+    FROM nbsql_shaped LEFT JOIN (VALUES {% for shape in nbsql.shapes(options) %}('{{ shape[0] }}', '{{ shape[1] }}', {{ nbsql.literal(shape[2]) if shape[2] else 'NULL' }}){{ ', ' if not loop.last else '' }}{% endfor %})
+        AS nbsql_shapes(shape, sort, mark) USING (shape)
+),
+nbsql_tallies AS (
+    SELECT w.*, bool_or(untidy) IS TRUE AS untidy, coalesce(list(DISTINCT shape) FILTER (sort <> 'absent'), []) AS shapes, coalesce(list(DISTINCT sort) FILTER (sort IS NOT NULL), []) AS sorts,
+        {%- for name, test in {'cells': 'sort IS NOT NULL', 'present': "sort NOT IN ('absent', 'infinite')", 'numbers': 'numeric', 'times': "sort = 'time' OR fits", 'markers': "shape = 'marker'",
+            'words': "sort = 'word'", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
+        coalesce(sum(n) FILTER ({{ test }}), 0) AS {{ name }}, coalesce(sum(different) FILTER ({{ test }}), 0) AS different_{{ name }},
+        {%- endfor %}
+        bool_and(fits) FILTER (sort <> 'absent') IS TRUE AS all_fit, first(example ORDER BY n DESC, example) FILTER (sort <> 'absent') AS example, first(example ORDER BY shape, example) FILTER (sort = 'absent') AS marker,
+        first(shape ORDER BY n DESC, shape) FILTER (sort = 'time') AS usual, first(unit ORDER BY n DESC, unit) FILTER (unit <> '') AS unit,
+        first(mark ORDER BY n DESC, mark) FILTER (mark IS NOT NULL) AS own_mark,
+        first(example ORDER BY shape) FILTER (shape IN ('either mark', 'three places')) AS unmarked
+    FROM nbsql_wanted AS w LEFT JOIN nbsql_groups USING (place) GROUP BY ALL
+),
+nbsql_families AS (
+    {#- A column is what most of its cells are. A few strays do not make it text: they are reported. #}
+    SELECT *, coalesce(required, CASE WHEN NOT needed AND (markers > 0 OR 'amount' IN sorts) THEN 'text'
+        WHEN 'dotted date' IN shapes AND 'version' IN shapes THEN 'text' WHEN 2 * times > present THEN 'time'
+        WHEN 'padded' IN sorts AND NOT (list_has_any(shapes, ['fraction', 'odd number']) AND list_has_any(sorts, ['word', 'odd']) OR 'amount' IN sorts) THEN 'text'
+        {#- Identifiers, which a DOUBLE would round or respell: 20 digits, +4930123456, 12E345. #}
+        WHEN 'huge' IN shapes AND NOT list_has_any(shapes, ['fraction', 'three places']) THEN 'text'
+        WHEN NOT used AND NOT list_has_all(['whole', 'long'], shapes) AND list_has_any(shapes, ['long', 'huge', 'signed', 'exponent']) THEN 'text'
+        {#- A few levels that repeat throughout, as 2, 4, "more" do. Or many codes among numbers, as in ticket numbers. #}
+        WHEN different_cells <= least(12, cells / 5) AND 20 * worded >= cells OR different_words >= 20 AND 10 * words >= cells THEN 'text'
+        {#- One word, however common, stands for something among numbers that vary. #}
+        WHEN 2 * numbers > present OR different_others = 1 AND different_numbers > 2 THEN 'number' ELSE 'text' END) AS family
+    FROM nbsql_tallies
+),
+nbsql_marked AS (
+    {#- Where 1,234 or 1.234 is all that a column shows, the file's other numbers may tell. #}
+    SELECT *, coalesce({{ nbsql.literal(given) if given else 'NULL' }}, own_mark, CASE WHEN unmarked IS NULL THEN '.'
+        WHEN 'either mark' NOT IN shapes AND NOT (needed AND elsewhere = [',']) AND NOT ({{ semicolons }} AND {{ 'thousands' not in options }}) THEN '.'
+        WHEN needed AND len(elsewhere) = 1 THEN elsewhere[1] END) AS point
+    FROM (SELECT *, coalesce(list_distinct(list(own_mark) FILTER (needed AND family = 'number') OVER ()), []) AS elsewhere FROM nbsql_families)
+),
+nbsql_strays AS (
+    SELECT place, sum(n) AS strays, first(g.example ORDER BY n DESC, g.example) AS stray, first(shape ORDER BY n DESC, g.example) AS stray_shape
+    FROM nbsql_groups AS g JOIN nbsql_marked AS m USING (place)
+    WHERE sort <> 'absent' AND CASE family WHEN 'boolean' THEN NOT fits
+        WHEN 'number' THEN sort IN ('word', 'odd', 'time') OR mark <> point OR g.unit <> m.unit AND (g.unit <> '' OR m.unit = '%' AND last <> '0')
+        WHEN 'time' THEN NOT all_fit AND NOT list_has_all(['date', 'timestamp'], shapes) AND shapes <> ['zoned']
+            AND {{ 'NOT fits' if 'date_format' in options else 'shape IS DISTINCT FROM usual' }} END
+    GROUP BY place
+)
+SELECT place, family, shapes, sorts, cells, example, untidy, all_fit, markers, marker, unit, point,
+    {{ not given }} AND own_mark IS NULL AND (point = ',' OR 'either mark' IN shapes) AS borrowed, unmarked, strays, stray, stray_shape,
+    CASE WHEN NOT untidy AND times = 0 AND 2 * cells >= {{ nbsql.typing_rows() }} AND 'absent' NOT IN sorts AND required IS DISTINCT FROM 'boolean'
+        AND (shapes = ['word'] AND example >= 'A' OR list_has_all(['whole', 'three places', 'fraction'], shapes)) THEN shapes END AS "like"
+FROM nbsql_marked LEFT JOIN nbsql_strays USING (place) ORDER BY place
+{%- endmacro %}
+
+{# For dates such as 13/02/2024, a row for each format of the day: a `misfit` if there is one, and the years that it gives. #}
+{% macro date_trials(rows, cell, days) -%}
+WITH nbsql_dates AS MATERIALIZED (SELECT DISTINCT {{ cell }} AS cell FROM {{ rows }} WHERE cell IS NOT NULL)
+{% for day in days -%}
+SELECT '{{ day }}', min(cell) FILTER (year IS NULL), count(DISTINCT year), min(year), max(year), bool_or(contains(cell, ':'))
+FROM (SELECT cell, year({{ nbsql.local_time('cell', day) }}) AS year FROM nbsql_dates){{ ' UNION ALL ' if not loop.last else '' }}
+{% endfor -%}
+{% endmacro %}
+
+{% macro local_time(cell, day) -%}
+try_strptime({{ cell }}, [{% for own in [day, day | replace('%b', '%B')] | unique(true) %}{{ '' if loop.first else ', ' }}'{{ own }}'
+    {%- for clock in ['%H:%M', '%H:%M:%S', '%H:%M:%S.%f', '%I:%M %p', '%I:%M:%S %p'] %}, '{{ own }} {{ clock }}'{% endfor %}{% endfor %}])
+{%- endmacro %}
+
+{# For numbers that name things: the most digits in one, and two cells that a DOUBLE would make one, as with 1.1 and 1.10. #}
+{% macro code_trial(rows, cell, number) -%}
+SELECT max(digits), min(pair) FILTER (spellings > 1) FROM (
+    SELECT max(length(ltrim(number, '-'))) AS digits, count(DISTINCT spelling) AS spellings, [arg_min(cell, spelling), arg_max(cell, spelling)] AS pair
+    FROM (SELECT DISTINCT {{ cell }} AS cell, {{ number }} AS number, {{ nbsql.spelling('number') }} AS spelling FROM {{ rows }})
+    WHERE isfinite(CAST(number AS DOUBLE)) GROUP BY CAST(number AS DOUBLE)
+)
+{%- endmacro %}
