@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.options import Ask, Wanted, shown, spell
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
     strays: int | None  # cells that do not fit the family
     stray: str
     stray_shape: str
-    like: list[str] | None  # shapes of which more cells would change nothing
+    groups: list[dict[str, Any]] | None  # its cells by shape, if more of those shapes would change nothing
 
 
 class Doubt(NbsqlError):

@@ -157,4 +157,4 @@ def _are_numbered(names: list[str]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?", cell))
+    return bool(re.fullmatch(r"[-+]?[$£€]?([0-9]*[.,])*[0-9]+([eE][-+]?[0-9]+| €)?", cell))

@@ -73,4 +73,6 @@ def _keys(ask: Ask, source: str, arguments: str) -> dict[str, tuple[str, set[str
     ]:
         if fails:
             raise NbsqlError(f"{source} {message}.")
-    return {name: (key, set(kinds or ()), set(inner)) for name, (key, kinds, inner) in zip(names, found, strict=True)}
+    return {
+        name: (key, set(kinds or ()), set(inner or ())) for name, (key, kinds, inner) in zip(names, found, strict=True)
+    }

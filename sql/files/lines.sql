@@ -6,7 +6,7 @@
 {% set gap = '\\x{%x}' | format(layout.header.delimiter.encode('utf-32-be').hex() | int(base=16)) -%}
 CREATE TEMP TABLE nbsql_height AS SELECT count(*) AS n, count(COLUMNS(*)) FROM {{ scan }};
 SELECT CASE WHEN error_type <> 'MISSING COLUMNS' OR (SELECT count(*) FROM reject_errors) >= {{ most }} THEN CAST(error_type AS VARCHAR)
-        WHEN regexp_full_match(text, '[\s\xa0{{ gap }}]*') THEN 'spaces'
+        WHEN regexp_full_match(text, '[\s\x1a\xa0{{ gap }}]*') THEN 'spaces'
         WHEN regexp_matches(text, '^(# |```)') OR line > n + {{ layout.header.skip }}
             AND regexp_matches(lower(text), {{ nbsql.literal('^"?([#*]|[^' ~ gap ~ ']*(: |:' ~ gap ~ '| [^' ~ gap ~ ']*$)|' ~ nbsql.total_pattern() ~ '"?' ~ gap ~ ')') }}) THEN 'notes'
         ELSE 'MISSING COLUMNS' END AS kind, count(DISTINCT line), min(line) AS first, arg_min(text, line)
@@ -19,7 +19,7 @@ FROM (SELECT *, trim(left(csv_line, 1000), chr(10) || chr(13)) AS text FROM reje
 {% set cells, names = layout.cells | join(', '), nbsql.literals(layout.header.names) -%}
 {% if layout.cells | length == 1 %}CAST(NULL AS VARCHAR){% else -%}
 CASE WHEN CASE WHEN coalesce({{ cells }}, '') < '!' THEN trim(concat({{ cells }}), ' ' || chr(9) || chr(160)) = '' END THEN 'separators'
-    WHEN regexp_full_match(coalesce({{ cells }}), {{ nbsql.literal('(?i) *' ~ nbsql.total_pattern() ~ ' *') }}) THEN 'totals'
+    WHEN regexp_full_match(CASE WHEN strlen(coalesce({{ cells }})) BETWEEN 3 AND 40 THEN coalesce({{ cells }}) END, {{ nbsql.literal('(?i) *' ~ nbsql.total_pattern() ~ ' *') }}) THEN 'totals'
     WHEN contains(coalesce(c0, ''), [{{ names }}][1]) AND contains(coalesce(c1, ''), [{{ names }}][2]) AND regexp_matches(concat({{ names }}), '[^-0-9.]')
         THEN CASE WHEN list_transform([{{ cells }}], lambda c: trim(coalesce(c, ''))) = [{{ names }}] THEN 'column names' END END
 {%- endif %}

@@ -28,6 +28,7 @@
         ['not available', 'absent', none, '(?i)na|nan|null'],
         ['marker', 'absent', none, '(?i)' ~ nbsql.marker_pattern()],
         ['infinite', 'infinite', none, '(?i)[-+]?inf(inity)?'],
+        ['nought', 'amount', none, '(' ~ nbsql.unit_pattern() ~ ')' ~ gap ~ '*-|-' ~ gap ~ '+(' ~ nbsql.unit_pattern() ~ ')'],
         ['word', 'word', none, '[^\\d０-９]*|\\d+(st|nd|rd|th)'],
         ['long', 'plain', none, '-?[1-9]\\d{15,18}', 'BIGINT'],
         ['signed', 'plain', none, '[+]' ~ digits],
@@ -51,8 +52,11 @@
     ]) }}
 {% endmacro %}
 
+{# Most cells that start with a letter are told at once. #}
 {% macro shape_of(cell, options) -%}
-CASE {% for shape in nbsql.shapes(options) -%}
+CASE WHEN CASE WHEN {{ cell }} BETWEEN 'A' AND '{' THEN NOT regexp_matches({{ cell }},
+        {{ nbsql.literal('^(' ~ nbsql.unit_pattern() ~ '|(?i:[a-z]{3,9} \\d|inf|(' ~ nbsql.marker_pattern() ~ ')$))') }}) END THEN 'word'
+    {% for shape in nbsql.shapes(options) -%}
     {% if shape[0] == 'not available' %}WHEN strlen({{ cell }}) > 48 THEN 'word' {% endif -%}
     WHEN regexp_full_match({{ cell }}, {{ nbsql.literal(shape[3]) }}){{ ' AND TRY_CAST(' ~ cell ~ ' AS ' ~ shape[4] ~ ') IS NOT NULL' if shape[4:] else '' }} THEN '{{ shape[0] }}'
     {% endfor %}WHEN {{ cell }} IS NOT NULL THEN 'word' END
@@ -66,10 +70,10 @@ CASE {% for shape in nbsql.shapes(options) -%}
 {{ 'CASE WHEN ' ~ trimmed ~ ' NOT IN (' ~ nbsql.literals(options.missing) ~ ') THEN ' ~ trimmed ~ ' END' if options.get('missing') else trimmed }}
 {%- endmacro %}
 
-{# A number in any shape, given its decimal mark, as text that DuckDB can cast. #}
+{# A number in any shape, given its decimal mark, as text that DuckDB can cast. Accountants write zero as $ -. #}
 {% macro undressed(cell, point) -%}
-regexp_replace(translate(regexp_replace({{ cell }}, {{ nbsql.literal(nbsql.unit_pattern() ~ '|' ~ nbsql.gap_pattern() ~ "|['’)" ~ ('.' if point == ',' else ',') ~ ']') }}, '', 'g'),
-    ',(−', '.--'), '(.*)-$', '-\1') || CASE WHEN contains({{ cell }}, '%') THEN 'e-2' ELSE '' END
+regexp_replace(regexp_replace(translate(regexp_replace({{ cell }}, {{ nbsql.literal(nbsql.unit_pattern() ~ '|' ~ nbsql.gap_pattern() ~ "|['’)" ~ ('.' if point == ',' else ',') ~ ']') }}, '', 'g'),
+    ',(−', '.--'), '(.*)-$', '-\1'), '^-$', '0') || CASE WHEN contains({{ cell }}, '%') THEN 'e-2' ELSE '' END
 {%- endmacro %}
 
 {% macro without_unit(cell, unit) %}regexp_replace({{ cell }}, {{ nbsql.literal('(\\d)' ~ nbsql.gap_pattern() ~ '?\\Q' ~ unit ~ '\\E$') }}, '\1'){% endmacro %}

@@ -5,38 +5,41 @@
 {# nbsql.column_types for the columns `cells` of `rows`: in the first rows or, given what was found there, in all. A cell that is like those
    of the first rows is several times cheaper to check than to shape, so they stand for it. The last column counts the rows. #}
 {% macro typed_file(rows, cells, wanted, options, sampled=[]) -%}
-{% set first, unlike, patterns = [], [], {} -%}
+{% set unlike, alike, patterns = [], [], {} -%}
 {% for shape in nbsql.shapes(options) %}{% do patterns.update({shape[0]: shape[3]}) %}{% endfor -%}
-{% for cell in cells + ["'row'"] -%}
-    {% set like, alike = sampled[loop.index0].like if sampled and not loop.last else none, [] -%}
-    {% for shape in like or [] %}{% do alike.append(patterns[shape]) %}{% endfor -%}
-    {% set test = cell ~ " >= 'A' AND NOT " ~ nbsql.is_spaced(cell) if like == ['word'] else 'regexp_full_match(' ~ cell ~ ', ' ~ nbsql.literal(alike | join('|')) ~ ')' -%}
-    {% do first.append(cell if like or not sampled else 'NULL') -%}
-    {% do unlike.append('CASE WHEN NOT (' ~ test ~ (' AND ' ~ cell ~ ' NOT IN (' ~ nbsql.literals(options.missing) ~ ')' if options.get('missing') else '') ~ ') THEN ' ~ cell ~ ' END' if like else cell) -%}
+{% for cell in cells -%}
+    {% set place, groups, own = loop.index0, sampled and sampled[loop.index0].groups or [], [] -%}
+    {% for g in groups %}{% do own.append(patterns[g.shape]) %}{% do alike.append([place, nbsql.literal(g.shape), g.n, g.different, nbsql.literal(g.example)] | join(', ')) %}{% endfor -%}
+    {% set test = cell ~ " >= 'A' AND NOT " ~ nbsql.is_spaced(cell) if own == [patterns.word] else 'regexp_full_match(' ~ cell ~ ', ' ~ nbsql.literal(own | join('|')) ~ ')' -%}
+    {% do unlike.append('CASE WHEN NOT (' ~ test ~ (' AND ' ~ cell ~ ' NOT IN (' ~ nbsql.literals(options.missing) ~ ')' if options.get('missing') else '') ~ ') THEN ' ~ cell ~ ' END' if groups else cell) -%}
 {% endfor -%}
 {#- Stacking the columns keeps the plan the same size for any width. -#}
-{% set stacked %}SELECT unnest(range({{ first | length }})) AS place, unnest([{{ first | join(', ') }}]) AS raw, {{ sampled | length > 0 }} AS stands_in FROM (FROM {{ rows }} LIMIT {{ nbsql.typing_rows() }})
-    {%- if sampled %} UNION ALL SELECT unnest(range({{ first | length }})), unnest([{{ unlike | join(', ') }}]), false FROM {{ rows }}{% endif %}{% endset -%}
+{% set stacked %}SELECT unnest({{ range(cells | length + 1) | list }}) AS place, unnest([{{ unlike | join(', ') }}, '0']) AS raw
+    FROM (FROM {{ rows }}{{ '' if sampled else ' LIMIT ' ~ nbsql.typing_rows() }}){% endset -%}
 {% set own %}FROM (VALUES {% for column in wanted + [['text', false, false, false]] %}({{ loop.index0 }}, {{ nbsql.literal(column[0]) if column[0] else 'NULL' }}, {{ column[1:] | join(', ') }}){{ ', ' if not loop.last else '' }}{% endfor %})
     AS nbsql_values(place, required, used, needed, is_code){% endset -%}
-{{ nbsql.column_types(stacked, own, options, options.get('delimiter') == ';') }}
+{{ nbsql.column_types(stacked, own, options, options.get('delimiter') == ';', alike) }}
 {%- endmacro %}
 
-{# A row for each column, with the fields of Verdict in nbsql/files/columns.py. `cells` is a query of (place, raw, stands_in), and `wanted` one of
-   (place, required, used, needed, is_code). `semicolons` is SQL for whether they separate the cells: a point then often separates thousands. #}
-{% macro column_types(cells, wanted, options, semicolons) -%}
+{# A row for each column, with the fields of Verdict in nbsql/files/columns.py. `cells` is a query of (place, raw), and `wanted` one of
+   (place, required, used, needed, is_code). `semicolons` is SQL for whether they separate the cells: a point then often separates thousands.
+   `alike` are groups of cells in the first rows that stand for others. #}
+{% macro column_types(cells, wanted, options, semicolons, alike=[]) -%}
 {% set form = nbsql.literal(options.get('date_format', '%Y')) -%}
 {% set given = options.get('decimal', '.' if options.get('thousands') == ',' else none) -%}
 WITH nbsql_wanted AS MATERIALIZED ({{ wanted }}),
 nbsql_shaped AS (
     SELECT place, shape, CASE WHEN shape IN ({{ nbsql.literals(nbsql.shapes(options) | selectattr(1, 'eq', 'amount') | map('first') | list) }})
-            THEN regexp_extract(cell, {{ nbsql.literal(nbsql.unit_pattern()) }}) ELSE '' END AS unit, stands_in,
+            THEN regexp_extract(cell, {{ nbsql.literal(nbsql.unit_pattern()) }}) ELSE '' END AS unit,
         {#- strptime would read the number 1234 as a date in %Y%m%d. #}
         CASE WHEN list_contains((SELECT list(place) FROM nbsql_wanted WHERE required = 'boolean'), place) THEN lower(cell) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}, '1.0', '0.0')
             WHEN {{ 'date_format' in options }} THEN try_strptime(cell, {{ form }}) IS NOT NULL AND (regexp_matches(cell, '\D') OR strftime(try_strptime(cell, {{ form }}), {{ form }}) = cell) END IS TRUE AS fits,
-        count(*) AS n, approx_count_distinct(cell) AS different, min(cell) AS example, max(cell) AS last, bool_or(cell IS DISTINCT FROM raw) AS untidy
+        count(*) AS n, approx_count_distinct(cell) AS different, min(cell) AS example, max(cell) AS last, bool_or(cell IS DISTINCT FROM raw) AS untidy, false AS stands_in
     FROM (SELECT *, {{ nbsql.shape_of('cell', options) }} AS shape FROM (SELECT *, {{ nbsql.tidied('raw', options) }} AS cell FROM ({{ cells }}) WHERE raw IS NOT NULL))
-    GROUP BY 1, 2, 3, 4, 5
+    GROUP BY 1, 2, 3, 4
+    {%- if alike %}
+    UNION ALL BY NAME SELECT *, '' AS unit, false AS fits, true AS stands_in FROM (VALUES ({{ alike | join('), (') }})) AS nbsql_values(place, shape, n, different, example)
+    {%- endif %}
 ),
 nbsql_groups AS MATERIALIZED (
     SELECT * REPLACE (CASE WHEN stands_in THEN n * max(n) OVER () // {{ nbsql.typing_rows() }} ELSE n END AS n), sort IN ('plain', 'amount', 'odd') AS numeric
@@ -52,7 +55,7 @@ nbsql_tallies AS (
         bool_and(fits) FILTER (sort <> 'absent') IS TRUE AS all_fit, first(example ORDER BY n DESC, example) FILTER (sort <> 'absent') AS example, first(example ORDER BY shape, example) FILTER (sort = 'absent') AS marker,
         first(shape ORDER BY n DESC, shape) FILTER (sort = 'time') AS usual, first(unit ORDER BY n DESC, unit) FILTER (unit <> '') AS unit,
         first(mark ORDER BY n DESC, mark) FILTER (mark IS NOT NULL) AS own_mark,
-        first(example ORDER BY shape) FILTER (shape IN ('either mark', 'three places')) AS unmarked
+        first(example ORDER BY shape) FILTER (shape IN ('either mark', 'three places')) AS unmarked, list({'shape': shape, 'n': n, 'different': different, 'example': example}) AS parts
     FROM nbsql_wanted AS w LEFT JOIN nbsql_groups USING (place) GROUP BY ALL
 ),
 nbsql_families AS (
@@ -88,7 +91,7 @@ nbsql_strays AS (
 SELECT place, family, shapes, sorts, cells, example, untidy, all_fit, markers, marker, unit, point,
     {{ not given }} AND own_mark IS NULL AND (point = ',' OR 'either mark' IN shapes) AS borrowed, unmarked, strays, stray, stray_shape,
     CASE WHEN NOT untidy AND times = 0 AND 2 * cells >= {{ nbsql.typing_rows() }} AND 'absent' NOT IN sorts AND required IS DISTINCT FROM 'boolean'
-        AND (shapes = ['word'] AND example >= 'A' OR list_has_all(['whole', 'three places', 'fraction'], shapes)) THEN shapes END AS "like"
+        AND (shapes = ['word'] AND example >= 'A' OR list_has_all(['whole', 'three places', 'fraction'], shapes)) THEN parts END AS "groups"
 FROM nbsql_marked LEFT JOIN nbsql_strays USING (place) ORDER BY place
 {%- endmacro %}
 

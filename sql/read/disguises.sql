@@ -24,12 +24,12 @@ WHERE least(numbers, times) = 0 AND 9 * strays <= numbers + times
 {# A warning about a row of nbsql.disguises. If `tuning`, what can be read is. #}
 {% macro disguise_warning(tuning) -%}
 {% set what = "CASE value WHEN 'time' THEN 'dates' ELSE 'numbers' END" -%}
-CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" holds ' || {{ what }} || ' as text, with others such as "' || stray || '", so each value is a category. '
+CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} || ' held as text, with others such as "' || stray || '", so each value is a category. '
             || 'Correct those and cast it or, if that is meant, give it the kind categorical.'
         {%- if tuning %}
         WHEN n > 0 THEN 'Column "' || feature || '" is read as ' || {{ what }} || '. It has ' || {{ nbsql.as_text('CAST(n AS BIGINT)') }} || ' cell(s) such as "' || marker || '", which count as missing.'
         {%- else %}
-        ELSE 'Column "' || feature || '" holds ' || {{ what }} || ' as text' || coalesce(', with markers such as "' || marker || '"', '')
+        ELSE 'Column "' || feature || '" is ' || {{ what }} || ' held as text' || coalesce(', with markers such as "' || marker || '"', '')
             || ', so each value is a category. Cast it, use tune, which reads it as ' || {{ what }} || ', or if that is meant, give it the kind categorical.'
         {%- endif %} END
 {%- endmacro %}

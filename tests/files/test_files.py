@@ -192,6 +192,7 @@ def test_other_ways_to_quote(load):
 REFUSED = {
     "no header": (BODY, "--names"),
     "no header, only words": ("p,x,s\ne,x,s\np,b,y\n", "--names"),
+    "no header, only amounts": ('"$1,200.50",x\n$3.50,y\n$4.50,z\n', "--names"),
     "no header below a title": ("Report\n" + BODY, "--names"),
     "short row": (CLEAN + "4,New York\n", 'has fewer than 4 cells: "4,New York"'),
     "cut off": (CLEAN + "4", "Line 5"),
@@ -201,7 +202,7 @@ REFUSED = {
     "open quote": (CLEAN + '4,"Rome,1,no\n5,Oslo,2,no\n', 'quote="" (--quote)'),
     "open quote after a line of spaces": (CLEAN + ' \n"4,Rome,1,no\n5,Oslo,2,no\n', 'quote="" (--quote)'),
     "duplicate names": ("a,b,A\n1,2,3\n", 'two columns named "A"'),
-    "two encodings": (("a,b\n" + "1,é\n" * 3000).encode() + b"2,\xe9\n", "UTF-8"),
+    "two encodings": (("a,b\n" + "1,é\n" * 400_000).encode() + b"2,\xe9\n", "UTF-8"),
     "utf-16 without a mark": ("a,b\n1,2\n".encode("utf-16-le"), "utf-16-le"),
     "empty": ("", "is empty"),
     "blank": ("\n \n", "is empty"),

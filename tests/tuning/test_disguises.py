@@ -30,9 +30,9 @@ def as_text(rows):
 def test_train_warns_unless_categories_are_meant(con):
     with pytest.warns(nbsql.NbsqlWarning) as caught:
         nbsql.train(as_text(orders(0)), "label", con=con)
-    assert [str(w.message).split(" as text")[0] for w in caught] == [
-        'Column "amount" holds numbers',
-        'Column "day" holds dates',
+    assert [str(w.message).split(" held as text")[0] for w in caught] == [
+        'Column "amount" is numbers',
+        'Column "day" is dates',
     ]
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -88,6 +88,6 @@ def test_in_dbt(tmp_path):
     with duckdb.connect(path) as con:
         con.from_df(as_text(orders(0))).create("orders")
     said = " ".join(dbt(project(tmp_path, {"type": "duckdb", "path": path}, models), "run").split())
-    assert '"day" holds dates as text' in said and '"amount" is read as numbers' in said
+    assert '"day" is dates held as text' in said and '"amount" is read as numbers' in said
     with duckdb.connect(path) as con:
         assert nbsql.load("tune", con=con).evaluate(orders(1)).df().accuracy[0] > 0.95

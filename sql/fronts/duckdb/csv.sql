@@ -11,7 +11,7 @@ SELECT place AS name, family, unit, coalesce(stray, marker, example) AS example,
         SELECT bool_and(a <= 12 AND b <= 12) OR bool_and(a <= 31) AND (SELECT starts_with(coalesce(DateFormat, TimestampFormat), '%y') FROM nbsql_sniffed)
         FROM (SELECT TRY_CAST(parts[1] AS INT) AS a, TRY_CAST(parts[2] AS INT) AS b FROM (SELECT regexp_split_to_array(trim(nbsql__cell), '[-/.]') AS parts FROM nbsql_head WHERE nbsql__name = place))
     ) AS guessed
-FROM ({{ nbsql.column_types('SELECT nbsql__name AS place, nbsql__cell AS raw, false AS stands_in FROM nbsql_head',
+FROM ({{ nbsql.column_types('SELECT nbsql__name AS place, nbsql__cell AS raw FROM nbsql_head',
     'SELECT DISTINCT nbsql__name AS place, NULL::VARCHAR AS required, true AS used, true AS needed, false AS is_code FROM nbsql_head', {}, "(SELECT Delimiter = ';' FROM nbsql_sniffed)") }})
 WHERE family <> 'text'{% endset -%}
 nbsql_csv_cells AS (
