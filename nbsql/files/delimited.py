@@ -21,7 +21,7 @@ FAULTS = {
     "MISSING COLUMNS": ("has fewer than {} cells", "Complete or delete it"),
     "TOO MANY COLUMNS": (
         "has more than {} cell(s)",
-        "Quote cells that hold the separator, or pass delimiter (--delimiter)",
+        "Name every column, quote cells with separators, or pass delimiter",
     ),
     "UNQUOTED VALUE": ("has an open quote", f"Double the quotes inside quoted cells, or pass {spell('quote', '')}"),
     "LINE SIZE OVER MAXIMUM": ("is longer than 16 MB", "Close its open quote, or convert the file to Parquet"),

@@ -7,6 +7,7 @@ it choose the comma and drop the header, all in silence.
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -15,6 +16,7 @@ from nbsql.errors import NbsqlError, warn
 from nbsql.files.copies import not_encoded_as
 from nbsql.files.options import Ask, Wanted, shown, spell
 from nbsql.files.paths import File
+from nbsql.render import macros
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
@@ -55,7 +57,7 @@ def find_header(ask: Ask, file: File, wanted: Wanted) -> Header:
 
     if not given:
         top = _header_row(file, rows, width, known, delimiter)
-        skip = _below_units(file, rows, top, ["na", "nan", "null", *options.get("missing", ())])
+        skip = _below_units(file, rows, top, options.get("missing", ()))
     elif len(given) > width or any(rows[top][len(given) :]):
         raise NbsqlError(
             f"names (--names) lists {len(given)} columns, but line {top + 1} of {file.name} has {len(rows[top])}: "
@@ -121,7 +123,8 @@ def _header_row(file: File, rows: Rows, width: int, known: set[str], delimiter: 
     below = [row for above, row in rows.items() if above > top and row != rows[top]]
     recurring = sum(any(row[i : i + 1] == [name] for row in below) for i, name in enumerate(rows[top]) if name)
     recurs = width > 1 and 2 * recurring >= len(rows[top]) and (recurring > 1 or len(below) > 5)
-    if all(map(_is_number, names)) and not _are_numbered(names) if names else recurs:
+    is_data = all(map(_is_number, names)) and not _are_numbered(names) if names else recurs
+    if is_data and not merit(top)[0]:
         raise NbsqlError(
             f"{file.name} seems to have no header for its {width} columns: line {first + 1} is {line}. Pass them "
             f'as names=["a", "b", ...] (--names a,b,...), with {spell("skip", first + 1)} if that line is no data.'
@@ -131,12 +134,12 @@ def _header_row(file: File, rows: Rows, width: int, known: set[str], delimiter: 
     return top
 
 
-def _below_units(file: File, rows: Rows, top: int, missing: list[str]) -> int:
+def _below_units(file: File, rows: Rows, top: int, missing: Sequence[str]) -> int:
     """The rows above the data. Below the header may be one of units, which fills only columns of numbers."""
     numeric, row = _numeric(rows, top + 1), rows.get(top + 1, [])
     filled = {i: cell for i, cell in enumerate(row) if cell}
-    units = [i for i in numeric if i in filled and not re.match(r"\W*\d", row[i]) and row[i].lower() not in missing]
-    if not 0 < len(units) == len(filled) < len(row):
+    units = {row[i] for i in filled if not re.fullmatch(macros().marker_pattern(), row[i].lower())} - {*missing}
+    if not units or len(filled) == len(row) or any(i not in numeric or re.match(r"\W*\d", row[i]) for i in filled):
         return top + 1
     warn(f"Skipped line {top + 2} of {file.name}, which seems to hold units: {shown(list(filled.values()))}.")
     return top + 2

@@ -111,7 +111,9 @@ def format_of(files: Sequence[File]) -> str:
         raise NbsqlError(f"{file.name} is an archive. Unpack it first: only .gz files are read compressed.")
     if len(examples) > 1:
         names = " and ".join(file.name for file in examples.values())
-        raise NbsqlError(f"{names} have different formats. Pass a glob that matches one, such as *.parquet.")
+        raise NbsqlError(
+            f"{names} have different formats. Pass a glob that matches one, such as *.{_extension(files[0].name)}."
+        )
     return next(iter(examples))
 
 

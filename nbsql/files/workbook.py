@@ -1,5 +1,6 @@
 """A workbook's sheet, as the CSV file that saving it would give."""
 
+import re
 import zipfile
 from typing import Any
 
@@ -32,7 +33,12 @@ def as_text(file: File, options: ReadOptions) -> File:
     if errors:
         warn(f"{file.name} has {errors:,} cell(s) with an error such as #N/A, which count as missing.")
     rows, point = sheets[tables[0]].to_python(skip_empty_area=False), options.get("decimal", ".")
-    return written(file, (",".join(_field(cell, point) for cell in row) + "\n" for row in rows))
+    for (top, left), (bottom, _) in sheets[tables[0]].merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    # Beside text such as 1,5, the number 1.234 would seem to have a point between its thousands.
+    padded = any(isinstance(cell, str) and re.search(r"\d,\d|\.\d{3}\.", cell) for row in rows for cell in row)
+    return written(file, (",".join(_field(cell, point, padded) for cell in row) + "\n" for row in rows))
 
 
 def _errors(archive: zipfile.ZipFile) -> int:
@@ -40,8 +46,8 @@ def _errors(archive: zipfile.ZipFile) -> int:
     return sum(archive.read(part).count(b' t="e"') for part in archive.namelist() if part.startswith("xl/worksheets/"))
 
 
-def _field(cell: Any, point: str) -> str:
+def _field(cell: Any, point: str, padded: bool) -> str:
     if isinstance(cell, float):
-        cell = repr(cell).removesuffix(".0").replace(".", point)
+        cell = re.sub(r"(\.\d{3})$", r"\g<1>" + "0" * padded, repr(cell).removesuffix(".0")).replace(".", point)
     text = str(cell).upper() if isinstance(cell, bool) else str(cell)
     return '"' + text.replace('"', '""') + '"'

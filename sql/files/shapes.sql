@@ -1,7 +1,7 @@
 {# The shapes that a cell of a text file can have. This folder is for DuckDB only. `options` are those of docs/files.md. #}
 
 {% macro gap_pattern() %}[ \x{a0}\x{202f}]{% endmacro %}
-{% macro unit_pattern() %}%|(?:US|[ACR])?[$]|[¢£¥₠-₿元円]|USD|EUR|GBP|CHF|zł|Kč|kr[.]?{% endmacro %}
+{% macro unit_pattern() %}%|(?:US|CA|AU|NZ|HK|MX|[ACRS])?[$]|[¢£¥₠-₿元円]|USD|EUR|GBP|CHF|AUD|CAD|NZD|SEK|NOK|DKK|PLN|CZK|INR|JPY|CNY|BRL|zł|Kč|(?:kr|Rs)[.]?{% endmacro %}
 
 {# As in 1,234,567 or 12,34,567. #}
 {% macro grouped(mark, repeats='*') %}[1-9]\d{0,2}({{ mark }}\d{2,3}){{ repeats }}{{ mark }}\d{3}{% endmacro %}
@@ -9,7 +9,7 @@
 {# A number with a sign and a unit, wherever people put them. #}
 {% macro dressed(number) -%}
 {% set before, after = '((' ~ nbsql.unit_pattern() ~ ')' ~ nbsql.gap_pattern() ~ '*)?', '(' ~ nbsql.gap_pattern() ~ '?(' ~ nbsql.unit_pattern() ~ '))?' -%}
-{{ before }}([-+−]?{{ before }}({{ number }})|({{ number }}){{ after }}-|[(]{{ before }}({{ number }}){{ after }}[)]){{ after }}
+{{ before }}([-+−–]?{{ before }}({{ number }})|({{ number }}){{ after }}-|[(]{{ before }}({{ number }}){{ after }}[)]){{ after }}
 {%- endmacro %}
 
 {# A cell has the first shape whose pattern it matches, or else is a word. Each has a sort and, if it shows one, a decimal mark.
@@ -73,7 +73,7 @@ CASE WHEN CASE WHEN {{ cell }} BETWEEN 'A' AND '{' THEN NOT regexp_matches({{ ce
 {# A number in any shape, given its decimal mark, as text that DuckDB can cast. Accountants write zero as $ -. #}
 {% macro undressed(cell, point) -%}
 regexp_replace(regexp_replace(translate(regexp_replace({{ cell }}, {{ nbsql.literal(nbsql.unit_pattern() ~ '|' ~ nbsql.gap_pattern() ~ "|['’)" ~ ('.' if point == ',' else ',') ~ ']') }}, '', 'g'),
-    ',(−', '.--'), '(.*)-$', '-\1'), '^-$', '0') || CASE WHEN contains({{ cell }}, '%') THEN 'e-2' ELSE '' END
+    ',(−–', '.---'), '(.*)-$', '-\1'), '^-$', '0') || CASE WHEN contains({{ cell }}, '%') THEN 'e-2' ELSE '' END
 {%- endmacro %}
 
 {% macro without_unit(cell, unit) %}regexp_replace({{ cell }}, {{ nbsql.literal('(\\d)' ~ nbsql.gap_pattern() ~ '?\\Q' ~ unit ~ '\\E$') }}, '\1'){% endmacro %}

@@ -106,7 +106,7 @@ FROM (SELECT cell, year({{ nbsql.local_time('cell', day) }}) AS year FROM nbsql_
 
 {% macro local_time(cell, day) -%}
 try_strptime({{ cell }}, [{% for own in [day, day | replace('%b', '%B')] | unique(true) %}{{ '' if loop.first else ', ' }}'{{ own }}'
-    {%- for clock in ['%H:%M', '%H:%M:%S', '%H:%M:%S.%f', '%I:%M %p', '%I:%M:%S %p'] %}, '{{ own }} {{ clock }}'{% endfor %}{% endfor %}])
+    {%- for clock in ['%H:%M', '%H:%M:%S', '%H:%M:%S.%f', '%I:%M %p', '%I:%M:%S %p', '%I:%M%p'] %}, '{{ own }} {{ clock }}'{% endfor %}{% endfor %}])
 {%- endmacro %}
 
 {# For numbers that name things: the most digits in one, and two cells that a DOUBLE would make one, as with 1.1 and 1.10. #}

@@ -2,13 +2,15 @@
 
 {# A missing number or date, in lower case. #}
 {% macro marker_pattern() -%}
-n/?a|n[.]a[.]|nan|nat|null|none|nil|missing|unknown|<na>|\\n|[-?.*–—]+|#+|#[a-z/0]+[!?]?
+n/?a|n[.]a[.]|nan|nat|null|none|nil|missing|unknown|<na>|\\n|[-?.*–—]+|#+|#[a-z/0]+[!?]?|#[^ ]+[!?]|0000-00-00( 00:00:00)?
 {%- endmacro %}
 
-{# The first cell of a row of totals, in lower case. #}
+{# In lower case: the first cell of a row of totals, one that may be, and a note below a table. #}
 {% macro total_pattern() -%}
-((grand |sub-?)?total[se]?|sum|summe|gesamt|gesamtsumme|totaal|итого|合计|合計|总计)( [(].*[)])?:?
+((grand |sub-?)?total[se]?|sum|summe|gesamt(summe|ergebnis)?|totaal|average|mean|итого|合计|合計|总计)( [(].*[)])?:?
 {%- endmacro %}
+{% macro loose_total_pattern() %}{{ nbsql.total_pattern() }}|all|(sub)?total .*|.* total{% endmacro %}
+{% macro note_pattern() %}([*©]|# |(sources?|notes?|quelle|fuente) ?:|(exported|generated|printed)(:| (on|by|at|from) )).*{% endmacro %}
 
 {# A number that every engine can cast. One with a leading zero is a code. #}
 {% macro number_pattern() %}-?((0|[1-9][0-9]{0,14})([.][0-9]{0,30})?|[.][0-9]{1,30})([eE][-+]?[0-9]{1,2})?{% endmacro %}

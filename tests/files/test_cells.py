@@ -39,6 +39,7 @@ from nbsql.render import macros
         (["$1,234", "-$5", "$-6", "($7)", "$ (8)", "9"], {}, [1234.0, -5.0, -6.0, -7.0, -8.0, 9.0]),
         ([" $ -   ", "$ 5.00"], {}, [0.0, 5.0]),
         (["1.234,50 €", "-3 €", "€4"], {}, [1234.5, -3.0, 4.0]),
+        (["12.5 SEK", "–3 SEK"], {}, [12.5, -3.0]),
         (["R$ 1.234,50", "R$ 2"], {}, [1234.5, 2.0]),
         (["12.3%", "-5 %", "(1%)", "0"], {}, [0.123, -0.05, -0.01, 0.0]),
         (["5%", "10%"] * 9, {}, [0.05, 0.1] * 9),
@@ -90,7 +91,7 @@ def test_text_stays_as_it_is_spelled(column, cells):
     assert column(cells) == cells
 
 
-@pytest.mark.parametrize("marker", ["n/a", "N/A", "#N/A", "-", "?", "#DIV/0!", "#VALUE!", "#NAME?", "None", "\\N"])
+@pytest.mark.parametrize("marker", ["n/a", "N/A", "#N/A", "-", "?", "#DIV/0!", "#VALUE!", "#¡REF!", "None", "\\N"])
 @pytest.mark.parametrize(("cell", "value"), [("1", 1), ("1,5", 1.5), ("13/02/2024", date(2024, 2, 13))])
 def test_markers_are_missing_and_counted(column, marker, cell, value):
     with pytest.warns(NbsqlWarning, match='"x".* has 2 cell'):

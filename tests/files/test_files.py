@@ -131,6 +131,9 @@ SKIPPED = {
     "totals in every cell": (CLEAN + "TOTAL:,3,1251.25,all\n", "totals"),
     "totals of amounts": (CLEAN + ',Grand total,"$1,251.25",all\n', "totals"),
     "totals that are means": (CLEAN + "Total,,417.08,\n", "totals"),
+    "totals and means": (CLEAN + "Total sales,,1251.25,\nAverage,,417.08,\n", "2 row.* of totals"),
+    "note": (CLEAN + "Source: ACME,,,\nAll rights reserved,,,\n", "2 row.* of notes"),
+    "date of export": (CLEAN + "\nGenerated on March 3, 2024\n", "notes"),
     "short totals": (CLEAN + "Total,1251.25\n", "Total,1251.25"),
     "subtotals": (CLEAN.replace("3,P", "Subtotal,,1254.75,\n3,P") + "Total,,1251.25,\n", "2 row.* of totals"),
     "footer": (CLEAN + "\nSource: ACME, Inc\n(3 rows)\n", "2 row.* of notes"),
@@ -163,6 +166,7 @@ def test_each_file_has_its_own_totals(con, write, tmp_path):
     ("word", "encoding"),
     [
         ("Crème brûlée à 5 €", "cp1252"),
+        ("£10.50 £20.25 £35.99", "cp1252"),
         ("Łódź Kraków", "cp1250"),
         ("Нижний Новгород", "cp1251"),
         ("Θεσσαλονίκη", "cp1253"),
@@ -248,12 +252,24 @@ def test_wrong_options(load, options, expected):
 
 def test_headers_that_only_resemble_data(load):
     assert load("land,2023,2024\nfr,1,2\n") == [{"land": "fr", "2023": 1, "2024": 2}]
+    assert load("y,2010,2020\na,1,2\n", types={"y": "text"}) == [{"y": "a", "2010": 1, "2020": 2}]
     assert load("0,1,2\n5,6,7\n0,1,2\n")[0] == {"0": 5, "1": 6, "2": 7}
     assert load(HEADER + "\n") == []
 
 
-def test_a_value_called_total_is_data(load):
-    assert len(load("loss,cost\npartial,10\npartial,20\ntotal,500\n")) == 3
+@pytest.mark.parametrize(
+    "content",
+    [
+        "loss,cost\npartial,10\npartial,20\ntotal,500\n",
+        "kind,smoker\nTotal,1\nPartial,1\nPartial,1\nTotal,2\nPartial,0\n",
+        "brand,label,x,colour\nShell,,3.5,red\nBP,,4.5,red\nTotal,,7.1,red\n",
+        "film,year,label\nUp,2009,a\nJaws,1975,b\nTotal Recall,1990,\n",
+        "text,label\nSource: me,\nhello,\nNote: this,\nbye now,\n",
+        "k,x,y\n,?,\nb,1,p\nc,2,q\nd,,\n",
+    ],
+)
+def test_rows_that_only_resemble_totals_or_notes_are_data(load, content):
+    assert len(load(content)) == content.count("\n") - 1
 
 
 def test_unnamed_and_duplicate_columns(load):

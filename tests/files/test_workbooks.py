@@ -58,6 +58,16 @@ def test_cells_keep_their_types(load):
     assert load(content, "a.xlsx", decimal=",")[0]["b"] == 1.234
 
 
+def test_a_number_is_never_taken_for_text_in_another_notation(load):
+    assert load(book(Data=[["a", "b"], [1.001, "12,96"]]), "a.xlsx") == [{"a": 1.001, "b": 12.96}]
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows(load):
+    frame, saved = pd.DataFrame({"k": list("aabb"), "n": [1, 2, 3, 4], "x": list("pqrs")}), io.BytesIO()
+    frame.set_index(["k", "n"]).to_excel(saved)
+    assert load(saved.getvalue(), "a.xlsx") == frame.to_dict("records")
+
+
 def test_errors_are_missing_and_counted(load):
     with pytest.warns(nbsql.NbsqlWarning, match="2 cell"):
         rows = load(book(Data=[["k", "x"], ["a", 1], ["b", "#DIV/0!"], ["c", "#N/A"]]), "a.xlsx")

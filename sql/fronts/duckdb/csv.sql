@@ -62,10 +62,9 @@ SELECT 5, 'Column "' || name || '" holds "' || arg_max(cell, length(cell)) || '"
     HAVING count(DISTINCT spelling) > 1 OR wanted = 'text' AND bool_or(regexp_matches(spelling, '[.].*0$|[eE]|[0-9]{17}'))
 {%- endmacro %}
 
-{# A fault for a row of totals that would become a class. #}
+{# A fault for a row of totals, a note or a repeated header that would become a class. #}
 {% macro counted_totals() -%}
-SELECT 6, 'Column "' || name || '" has a row of totals, "' || min(cell) || '". Delete it, or use Python or the command line.', '', ''
-    FROM nbsql_csv_cells WHERE lower(name) IN (SELECT lower(value) FROM nbsql_needed WHERE part = 'label') AND regexp_full_match(lower(cell), '{{ nbsql.total_pattern() }}')
-    GROUP BY name HAVING count(*) = 1 AND EXISTS (
-        SELECT 1 FROM (SELECT name, TRY_CAST(cell AS DOUBLE) AS x FROM nbsql_csv_cells) GROUP BY name HAVING count(x) > 2 AND abs(2 * max(x) - sum(x)) < 0.001 * max(x))
+SELECT 6, 'The one row with "' || cell || '" in column "' || name || '" seems to be a row of totals, notes or names. Delete it or, if it is data, read the file in a view.', '', ''
+    FROM (SELECT name, cell, count(*) AS n, max(count(*)) OVER () AS most FROM nbsql_csv_cells WHERE lower(name) IN (SELECT lower(value) FROM nbsql_needed WHERE part = 'label') GROUP BY name, cell)
+    WHERE n = 1 AND most > 1 AND (cell = name AND length(cell) > 1 OR regexp_full_match(lower(cell), '{{ nbsql.total_pattern() }}|{{ nbsql.note_pattern() }}') AND lower(cell) NOT IN ('average', 'mean', '*'))
 {%- endmacro %}
