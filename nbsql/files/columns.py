@@ -63,10 +63,8 @@ class Scan:
         text = str(macros().tidied(cell, self.wanted.options)) if found.untidy else cell
         if found.family == "text":
             return text
-        unit = re.sub(r".*\d\s*", "", found.stray) if found.stray_shape == "measure" else ""
-        if self.wanted.needs(name) and unit and unit.lower() in re.split(r"[ _()\[\]]", name.lower()):  # as in mass_kg
-            bare = macros().without_unit(text, unit)
-            return self.converted(name, bare, self.verdicts([name], [bare])[0]._replace(stray_shape=""))
+        if self.wanted.needs(name) and (mended := _mended(name, text, found)):
+            return self.converted(name, mended, self.verdicts([name], [mended])[0]._replace(stray_shape=""))
         present = str(macros().unmarked(text)) if "absent" in found.sorts else text
         column = Column(self, name, present, found)
         try:
@@ -80,6 +78,15 @@ class Scan:
         if found.markers:
             warn(f"{column} has {found.markers:,} cell(s) such as {shown(found.marker)}, which count as missing.")
         return sql
+
+
+def _mended(name: str, cell: str, found: Verdict) -> str | None:
+    """SQL for a number without a unit that its column's name gives, as mass_kg does, or in ordinary digits."""
+    unit = re.sub(r".*\d\s*", "", found.stray) if found.stray_shape == "measure" else ""
+    if unit and unit.lower() in re.split(r"[ _()\[\]]", name.lower()):
+        return str(macros().without_unit(cell, unit))
+    is_wide = found.stray_shape == "odd number" and re.search("[０-９]", found.stray)
+    return f"translate({cell}, '０１２３４５６７８９．', '0123456789.')" if is_wide else None
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ def _detected(file: File) -> str:
     # Digits and repeats would drown the few words that tell one code page from another.
     with file.open("rb") as stream:
         blocks = iter(lambda: stream.read(16_000) + stream.readline(), b"")
-        cells = re.split(rb'[,;\t\r\n". 0-9]', b"".join(islice((block for block in blocks if not block.isascii()), 100)))
+        cells = re.split(
+            rb'[,;\t\r\n". 0-9]', b"".join(islice((block for block in blocks if not block.isascii()), 100))
+        )
     sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
     found = chardet.detect(sample, include_encodings=UNICODE + WINDOWS, compat_names=False)["encoding"] or "utf-8"
     if found in WINDOWS:

@@ -76,8 +76,12 @@ def read_delimited(ask: Ask, source: str, files: Sequence[File], wanted: Wanted)
             raise NbsqlError(f"{source} has two columns named {shown(given)}. {remedy}.")
         if given or asked or found.cells and not wanted.used(name):
             selection.values[name] = scan.converted(name, cell, found)
-            every = f"SELECT bool_and({cell} IN ('TRUE', 'FALSE')) FROM {scan.rows}"
-            if wanted.booleans(name) and found.example in ("TRUE", "FALSE") and ask(every)[0][0]:
+            every = f"SELECT bool_and(lower({cell}) IN ('true', 'false')) FROM {scan.rows}"
+            if (
+                str(found.example).lower() in ("true", "false")
+                and wanted.is_boolean(name, found.example)
+                and ask(every)[0][0]
+            ):
                 selection.values[name] = f"CAST({cell} AS BOOLEAN)"
             if wanted.copied_to == "CSV":
                 selection.as_typed[name] = cell

@@ -36,7 +36,7 @@ class Wanted:
     codes: Collection[str] = ()  # labels, groups and categories, in which two values must not become one number
     spelt: Collection[str] = ()  # those that the user calls categorical
     listed: Collection[str] = ()  # the columns that hold a list in each row
-    booleans: Callable[[str], bool] = lambda name: False  # where a spreadsheet's TRUE and FALSE are no text
+    is_boolean: Callable[[str, str], bool] = lambda name, cell: False  # whether a true or false so spelled is no text
     copied_to: str | None = None  # CSV or JSON, if the rows will be written out in that format
 
     def needs(self, name: str) -> bool:

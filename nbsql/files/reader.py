@@ -33,7 +33,9 @@ def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
         source = files[0].name if len(files) == 1 else path
         if file_format == "workbook":
             files = [as_text(file, wanted.options) for file in files]
-            wanted = replace(wanted, options={**wanted.options, "delimiter": ","}, booleans=lambda name: True)
+            wanted = replace(
+                wanted, options={**wanted.options, "delimiter": ","}, is_boolean=lambda _, cell: cell.isupper()
+            )
         else:
             files = [decoded(file, wanted.options.get("encoding"), file_format == "CSV") for file in files]
         scan = (read_json if file_format == "JSON" else read_delimited)(ask, source, files, wanted)

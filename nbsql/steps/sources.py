@@ -27,10 +27,14 @@ def as_learnt(
     codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by", "segment")
     needed = {*families, *named(options, "split_by", "split_time", "segment")}
     wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes, listed=families.keys() - types)
-    flags = {
-        name.lower() for name, words in outline.words.items() if {*words.values()} & {"true", "True", "false", "False"}
-    }
-    wanted = replace(wanted, booleans=lambda name: name.lower() in flags & families.keys())
+    words = {name.lower(): [*own.values()] for name, own in outline.words.items() if name.lower() in families}
+
+    def is_boolean(name: str, cell: str) -> bool:
+        """A spreadsheet saves true as TRUE."""
+        known = words.get(name.lower(), [])
+        return cell not in known and cell.lower() in map(str.lower, known)
+
+    wanted = replace(wanted, is_boolean=is_boolean)
     return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
 
 

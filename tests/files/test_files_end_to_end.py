@@ -63,9 +63,10 @@ def test_a_stray_word_in_a_numeric_column_names_its_remedy(con, tmp_path):
     assert dicts(model.predict(new, missing="lots"))[0]["prediction"] == "Yes"
 
 
-def test_a_spreadsheets_capitals_are_the_models_true_and_false(con, tmp_path):
-    model = nbsql.train(written(tmp_path, "t.csv", "paid,y\ntrue,a\nfalse,b\n"), "y", con=con)
-    rows = dicts(model.predict(written(tmp_path, "new.csv", "paid\nFALSE\nTRUE\n")))
+@pytest.mark.parametrize(("old", "new"), [(str.lower, str.upper), (str.upper, str.title)])
+def test_true_and_false_in_another_case_are_the_models(con, tmp_path, old, new):
+    model = nbsql.train(written(tmp_path, "t.csv", f"paid,y\n{old('true')},a\n{old('false')},b\n"), "y", con=con)
+    rows = dicts(model.predict(written(tmp_path, "new.csv", new("paid\nfalse\ntrue\n"))))
     assert [row["prediction"] for row in rows] == ["b", "a"]
 
 
