@@ -71,15 +71,15 @@ def test_what_cannot_be_read_or_may_be_a_code_stays_text(tune):
     assert len(model.predict(rows[:1].assign(amount="x", day="x", shop="x", zip="x")).fetchall()) == 1
 
 
-def test_on_a_server(remote, con):
-    rows = as_text(orders(0, 120))
+def test_on_a_server(remote):
+    rows = as_text(orders(0, 120)).assign(label=orders(0, 120).amount > 50)
     values = ", ".join(f"('{amount}', '{day}', {label})" for amount, day, label in rows.itertuples(index=False))
-    source = f"SELECT * FROM (VALUES {values}) AS v(amount, day, label)"
-    model = nbsql.tune(source, "label", con=remote)
-    model.predict(source, keep="label", into="seen_through")
-    found = run(remote, "SELECT label, prediction FROM seen_through")
-    assert np.mean([row["label"] == row["prediction"] for row in found]) > 0.9
-    assert "binned" in model.features.values()
+    with pytest.warns(nbsql.NbsqlWarning, match='"day" is read as dates'):
+        model = nbsql.tune(f"SELECT * FROM (VALUES {values}) AS v(amount, day, label)", "label", con=remote)
+    new = "SELECT * FROM (VALUES ('20.5', '2021-01-01'), ('80.5', '?'), ('n/a', '-')) AS v(amount, day)"
+    model.predict(new, keep="amount", into="seen_through")
+    found = {row["amount"]: row["prediction"] for row in run(remote, "SELECT * FROM seen_through")}
+    assert (len(found), found["20.5"], found["80.5"]) == (3, False, True)
 
 
 @pytest.mark.slow
