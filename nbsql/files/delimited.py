@@ -68,7 +68,8 @@ def read_delimited(ask: Ask, source: str, files: Sequence[File], wanted: Wanted)
         parts = [_mended(ask, *part, "quote" in wanted.options) for part in parts]
         verdicts = Scan(ask, source, _rows(parts), wanted).verdicts(names, cells)
 
-    scan, selection = Scan(ask, source, _rows(parts), wanted), Selection(_rows(parts))
+    scan = Scan(ask, source, _rows(parts), wanted)
+    selection = Selection(scan.rows)
     for cell, given, name, found in zip(cells, header.names, names, verdicts, strict=True):
         asked = name.lower() in (*wanted.types, *wanted.codes)
         if given and name != given and not asked and (wanted.used(given) or wanted.used(name)):

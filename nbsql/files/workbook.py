@@ -48,6 +48,7 @@ def _errors(archive: zipfile.ZipFile) -> int:
 
 def _field(cell: Any, point: str, padded: bool) -> str:
     if isinstance(cell, float):
-        cell = re.sub(r"(\.\d{3})$", r"\g<1>" + "0" * padded, repr(cell).removesuffix(".0")).replace(".", point)
+        cell = repr(cell).removesuffix(".0")
+        cell = (re.sub(r"(\.\d{3})$", r"\g<1>0", cell) if padded else cell).replace(".", point)
     text = str(cell).upper() if isinstance(cell, bool) else str(cell)
     return '"' + text.replace('"', '""') + '"'

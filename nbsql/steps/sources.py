@@ -1,7 +1,6 @@
 """Opens a source with the types that its options, or a model, call for."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from nbsql.engines import Engine, Source, Wanted
@@ -26,7 +25,6 @@ def as_learnt(
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
     codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by", "segment")
     needed = {*families, *named(options, "split_by", "split_time", "segment")}
-    wanted = Wanted(reading(options), types, lambda name: name.lower() in needed, codes, listed=families.keys() - types)
     words = {name.lower(): [*own.values()] for name, own in outline.words.items() if name.lower() in families}
 
     def is_boolean(name: str, cell: str) -> bool:
@@ -34,8 +32,16 @@ def as_learnt(
         known = words.get(name.lower(), [])
         return cell not in known and cell.lower() in map(str.lower, known)
 
-    wanted = replace(wanted, is_boolean=is_boolean)
-    return engine.source(source, replace(wanted, copied_to=text_format(options.get("into"))))
+    wanted = Wanted(
+        reading(options),
+        types,
+        lambda name: name.lower() in needed,
+        codes,
+        listed=families.keys() - types,
+        is_boolean=is_boolean,
+        copied_to=text_format(options.get("into")),
+    )
+    return engine.source(source, wanted)
 
 
 def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Source:

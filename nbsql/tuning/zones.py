@@ -8,8 +8,8 @@ from typing import Any
 
 import nanoarrow
 
-from nbsql.engines import Table, Wanted
-from nbsql.render import identifier, literal, macros
+from nbsql.engines import Engine, Source, Table, Wanted
+from nbsql.render import literal, macros
 from nbsql.steps import sources
 from nbsql.steps.counting import Counting
 from nbsql.steps.options import reading
@@ -35,16 +35,11 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Tab
     is_text = is_file and not planned.source.sql.startswith("read_parquet")
     texts = [name for name in times if planned.source.columns[name.lower()].type == "text"]
     for name in texts:
-        cell, rows = planned.engine.sql.identifier(name), f"{planned.source.sql} AS nbsql_source"
-        query = f"SELECT trim({cell}) FROM {rows} WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
-        cells += [(name, text) for (text,) in planned.engine.rows(query, planned.source.objects)]
+        cells += _cells(planned.engine, planned.source, name, name)
     if times and is_text:
         typed = duck.source(source, Wanted(reading(options), used=lambda name: name in times, copied_to="CSV"))
         for name in typed.as_typed.keys() & times:
-            cell = identifier(typed.as_typed[name])
-            cells += duck.rows(
-                f"SELECT {literal(name)}, trim({cell}) FROM {typed.sql} WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}", {}
-            )
+            cells += _cells(duck, typed, name, typed.as_typed[name])
     elif times:
         for name, zone in (_in_parquet(planned) if is_file else _in_frame(source)).items():
             if name in times and (offset := _offset(zone)):
@@ -64,6 +59,12 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Tab
     kept = f"zone <> 'written' OR {is_text} OR name IN ({macros().literals([*texts, ''])})"
     fitted = f"FROM ({macros().written_zones('nbsql_written')}) WHERE {kept}"
     return duck.table(*given.query(f"{known} UNION ALL {fitted}"))
+
+
+def _cells(engine: Engine, source: Source, name: str, column: str) -> list[tuple[str, str]]:
+    cell = engine.sql.identifier(column)
+    query = f"SELECT trim({cell}) FROM {source.sql} AS nbsql_source WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
+    return [(name, text) for (text,) in engine.rows(query, source.objects)]
 
 
 def _offset(zone: str) -> str | None:

@@ -1,5 +1,5 @@
 {# The lines of a delimited file that are not data. `layout` is a Layout of nbsql/files/delimited.py. Each query gives
-   (kind, count, place, text) for each kind of line, with the first of them. #}
+   (kind, count, where, text) for each kind of line, with the text of the first. #}
 
 {# The lines that DuckDB cannot split into the header's cells: spaces, notes, or else its own name for the fault. #}
 {% macro rejected_lines(scan, layout, most) -%}

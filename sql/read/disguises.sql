@@ -8,7 +8,8 @@
 SELECT CASE WHEN strays = 0 THEN 'disguise' ELSE 'misfit' END AS part, name AS feature, CASE WHEN numbers > times THEN 'number' ELSE 'time' END AS value,
     {{ nbsql.as_real('markers') }} AS n, marker, stray
 FROM (
-    SELECT name{% for form in ['number', 'time', 'marker', 'stray'] %}, count(CASE WHEN form = '{{ form }}' THEN 1 END) AS {{ form }}s, min(CASE WHEN form = '{{ form }}' THEN cell END) AS {{ 'first_' ~ form if form in ('number', 'time') else form }}{% endfor %},
+    SELECT name{% for form in ['number', 'time', 'marker', 'stray'] %}, count(CASE WHEN form = '{{ form }}' THEN 1 END) AS {{ form }}s{% endfor %},
+        min(CASE WHEN form = 'marker' THEN cell END) AS marker, min(CASE WHEN form = 'stray' THEN cell END) AS stray,
         count(CASE WHEN form = 'number' AND cell LIKE '%.%' THEN 1 END) AS fractions, {{ nbsql.about_distinct('cell') }} AS different
     FROM (
         SELECT name, cell, CASE WHEN cell = '' THEN 'marker' WHEN {{ nbsql.spelt_as('cell', nbsql.number_pattern()) }} THEN 'number'

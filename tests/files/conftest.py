@@ -1,14 +1,7 @@
-import duckdb
 import pytest
 from reading import read, records
 
 from nbsql.files import Wanted
-
-
-@pytest.fixture
-def con():
-    with duckdb.connect() as connection:
-        yield connection
 
 
 @pytest.fixture

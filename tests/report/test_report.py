@@ -62,12 +62,6 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def con():
-    with duckdb.connect() as connection:
-        yield connection
-
-
-@pytest.fixture
 def report(tmp_path):
     def made(model, source, **options):
         write(model, source, tmp_path / "report.html", **options)

@@ -4,10 +4,11 @@
    judged by as many rows as DuckDB's reader looks at. Neither is planned for any other source. #}
 {% macro any_csv(source) -%}
 {% set is_csv, path = 'regexp_matches(lower(' ~ source ~ "), '[.][ct]sv([.](gz|zst))?$')", nbsql.any_literal(source) -%}
+{% set local = "list_has_any(shapes, ['local date', 'short date', 'dotted date'])" -%}
 {% set doubts %}nbsql_head AS MATERIALIZED (UNPIVOT (FROM nbsql_typed LIMIT 20480) ON COLUMNS(*) INTO NAME nbsql__name VALUE nbsql__cell)
 SELECT place AS name, family, unit, coalesce(stray, marker, example) AS example, point IS DISTINCT FROM '.' AS unsure, coalesce(unmarked, example) AS unmarked,
-    strays IS NULL AND 'amount' NOT IN sorts AND NOT list_has_any(shapes, ['local date', 'short date', 'dotted date']) AS readable,
-    list_has_any(shapes, ['local date', 'short date', 'dotted date']) AND (
+    strays IS NULL AND 'amount' NOT IN sorts AND NOT {{ local }} AS readable,
+    {{ local }} AND (
         SELECT bool_and(a <= 12 AND b <= 12) OR bool_and(a <= 31) AND (SELECT starts_with(coalesce(DateFormat, TimestampFormat), '%y') FROM nbsql_sniffed)
         FROM (SELECT TRY_CAST(parts[1] AS INT) AS a, TRY_CAST(parts[2] AS INT) AS b FROM (SELECT regexp_split_to_array(trim(nbsql__cell), '[-/.]') AS parts FROM nbsql_head WHERE nbsql__name = place))
     ) AS guessed
