@@ -72,9 +72,27 @@ def _registered(con: duckdb.DuckDBPyConnection, objects: Objects) -> Iterator[No
                 con.unregister(name)
 
 
+class _Keeper:
+    """An empty table that holds Python objects. A relation keeps alive the tables that its query names."""
+
+    def __init__(self, held: object) -> None:
+        self.held = held
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return nanoarrow.Array([], nanoarrow.struct({"nothing": nanoarrow.bool_()})).__arrow_c_stream__()
+
+
+def unprintable(path: str) -> NbsqlError:
+    return NbsqlError(
+        f"{path} can be read only through a temporary copy, which a printed query cannot use. "
+        "Save it as Parquet or as a plain UTF-8 CSV file, or load it into a table."
+    )
+
+
 class DuckDB(Runner):
     dialect = "duckdb"
     keeps_order = True
+    prints = False  # its queries are shown, to be run after this process has ended
 
     def __init__(self, con: duckdb.DuckDBPyConnection | None = None) -> None:
         self._session = Session(con)
@@ -199,14 +217,19 @@ class DuckDB(Runner):
 
     def _file(self, path: str, wanted: Wanted) -> Source:
         with translating(path):
-            select, as_typed = files.read(self.ask_aside, path, wanted)
+            select, as_typed, copies = files.read(self.ask_aside, path, wanted)
+        if copies and self.prints:
+            raise unprintable(path)
         # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
         sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
         columns = [column for column in self.columns(sql, {}) if column[0] not in as_typed.values()]
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
         trace = partial(Trace, file_places(path))
-        return Source(sql, self.described(columns), row_id=row_id, trace=trace, is_file=True, as_typed=as_typed)
+        objects = {unique("nbsql_copies"): _Keeper(owner) for owner in copies}
+        for name in objects:  # typeof is a constant, so the query names the keeper but its plan does not change
+            sql = f"(SELECT * FROM {sql} WHERE typeof((FROM {name})) IS NOT NULL)"
+        return Source(sql, self.described(columns), objects, row_id, trace=trace, is_file=True, as_typed=as_typed)
 
     def _named(self, text: str) -> Source:
         sql = names.relation(text, self.dialect)

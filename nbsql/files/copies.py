@@ -1,12 +1,12 @@
 """UTF-8 copies of the files that DuckDB cannot read as they are."""
 
-import atexit
 import codecs
 import os
 import re
-import shutil
 import tempfile
+import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 
 from nbsql.errors import NbsqlError, warn
@@ -17,15 +17,52 @@ UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
 WINDOWS = [f"cp{page}" for page in (874, 932, 949, 950, *range(1250, 1257))] + ["gb18030"]
 
 
-def decoded(file: File, encoding: str | None, keeps_bom: bool) -> File:
+class Copies:
+    """The copies that one read makes. They are deleted with this object, or at exit."""
+
+    def __init__(self) -> None:
+        self.paths: list[str] = []
+        self.delete = weakref.finalize(self, _delete, self.paths, os.getpid())
+
+    def written(self, file: File, lines: Iterable[str]) -> File:
+        """A file of these lines that stands for `file`, which is deleted if it was itself a copy."""
+        descriptor, path = tempfile.mkstemp(prefix="nbsql-", suffix=".txt")
+        self.paths.append(path)
+        with open(descriptor, "w", encoding="utf-8", newline="") as copy:
+            copy.writelines(lines)
+        if file.location in self.paths:
+            os.remove(file.location)
+        return File(file.name, path)
+
+    def recoded(self, file: File, encoding: str, newline: str | None = "") -> File:
+        """With `newline` None, every line end becomes the same."""
+
+        def lines() -> Iterable[str]:  # Windows cannot delete an open file, so this closes it after the last line
+            with file.open("rt", encoding=encoding, newline=newline) as stream:
+                yield from stream
+
+        try:
+            return self.written(file, lines())
+        except UnicodeError:
+            raise not_encoded_as(encoding, file) from None
+
+
+def _delete(paths: list[str], owner: int) -> None:
+    if os.getpid() == owner:  # a forked child must leave its parent's copies alone
+        for path in paths:
+            with suppress(OSError):
+                os.remove(path)
+
+
+def decoded(copies: Copies, file: File, encoding: str | None, keeps_bom: bool) -> File:
     """The file itself if it is UTF-8, or else a copy that is. DuckDB 1.5 refuses JSON with a byte-order mark."""
     encoding = encoding or ("utf-8" if file.remote else _detected(file))
     try:
         if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-            return recoded(file, encoding)
+            return copies.recoded(file, encoding)
     except LookupError:
         raise NbsqlError(f'{spell("encoding", encoding)} is not a text encoding. Try "windows-1252".') from None
-    return file if keeps_bom or not file.start().startswith(codecs.BOM_UTF8) else recoded(file, "utf-8-sig")
+    return file if keeps_bom or not file.start().startswith(codecs.BOM_UTF8) else copies.recoded(file, "utf-8-sig")
 
 
 def _detected(file: File) -> str:
@@ -44,24 +81,6 @@ def _detected(file: File) -> str:
             f"{file.name} is not UTF-8, so it was read as {found}. If letters look wrong, pass encoding= (--encoding)."
         )
     return "utf-8" if found == "ascii" else found
-
-
-def recoded(file: File, encoding: str, newline: str | None = "") -> File:
-    """With `newline` None, every line end becomes the same."""
-    try:
-        with file.open("rt", encoding=encoding, newline=newline) as lines:
-            return written(file, lines)
-    except UnicodeError:
-        raise not_encoded_as(encoding, file) from None
-
-
-def written(file: File, lines: Iterable[str]) -> File:
-    # The query that reads the copy is lazy, so the copy has to last as long as the process, but not a forked one.
-    folder, owner = tempfile.mkdtemp(prefix="nbsql-"), os.getpid()
-    atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
-    with open(os.path.join(folder, "utf-8.txt"), "w", encoding="utf-8", newline="") as copy:
-        copy.writelines(lines)
-    return File(file.name, copy.name)
 
 
 def not_encoded_as(encoding: str, file: File) -> NbsqlError:

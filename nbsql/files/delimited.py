@@ -10,7 +10,7 @@ import duckdb
 
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.columns import Scan
-from nbsql.files.copies import recoded
+from nbsql.files.copies import Copies
 from nbsql.files.header import LONG_LINES, Header, find_header
 from nbsql.files.options import Ask, Selection, Wanted, shown, spell
 from nbsql.files.paths import File
@@ -54,18 +54,18 @@ class Layout:
 Part = tuple[File, Layout]
 
 
-def read_delimited(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> Selection:
+def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File], wanted: Wanted) -> Selection:
     parts, quote = [], wanted.options.get("quote", '"')
     for file in files:
         header = find_header(ask, file, wanted)
-        file = recoded(file, "utf-8", None) if header.uneven else file
+        file = copies.recoded(file, "utf-8", None) if header.uneven else file
         parts.append((file, Layout(header, quote, quote)))
     header, cells = parts[0][1].header, parts[0][1].cells
     wanted, names = replace(wanted, options={**wanted.options, "delimiter": header.delimiter}), _unique(header.names)
     try:
         verdicts = Scan(ask, source, _rows(parts, checked=True), wanted).verdicts(names, cells)
     except duckdb.InvalidInputException:
-        parts = [_mended(ask, *part, "quote" in wanted.options) for part in parts]
+        parts = [_mended(ask, copies, *part, "quote" in wanted.options) for part in parts]
         verdicts = Scan(ask, source, _rows(parts), wanted).verdicts(names, cells)
 
     scan = Scan(ask, source, _rows(parts), wanted)
@@ -121,12 +121,12 @@ def _rows(parts: Sequence[Part], checked: bool = False) -> str:
     return f"({' UNION ALL '.join(selects)})"
 
 
-def _mended(ask: Ask, file: File, layout: Layout, keeps_quote: bool) -> Part:
+def _mended(ask: Ask, copies: Copies, file: File, layout: Layout, keeps_quote: bool) -> Part:
     """The first way to scan a file under which every line is data, or is skipped for a known reason."""
     with suppress(duckdb.InvalidInputException):
         ask(f"SELECT count(COLUMNS(*)) FROM {layout.scan(file)}")
         return file, _less_odd_rows(ask, file, layout, [])
-    file, faults = file if file.remote else recoded(file, "utf-8", None), []
+    file, faults = file if file.remote else copies.recoded(file, "utf-8", None), []
     ways = [layout, replace(layout, escape="\\"), replace(layout, quote="", escape="")]
     for way in ways[: 3 if layout.header.delimiter == "\t" and not keeps_quote else 2]:
         scan = replace(way, more=f", store_rejects = true, rejects_limit = {MOST_REJECTS}{LONG_LINES}").scan(file)

@@ -9,7 +9,7 @@ from dataclasses import replace
 import duckdb
 
 from nbsql.errors import NbsqlError
-from nbsql.files.copies import decoded
+from nbsql.files.copies import Copies, decoded
 from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
 from nbsql.files.options import Ask, Wanted, checked
@@ -18,36 +18,47 @@ from nbsql.files.workbook import as_text
 from nbsql.render import identifier
 
 
-def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
+def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str], list[Copies]]:
     """One self-contained SELECT of the rows at `path`, in file order, with clean names and types.
 
     Parquet keeps its own types. Where text is copied to text, the SELECT also has columns of the cells as they were
-    typed, and the second result maps each column's name to that one's.
+    typed, and the second result maps each column's name to that one's. If the SELECT reads temporary copies, the
+    third result owns them, and must be kept for as long as the SELECT may run.
     """
+    copies = Copies()
     try:
-        files = find(path)
-        file_format = format_of(files)
-        wanted = replace(wanted, options=checked(wanted.options, file_format))
-        if file_format == "Parquet":
-            return _read_parquet(path, files), {}
-        source = files[0].name if len(files) == 1 else path
-        if file_format == "workbook":
-            files = [as_text(file, wanted.options) for file in files]
-            wanted = replace(
-                wanted, options={**wanted.options, "delimiter": ","}, is_boolean=lambda _, cell: cell.isupper()
-            )
-        else:
-            files = [decoded(file, wanted.options.get("encoding"), file_format == "CSV") for file in files]
-        scan = (read_json if file_format == "JSON" else read_delimited)(ask, source, files, wanted)
-        values, cells = scan.values, scan.as_typed
-        as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}
-        selected = [f"{sql} AS {identifier(name)}" for name, sql in values.items()]
-        selected += [f"{cells[name]} AS {hidden}" for name, hidden in as_typed.items()]
-        return f"SELECT {', '.join(selected)} FROM {scan.rows}", as_typed
-    except duckdb.InterruptException:
+        return *_select(ask, copies, path, wanted), [copies] if copies.paths else []
+    except BaseException as error:
+        copies.delete()  # the traceback would keep them for as long as the caller keeps the error
+        is_fault = isinstance(error, OSError | EOFError | zlib.error | duckdb.Error)
+        if is_fault and not isinstance(error, duckdb.InterruptException):
+            raise NbsqlError(f"Cannot read {path}: {str(error).splitlines()[0]}") from error
         raise
-    except (OSError, EOFError, zlib.error, duckdb.Error) as error:
-        raise NbsqlError(f"Cannot read {path}: {str(error).splitlines()[0]}") from error
+
+
+def _select(ask: Ask, copies: Copies, path: str, wanted: Wanted) -> tuple[str, dict[str, str]]:
+    files = find(path)
+    file_format = format_of(files)
+    wanted = replace(wanted, options=checked(wanted.options, file_format))
+    if file_format == "Parquet":
+        return _read_parquet(path, files), {}
+    source = files[0].name if len(files) == 1 else path
+    if file_format == "workbook":
+        files = [as_text(copies, file, wanted.options) for file in files]
+        wanted = replace(
+            wanted, options={**wanted.options, "delimiter": ","}, is_boolean=lambda _, cell: cell.isupper()
+        )
+    else:
+        files = [decoded(copies, file, wanted.options.get("encoding"), file_format == "CSV") for file in files]
+    if file_format == "JSON":
+        scan = read_json(ask, source, files, wanted)
+    else:
+        scan = read_delimited(ask, copies, source, files, wanted)
+    values, cells = scan.values, scan.as_typed
+    as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}
+    selected = [f"{sql} AS {identifier(name)}" for name, sql in values.items()]
+    selected += [f"{cells[name]} AS {hidden}" for name, hidden in as_typed.items()]
+    return f"SELECT {', '.join(selected)} FROM {scan.rows}", as_typed
 
 
 def _read_parquet(path: str, files: Sequence[File]) -> str:

@@ -5,12 +5,12 @@ import zipfile
 from typing import Any
 
 from nbsql.errors import NbsqlError, warn
-from nbsql.files.copies import written
+from nbsql.files.copies import Copies
 from nbsql.files.options import ReadOptions, shown, spell
 from nbsql.files.paths import File
 
 
-def as_text(file: File, options: ReadOptions) -> File:
+def as_text(copies: Copies, file: File, options: ReadOptions) -> File:
     import python_calamine as calamine
 
     try:
@@ -38,7 +38,7 @@ def as_text(file: File, options: ReadOptions) -> File:
             row[left : left + 1] = rows[top][left : left + 1]
     # Beside text such as 1,5, the number 1.234 would seem to have a point between its thousands.
     padded = any(isinstance(cell, str) and re.search(r"\d,\d|\.\d{3}\.", cell) for row in rows for cell in row)
-    return written(file, (",".join(_field(cell, point, padded) for cell in row) + "\n" for row in rows))
+    return copies.written(file, (",".join(_field(cell, point, padded) for cell in row) + "\n" for row in rows))
 
 
 def _errors(archive: zipfile.ZipFile) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nbsql.engines import connect, names_file
+from nbsql.engines import Engine, connect, names_file
 from nbsql.errors import NbsqlError
 from nbsql.model.making import reused
 from nbsql.model.model import Model
@@ -11,16 +11,22 @@ from nbsql.steps import counting, storage
 from nbsql.steps.options import TrainOptions, checked
 
 
+def _printing(con: Any) -> Engine:
+    engine = connect(con)
+    engine.local.prints = True
+    return engine
+
+
 def model(con: Any, where: str) -> Model:
     """A model whose verbs return query text."""
-    engine = connect(con)
+    engine = _printing(con)
     if names_file(where) and engine is not engine.local:
         raise NbsqlError("--sql needs the model in a table of --db. To write the model into a query, use nbsql export.")
     return Model(storage.read(engine, where, in_place=True))
 
 
 def train(con: Any, source: str, label: str, options: Mapping[str, Any]) -> str:
-    engine, given = connect(con), checked(options, TrainOptions, label=label)
+    engine, given = _printing(con), checked(options, TrainOptions, label=label)
     return counting.plan(engine, source, given, reused(engine, given)).sql()
 
 

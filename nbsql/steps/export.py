@@ -10,6 +10,7 @@ import sqlglot
 
 from nbsql.engines import Engine, Source, Table, Wanted, is_query, names, names_file
 from nbsql.engines.constants import TRINO_LENGTH, Constants
+from nbsql.engines.duck import unprintable
 from nbsql.errors import NbsqlError, nearest, warn
 from nbsql.render import Outline, macros
 from nbsql.steps.counts import Counts
@@ -60,6 +61,8 @@ def _source(engine: Engine, source: str, dialect: str) -> Source:
         if names_file(source):
             raise
         return Source(_relation(source, dialect), {})
+    if found.is_file and found.objects:
+        raise unprintable(source)
     return Source(found.sql if dialect == engine.dialect else _relation(source, dialect), found.columns)
 
 

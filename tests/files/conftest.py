@@ -18,9 +18,8 @@ def write(tmp_path):
 @pytest.fixture
 def load(con, write):
     def load(content, name="data.csv", types=None, unused=(), **options):
-        return records(
-            con, read(con, write(content, name), Wanted(options, types or {}, lambda name: name not in unused))[0]
-        )
+        found = read(con, write(content, name), Wanted(options, types or {}, lambda name: name not in unused))
+        return records(con, found[0])
 
     return load
 

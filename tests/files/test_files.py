@@ -63,7 +63,8 @@ def test_ascii_locale_and_no_copy_left(write, tmp_path):
     script = (
         "import sys, duckdb; from nbsql.files import Wanted, read; con = duckdb.connect();"
         "ask = lambda sql: con.execute(sql).fetchall();"
-        "print(ascii(con.sql(read(ask, sys.argv[1], Wanted({'encoding': 'cp1252'}))[0]).fetchall()[0][1]))"
+        "found = read(ask, sys.argv[1], Wanted({'encoding': 'cp1252'}));"
+        "print(ascii(con.sql(found[0]).fetchall()[0][1]))"
     )
     env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TMPDIR": str(scratch)}
     done = subprocess.run([sys.executable, "-c", script, path], env=env, capture_output=True, text=True, check=True)

@@ -16,6 +16,7 @@ HEADER, BODY = CLEAN.split("\n", 1)
 
 
 def read(con, path, wanted):
+    """The SELECT comes first. It can run only while the rest of the result is kept."""
     return files.read(DuckDB(con).ask_aside, path, wanted)
 
 
