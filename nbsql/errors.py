@@ -45,7 +45,8 @@ def warn(message: str) -> None:
 
 
 def missing_extra(need: str, extra: str) -> str:
-    return f'{need}. Run: pip install "nbsql[{extra}]"'
+    """nbsql is on no package index, so its bare name could fetch a stranger's package. The message names the path."""
+    return f'{need}. In your clone of nbsql, run: pip install ".[{extra}]"'
 
 
 def nearest(name: object, candidates: Iterable[str], likeness: float = 0.5) -> str:

@@ -73,4 +73,4 @@ def test_a_missing_extra_names_its_install_command(programs, tmp_path):
         "sklearn": ["python", "-c", "import nbsql.sklearn"],
     }
     for extra, (program, *arguments) in commands.items():
-        assert f'pip install "nbsql[{extra}]"' in run(programs / program, *arguments, succeeds=False, cwd=tmp_path)
+        assert f'pip install ".[{extra}]"' in run(programs / program, *arguments, succeeds=False, cwd=tmp_path)

@@ -260,7 +260,7 @@ def test_inputs_and_earlier_reports_survive(lihang, tmp_path):
 
 def test_refusals_say_what_to_do(lihang, report, monkeypatch):
     monkeypatch.setitem(sys.modules, "altair", None)
-    with pytest.raises(nbsql.NbsqlError, match=re.escape('pip install "nbsql[report]"')):
+    with pytest.raises(nbsql.NbsqlError, match=re.escape('pip install ".[report]"')):
         report(lihang, DATA / "lihang.csv")
 
 
