@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import duckdb
@@ -42,11 +43,26 @@ def model(con):
 
 
 @pytest.fixture(scope="session")
-def duck():
-    """DuckDB with the scenarios' tables and the SQL macros."""
-    with drivers.duckdb_with_inputs() as connection:
-        connection.execute("SET TimeZone = 'Asia/Kolkata'")
+def with_macros(tmp_path_factory):
+    """Gives the path of a new database that holds the SQL macros. They take seconds to install, and a moment to copy."""
+    original = tmp_path_factory.mktemp("macros") / "macros.duckdb"
+    with duckdb.connect(str(original)) as connection:
         nbsql.install(connection)
+    return lambda: shutil.copy(original, tmp_path_factory.mktemp("macros") / "warehouse.duckdb")
+
+
+@pytest.fixture
+def installed(with_macros):
+    """As `con`, with the SQL macros."""
+    with duckdb.connect(str(with_macros())) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def duck(with_macros):
+    """DuckDB with the scenarios' tables and the SQL macros."""
+    with drivers.duckdb_with_inputs(with_macros()) as connection:
+        connection.execute("SET TimeZone = 'Asia/Kolkata'")
         yield connection
 
 

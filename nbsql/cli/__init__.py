@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 import warnings
@@ -32,7 +33,13 @@ def main(args: Sequence[str] | None = None) -> None:
         sys.exit(_run(args))
 
 
+def _unlike_a_flag(argument: str) -> str:
+    """A query that starts with a comment would be taken for a flag. No flag has a space or a line break in its name."""
+    return f" {argument}" if re.match(r"--[^=]*\s", argument) and "\n" in argument else argument
+
+
 def _run(args: Sequence[str] | None) -> int:
+    args = [_unlike_a_flag(argument) for argument in (sys.argv[1:] if args is None else args)]
     try:
         status = cli.main(args, prog_name="nbsql", standalone_mode=False)
         sys.stdout.flush()

@@ -53,6 +53,7 @@ SPLITS = [
     Option(["--split-by"], metavar="COLUMN", help="Keep rows that share its value in one fold."),
     Option(["--split-time"], metavar="COLUMN", help="Validate on rows later than those counted."),
 ]
+BATCH = Option(["--batch"], metavar="COLUMN", help="A column, such as a load date, whose values are counted apart.")
 SQL = Option(["--sql"], is_flag=True, help="Print the query instead of running it.")
 MODEL_OUT = Option(["--out"], metavar="FILE|TABLE", help="Where to save the model.")
 NAMING = [
@@ -69,7 +70,11 @@ DECISION = [
 ]
 OUTPUT = [
     Option(["--out"], metavar="FILE|TABLE", help="A .parquet, .csv, .tsv or .jsonl file, or a table of --db."),
-    Option(["--spreadsheet"], is_flag=True, help="In CSV, keep cells that start with = + - @ as text."),
+    Option(
+        ["--spreadsheet/--no-spreadsheet"],
+        default=None,
+        help="In CSV, put ' before all text that starts with = + - @, or before none.  [default: before formulas]",
+    ),
 ]
 TRAINING = [
     Option(["--label"], required=True, metavar="COLUMN", help="The column to predict."),

@@ -8,7 +8,7 @@ import click
 
 import nbsql
 from nbsql.cli.commands import command
-from nbsql.cli.flags import DATABASE, MODEL, MODEL_OUT, READING, SEED, SOURCE, SPLITS, SQL, TRAINING
+from nbsql.cli.flags import BATCH, DATABASE, MODEL, MODEL_OUT, READING, SEED, SOURCE, SPLITS, SQL, TRAINING
 from nbsql.cli.session import open_duckdb
 from nbsql.errors import NbsqlError, warn
 
@@ -23,7 +23,7 @@ def _finish(model: Any, out: str | None) -> str:
 
 @command(
     "tickets.csv --label team --exclude id --kind message=multinomial --out tickets.model.parquet",
-    [SOURCE, *TRAINING, MODEL_OUT, SQL, *READING, *DATABASE],
+    [SOURCE, *TRAINING, BATCH, MODEL_OUT, SQL, *READING, *DATABASE],
 )
 def train(con: Any, source: str, label: str, out: str | None, sql: bool, **options: Any) -> str:
     """Count SOURCE into a textbook model.
@@ -56,7 +56,7 @@ def _recount(verb: str, con: Any, model: str, rows: str, out: str | None, sql: b
 
 
 for _verb, _summary in ("update", "Add ROWS to a model's counts."), ("forget", "Take ROWS out of a model's counts."):
-    _parameters = [MODEL, click.Argument(["rows"]), MODEL_OUT, SQL, *READING, *DATABASE]
+    _parameters = [MODEL, click.Argument(["rows"]), BATCH, MODEL_OUT, SQL, *READING, *DATABASE]
     _example = "churn.model.parquet may.parquet --out churn.model.parquet"
     command(_example, _parameters, _verb, _summary)(partial(_recount, _verb))
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nbsql.cli.session import session
+from nbsql.errors import printable
 
 SHOWN_ROWS = 40
 
@@ -20,10 +21,12 @@ def emit(run: Callable[..., str | None], progress: bool, /, **options: Any) -> N
         with session(options, folder, progress) as con:
             if "spreadsheet" in options and options["out"] is None and not options.get("sql"):  # rows, to be shown
                 options["out"] = scratch = os.path.join(folder, "rows.parquet" if terminal else "rows.csv")
-                options["spreadsheet"] &= not terminal
+                options["spreadsheet"] = False if terminal else options["spreadsheet"]
             text = run(con, **options)
         if text is not None:
-            print(f"{text};" if options.get("sql") else text)
+            text = f"{text};" if options.get("sql") else text
+            # A query's values are escaped in its own dialect. A column's name cannot be, so a pipe gets it as it is.
+            print(printable(text) if terminal else text)
         elif scratch and terminal:
             _print_table(scratch)
         elif scratch:

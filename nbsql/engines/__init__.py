@@ -61,8 +61,6 @@ def deliver(
     inputs: frozenset[str],
 ) -> Any:
     """The query's result, or None once it is written to `into`, which must not be among the places `inputs`."""
-    if spreadsheet and not names_file(into):
-        raise NbsqlError("spreadsheet applies to CSV and TSV files only.")
     if into is None:
         return engine.result(sql, objects)
     if not isinstance(into, Destination) and names_file(into):

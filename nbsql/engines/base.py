@@ -71,8 +71,9 @@ class Destination:
 
 @dataclass(frozen=True)
 class Spreadsheet:
-    """Asks for a CSV file in which no text is taken for a formula."""
+    """Asks for a CSV file in which a spreadsheet runs no text as a formula."""
 
+    every_sign: bool  # guard all text that starts with = + - or @, and not only that which could call something
     numbers: frozenset[str] = frozenset()  # columns of numbers that are copied as they were typed
 
 

@@ -1,6 +1,7 @@
 """A small table's rows, written into a query."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ WIDER = {"UTINYINT": "SMALLINT", "USMALLINT": "INTEGER", "UINTEGER": "BIGINT", "
 WIDER |= dict.fromkeys(["HUGEINT", "UHUGEINT"], "DECIMAL(38, 0)")
 TRINO_LENGTH = 1_000_000  # characters in a query, unless the server allows more
 _PIECE = 400_000  # characters of rows in one of Trino's SELECTs
+_UNESCAPED_CONTROL = re.compile("[\x7f-\x9f]")  # JSON escapes only the control characters below these
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ class Constants:
         size = 0
         for row in self.rows:
             cells = [spelt.get(cell, cell) if number else cell for cell, number in zip(row, numbers, strict=True)]
-            lines.append(json.dumps(cells, ensure_ascii=False, separators=(",", ":")))
+            line = json.dumps(cells, ensure_ascii=False, separators=(",", ":"))
+            lines.append(_UNESCAPED_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
             if (size := size + len(lines[-1])) > _PIECE:
                 yield lines
                 lines, size = [], 0

@@ -292,10 +292,10 @@ class DuckDB(Runner):
         self.execute(f"CREATE OR REPLACE TABLE {name} AS {sql}", objects)
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
-        options = copy_options(path, spreadsheet is not None)
+        options = copy_options(path)
         if spreadsheet:
             columns = self.columns(f"({sql})", objects)
-            cells = [as_spreadsheet_text(name, kind, name in spreadsheet.numbers) for name, kind in columns]
+            cells = [as_spreadsheet_text(name, kind, spreadsheet) for name, kind in columns]
             sql = f"SELECT {', '.join(cells)} FROM ({sql})"
         sql, objects = self._held(sql, objects)
         if "://" in file_place(path):  # an object store shows an object only once it is whole

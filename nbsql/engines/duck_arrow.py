@@ -30,10 +30,11 @@ def _streamed(relation: Any) -> Any:
 
 
 def table_of(relation: Any) -> Table:
-    label_type = dict(columns_of(relation)).get("class_label")
-    if label_type and label_type.startswith(_HELD_AS_TEXT):
-        relation = relation.project("* REPLACE (CAST(class_label AS VARCHAR) AS class_label)")
-    return Table(_streamed(relation), label_type)
+    types = dict(columns_of(relation))
+    for name in ("class_label", "batch") if "class_label" in types else ():
+        if types.get(name, "").startswith(_HELD_AS_TEXT):
+            relation = relation.project(f"* REPLACE (CAST({name} AS VARCHAR) AS {name})")
+    return Table(_streamed(relation), types.get("class_label"))
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,13 @@ from nbsql.files import is_path
 from nbsql.render import macros
 
 _PART = r'(?:\w+|"(?:[^"]|"")+"|`(?:[^`]|``)+`)'
+_COMMENT = r"--[^\n]*\n|/\*.*?\*/"
+_QUERY = re.compile(rf"(?>[\s(]|{_COMMENT})*(select\*?|from|with)(?>{_COMMENT})*\s", re.IGNORECASE | re.DOTALL)
 
 
 def is_query(text: str) -> bool:
-    return bool(re.match(r"\s*\(?\s*(select|from|with)\s", text, re.IGNORECASE)) and not os.path.exists(text)
+    """Whether it starts with a query's first word, after any comments and brackets."""
+    return bool(_QUERY.match(text)) and not os.path.exists(text)
 
 
 def names_file(target: object) -> bool:

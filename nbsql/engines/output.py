@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from nbsql.engines.base import Spreadsheet
 from nbsql.errors import NbsqlError
 from nbsql.render import identifier, literal
 
@@ -21,6 +22,9 @@ FORMATS = {
     ".jsonl": "FORMAT json",
     ".ndjson": "FORMAT json",
 }
+# A formula can call a function or a program, or read another sheet, only by way of ( | or !.
+_RUNNABLE = r"^\s*(=|[-+@][^(|!]*[(|!])"
+_SIGNED = r"^(\s*[-=+@]|[\t\r])"
 _NUMBER = r" *[-+][.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)? *"
 
 
@@ -67,23 +71,24 @@ def text_format(path: object) -> str | None:
     return "CSV" if "csv" in options else "JSON" if "json" in options else None
 
 
-def copy_options(path: str, spreadsheet: bool) -> str:
+def copy_options(path: str) -> str:
     name = path.lower()
     options = FORMATS.get(Path(name.removesuffix(".gz")).suffix)
     if options is None or (name.endswith(".gz") and "parquet" in options):
         raise NbsqlError(f'Cannot tell the format of "{path}". End it in .parquet, .csv, .tsv or .jsonl.')
-    if spreadsheet and "csv" not in options:
-        raise NbsqlError("spreadsheet applies to CSV and TSV files only.")
     return options + (", COMPRESSION gzip" if name.endswith(".gz") else "")
 
 
-def as_spreadsheet_text(name: str, kind: str, holds_numbers: bool) -> str:
+def as_spreadsheet_text(name: str, kind: str, spreadsheet: Spreadsheet) -> str:
     """A column whose cells and header a spreadsheet will not take for formulas. Numbers held as text stay numbers."""
-    cell = identifier(name)
-    if kind.startswith(("VARCHAR", "ENUM", "JSON", "BLOB")):
-        quoted = f"regexp_replace(CAST({cell} AS VARCHAR), '^(\\s*[-=+@]|[\\t\\r])', '''\\1')"
-        cell = f"if(regexp_full_match({cell}, {literal(_NUMBER)}), {cell}, {quoted})" if holds_numbers else quoted
-    header = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+    cell, formula = identifier(name), _SIGNED if spreadsheet.every_sign else _RUNNABLE
+    if kind.startswith(("VARCHAR", "ENUM", "JSON", "BLOB", "UNION", "VARIANT")):
+        text = f"CAST({cell} AS VARCHAR)"
+        guarded = f"regexp_matches({text}, {literal(formula)})"
+        if name in spreadsheet.numbers:
+            guarded += f" AND NOT regexp_full_match({text}, {literal(_NUMBER)})"
+        cell = f"CASE WHEN {guarded} THEN '''' || {text} ELSE {text} END"
+    header = f"'{name}" if re.match(formula, name) else name
     return f"{cell} AS {identifier(header)}"
 
 

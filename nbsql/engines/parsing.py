@@ -16,8 +16,10 @@ def table_name(text: str, dialect: str) -> Name:
 
 
 def subquery(text: str, dialect: str) -> str:
-    query = text.strip().rstrip(";")
     try:
+        # The query ends with its last word. A semicolon or a comment may follow.
+        words = [word for word in sqlglot.tokenize(text, dialect) if word.token_type != sqlglot.TokenType.SEMICOLON]
+        query = text[: words[-1].end + 1].strip()
         statements = sqlglot.parse(query, dialect=dialect)
     except sqlglot.errors.SqlglotError as error:
         raise NbsqlError(f"Cannot parse the query: {str(error).splitlines()[0]}") from error

@@ -11,13 +11,16 @@ from nbsql.steps.options import TrainOptions, checked, named
 from nbsql.steps.verbs import Classifier
 
 
-def train(source: object, label: str, *, con: Any = None, **options: Unpack[TrainOptions]) -> Model:
+def train(
+    source: object, label: str, *, con: Any = None, batch: str | None = None, **options: Unpack[TrainOptions]
+) -> Model:
     """Count a source into a textbook Naive Bayes model of the column `label`.
 
     A source is a path or glob, a table's name, a SELECT, a DuckDB relation or a data frame. `con` is a DuckDB
-    connection (by default DuckDB's own), a SparkSession or a psycopg connection. docs/python.md lists the options.
+    connection (by default DuckDB's own), a SparkSession or a psycopg connection. `batch` names a column, such as a
+    load date, whose values are counted apart so that `update` can replace them. docs/python.md lists the options.
     """
-    engine, given = connect(con, source), checked(options, TrainOptions, label=label, con=None)
+    engine, given = connect(con, source), checked(options, TrainOptions, label=label, batch=batch, con=None)
     base = reused(engine, given)
     planned = counting.plan(engine, source, given, base)
     counts = planned.counts(may_be_empty=bool(base))
@@ -44,7 +47,7 @@ def merge(*models: Model | Target) -> Model:
         raise NbsqlError("merge needs at least one model.")
     first = models[0] if isinstance(models[0], Model) else load(models[0])
     others = [(m if isinstance(m, Model) else load(m, con=first._classifier.engine))._classifier for m in models[1:]]
-    return first._successor(first._classifier.counts.plus(*(other.counts.table for other in others)), *others)
+    return first._successor(first._classifier.counts.combined("add", *(other.counts.table for other in others)), *others)
 
 
 def install(con: Any = None) -> None:

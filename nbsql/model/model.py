@@ -7,6 +7,7 @@ from nbsql.engines import Target, connect
 from nbsql.errors import warn
 from nbsql.files import ReadOptions
 from nbsql.model.summary import as_html, as_text
+from nbsql.render import macros
 from nbsql.steps import counting, storage
 from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
@@ -167,19 +168,23 @@ class Model:
 
         write(self, source, into, positive=positive, **options)
 
-    def update(self, rows: object, **options: Unpack[ReadOptions]) -> "Model":
-        """A new model that has also counted these rows."""
-        batch = self._batch(rows, options)
-        before = self._classifier.counts
-        counts = before.plus(batch.run())
-        for message in sorted({*counts.suspicions(only_spelling=True)} - {*before.suspicions(only_spelling=True)}):
-            warn(message)
-        return self._successor(counts, read=batch.places())
+    def update(self, rows: object, *, batch: str | None = None, **options: Unpack[ReadOptions]) -> "Model":
+        """A new model that has also counted these rows.
 
-    def forget(self, rows: object, **options: Unpack[ReadOptions]) -> "Model":
-        """A new model that is as if these rows had never been counted."""
-        batch = self._batch(rows, options)
-        return self._successor(self._classifier.counts.minus(batch.run()), read=batch.places())
+        With `batch`, the name of a column, the rows are whole batches, and replace those that the model has.
+        """
+        updated = self._recounted("update", rows, checked(options, ReadOptions, batch=batch))
+        before, after = (set(model._classifier.counts.suspicions(only_spelling=True)) for model in (self, updated))
+        for message in sorted(after - before):
+            warn(message)
+        return updated
+
+    def forget(self, rows: object, *, batch: str | None = None, **options: Unpack[ReadOptions]) -> "Model":
+        """A new model that is as if these rows had never been counted.
+
+        Each row leaves its own batch, if the model has batches. `batch` names that column, if not as in training.
+        """
+        return self._recounted("forget", rows, checked(options, ReadOptions, batch=batch))
 
     def save(self, where: Target) -> None:
         """Write the model table to a Parquet file, or to a table of the model's connection.
@@ -213,9 +218,10 @@ class Model:
         history = History.after(*map(storage.stamped, parents))
         return Model(Classifier(self._classifier.engine, counts, trained_on, history=history))
 
-    def _batch(self, rows: object, options: Mapping[str, Any]) -> counting.Counting:
-        given = checked(options, ReadOptions) | {"label": self.label}
-        return counting.plan(self._classifier.engine, rows, given, self._classifier)
+    def _recounted(self, verb: str, rows: object, given: Mapping[str, Any]) -> "Model":
+        planned = counting.replan(self._classifier, rows, given)
+        counts = self._classifier.counts.combined(macros().combining_verb(verb, given.get("batch")), planned.table())
+        return self._successor(counts, read=planned.places())
 
 
 def _unpickle(data: bytes, label_type: str, history: History | None = None, con: Any = None) -> Model:

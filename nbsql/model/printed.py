@@ -5,6 +5,7 @@ from typing import Any
 
 from nbsql.engines import Engine, connect, names_file
 from nbsql.errors import NbsqlError
+from nbsql.files import ReadOptions
 from nbsql.model.making import reused
 from nbsql.model.model import Model
 from nbsql.steps import counting, storage
@@ -26,16 +27,19 @@ def model(con: Any, where: str) -> Model:
 
 
 def train(con: Any, source: str, label: str, options: Mapping[str, Any]) -> str:
-    engine, given = _printing(con), checked(options, TrainOptions, label=label)
-    return counting.plan(engine, source, given, reused(engine, given)).sql()
+    engine, given = _printing(con), checked(options, TrainOptions, label=label, batch=options.get("batch"))
+    planned = counting.plan(engine, source, given, reused(engine, given))
+    return planned.sql(planned.batch_sql)
 
 
 def recount(con: Any, verb: str, where: str, rows: str, options: Mapping[str, Any]) -> str:
-    opened = model(con, where)
-    own, batch = opened._classifier, f"({opened._batch(rows, options).sql()})"
-    sql, stored = own.engine.sql, own.engine.sql.still_read_as(own.origin, own.counts.guarded)
-    return str(sql.merge_query([stored, batch]) if verb == "update" else sql.forget_query(stored, batch))
+    own, batch = model(con, where)._classifier, options.get("batch")
+    planned, sql = counting.replan(own, rows, checked(options, ReadOptions, batch=batch)), own.engine.sql
+    old = {"sql": sql.still_read_as(own.origin, own.counts.guarded, own.counts.batch), "batch": own.counts.batch}
+    new = {"sql": f"({planned.sql(planned.batch_sql)})", "batch": planned.batch and planned.batch["family"]}
+    return str(sql.combination(sql.combining_verb(verb, batch), [old, new]))
 
 
 def merge(con: Any, places: Sequence[str]) -> str:
-    return str(connect(con).sql.merge_query([model(con, where)._classifier.origin for where in places]))
+    opened = [model(con, where)._classifier for where in places]
+    return str(connect(con).sql.combination("add", [{"sql": own.origin, "batch": own.counts.batch} for own in opened]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from nbsql.errors import printable
+from nbsql.render import macros
 from nbsql.steps.counts import Counts
 
 _SHOWN = 12
@@ -38,6 +39,10 @@ def _summary(counts: Counts) -> tuple[str, list[tuple[str, str]]]:
         lines["by"] = (
             f"{', '.join(outline.by)} ({len(counts.relations('nbsql_groups')['nbsql_groups'].arrow):,} groups)"
         )
+    if counts.batch:
+        [(batches,)] = counts.rows("SELECT count(DISTINCT batch) FROM nbsql_model")
+        column = macros().recorded_batch(outline)
+        lines["batches"] = f"{batches:,}, by {column}" if column else f"{batches:,}"
     smoothing = sorted(row for row in outline.settings if row[0] in ("alpha", "prior_alpha") and not row[1])
     lines["settings"] = ", ".join(f"{part} {n:g}" for part, _, _, n in smoothing)
     notes = {row.part: row for row in outline.settings if not row.feature}

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 from nbsql.engines import connect
 from nbsql.errors import NbsqlError
 from nbsql.model.making import reused
-from nbsql.render import macros
 from nbsql.steps import counting
 from nbsql.steps.folds import FOLD, dealt, held_out
 from nbsql.steps.options import CrossPredictOptions, ValidationOptions, checked
@@ -54,7 +53,7 @@ def cross_predict(
 def _across_folds(verb: str, source: object, con: Any, given: dict[str, Any]) -> Any:
     folds = given.get("folds", 5)
     if isinstance(folds, str):
-        given |= {"folds": None, "fold_column": folds, "exclude": [*macros().listed(given.get("exclude")), folds]}
+        given |= {"folds": None, "fold_column": folds}
     home = connect(con, source)
     base = reused(home, given)
     planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)

@@ -24,7 +24,7 @@ class Model(Protocol):
 def write(model: Model, source: object, out: Target, *, positive: Any = None, **reading: Unpack[ReadOptions]) -> None:
     """Measure the model on a labelled source, and write the page to `out`.
 
-    `positive` is the class that the curves describe and, with two classes, precision and recall too.
+    `positive` is the class that the curves, precision and recall describe.
     """
     if not (find_spec("altair") and find_spec("vl_convert")):
         raise NbsqlError(missing_extra("The report needs Altair and vl-convert", "report"))

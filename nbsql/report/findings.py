@@ -50,7 +50,7 @@ def gather(rows: Rows, positive: Any) -> Findings:
         warnings.simplefilter("always", NbsqlWarning)
         per_class = rows.fetch(
             "SELECT * REPLACE (CAST(class_label AS VARCHAR) AS class_label) FROM nbsql_result",
-            rows.apply("evaluate", per_class=True, positive=positive),
+            rows.apply("evaluate", per_class=True),
         )
     cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
     if rows.opened.is_file and rows.opened.files & rows.model.trained_on:

@@ -9,6 +9,7 @@ from nbsql.errors import NbsqlError, OutOfMemory
 from nbsql.render import Feature, Outline, Row, macros
 from nbsql.steps import sources
 from nbsql.steps.counts import Counts, heeded
+from nbsql.steps.options import named
 from nbsql.steps.supply import over
 from nbsql.steps.verbs import Classifier
 
@@ -24,6 +25,7 @@ class Counting:
     source: Source
     outline: Outline
     rows: float = 0
+    batch: Mapping[str, str] | None = None  # from nbsql.batch_of
 
     def sql(self, batch: str | None = None) -> str:
         return str(self.engine.sql.count(self.source, self.outline, batch, self._bundles(), self.rows))
@@ -46,7 +48,14 @@ class Counting:
         return self.engine.places(self.source)
 
     def counts(self, may_be_empty: bool = False) -> Counts:
-        return Counts(self.run(), self.engine.local, self.outline, may_be_empty=may_be_empty)
+        return Counts(self.table(), self.engine.local, self.outline, may_be_empty=may_be_empty)
+
+    def table(self) -> Table:
+        return self.run(self.batch_sql)
+
+    @property
+    def batch_sql(self) -> str | None:
+        return self.batch["sql"] if self.batch else None
 
     def run(self, batch: str | None = None) -> Table:
         features = self.outline.features
@@ -75,7 +84,8 @@ def plan(
     """Settles the settings, refuses hopeless input and finds the bin edges. `base` is a model to reuse."""
     engine = home.near(rows)
     if base:
-        source = sources.as_learnt(engine, rows, base.counts.outline, options, labelled=True)
+        texts = named(options, "batch", "recorded_batch") if base.counts.batch == "text" else set()
+        source = sources.as_learnt(engine, rows, base.counts.outline, options, labelled=True, written=texts)
         found = heeded(base.counts.rows(macros().settle_query(source, options, "nbsql_model")))
     else:
         source = sources.as_asked(engine, rows, options)
@@ -89,4 +99,17 @@ def plan(
     words = base.counts.outline.words if base else {}
     for query in engine.sql.surveys(source, replace(Outline.of(found), words=words), options.get("bins"), bool(base)):
         found += heeded(engine.rows(query, source.objects))
-    return Counting(engine, source, replace(Outline.of(found), words=words), sum(r[3] for r in found if r[0] == "rows"))
+    if "batch" in options:
+        heeded(engine.rows(engine.sql.null_batches(source, options["batch"]), source.objects))
+    size = sum(row[3] for row in found if row[0] == "rows")
+    # With no rows there is no batch to hold the settings, and a new model needs those.
+    batch = engine.sql.batch_of(source, options.get("batch"), options.get("recorded_batch")) if size else None
+    return Counting(engine, source, replace(Outline.of(found), words=words), size, batch)
+
+
+def replan(model: Classifier, rows: object, options: Mapping[str, Any]) -> Counting:
+    """The same for rows that are to be added to a model, or taken from it."""
+    outline = model.counts.outline
+    recorded = macros().recorded_batch(outline) if model.counts.batch else None
+    own = {"label": outline.label} | ({"recorded_batch": recorded} if recorded else {})
+    return plan(model.engine, rows, {**options, **own}, model)

@@ -1,6 +1,6 @@
 """A checked model table, and the arithmetic that needs no user's rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -55,30 +55,31 @@ class Counts(Derived):
             return rows, self
         return rows, Counts(self.derive(macros().with_priors("nbsql_model", macros().settings_table(rows))), self.duck)
 
-    def plus(self, *others: Table) -> "Counts":
-        checked = self._stacked(others)  # refuses unequal settings before anything is blended
-        if any(other.label_type != self.table.label_type for other in others):
-            checked = self._stacked([self._aligned(other) for other in others])
-        return self._successor(checked.derive(macros().merge_query(["nbsql_model"])))
+    @cached_property
+    def batch(self) -> str | None:
+        """The family of the batch column's type, if the model has batches."""
+        return self._batch_of(self.table)
 
-    def _stacked(self, others: Sequence[Table]) -> "Counts":
-        parts = {f"nbsql_other_{i}": other for i, other in enumerate(others)}
-        return Counts(self.derive(macros().stacked(["nbsql_model", *parts]), **parts), self.duck)
+    def _batch_of(self, table: Table) -> str | None:
+        if "batch" not in (column.name for column in table.arrow.schema.fields):
+            return None
+        select, objects = self.duck.supply("nbsql_batched", table)
+        return self.duck.described(self.duck.columns(f"({select})", objects))["batch"].family
+
+    def combined(self, verb: str, *others: Table) -> "Counts":
+        """The result of nbsql.combination, whose `verb` is add, replace or forget."""
+        given = {f"nbsql_other_{i}": other for i, other in enumerate(others)}
+        if verb != "forget":  # refuses unequal settings before anything is blended
+            Counts(self.derive(macros().stacked(["nbsql_model", *given]), **given), self.duck, may_be_empty=True)
+        given = {name: self._aligned(other) for name, other in given.items()}
+        parts = [{"sql": name, "batch": self._batch_of(table)} for name, table in given.items()]
+        query = macros().combination(verb, [{"sql": "nbsql_model", "batch": self.batch}, *parts])
+        return self._successor(self.derive(query, **given))
 
     def _aligned(self, other: Table) -> Table:
         if other.label_type == self.table.label_type:
             return other
         return self.derive(macros().aligned("nbsql_model", "nbsql_other"), nbsql_other=other)
-
-    def minus(self, gone: Table) -> "Counts":
-        gone = self._aligned(gone)
-        rest = self._successor(self.derive(macros().forget_query("nbsql_model", "nbsql_other"), nbsql_other=gone))
-        for (feature,) in self.rows(macros().blurred("nbsql_model", "nbsql_rest"), nbsql_rest=rest.table):
-            warn(
-                f'Forgetting took away nearly all the variance of "{feature}" in a class, and subtraction keeps few '
-                "digits of the rest. Unless what is left is constant, retrain."
-            )
-        return rest
 
     def _successor(self, table: Table) -> "Counts":
         """Keeps this model's label type where a batch arrived in a wider one, such as DOUBLE for INTEGER."""

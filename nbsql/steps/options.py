@@ -33,7 +33,7 @@ class TuneOptions(TrainOptions, total=False):
 
 class Output(TypedDict, total=False):
     into: Target | None
-    spreadsheet: bool
+    spreadsheet: bool | None
 
 
 class ValidationOptions(TuneOptions, Output, total=False):
@@ -74,6 +74,9 @@ def checked(options: Mapping[str, Any], allowed: type, **own: Any) -> dict[str, 
             given[name] = plain(value.keys())
         elif name not in ReadOptions.__annotations__:
             given[name] = plain_class(value) if name in ("positive", "score") else plain(value)
+    for name in ("spreadsheet", "progress"):  # the switches that only Python has
+        if given.get(name, False) not in (False, True):
+            raise NbsqlError(f"{name} must be true or false, not {given[name]}.")
     return given
 
 

@@ -74,15 +74,13 @@ class Scoring:
         labelled = reads_labels(verb)
         engine, sql, folded = self.engine, self.engine.sql, not macros().explains(verb, options)
         choices, counts = self.counts.choices(verb, options)
-        if "priors" in options and not counts.outline.has_prior:
-            warn("priors has no effect: a model whose only kind is complement leaves the prior out.")
         job = Job(
             self.source,
             counts.outline,
             wide=folded and not isinstance(engine, Prepared) and sql.fits_wide(counts.outline),
             keep=options.get("keep"),
             prefix=options.get("prefix", ""),
-            ordered=not labelled and options.get("ordered", engine.keeps_order),
+            ordered=not labelled and bool(options.get("ordered", engine.keeps_order)),
             **sql.chosen(choices),
         )
         if job.ordered and sql.copies_ctes():

@@ -17,14 +17,15 @@ def as_learnt(
     labelled: bool,
     written: Iterable[str] = (),
 ) -> Source:
-    """`written` are more columns of times that must stay text, to keep their offsets from UTC."""
+    """`written` are more columns that must stay text: times, to keep their offsets from UTC, or a model's batches."""
     unused = () if labelled else (outline.label, outline.weight_column)
     families = {name.lower(): family for name, family in outline.types.items() if name not in unused}
     types = {name: family for name, family in families.items() if family not in ("list", "map")}
     types |= {name.lower(): "text" for name in [*written, *(f.column for f in outline.features if f.zone == "written")]}
+    keys = ("split_by", "segment", "batch", "recorded_batch")
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
-    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", "split_by", "segment")
-    needed = {*families, *named(options, "split_by", "split_time", "segment")}
+    codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", *keys)
+    needed = {*families, *named(options, "split_time", *keys)}
     words = {name.lower(): [*own.values()] for name, own in outline.words.items() if name.lower() in families}
 
     def is_boolean(name: str, cell: str) -> bool:
@@ -51,13 +52,13 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
     texts = {name: "text" for name in given if given[name] == "tokens"}
     categories = {name for name in given if given[name] == "category"}
     roles, chosen, excluded = (
-        named(options, "label", "weight", "by", "split_by", "split_time"),
+        named(options, "label", "weight", "by", "split_by", "split_time", "batch"),
         named(options, "features"),
-        named(options, "exclude"),
+        named(options, "exclude", "fold_column"),
     )
 
     def used(name: str) -> bool:
         return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
 
-    codes = named(options, "label", "by", "fold_column", "split_by")
+    codes = named(options, "label", "by", "fold_column", "split_by", "batch")
     return engine.source(source, Wanted(reading(options), texts, used, codes | categories, categories))

@@ -94,11 +94,13 @@ def _fetch(reader: Engine, where: Target) -> tuple[Table, Source]:
     cells = {name: sql.readable(column, column.family)["sql"] for name, column in source.columns.items()}
     columns = [f"{sql.as_text(cells[name])} AS {name}" for name in _TEXT] + [f"{cells['class_label']} AS class_label"]
     columns += [f"{sql.as_real(cells[name])} AS {name}" for name in _NUMBERS]
+    if "batch" in types:
+        columns.insert(0, f"{sql.batch_of(source, 'batch')['sql']} AS batch")
     return reader.table(f"SELECT {', '.join(columns)} FROM {source.sql} AS nbsql_source", source.objects), source
 
 
 def _stamp(engine: Engine, table: Table) -> int:
-    """Leaves out class_label, whose type may change in storage. The rows of the classes hold it as text."""
+    """Leaves out class_label and batch, whose types may change in storage. The classes have their text."""
     sql = f"SELECT coalesce(sum(hash({', '.join(_TEXT + _NUMBERS)})), 0) FROM nbsql_model"
     return int(engine.local.rows(*over(engine.local, sql, nbsql_model=table))[0][0])
 
@@ -114,7 +116,7 @@ def _for_storing(counts: Counts, as_parquet: bool) -> Table:
     table = counts.table
     if len(table.arrow) <= _READABLE:
         order = "class_label IS NOT NULL, group_key, feature, part, value, class_label, n"
-        table = counts.derive(f"FROM nbsql_model ORDER BY {order}")
+        table = counts.derive(f"FROM nbsql_model ORDER BY {'batch, ' if counts.batch else ''}{order}")
     # DuckDB writes a HUGEINT to Parquet as a DOUBLE.
     classes = counts.outline.classes
     if as_parquet and table.label_type in ("HUGEINT", "UHUGEINT") and any(len(key) > 15 for key in classes):

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from nbsql.engines import Engine, Objects, Source, deliver
+from nbsql.engines import Engine, Objects, Source, deliver, names_file
 from nbsql.engines.base import Spreadsheet
 from nbsql.engines.duck_prepared import Prepared
+from nbsql.engines.output import text_format
 from nbsql.errors import NbsqlError
 from nbsql.render import macros
 from nbsql.steps.counts import Counts
@@ -65,7 +66,17 @@ def finish(
     source: Source | None = None,
 ) -> Any:
     """Delivers a query's result, but not over the source or the places `kept`."""
-    into, copied = options.get("into"), [source.columns[name.lower()] for name in source.as_typed] if source else []
-    numbers = frozenset(column.name for column in copied if column.type != "text")
+    into = options.get("into")
     inputs = kept | engine.places(source) if source and into is not None else kept
-    return deliver(engine, sql, objects, into, Spreadsheet(numbers) if options.get("spreadsheet") else None, inputs)
+    return deliver(engine, sql, objects, into, _spreadsheet(into, options.get("spreadsheet"), source), inputs)
+
+
+def _spreadsheet(into: object, asked: bool | None, source: Source | None) -> Spreadsheet | None:
+    """How to guard the result's text, if it goes to a CSV or TSV file."""
+    is_csv = names_file(into) and text_format(into) == "CSV"
+    if asked and not is_csv:
+        raise NbsqlError("spreadsheet applies to CSV and TSV files only.")
+    if not is_csv or (asked is not None and not asked):
+        return None
+    copied = [source.columns[name.lower()] for name in source.as_typed] if source else []
+    return Spreadsheet(bool(asked), frozenset(column.name for column in copied if column.type != "text"))

@@ -39,7 +39,7 @@ def tune(
     shows the steps and the result on standard error: by default, only in a terminal or a notebook.
     """
     engine = connect(con, source)
-    given = checked(options, TuneOptions, label=label, seed=seed, con=None, progress=None)
+    given = checked(options, TuneOptions, label=label, seed=seed, con=None, progress=progress)
     if "settings" in given:
         raise NbsqlError(macros().no_settings_to_tune())
     display = Display(progress)

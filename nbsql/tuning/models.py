@@ -41,7 +41,7 @@ def subtracted(
     """The prior and each feature's terms for the rows in these folds, by `whole`, less them if they were `counted`."""
     duck, priors, terms = sample.duck, list[Array](), dict[Feature, Array]()
     # The priors keep these rows, among which rare classes have more than their share.
-    forget = duck.sql.forget_query("nbsql_kept", "(SELECT * FROM nbsql_held WHERE part <> 'class')")
+    forget = duck.sql.forget_query("nbsql_kept", "(SELECT * FROM nbsql_held WHERE part <> 'class')", strict=False)
     for batch, outline in _batches(sample, choice, folds):
         rows, kept = sample.rows(outline, folds), whole.derive(duck.sql.resettled("nbsql_model", outline.settings))
         rest = (

@@ -29,11 +29,12 @@ SELECT DISTINCT part, '', feature, value, class_label, n, mean, m2 FROM {{ model
 {% for model in models %}SELECT {{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part{{ '\n    UNION ALL\n    ' if not loop.last else '' }}{% endfor %}
 {%- endmacro %}
 
-{# `other`, whose label came in another type, with the class values and the enum order that `model` has. #}
+{# `other`, whose label came in another type, with the class values and the enum order that `model` has. DuckDB only. #}
 {% macro aligned(model, other) -%}
 WITH nbsql_known AS (SELECT value, min(class_label) AS class_label, min(mean) AS place FROM {{ model }} WHERE part = 'class' GROUP BY value)
-SELECT o.part, o.group_key, o.feature, o.value, coalesce(b.class_label, o.class_label) AS class_label, o.n,
-    CASE WHEN o.part <> 'class' THEN o.mean WHEN b.value IS NOT NULL OR (SELECT count(*) > count(place) FROM nbsql_known) THEN b.place ELSE o.mean END AS mean, o.m2
+SELECT o.* REPLACE (
+    coalesce(b.class_label, o.class_label) AS class_label,
+    CASE WHEN o.part <> 'class' THEN o.mean WHEN b.value IS NOT NULL OR (SELECT count(*) > count(place) FROM nbsql_known) THEN b.place ELSE o.mean END AS mean)
 FROM {{ other }} AS o
 LEFT JOIN (SELECT DISTINCT class_label, value FROM {{ other }} WHERE part = 'class') AS c ON c.class_label = o.class_label
 LEFT JOIN nbsql_known AS b ON b.value = c.value
@@ -46,26 +47,23 @@ LEFT JOIN nbsql_known AS b ON b.value = c.value
     {{ nbsql.carried_settings(model) }}
 {%- endmacro %}
 
-{# `model` less the counts in `gone`. What is within rounding of zero is zero, so vanished values and classes leave. #}
-{% macro subtracted(model, gone) -%}
-{% set keys = 'part, group_key, feature, value, class_label' -%}
+{# The counts of `model` less those in `gone`. What is within rounding of zero is zero, so vanished values and classes leave.
+   If `batched`, both have a column batch_key, and so has the result. If `strict`, a variance that has lost its digits is an error. #}
+{% macro remaining(model, gone, batched=false, strict=true) -%}
+{% set batch = ', batch_key' if batched else '' -%}
+{% set keys = 'part, group_key, feature, value, class_label' ~ batch -%}
 {% set nothing = 'abs(n) <= least(1e-9 * gross, 1e-3)' -%}
 WITH nbsql_signed AS (
-    {{ nbsql.added(model, 'class_label') }}
+    {{ nbsql.added(model, 'class_label' ~ batch) }}
     UNION ALL
     SELECT {{ keys }}, -n, mean, -m2 FROM {{ gone }} WHERE part IN ({{ nbsql.count_parts() }})
 ),
-nbsql_rest AS (
-    SELECT {{ keys }}, n, mean, {{ nbsql.as_real('NULL') }} AS m2, n < 0 AS overdrawn
-    FROM (
-        SELECT {{ keys }}, sum(n) AS n, sum(abs(n)) AS gross, min(mean) AS mean
-        FROM nbsql_signed WHERE part <> 'moments' GROUP BY {{ keys }}
-    ) AS nbsql_sums
-    WHERE NOT {{ nothing }}
-    UNION ALL
+nbsql_rest_moments AS (
     {#- Where no spread is left, the mean sheds its rounding error too, or equal classes would seem to differ. #}
-    SELECT {{ keys }}, n, CASE WHEN m2 <= noise AND grid > 1e-200 THEN round(mean * (1 / grid)) / (1 / grid) ELSE mean END,
-        CASE WHEN m2 > noise THEN m2 ELSE 0 END, n < 0 OR m2 < -1e6 * noise - 1e-18 * gross * (1 + centre * centre)
+    SELECT {{ keys }}, n, noise, grid,
+        CASE WHEN m2 <= noise AND grid > 1e-200 THEN round(mean * (1 / grid)) / (1 / grid) ELSE mean END AS mean,
+        CASE WHEN m2 > noise THEN m2 ELSE 0 END AS m2,
+        n < 0 OR m2 < -1e6 * noise - 1e-18 * gross * (1 + centre * centre) AS overdrawn
     FROM (
         SELECT *, CASE WHEN noise > 0 THEN power(1e1, ceil(log10(1e-14 * (abs(mean) + abs(centre)) * gross / abs(n)))) END AS grid
         FROM (
@@ -73,26 +71,49 @@ nbsql_rest AS (
         ) AS nbsql_pooled
         WHERE NOT {{ nothing }}
     ) AS nbsql_gridded
+),
+nbsql_rest AS (
+    SELECT {{ keys }}, n, mean, {{ nbsql.as_real('NULL') }} AS m2, n < 0 AS overdrawn, false AS blurred
+    FROM (
+        SELECT {{ keys }}, sum(n) AS n, sum(abs(n)) AS gross, min(mean) AS mean
+        FROM nbsql_signed WHERE part <> 'moments' GROUP BY {{ keys }}
+    ) AS nbsql_sums
+    WHERE NOT {{ nothing }}
+    UNION ALL
+    SELECT {{ keys }}, n, mean, m2, overdrawn, {{ nbsql.is_blurred() if strict else 'false' }} FROM nbsql_rest_moments
 )
-SELECT r.part, r.group_key, r.feature, r.value, r.class_label,
+SELECT r.{{ keys.split(', ') | join(', r.') }},
     CASE WHEN r.overdrawn OR c.class_label IS NULL THEN {{ nbsql.fail("'These rows cannot be forgotten, because the model does not hold them: '
         || CASE WHEN r.part = 'class' THEN 'the rows' ELSE 'the count of \"' || r.feature || '\"' END
         || CASE WHEN r.part = 'count' THEN ' = \"' || r.value || '\"' ELSE '' END
-        || ' in class \"' || " ~ nbsql.as_text('r.class_label') ~ " || '\" would go below zero.'") }} ELSE r.n END AS n,
+        || ' in class \"' || " ~ nbsql.as_text('r.class_label') ~ " || '\" would go below zero.'"
+        ~ (" || ' If the model has batches, each row is taken from its own, so name that column as batch.'" if batched else '')) }}
+    {%- if strict %}
+        WHEN r.blurred THEN {{ nbsql.fail("'These rows cannot be forgotten: in \"' || r.feature || '\" they lie so far from the rest of class \"' || "
+        ~ nbsql.as_text('r.class_label') ~ " || '\" that the model has not kept the digits of its variance. Train again without them.'") }}
+    {%- endif %}
+        ELSE r.n END AS n,
     r.mean, r.m2
 FROM nbsql_rest AS r
-LEFT JOIN (SELECT DISTINCT group_key, class_label FROM nbsql_rest WHERE part = 'class') AS c ON c.group_key = r.group_key AND c.class_label = r.class_label
-UNION ALL
-{{ nbsql.carried_settings(model) }}
+LEFT JOIN (SELECT DISTINCT group_key, class_label{{ batch }} FROM nbsql_rest WHERE part = 'class') AS c
+    ON c.group_key = r.group_key AND c.class_label = r.class_label{{ ' AND c.batch_key = r.batch_key' if batched else '' }}
 {%- endmacro %}
 
-{# Features that kept so little of their spread that subtraction cannot have been exact. #}
-{% macro blurred(before, after) -%}
-SELECT DISTINCT a.feature
-FROM {{ after }} AS a
-JOIN {{ before }} AS b ON b.part = a.part AND b.group_key = a.group_key AND b.feature = a.feature AND b.class_label = a.class_label
-WHERE a.part = 'moments' AND a.n > 1 AND a.m2 < 1e-7 * b.m2 AND sqrt(b.m2 / b.n) > 1e-14 * abs(b.mean)
-ORDER BY 1
+{# Whether rounding could hide a spread that matters in a row of nbsql_rest_moments. A class may really be constant, so the error is
+   held against what is left of the feature in all classes. If that is constant too, it is held against the value, or against 1 if the value is 0 or larger.
+   A single row has no spread, and only its mean can be in doubt. #}
+{% macro is_blurred() -%}
+{% set feature = 'OVER (PARTITION BY group_key, feature)' -%}
+{% set spread = '(max(sqrt(m2 / abs(n))) ' ~ feature ~ ' + max(mean) ' ~ feature ~ ' - min(mean) ' ~ feature ~ ')' -%}
+1e4 * noise > m2 AND 1e4 * CASE WHEN abs(n - 1) < 1e-9 THEN 1e2 * grid ELSE sqrt(noise / abs(n)) END
+        > CASE WHEN 1e12 * {{ spread }} > abs(mean) THEN {{ spread }} WHEN mean = 0 THEN 1 ELSE least(abs(mean), 1) END
+{%- endmacro %}
+
+{# The model that is left, with its settings. #}
+{% macro subtracted(model, gone, strict) -%}
+{{ nbsql.remaining(model, gone, strict=strict) }}
+UNION ALL
+{{ nbsql.carried_settings(model) }}
 {%- endmacro %}
 
 {# Whole queries over relations. #}
@@ -109,9 +130,9 @@ WITH {{ nbsql.ctes({'nbsql_stacked': nbsql.stacked(models)}) }}nbsql_merged AS (
 {{ nbsql.sealed('SELECT * FROM nbsql_merged') }}
 {%- endmacro %}
 
-{% macro forget_query(model, gone) -%}
+{% macro forget_query(model, gone, strict=true) -%}
 WITH {{ nbsql.ctes({'nbsql_before': nbsql.stacked([model]), 'nbsql_gone': nbsql.stacked([gone])}) }}nbsql_after AS (
-{{ nbsql.subtracted('nbsql_before', 'nbsql_gone') }}
+{{ nbsql.subtracted('nbsql_before', 'nbsql_gone', strict) }}
 )
 {{ nbsql.sealed('SELECT * FROM nbsql_after') }}
 {%- endmacro %}

@@ -104,9 +104,12 @@ nbsql_keyed AS (
 nbsql_added AS (
     {{ nbsql.added('nbsql_keyed', 'class_label, batch' if batch else 'class_label') }}
 )
-{% if batch -%}
-{{ nbsql.batched_model_of('SELECT * FROM nbsql_added', nbsql.settings_table(outline.settings), '(SELECT DISTINCT batch FROM nbsql_added) AS nbsql_batches') }}
-{%- else %}{{ nbsql.model_of('SELECT ' ~ nbsql.model_columns() ~ ' FROM nbsql_added', nbsql.settings_table(outline.settings)) }}{% endif %}
+{%- if batch %},
+{#- A batch in which no row counts still gets its settings, so that it replaces the counts that it had before. #}
+nbsql_batches AS (SELECT batch FROM nbsql_added UNION SELECT {{ batch }} FROM {{ source.sql }} AS nbsql_source)
+{{ nbsql.batched_model_of('SELECT * FROM nbsql_added', nbsql.settings_table(outline.settings), 'nbsql_batches') }}
+{%- else %}
+{{ nbsql.model_of('SELECT ' ~ nbsql.model_columns() ~ ' FROM nbsql_added', nbsql.settings_table(outline.settings)) }}{% endif %}
 {%- endmacro %}
 
 {# The rows of `counted`, with a model's columns. The row of a class holds its key and its rank. #}
@@ -116,5 +119,3 @@ SELECT part, {{ nbsql.plain_text(group) }} AS group_key, feature, {{ nbsql.plain
         CASE WHEN part = 'class' THEN {{ nbsql.label_rank('nbsql__label', type) }} ELSE mean END AS mean, m2
     FROM {{ counted }}
 {%- endmacro %}
-
-{% macro null_batch(name) %}The batch column "{{ name }}" is NULL in some rows.{% endmacro %}

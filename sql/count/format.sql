@@ -1,15 +1,17 @@
 {# The format row. Its n is the version. From format 2, `mean` is the number of rows of counts that came with it, and
    `value` says whether the model keeps format 1's keys, in which long decimals are rounded. #}
 
-{% macro format_version() %}{{ return(2) }}{% endmacro %}
+{# The newest format. A model that has none of its new kinds of row is written in format 2, which older releases can open. #}
+{% macro format_version() %}{{ return(3) }}{% endmacro %}
 
 {# A condition on a model's rows: true of some row if its keys are rounded. #}
 {% macro rounds_keys() %}(part = 'format' AND (n < 2 OR value = 'rounded')){% endmacro %}
 
 {# The format row (part, feature, value, n) of a model that goes on from the rows of `model`. #}
 {% macro next_format(model) -%}
-SELECT 'format' AS part, '' AS feature, CASE WHEN count(*) > 0 THEN 'rounded' ELSE '' END AS value, {{ nbsql.real(nbsql.format_version()) }} AS n
-    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }}
+SELECT 'format' AS part, '' AS feature, CASE WHEN count(CASE part WHEN 'format' THEN 1 END) > 0 THEN 'rounded' ELSE '' END AS value,
+        CASE WHEN count(CASE part WHEN 'batch_column' THEN 1 END) > 0 THEN {{ nbsql.real(3) }} ELSE {{ nbsql.real(2) }} END AS n
+    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }} OR part = 'batch_column'
 {%- endmacro %}
 
 {# The rows of `select`, a model with one format row (in each batch), with their number written into that row.

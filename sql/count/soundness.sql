@@ -10,11 +10,12 @@
         'member': [1, nbsql.most_questions()], 'level': [1, nbsql.most_questions()], 'loading': [-1.0e+50, 1.0e+50],
         'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
         'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
+        'batch_column': none,
     }) }}
 {% endmacro %}
 
-{# The parts that only record how tuning went. Models that differ in them have equal settings. #}
-{% macro note_parts() %}'validated_accuracy', 'validated_log_loss', 'caution'{% endmacro %}
+{# The parts that only record how tuning went, or where batches came from. Models that differ in them have equal settings. #}
+{% macro note_parts() %}'validated_accuracy', 'validated_log_loss', 'caution', 'batch_column'{% endmacro %}
 
 {# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.readings.
    `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.

@@ -1,7 +1,7 @@
 {# For exports only, and only what the wide plan needs for categories, numbers and times. Written from BigQuery's manual. #}
 
 {% macro bigquery_escaped(text, quote) -%}
-{{ quote }}{{ text | replace('\\', '\\\\') | replace(quote, '\\' ~ quote) | replace('\n', '\\n') | replace('\r', '\\r') | replace('\x00', '\\x00') }}{{ quote }}
+{{ quote }}{{ nbsql.spelt_controls(text | replace('\\', '\\\\') | replace(quote, '\\' ~ quote) | replace('\n', '\\n'), '\\u%04x') }}{{ quote }}
 {%- endmacro %}
 {% macro bigquery__identifier(name) %}{{ nbsql.bigquery_escaped(name, '`') }}{% endmacro %}
 {% macro bigquery__literal(text) %}{{ nbsql.bigquery_escaped(text, "'") }}{% endmacro %}

@@ -3,6 +3,17 @@
 {% macro default__identifier(name) %}"{{ name | replace('"', '""') }}"{% endmacro %}
 {% macro default__literal(text) %}'{{ text | replace("'", "''") }}'{% endmacro %}
 
+{# The text with each control character, but for tabs and line feeds, spelt as `form` formats its code. A printed query
+   must not send a value's escape codes to a terminal. #}
+{% macro spelt_controls(text, form) %}
+    {% if text.isprintable() %}{{ return(text) }}{% endif %}
+    {% set spelt = [text] %}
+    {% for code in range(160) if (code < 32 or code > 126) and code not in (9, 10) and '%c' % code in text %}
+        {% do spelt.append(spelt.pop().replace('%c' % code, form % code)) %}
+    {% endfor %}
+    {{ return(spelt[0]) }}
+{% endmacro %}
+
 {# An exponent makes the constant a double; without one it would be a decimal. #}
 {% macro default__real(digits) %}{{ digits }}{{ '' if 'e' in digits else 'e0' }}{% endmacro %}
 {% macro default__as_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}

@@ -1,6 +1,7 @@
 {% macro duckdb__literal(text) -%}
-{% if '\x00' in text %}({{ nbsql.default__literal(text) | replace('\x00', "' || chr(0) || '") }})
-{%- else %}{{ nbsql.default__literal(text) }}{% endif %}
+{% set quoted = nbsql.default__literal(text) -%}
+{% set pieces = nbsql.spelt_controls(quoted, "', chr(%d), '") -%}
+{{ quoted if pieces == quoted else 'concat(' ~ pieces ~ ')' }}
 {%- endmacro %}
 
 {% macro duckdb__column_listing(relation) %}SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM {{ relation }}){% endmacro %}

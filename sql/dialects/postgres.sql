@@ -8,7 +8,8 @@
 {# An E string means the same whatever standard_conforming_strings is. #}
 {% macro postgres__literal(text) -%}
 {% if '\x00' in text %}{{ nbsql.refuse('PostgreSQL cannot hold text with a NUL character.') }}{% endif -%}
-{{ 'E' if '\\' in text else '' }}{{ nbsql.default__literal(text | replace('\\', '\\\\')) }}
+{% set escaped = nbsql.spelt_controls(text | replace('\\', '\\\\'), '\\u%04x') -%}
+{{ 'E' if '\\' in escaped else '' }}{{ nbsql.default__literal(escaped) }}
 {%- endmacro %}
 
 {% macro postgres__real(digits) %}CAST({{ digits }} AS FLOAT8){% endmacro %}

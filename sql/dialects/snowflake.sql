@@ -2,7 +2,7 @@
 
 {# A name that was created without quotes is held in upper case. #}
 {% macro snowflake__identifier(name) %}{{ nbsql.default__identifier(name | upper if name.isidentifier() and name.isascii() else name) }}{% endmacro %}
-{% macro snowflake__literal(text) %}{{ nbsql.default__literal(text | replace('\\', '\\\\') | replace('\x00', '\\x00')) }}{% endmacro %}
+{% macro snowflake__literal(text) %}{{ nbsql.default__literal(nbsql.spelt_controls(text | replace('\\', '\\\\'), '\\u%04x')) }}{% endmacro %}
 
 {# Bare constants in VALUES would be given one fixed-point type, which may not hold them all. #}
 {% macro snowflake__real(digits) %}CAST('{{ digits }}' AS DOUBLE){% endmacro %}

@@ -5,7 +5,7 @@
 {%- endmacro %}
 
 {% macro spark__literal(text) -%}
-'{{ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('${', '$\\u007b') }}'
+'{{ nbsql.spelt_controls(text | replace('\\', '\\\\') | replace("'", "\\'") | replace('${', '$\\u007b'), '\\u%04x') }}'
 {%- endmacro %}
 
 {% macro spark__as_text(x) %}CAST({{ x }} AS STRING){% endmacro %}

@@ -1,5 +1,5 @@
-{# Metrics, as scikit-learn defines them. Each reads nbsql_outcomes (see outcomes.sql). `positive` is SQL for the position of a two-class
-   model's positive class. `apart` names the column for the outcomes' `fold`, if they are measured apart. `covered` says that nbsql_offered
+{# Metrics, as scikit-learn defines them. Each reads nbsql_outcomes (see outcomes.sql). `positive` is SQL for the position of the
+   class that was named as positive, or NULL. `apart` names the column for the outcomes' `fold`, if they are measured apart. `covered` says that nbsql_offered
    has more rows, and adds `coverage`. #}
 
 {# nbsql_confusion, and nbsql_seen: the classes that occur or are predicted. An actual class may be new to the model.
@@ -38,7 +38,7 @@ nbsql_seen AS (
 {# With no labelled rows it is an error, unless it `may_be_empty`. #}
 {% macro metrics_select(positive, apart=none, covered=false, may_be_empty=false) -%}
 {{ nbsql.confusion() }},
-{{ nbsql.roc_areas(nbsql.curve_classes('CASE WHEN (SELECT count(*) FROM nbsql_labels) = 2 THEN ' ~ positive ~ ' END')) }},
+{{ nbsql.roc_areas(nbsql.curve_classes(positive)) }},
 nbsql_losses AS (
     {#- As in scikit-learn, probabilities are clipped at the double's epsilon. A class new to the model has p = 0, which
         is why each row starts from the loss of p = 0, and the row of its own class corrects that. #}
@@ -49,14 +49,17 @@ nbsql_losses AS (
     FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
     GROUP BY o.fold
 ),
-nbsql_task AS (SELECT count(*) = 2 AS two_classes, coalesce({{ positive }}, 2) AS positive FROM nbsql_labels),
+nbsql_task AS (
+    {#- With no positive class, the classes' figures are averaged. #}
+    SELECT count(*) = 2 AS two_classes, coalesce({{ positive }}, CASE WHEN count(*) = 2 THEN 2 END) AS positive FROM nbsql_labels
+),
 nbsql_metrics AS (
     SELECT s.fold, max(l.n) AS n, sum(s.hits) / max(l.n) AS accuracy, max(s.support) / max(l.n) AS majority_accuracy,
         {%- for metric in ['precision', 'recall', 'f1'] %}
-        coalesce(avg(CASE WHEN NOT t.two_classes OR s.k = t.positive THEN s.class_{{ metric }} END), 0) AS {{ nbsql.identifier(metric) }},
+        coalesce(avg(CASE WHEN t.positive IS NULL OR s.k = t.positive THEN s.class_{{ metric }} END), 0) AS {{ nbsql.identifier(metric) }},
         {%- endfor %}
         max((l.log_loss - l.unknown * ln({{ nbsql.real(nbsql.least_probability()) }})) / l.n) AS log_loss,
-        avg(CASE WHEN NOT t.two_classes OR s.k = t.positive THEN a.roc_auc END) AS roc_auc,
+        avg(CASE WHEN t.positive IS NULL OR s.k = t.positive THEN a.roc_auc END) AS roc_auc,
         max((l.squares + l.unknown) / l.n / CASE WHEN t.two_classes THEN 2 ELSE 1 END) AS brier
     FROM nbsql_seen AS s
     JOIN nbsql_losses AS l ON l.fold IS NOT DISTINCT FROM s.fold

@@ -43,7 +43,7 @@ CAST(({{ place }} + {{ nbsql.from_hex("'0000000' || substr(" ~ nbsql.md5_hex(run
 {% macro fold_group(fold, group) %}{{ nbsql.group_part(fold) }} || '|' || {{ group }}{% endmacro %}
 
 {# `counted` is a model table with a batch column of fold keys. If `forward`, which may be SQL, they are periods, and each
-   fold's model lacks the later ones too. #}
+   fold's model is the sum of the earlier ones. #}
 {% macro held_out_models(counted, forward=false) -%}
 {% set columns = 'm.feature, m.value, m.class_label, m.n, m.mean, m.m2' -%}
 {% set most = nbsql.choose(forward, 1001, 1000) -%}
@@ -52,10 +52,36 @@ nbsql_all AS (
     {{ nbsql.merged('nbsql_by_fold') }}
 ),
 nbsql_folds AS (SELECT DISTINCT batch FROM nbsql_by_fold WHERE class_label IS NOT NULL),
+nbsql_allowed_folds AS (SELECT batch FROM nbsql_folds WHERE (SELECT count(*) FROM nbsql_folds) <= {{ most }}),
+nbsql_farthest AS (
+    {#- Subtracting an outlier would lose the digits of the other rows' variance. So for each number and class, the fold that adds
+        most to the variance gets the sum of the other folds instead. #}
+    SELECT batch, group_key, feature, class_label FROM (
+        SELECT m.batch, m.group_key, m.feature, m.class_label, row_number() OVER (PARTITION BY m.group_key, m.feature, m.class_label
+            ORDER BY m.m2 + {{ nbsql.flushed_weight('m.n') }} * power({{ nbsql.distance('m.mean', 'a.mean') }}, 2) DESC, m.batch) AS place
+        FROM nbsql_by_fold AS m
+        JOIN nbsql_all AS a ON a.part = m.part AND {{ nbsql.same_number('a', 'm') }}
+        WHERE m.part = 'moments'
+    ) AS nbsql_ranked WHERE place = 1
+),
 nbsql_each AS (
     SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }} AS group_key, {{ columns }}
-    FROM nbsql_all AS m CROSS JOIN (SELECT batch FROM nbsql_folds WHERE (SELECT count(*) FROM nbsql_folds) <= {{ most }}) AS f
+    FROM nbsql_all AS m
+    CROSS JOIN nbsql_allowed_folds AS f
+    LEFT JOIN nbsql_farthest AS o ON o.batch = f.batch AND {{ nbsql.same_number('o', 'm') }}
+    WHERE m.class_label IS NOT NULL AND o.batch IS NULL AND NOT {{ forward }}
+    UNION ALL
+    SELECT m.part, {{ nbsql.fold_group('o.batch', 'm.group_key') }}, {{ columns }}
+    FROM nbsql_by_fold AS m
+    JOIN nbsql_farthest AS o ON o.batch <> m.batch AND {{ nbsql.same_number('o', 'm') }}
+    WHERE NOT {{ forward }}
+    {%- if forward %}
+    UNION ALL
+    SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }}, {{ columns }}
+    FROM nbsql_by_fold AS m
+    JOIN (SELECT batch FROM nbsql_allowed_folds WHERE {{ forward }}) AS f ON lpad(m.batch, 4, '0') < lpad(f.batch, 4, '0')
     WHERE m.class_label IS NOT NULL
+    {%- endif %}
     UNION ALL
     SELECT * FROM nbsql_all WHERE class_label IS NULL AND (
         SELECT CASE WHEN count(*) BETWEEN 2 AND {{ most }} AND count(CASE batch WHEN {{ nbsql.missing_key() }} THEN 1 END) = 0 THEN 0
@@ -63,14 +89,17 @@ nbsql_each AS (
     ) = 0
 ),
 nbsql_own AS (
-    SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }} FROM nbsql_by_fold AS m
-    {%- if forward %}
-    UNION ALL
-    SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }}, {{ columns }} FROM nbsql_by_fold AS m
-    JOIN (SELECT batch FROM nbsql_folds WHERE {{ forward }}) AS f ON lpad(f.batch, 4, '0') < lpad(m.batch, 4, '0')
-    {%- endif %}
+    SELECT m.part, {{ nbsql.fold_group('m.batch', 'm.group_key') }} AS group_key, {{ columns }}
+    FROM nbsql_by_fold AS m
+    JOIN nbsql_allowed_folds AS f ON f.batch = m.batch
+    LEFT JOIN nbsql_farthest AS o ON o.batch = m.batch AND {{ nbsql.same_number('o', 'm') }}
+    WHERE o.batch IS NULL AND NOT {{ forward }}
 )
-{{ nbsql.sealed(nbsql.subtracted('nbsql_each', 'nbsql_own')) }}
+{{ nbsql.sealed(nbsql.subtracted('nbsql_each', 'nbsql_own', strict=false)) }}
+{%- endmacro %}
+
+{% macro same_number(one, other) -%}
+{{ one }}.group_key = {{ other }}.group_key AND {{ one }}.feature = {{ other }}.feature AND {{ one }}.class_label = {{ other }}.class_label
 {%- endmacro %}
 
 {# `fold` is the fold's column in the source. job.outline is that of nbsql.held_out_models, and job.group from nbsql.fold_group. #}

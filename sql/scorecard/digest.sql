@@ -51,9 +51,9 @@ SELECT * FROM {{ rows }} WHERE (SELECT CASE WHEN {{ changed }}
 {{ nbsql.unless(rows, changed) }}
 {%- endmacro %}
 
-{# The rows of `model`, to follow FROM, unless it no longer reads a source as `outline` says. #}
-{% macro still_read_as(model, outline) -%}
-(WITH nbsql_current AS ({{ nbsql.stacked([model]) }}),
+{# The rows of `model`, to follow FROM, unless it no longer reads a source as `outline` says. If `batched`, they keep that column. #}
+{% macro still_read_as(model, outline, batched=false) -%}
+(WITH nbsql_current AS (SELECT {{ 'batch, ' if batched else '' }}{{ nbsql.model_columns() }} FROM {{ model }} AS nbsql_part),
 nbsql_settings AS ({{ nbsql.stored_settings('nbsql_current') }}),
 {{ nbsql.boolean_words('nbsql_current') }}
 {{ nbsql.unless_reshaped('nbsql_current', outline, ['features', 'edges', 'words']) }})

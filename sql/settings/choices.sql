@@ -12,8 +12,20 @@
         WHEN (threshold IS NOT NULL) <> positive THEN 'threshold and positive go together: positive names the class that the threshold applies to.'
         ELSE 'threshold needs two classes, and this model has ' || {{ nbsql.as_text('classes') }} || '. Use costs.' END, '', ''
     FROM nbsql_decision
-    WHERE threshold IS NOT NULL AND (costs OR NOT positive OR classes <> 2){{ ' OR threshold IS NULL AND positive' if verb == 'predict' else '' }}
-    {%- if verb == 'thresholds' %}
+    WHERE threshold IS NOT NULL AND (costs OR NOT positive OR classes <> 2)
+        {%- if verb in ('predict', 'confusion_matrix', 'evaluate') %}
+        OR threshold IS NULL AND positive{{ ' AND per_class' if verb == 'evaluate' else '' }}
+        {%- endif %}
+    {%- if 'priors' in nbsql.verbs()[verb] %}
+    UNION ALL
+    SELECT 3, {{ nbsql.no_use_for_priors() }}, '', '' FROM nbsql_given
+    WHERE name = 'priors' AND (SELECT count(*) FROM {{ model }} WHERE part = 'kind' AND value IN ({{ nbsql.prior_kinds() }})) = 0
+    {%- endif %}
+    {%- if verb == 'importance' %}
+    UNION ALL
+    SELECT 3, 'top limits the values of each class, and per="column" lists none. Drop one of them.', '', '' FROM nbsql_given
+    WHERE name = 'per' AND value = 'column' AND {{ nbsql.given_number('top') }} <> 10
+    {%- elif verb == 'thresholds' %}
     UNION ALL
     SELECT 3, 'This model has ' || {{ nbsql.as_text('classes') }} || ' classes, ' || CASE WHEN costs THEN 'and costs needs two.' ELSE 'so name one as positive.' END, '', ''
     FROM nbsql_decision WHERE classes <> 2 AND (costs OR NOT positive)
@@ -47,7 +59,10 @@ nbsql_mentions AS (
 ),
 nbsql_decision AS (
     SELECT count(CASE WHEN name = 'costs' THEN 1 END) > 0 AS costs, count(CASE WHEN name = 'positive' THEN 1 END) > 0 AS positive,
-        count(CASE WHEN name = 'wide' AND value = 'true' THEN 1 END) > 0 AS wide, max(CASE WHEN name = 'threshold' THEN number END) AS threshold,
+        {%- for switch in ['wide', 'per_class'] %}
+        count(CASE WHEN name = '{{ switch }}' AND value IN ('true', '1') THEN 1 END) > 0 AS {{ switch }},
+        {%- endfor %}
+        max(CASE WHEN name = 'threshold' THEN number END) AS threshold,
         (SELECT count(*) FROM nbsql_labels) AS classes
     FROM nbsql_given
 ),
@@ -69,13 +84,15 @@ SELECT 'cost', {{ nbsql.as_text('actual') }}, {{ nbsql.as_text('3 - actual') }},
 FROM nbsql_mentions CROSS JOIN nbsql_decision CROSS JOIN (VALUES (1), (2)) AS nbsql_classes(actual) WHERE name = 'positive' AND threshold IS NOT NULL
 {%- endmacro %}
 
+{% macro no_use_for_priors() %}'priors would have no effect: a model whose only kind is complement leaves the prior out.'{% endmacro %}
 {% macro no_prior(class_key) %}'priors gives no probability for class "' || {{ class_key }} || '".'{% endmacro %}
 
 {# Empty if there is nothing to check. `ctes` may define `model`. #}
 {% macro choices_query(model, verb, options, ctes='') -%}
 {% set rules, given = nbsql.option_rules(verb), {} -%}
 {% for name, value in options.items() if name in rules and value is not none and [name, value] != ['prefix', ''] %}{% do given.update({name: value}) %}{% endfor -%}
-{% if given or verb == 'thresholds' -%}
+{% set plainly_right = given.items() | selectattr(0, 'in', ['per_class', 'ordered']) | selectattr(1, 'boolean') | list -%}
+{% if given | length > plainly_right | length or verb == 'thresholds' -%}
 WITH {{ ctes }}{{ nbsql.given(given) }},
 {{ nbsql.choices(model, verb) }}
 {%- endif %}

@@ -18,7 +18,7 @@
         'train': features + ['settings', 'batch'], 'tune': features + ['seed'] + splits,
         'cross_validate': features + ['settings', 'folds', 'seed', 'positive'] + splits,
         'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'] + splits,
-        'update': ['batch'], 'forget': [], 'merge': ['other'], 'check': [], 'importance': ['top', 'per'], 'tables': [], 'info': [],
+        'update': ['batch'], 'forget': ['batch'], 'merge': ['other'], 'check': [], 'importance': ['top', 'per'], 'tables': [], 'info': [],
         'predict': decision + rows + ['score', 'min_probability', 'reasons'], 'predict_proba': rows + ['top', 'wide'],
         'explain': ['top'] + rows + ['per', 'positive'], 'compile': rows + ['proba', 'wide'],
         'evaluate': decision + ['priors', 'per_class', 'min_probability', 'segment'], 'confusion_matrix': decision + ['priors'],
@@ -29,9 +29,9 @@
 {# Each option's shapes, what it must be, and the range of its numbers. An option with no rule is never in nbsql_given. #}
 {% macro option_rules(verb) %}
     {% set name, names = ['text', 'the name of a column'], ['text list', "a column's name or a list of names"] %}
-    {% set smoothing = nbsql.number_rule(0) %}
+    {% set smoothing, switch = nbsql.number_rule(0), ['scalar', 'true or false'] %}
     {{ return({
-        'label': name, 'weight': names, 'by': names, 'features': names, 'exclude': names, 'split_by': name, 'split_time': name, 'fold_column': name,
+        'label': name, 'weight': names, 'by': names, 'features': names, 'exclude': names, 'split_by': name, 'split_time': name, 'fold_column': name, 'batch': name,
         'kinds': ['map', 'a mapping of column to kind'],
         'alpha': smoothing, 'prior_alpha': smoothing, 'var_smoothing': smoothing,
         'priors': ['map', '"uniform" or a mapping of class to probability', 0, 1],
@@ -42,7 +42,8 @@
         'costs': ['table', 'a mapping of each actual class to a mapping of predicted class to cost', -1.0e+15, 1.0e+15],
         'threshold': nbsql.number_rule(0, 1), 'positive': ['text scalar', 'a class'],
         'top': nbsql.number_rule(0 if verb == 'importance' else 1, whole=true),
-        'prefix': ['text', 'text'], 'segment': name, 'per': ['text', '"feature" or "column"'], 'wide': ['scalar', 'true or false'],
+        'prefix': ['text', 'text'], 'segment': name, 'per': ['text', '"feature" or "column"'],
+        'wide': switch, 'per_class': switch, 'ordered': switch, 'proba': switch,
         'score': ['text scalar', 'a class'], 'min_probability': nbsql.number_rule(0, 1), 'reasons': nbsql.number_rule(1, 1000, true),
     }) }}
 {% endmacro %}
@@ -90,7 +91,7 @@ SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.v
     {%- endfor %}
     ) AS r(name, shapes, wanted, low, high, whole) ON r.name = g.name
     WHERE NOT (g.name = 'priors' AND g.shape = 'text' AND g.value = 'uniform') AND (position(g.shape IN r.shapes) = 0 OR g.place > 0 AND (g.value IS NULL AND g.name <> 'kinds'
-        OR g.name = 'per' AND g.value NOT IN ('feature', 'column') OR g.name = 'wide' AND g.value NOT IN ('true', 'false')
+        OR g.name = 'per' AND g.value NOT IN ('feature', 'column') OR r.wanted = 'true or false' AND g.value NOT IN ('true', 'false', '1', '0')
         OR r.low IS NOT NULL AND NOT coalesce(g.number BETWEEN r.low AND r.high AND (NOT r.whole OR g.number = floor(g.number)), false)))
     {%- if 'priors' in names %}
     UNION ALL

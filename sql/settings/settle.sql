@@ -20,7 +20,7 @@ nbsql_named AS (
     FROM nbsql_given AS g
     LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
     LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds', {{ nbsql.split_options() }}) AND g.place > 0
+    WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
     SELECT c.*, nbsql_kind.reads FROM (
@@ -41,7 +41,7 @@ nbsql_chosen AS (
     ) AS c LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = c.kind
 ),
 nbsql_untyped AS (
-    {{ nbsql.next_format('nbsql_base') }}
+    {{ nbsql.next_format("(SELECT * FROM nbsql_base WHERE part = 'format') AS nbsql_base_format") }}
     UNION ALL
     SELECT d.name, '', '', coalesce(g.number, b.n, d.n)
     FROM (VALUES {% for name, n in nbsql.smoothing_defaults().items() %}('{{ name }}', {{ nbsql.real(n) }}){{ ', ' if not loop.last else '' }}{% endfor %}) AS d(name, n)
@@ -52,7 +52,8 @@ nbsql_untyped AS (
     FROM nbsql_given CROSS JOIN (SELECT max(family) AS family, max(declared) AS declared FROM nbsql_named WHERE role = 'label') AS nbsql_label_type WHERE name = 'priors'
     {%- endif %}
     UNION ALL
-    SELECT CASE role WHEN 'weight' THEN 'weight_column' ELSE role END, '', spelling, CASE role WHEN 'by' THEN place END FROM nbsql_named WHERE role IN {{ roles }}
+    SELECT CASE WHEN role IN ('weight', 'batch') THEN role || '_column' ELSE role END, '', spelling, CASE role WHEN 'by' THEN place END
+    FROM nbsql_named WHERE role IN {{ roles }} OR role = 'batch'
     UNION ALL
     SELECT part, name, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'ngrams' THEN '' ELSE token_pattern END,
         CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) END
@@ -61,7 +62,7 @@ nbsql_untyped AS (
     UNION ALL
     SELECT b.part, b.feature, b.value, b.n FROM nbsql_base AS b
     LEFT JOIN nbsql_given AS g ON b.feature = '' AND g.name = CASE b.part WHEN 'prior' THEN 'priors' WHEN 'weight_column' THEN 'weight' ELSE b.part END
-    WHERE g.name IS NULL AND b.part NOT IN ('format', 'type') AND NOT (b.feature = '' AND b.part IN ({{ nbsql.literals(nbsql.smoothing_defaults()) }}))
+    WHERE g.name IS NULL AND b.part NOT IN ('format', 'type', 'batch_column') AND NOT (b.feature = '' AND b.part IN ({{ nbsql.literals(nbsql.smoothing_defaults()) }}))
 ),
 nbsql_settled AS (
     SELECT part, feature, value, n FROM nbsql_untyped
@@ -73,18 +74,21 @@ nbsql_settled AS (
     ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ('label', 'weight_column', 'by', 'column'))
 ),
 nbsql_problems AS (
-    {{ nbsql.first_fault(nbsql.settling_faults(roles, names) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
+    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
 )
 {%- endmacro %}
 
 {% macro split_options() %}'split_by', 'split_time'{% endmacro %}
 
+{# The options that name a column by which rows are counted apart. Such a column is no feature. #}
+{% macro key_options() %}'batch', 'fold_column'{% endmacro %}
+
 {% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
 
-{% macro settling_faults(roles, names) -%}
+{% macro settling_faults(roles, names, tuning) -%}
 {% set kinds = nbsql.literals(nbsql.kinds() | selectattr('offered') | map(attribute='name')) -%}
-{% set serving = roles[:-1] ~ ', ' ~ nbsql.split_options() ~ ')' -%}
-{% set named = "CASE WHEN role IN " ~ serving ~ " THEN 'as ' ELSE 'in ' END || role" -%}
+{% set serving = roles[:-1] ~ ', ' ~ nbsql.split_options() ~ ', ' ~ nbsql.key_options() ~ ')' -%}
+{% set named = "CASE WHEN role IN " ~ serving ~ " THEN 'as ' ELSE 'in ' END || replace(role, 'fold_column', 'folds')" -%}
 {{ nbsql.option_faults('train', names) }}
     UNION ALL
     SELECT 2, 'label and weight must each be the name of one column.', '', '' FROM nbsql_given
@@ -97,7 +101,7 @@ nbsql_problems AS (
     FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role = 'split_time' AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
-    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'split_time') AND found IS NOT NULL
+    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
     GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
     UNION ALL
     SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'
@@ -110,8 +114,9 @@ nbsql_problems AS (
     {%- if 'folds' in names or 'fold_column' in names %}
     UNION ALL
     SELECT 4, 'folds names a column, which leaves nothing for ' || s.name || ' to decide. Drop one of them.', '', ''
-    FROM nbsql_given AS s JOIN nbsql_given AS f ON f.name = 'fold_column' AND s.name IN ({{ nbsql.split_options() }})
+    FROM nbsql_given AS s JOIN nbsql_given AS f ON f.name = 'fold_column' AND (s.name IN ({{ nbsql.split_options() }}) OR s.name = 'seed' AND s.number <> 0)
     {%- endif %}
+    {%- if not tuning %}{{ nbsql.idle_options(names) }}{% endif %}
     {%- if 'kinds' in names %}
     UNION ALL
     SELECT 4, 'There is no kind "' || kind || '". The kinds are {{ kinds | replace("'", '') }}.', 'kinds', kind
@@ -132,13 +137,48 @@ nbsql_problems AS (
     UNION ALL
     {#- Options that shape the features may be repeated beside settings, but not contradict it. #}
     SELECT 10, {{ nbsql.contradiction("CASE WHEN n.role IS NULL THEN 'other features' ELSE '\"' || b.value || '\" as a feature' END") }}, '', ''
-    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role NOT IN ('kinds', {{ nbsql.split_options() }})
+    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role NOT IN ('kinds', 'batch', {{ nbsql.split_options() }})
     WHERE b.part = 'column' AND coalesce(n.role <> 'features', m.listed)
     UNION ALL
     SELECT 11, {{ nbsql.contradiction("'another ' || g.name") }}, '', ''
     FROM nbsql_given AS g JOIN nbsql_base AS b ON b.part IN ('ngrams', 'token_pattern') WHERE g.name IN ('ngrams', 'token_pattern')
     GROUP BY g.name HAVING count(CASE WHEN b.part = g.name AND coalesce(b.n = g.number, b.value = g.value) THEN 1 END) = 0
+    UNION ALL
+    {#- Ties leave a feature fewer bins than were asked for, so it is the finest feature that must have that many. #}
+    SELECT 11, {{ nbsql.contradiction(nbsql.as_text('max(edges) + 1') ~ " || ' bins in its finest feature, whatever bins says'") }}, '', ''
+    FROM (
+        SELECT count(CASE part WHEN 'edge' THEN 1 END) AS edges FROM nbsql_base
+        GROUP BY feature HAVING {{ nbsql.setting('kind', 'value') }} IN ({{ nbsql.literals(nbsql.kinds_that_read(['bin'])) }})
+    ) AS nbsql_binned
+    HAVING max(edges) + 1 <> {{ nbsql.given_number('bins') }}
+    UNION ALL
+    {#- Tuning may have dropped a column that was listed, so only a textbook model must have them all. #}
+    SELECT 11, {{ nbsql.contradiction("'no feature \"' || name || '\"'") }}, '', ''
+    FROM nbsql_named CROSS JOIN nbsql_mode
+    WHERE reusing AND role = 'features' AND coalesce(spelling, '') NOT IN (SELECT value FROM nbsql_base WHERE part = 'column')
+        AND coalesce(found, '') NOT IN (SELECT coalesce(found, name) FROM nbsql_named WHERE role = 'exclude')
+        AND (SELECT count(*) FROM nbsql_base WHERE part IN ('weight', 'bias', 'validated_accuracy')) = 0
     {%- endif %}
+{%- endmacro %}
+
+{# More faults, for the options among `names` that no feature of the model would use. #}
+{% macro idle_options(names) -%}
+{% set binned, worded = nbsql.kinds_that_read(['bin']), nbsql.kinds_that_read(['tokens']) -%}
+{% set needs = {'bins': binned, 'ngrams': worded, 'token_pattern': worded} -%}
+{% for name, kinds in needs.items() if name in names %}
+    UNION ALL
+    SELECT 12, '{{ name }} would have no effect, since no feature is of a kind that uses it. Give a column the kind {{ 'binned' if name == 'bins' else 'multinomial' }}, or drop {{ name }}.', '', ''
+    FROM nbsql_given
+    WHERE name = '{{ name }}' AND coalesce(number, 0) <> 1 AND {{ nbsql.lacks_kinds(nbsql.literals(kinds)) }}
+{%- endfor %}
+{%- if 'priors' in names %}
+    UNION ALL
+    SELECT 12, {{ nbsql.no_use_for_priors() }}, '', '' FROM nbsql_given WHERE name = 'priors' AND {{ nbsql.lacks_kinds(nbsql.prior_kinds()) }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro lacks_kinds(kinds) -%}
+(SELECT count(*) FROM (SELECT kind FROM nbsql_chosen UNION ALL SELECT value FROM nbsql_base WHERE part = 'kind') AS nbsql_used WHERE kind IN ({{ kinds }})) = 0
 {%- endmacro %}
 
 {% macro contradiction(what) %}'The model given as settings has ' || {{ what }} || '. Drop that option, or train without settings.'{% endmacro %}

@@ -11,6 +11,7 @@ import nbsql
 from nbsql.cli import main
 
 ROWS = "FROM (VALUES ('a', 'red', -1), ('b', 'blue', 2)) AS v(y, colour, size)"
+COMPLEMENT = {"features": ["colour"], "kinds": {"colour": "complement"}}
 BAD = [
     ("train", {"label": "yy"}, 'There is no column "yy" (named as label). Did you mean "y"?'),
     ("train", {"exclude": ["color"]}, 'Did you mean "colour"?'),
@@ -32,6 +33,24 @@ BAD = [
     ("train", {"priors": {"a": True, "b": False}}, 'priors must be "uniform" or a mapping'),
     ("train", {"priors": {"a": 0.5, "b": 0.6}}, "priors must add up to 1, not 1.1."),
     ("train", {"settings": "model", "exclude": ["size"]}, "The model given as settings has"),
+    ("train", {"settings": "binned", "bins": 3}, "has 2 bins in its finest feature, whatever bins says"),
+    ("train", {"settings": "binned", "features": ["size", "colour"]}, 'settings has no feature "colour"'),
+    ("train", {"settings": "model", "bins": 3}, "bins would have no effect"),
+    ("train", {"bins": 3}, "bins would have no effect"),
+    ("train", {"ngrams": 2}, "ngrams would have no effect"),
+    ("train", {"token_pattern": "[a-z]+"}, "token_pattern would have no effect"),
+    ("train", {"priors": "uniform"} | COMPLEMENT, "priors would have no effect"),
+    ("train", {"batch": "color"}, 'There is no column "color" (named as batch). Did you mean "colour"?'),
+    ("cross_validate", {"folds": "color"}, 'There is no column "color" (named as folds). Did you mean "colour"?'),
+    ("cross_validate", {"split_by": "color"}, 'There is no column "color" (named as split_by). Did you mean "colour"?'),
+    ("cross_validate", {"folds": "colour", "seed": 1}, "leaves nothing for seed to decide"),
+    ("tune", {"split_time": "sise"}, 'There is no column "sise" (named as split_time). Did you mean "size"?'),
+    ("predict", {"keep": ["y", "color"]}, 'There is no column "color" (named in keep). Did you mean "colour"?'),
+    ("evaluate", {"segment": "color"}, 'There is no column "color" (named as segment). Did you mean "colour"?'),
+    ("evaluate", {"per_class": "false"}, "per_class must be true or false, not false."),
+    ("evaluate", {"per_class": True, "positive": "a"}, "threshold and positive go together"),
+    ("confusion_matrix", {"positive": "a"}, "threshold and positive go together"),
+    ("importance", {"per": "column", "top": 3}, "top limits the values"),
     ("predict", {"priors": {"a": 1}}, 'priors gives no probability for class "b".'),
     ("predict", {"priors": {"a": 0.5, "c": 0.5}}, 'priors names "c", which is not a class of the model.'),
     ("predict", {"threshold": 0.5}, "threshold and positive go together"),
@@ -51,13 +70,14 @@ BAD = [
     ("importance", {"top": -1}, "top must be a whole number of 0 or more, not -1."),
     ("calibration_curve", {"bins": 0}, "bins must be a whole number from 1 to"),
 ]
+COUNTING = ("train", "tune", "cross_validate")
 each = pytest.mark.parametrize(("verb", "options", "message"), BAD, ids=[f"{verb} {own}" for verb, own, _ in BAD])
 
 
 def split(verb, options):
     """The tables that a call names, its label if it has one, and its other options."""
     others = {name: value for name, value in options.items() if name != "label"}
-    if verb == "train":
+    if verb in COUNTING:
         return ["rows"], [options.get("label", "y")], others
     return ["model"] if verb == "importance" else ["model", "rows"], [], others
 
@@ -65,6 +85,7 @@ def split(verb, options):
 def fill(con):
     con.execute(f"CREATE TABLE rows AS {ROWS}")
     nbsql.train("rows", "y", con=con).save("model")
+    nbsql.train("rows", "y", con=con, features="size", kinds={"size": "binned"}).save("binned")
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +122,8 @@ def dbt_messages(database, tmp_path_factory):
 def test_python(warehouse, verb, options, message):
     tables, label, others = split(verb, options)
     with pytest.raises(nbsql.NbsqlError) as refused:
-        if verb == "train":
-            nbsql.train(*tables, *label, con=warehouse, **others)
+        if verb in COUNTING:
+            getattr(nbsql, verb)(*tables, *label, con=warehouse, **others)
         else:
             getattr(nbsql.load("model", con=warehouse), verb)(*tables[1:], **others)
     assert message in str(refused.value)
@@ -114,12 +135,13 @@ def test_command_line(database, capsys, monkeypatch, verb, options, message):
     tables, label, others = split(verb, options)
     flags = [f"--label={name}" for name in label] + [f"--kind={c}={k}" for c, k in others.pop("kinds", {}).items()]
     for name, value in others.items():
-        written = ",".join(value) if name in ("features", "exclude", "by") else value
+        written = ",".join(value) if name in ("features", "exclude", "by", "keep") else value
         flags.append(f"--{name.replace('_', '-')}={written if isinstance(written, str) else json.dumps(written)}")
+    flags = [flag.replace("--per-class=true", "--per-class") for flag in flags]
     with pytest.raises(SystemExit) as stopped:
         main([verb, *tables, *flags, "--db", database])
     # A value that does not have its flag's type never gets as far as the shared checks.
-    expected = {1: message, 2: f"Invalid value for '--{next(iter(options)).replace('_', '-')}'"}
+    expected = {1: message, 2: f"'--{next(iter(options)).replace('_', '-')}'"}
     assert expected[stopped.value.code] in capsys.readouterr().err
 
 

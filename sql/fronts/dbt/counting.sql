@@ -17,8 +17,11 @@
 {% macro training_outline(source, options) %}
     {% set given = options.get('settings') %}
     {% set base = none if given is none else nbsql.model_rows(given) %}
-    {% set base = none if base and given | string == this | string and not run_query('SELECT 1 FROM ' ~ base ~ ' AS nbsql_part LIMIT 1').rows else base %}
+    {% set is_own = given | string == this | string %}
+    {% set base = none if base and is_own and not run_query('SELECT 1 FROM ' ~ base ~ ' AS nbsql_part LIMIT 1').rows else base %}
     {% set outline = base and nbsql.found_outline([base], may_be_empty=true, for_settings=true) %}
+    {#- In an incremental model, bins is for the first build, whose rows may have had too few values to fill them. #}
+    {% set options = dict(options, bins=none) if base and is_own else options %}
     {% set settings, texts = nbsql.found_settings(source, options, base), [] if base else nbsql.text_columns(source, options) %}
     {% if texts %}{% do nbsql.fetched(nbsql.disguises_query(source, texts, 'first', tuning=false)) %}{% endif %}
     {{ return(nbsql.surveyed(source, settings, options.get('bins'), outline)) }}
@@ -30,21 +33,40 @@
 {{ nbsql.no_rows(what, source=source, options=options, label=options.label, own=own) }}
 {%- endmacro %}
 
-{# `options` with one more column excluded. #}
-{% macro excluding(options, name) %}{{ return(dict(options, exclude=nbsql.listed(options.get('exclude')) + [name])) }}{% endmacro %}
-
 {# The model with a source's rows added or taken away. #}
-{% macro recounting(verb, model, source, where) -%}
+{% macro recounting(verb, model, source, where, batch) -%}
 {% if not nbsql.ready_to_score([model, source]) %}{{ nbsql.placeholder() }}
-{%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('model', model, nbsql.found_source(source, where)) }}
+{%- elif nbsql.emptied([model, source]) %}
+    {%- set rows = nbsql.found_source(source, where) -%}
+{{ nbsql.no_rows('model', model, rows, own=nbsql.no_batch([model]) or (none if batch is none else nbsql.batch_of(rows, batch).sql)) }}
 {%- else -%}
-    {% set stored, rows = nbsql.model_rows(model), nbsql.found_source(source, where) -%}
-    {% set outline = nbsql.found_outline([stored], verb == 'update') -%}
-    {% set counted = nbsql.count(rows, nbsql.surveyed(rows, nbsql.found_settings(rows, {'label': outline.label}, stored), base=outline)) -%}
-    {% set sides = [stored, nbsql.staged_rows(counted)] if nbsql.stages_more() else [nbsql.still_read_as(stored, outline), '(' ~ counted ~ ')'] -%}
-{{ nbsql.merge_query(sides) if verb == 'update' else nbsql.forget_query(*sides) }}
+    {% set stored, rows = nbsql.model_part(model), nbsql.counted_source(source, where) -%}
+    {% set outline = nbsql.found_outline([stored.rows], verb == 'update') -%}
+    {% set key = nbsql.found_batch(rows, batch, nbsql.recorded_batch(outline) if stored.batch else none) -%}
+    {% set settings = nbsql.found_settings(rows, {'label': outline.label, 'batch': batch}, stored.rows) -%}
+    {% set counted = nbsql.count(rows, nbsql.surveyed(rows, settings, base=outline), key and key.sql) -%}
+    {% set old = stored.sql if nbsql.stages_more() else nbsql.still_read_as(stored.sql, outline, stored.batch) -%}
+    {% set new = nbsql.staged_rows(counted) if nbsql.stages_more() else '(' ~ counted ~ ')' -%}
+{{ nbsql.combination(nbsql.combining_verb(verb, batch), [{'sql': old, 'batch': stored.batch}, {'sql': new, 'batch': key and key.family}]) }}
 {%- endif %}
 {%- endmacro %}
+
+{# nbsql.batch_of, once a column that was given is known to have no NULLs. #}
+{% macro found_batch(source, given, recorded=none) %}
+    {% if given is not none %}{% do nbsql.fetched(nbsql.null_batches(source, given)) %}{% endif %}
+    {{ return(nbsql.batch_of(source, given, recorded)) }}
+{% endmacro %}
+
+{# Under --empty: SQL for a NULL in the type of the batches of `models`, or none if they have none. #}
+{% macro no_batch(models) %}
+    {% for model in models %}
+        {% set part = nbsql.model_part(model) %}
+        {% if part.batch %}{{ return('(SELECT batch FROM ' ~ part.sql ~ ' AS nbsql_part WHERE false)') }}{% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro counted_source(source, where) %}{{ return(nbsql.found_source(source, where)) }}{% endmacro %}
 
 {# The query of cross_validate or cross_predict. #}
 {% macro across_folds(verb, source, label, where, given) -%}
@@ -54,7 +76,7 @@
 {%- else -%}
     {% set rows, folds, options = nbsql.found_source(source, where), given.get('folds') or 5, dict(given, label=label) -%}
     {% set column = nbsql.column(rows, folds, 'named as folds') if folds is string else none -%}
-    {% set options = dict(nbsql.excluding(options, folds), folds=none, fold_column=folds) if column else options -%}
+    {% set options = dict(options, folds=none, fold_column=folds) if column else options -%}
     {% set fold = nbsql.readable(column, column.family) if column else nbsql.dealt_fold() -%}
     {% if nbsql.emptied(relations) %}{{ nbsql.no_counts(verb, rows, options, fold.sql if column else 'CAST(NULL AS INT)') }}
     {%- else -%}

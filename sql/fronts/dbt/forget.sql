@@ -1,3 +1,3 @@
-{% macro forget(model, source, where=none) -%}
-{{ nbsql.recounting('forget', model, source, where) }}
+{% macro forget(model, source, where=none, batch=none) -%}
+{{ nbsql.recounting('forget', model, source, where, batch) }}
 {%- endmacro %}

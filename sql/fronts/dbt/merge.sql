@@ -1,11 +1,11 @@
 {% macro merge(models) -%}
 {% set all = (models if models is sequence and models is not string and models is not mapping else [models]) | list + varargs | list -%}
 {% if not nbsql.ready(all) %}{{ nbsql.placeholder() }}
-{%- elif nbsql.emptied(all) %}{{ nbsql.no_rows('model', all[0]) }}
+{%- elif nbsql.emptied(all) %}{{ nbsql.no_rows('model', all[0], own=nbsql.no_batch(all)) }}
 {%- else -%}
     {% set parts = [] -%}
-    {% for model in all %}{% do parts.append(nbsql.model_rows(model)) %}{% endfor -%}
-    {% do nbsql.found_outline(parts) -%}
-{{ nbsql.merge_query(parts) }}
+    {% for model in all %}{% do parts.append(nbsql.model_part(model)) %}{% endfor -%}
+    {% do nbsql.found_outline(parts | map(attribute='rows') | list) -%}
+{{ nbsql.combination('add', parts) }}
 {%- endif %}
 {%- endmacro %}

@@ -72,11 +72,15 @@ SELECT {% for column in columns %}{{ cells.get(column.name | lower, safe_cast('n
         'row_id': none, 'random': false, 'categories': [], 'as_typed': {}}) }}
 {% endmacro %}
 
-{# A model's rows, without any batch column. #}
-{% macro model_rows(model) %}
+{# A model as one of the parts that nbsql.combination takes. Its `rows` are without any batch column. #}
+{% macro model_part(model) %}
     {% set relation = nbsql.resolved(model, stored_model=true) %}
-    {% if nbsql.model_columns().split(', ') | reject('in', nbsql.describe(nbsql.listed_columns(relation))) | list %}
+    {% set columns = nbsql.describe(nbsql.listed_columns(relation)) %}
+    {% if nbsql.model_columns().split(', ') | reject('in', columns) | list %}
         {{ nbsql.refuse(model ~ " is not an nbsql model: it lacks a model's columns.") }}
     {% endif %}
-    {{ return('(SELECT ' ~ nbsql.model_columns() ~ ' FROM ' ~ relation ~ ')') }}
+    {% set batch, rest = columns.batch.family if 'batch' in columns else none, nbsql.model_columns() ~ ' FROM ' ~ relation ~ ')' %}
+    {{ return({'batch': batch, 'sql': '(SELECT ' ~ ('batch, ' if batch else '') ~ rest, 'rows': '(SELECT ' ~ rest}) }}
 {% endmacro %}
+
+{% macro model_rows(model) %}{{ return(nbsql.model_part(model).rows) }}{% endmacro %}

@@ -93,6 +93,7 @@ macros:
       - *model
       - {name: source, type: relation, description: Labelled rows.}
       - *where
+      - {name: batch, type: string, description: "The column that holds each row's batch. An update then replaces those batches."}
 
   - name: forget
     description: The model with these rows taken out of its counts.

@@ -1,13 +1,13 @@
 {% macro train(source, label, batch=none, where=none) -%}
 {% do nbsql.check_names('train', kwargs, ['label', 'where']) -%}
-{% set relations = [source, kwargs.get('settings')] -%}
+{% set relations, options = [source, kwargs.get('settings')], dict(kwargs, label=label, batch=batch) -%}
 {% if not nbsql.ready(relations) %}{{ nbsql.placeholder() }}
+{%- elif nbsql.emptied(relations) -%}
+    {% set rows = nbsql.found_source(source, where) -%}
+{{ nbsql.no_counts('model', rows, options, none if batch is none else nbsql.batch_of(rows, batch).sql) }}
 {%- else -%}
-    {% set rows, options = nbsql.found_source(source, where), dict(kwargs if batch is none else nbsql.excluding(kwargs, batch), label=label) -%}
-    {% set key = none if batch is none else nbsql.readable(nbsql.column(rows, batch, 'named as batch'), none).sql -%}
-    {% if nbsql.emptied(relations) %}{{ nbsql.no_counts('model', rows, options, key) }}
-    {#- dbt matches a unique_key with =, so a NULL batch would be added again on every run. #}
-    {%- elif key and run_query('SELECT count(*) FROM ' ~ rows.sql ~ ' AS nbsql_source WHERE ' ~ key ~ ' IS NULL').rows[0][0] %}{{ nbsql.refuse(nbsql.null_batch(batch)) }}
-    {%- else %}{% set outline = nbsql.training_outline(rows, options) %}{{ nbsql.count(rows, outline, key, size=outline.rows) }}{% endif -%}
-{% endif %}
+    {% set rows = nbsql.counted_source(source, where) -%}
+    {% set outline, key = nbsql.training_outline(rows, options), nbsql.found_batch(rows, batch) -%}
+{{ nbsql.count(rows, outline, nbsql.fitted_to_this(rows, outline, key) if is_incremental() else key and key.sql, size=outline.rows) }}
+{%- endif %}
 {%- endmacro %}

@@ -24,25 +24,21 @@ coalesce('''' || replace(replace({{ text }}, '''', ''''''), chr(0), ''' || chr(0
 )
 {%- endmacro %}
 
-{# nbsql_source_rows, and the CTEs of nbsql.any_csv. #}
-{% macro any_source(source) -%}
-nbsql_source_rows AS NOT MATERIALIZED (FROM query_table({{ source }})),
-{{ nbsql.any_csv(source) }}
+{# nbsql_mentioned (role, name): the columns that some parameters name. #}
+{% macro any_mentioned(a) -%}
+nbsql_mentioned AS (
+    SELECT '' AS role, '' AS name WHERE false
+    {%- for option, role in {'keep': 'in keep', 'segment': 'as segment', 'batch': 'as batch'}.items() if option in a %}
+    UNION ALL SELECT 'named {{ role }}', unnest({{ nbsql.any_names(a[option]) }})
+    {%- endfor %}
+)
 {%- endmacro %}
 
-{# The same, and nbsql_numbered_rows, whose nbsql__row rises with the input's order. A Parquet file numbers its own rows, unless it
-   has columns of those names. Any other source is numbered on one thread. Under the SQL condition `copied`, it is stored first, so
-   that every reading has the same numbers and all the threads. Waiting for a count is what makes DuckDB 2.0 store it. #}
-{% macro any_numbered_source(source, copied) -%}
-{% set numbered = 'SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows' -%}
-{% set own %}SELECT *, CASE WHEN regexp_matches(lower(typeof(nbsql_source)), 'file_index|file_row_number') THEN row_number() OVER ()
-        ELSE TRY_CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + TRY_CAST(nbsql_source.file_row_number AS BIGINT) END AS nbsql__row FROM read_parquet({% endset -%}
-{{ nbsql.any_source(source) }},
-nbsql_copied_rows AS MATERIALIZED ({{ numbered }}),
-nbsql_numbered_rows AS NOT MATERIALIZED (
-    FROM query(CASE WHEN ends_with({{ source }}, '.parquet') THEN {{ nbsql.literal(own) }} || {{ nbsql.any_literal(source) }} || ') AS nbsql_source'
-        WHEN {{ copied }} THEN 'FROM nbsql_copied_rows WHERE (SELECT count(*) >= 0 FROM nbsql_copied_rows)' ELSE '{{ numbered }}' END)
-)
+{# SQL for the text of `rows`, to follow FROM, with a column of NULLs for each of `names` that they lack. A misspelt name would
+   otherwise fail while DuckDB plans the query, before a better message could be given. #}
+{% macro any_padded(rows, names) -%}
+'(FROM {{ rows }}' || coalesce(' UNION ALL BY NAME SELECT ' || nullif(array_to_string(list_transform(list_distinct(list_transform({{ names }},
+        lambda nbsql__n: lower(nbsql__n))), lambda nbsql__n: 'NULL AS ' || {{ nbsql.any_identifier('nbsql__n') }}), ', '), '') || ' WHERE false', '') || ')'
 {%- endmacro %}
 
 {# The items of the parameter `p`, as a list. A map may be written in any way that casts to one. As elsewhere in SQL, a
@@ -63,8 +59,8 @@ coalesce(flatten(list_transform(map_entries(TRY_CAST({{ p }} AS MAP(VARCHAR, MAP
 {'shape': {{ shape }}, 'key1': CAST({{ key1 }} AS VARCHAR), 'key2': CAST({{ key2 }} AS VARCHAR), 'value': CAST({{ value }} AS VARCHAR)}
 {%- endmacro %}
 
-{# nbsql_given (see sql/settings/options.sql). The columns that the parameters `aside` name are excluded from the features. #}
-{% macro any_given(a, aside=[]) -%}
+{# nbsql_given (see sql/settings/options.sql). #}
+{% macro any_given(a) -%}
 nbsql_given AS MATERIALIZED (
     SELECT name, coalesce(item.shape, empty) AS shape, place, item.key1, item.key2, item.value, TRY_CAST(item.value AS DOUBLE) AS number
     FROM (
@@ -72,16 +68,13 @@ nbsql_given AS MATERIALIZED (
         {%- for name, rule in nbsql.option_rules('').items() if name in a %}
             ('{{ name }}', '{{ rule[0] if rule[0] in ('map', 'table') else 'list' }}', {{ nbsql.any_items(a[name], rule[0]) }}){{ ',' if not loop.last else '' }}
         {%- endfor %}
-        {%- for column in aside %},
-            ('exclude', 'list', {{ nbsql.any_items(column, 'text') }})
-        {%- endfor %}
         ) AS nbsql_values(name, empty, items) WHERE items IS NOT NULL)
     )
 )
 {%- endmacro %}
 
 {# nbsql_model_table: the table that the parameter `model` names. #}
-{% macro any_model_table(model) %}nbsql_model_table AS NOT MATERIALIZED (FROM query_table({{ model }})){% endmacro %}
+{% macro any_model_table(model) %}nbsql_model_table AS (FROM query('FROM ' || {{ nbsql.any_scan(model) }})){% endmacro %}
 
 {# nbsql_outputs (name): the lower-cased names of the new columns, where a kept column could clash with them. `outputs` is SQL for a list. #}
 {% macro any_outputs(a, outputs) -%}
@@ -103,5 +96,5 @@ FROM query('SELECT ' || CASE WHEN {{ a.keep }} IS NULL THEN {{ nbsql.literal(nbs
     {%- for name, column in outputs.items() %}
     || {{ nbsql.choose(unless.get(name, false), "''", "'" ~ ('' if loop.first else ', ') ~ column ~ " AS ' || " ~ nbsql.any_identifier(a.prefix ~ " || '" ~ name ~ "'")) }}
     {%- endfor %}
-    || ' FROM nbsql_results AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY ' || {{ order }} ELSE '' END)
+    || ' FROM ' || {{ nbsql.any_padded('nbsql_results', nbsql.any_names(a.keep)) }} || ' AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY ' || {{ order }} ELSE '' END)
 {%- endmacro %}

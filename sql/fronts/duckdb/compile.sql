@@ -95,11 +95,10 @@ nbsql_lookups AS (
 nbsql_scan AS (
     {#- Parquet files and tables number their own rows. row_number() would put the whole scan on one thread. #}
     SELECT CASE form WHEN 'file' THEN {{ nbsql.literal(nbsql.parquet_row_id()) }} WHEN 'table' THEN 'nbsql_source.rowid' END AS own_id,
-        CASE form WHEN 'table' THEN {{ nbsql.any_identifier('source') }}
-            ELSE CASE form WHEN 'file' THEN 'read_parquet(' ELSE 'query_table(' END || {{ nbsql.any_literal('source') }} || ')' END AS scan
+        CASE form WHEN 'table' THEN {{ nbsql.any_identifier('source') }} ELSE {{ nbsql.any_rows_scan('source') }} END AS scan
     FROM (
         SELECT source, CASE WHEN EXISTS (FROM nbsql_columns WHERE lower(name) IN ('rowid', 'file_index', 'file_row_number')) THEN 'other'
-            WHEN ends_with(source, '.parquet') THEN 'file'
+            WHEN {{ nbsql.any_is_parquet('source') }} THEN 'file'
             WHEN source IN (SELECT table_name FROM duckdb_tables() WHERE database_name IN ('temp', current_database()) AND schema_name = current_schema())
                 AND lower(source) NOT IN (SELECT lower(view_name) FROM duckdb_views()) THEN 'table' ELSE 'other' END AS form
         FROM nbsql_arguments
@@ -116,7 +115,7 @@ nbsql_job AS MATERIALIZED (
 )
 SELECT {{ compiled }} AS query FROM nbsql_job{% endset -%}
 WITH {{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_source(a.source) }},
+{{ nbsql.any_source(a) }},
 {{ nbsql.any_given(a) }},
 {% set spread = 'coalesce(TRY_CAST(' ~ a.wide ~ ' AS BOOLEAN), false)' -%}
 {% set class_columns %}(SELECT list('{{ nbsql.class_column("' || value || '") }}') FROM ({{ nbsql.any_shaped('nbsql_model_table') }}) WHERE part = 'class'){% endset -%}

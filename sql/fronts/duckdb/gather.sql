@@ -43,11 +43,11 @@ nbsql_row_{{ 'tokens' if loop.last else step }} AS NOT MATERIALIZED (
 {%- endfor %}
 {%- endmacro %}
 
-{# nbsql_gathered: nbsql_row_cells with nbsql__scores, which are NULL for a class that the row's group lacks. `group` is SQL for that. #}
+{# nbsql_gathered: nbsql_row_cells with nbsql__scores, which are NULL past the classes of the row's group. `group` is SQL for that. #}
 {% macro gathered_scores(group) -%}
 {% set reader, curve = 'nbsql__readers[nbsql__j]', 'nbsql__curves[((nbsql__j - 1) * nbsql__groups + nbsql__g) * nbsql__width + nbsql__c]' -%}
 nbsql_met AS NOT MATERIALIZED (
-    SELECT * FROM nbsql_row_cells LEFT JOIN ({{ nbsql.few('SELECT group_key AS nbsql__known, g AS nbsql__g FROM nbsql_groups') }}) ON nbsql__known = {{ group }} CROSS JOIN nbsql_packed
+    SELECT * FROM nbsql_row_cells LEFT JOIN ({{ nbsql.few('SELECT group_key AS nbsql__known, g AS nbsql__g, ks AS nbsql__ks FROM nbsql_groups') }}) ON nbsql__known = {{ group }} CROSS JOIN nbsql_packed
 ),
 {{ nbsql.row_tokens('nbsql_met') }},
 nbsql_picked AS NOT MATERIALIZED (
@@ -91,6 +91,10 @@ nbsql_gathered AS NOT MATERIALIZED (
 
 {% macro any_amount(reader, times) %}{{ nbsql.token_amount(reader ~ ".amount <> 'count'", reader ~ ".amount = 'unit'", 'len(nbsql__d)', times) }}{% endmacro %}
 
+{# A class's k from its place among those of the row's group, and the reverse. #}
+{% macro class_at(place) %}CAST(CASE WHEN nbsql__ks IS NULL THEN {{ place }} ELSE nbsql__ks[{{ place }}] END AS INT){% endmacro %}
+{% macro place_of(k) %}CASE WHEN nbsql__ks IS NULL THEN {{ k }} ELSE list_position(nbsql__ks, {{ k }}) END{% endmacro %}
+
 {# From nbsql_gathered to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). `costs` says to read nbsql_costs. #}
 {% macro gathered_results(long, costs, picked) -%}
 nbsql_odds AS NOT MATERIALIZED (
@@ -103,31 +107,34 @@ nbsql_odds AS NOT MATERIALIZED (
 nbsql_decided AS NOT MATERIALIZED (
     {%- if costs %}
     SELECT *, CASE WHEN nbsql__costs IS NULL THEN nbsql__likeliest
-        ELSE list_position(list_transform(nbsql__risks, lambda nbsql__x: {{ nbsql.cheapest('nbsql__x', 'nbsql__lowest') }}), true) END AS nbsql__chosen
+        ELSE list_position(list_transform(nbsql__risks, lambda nbsql__x: {{ nbsql.cheapest('nbsql__x', 'nbsql__lowest') }}), true) END AS nbsql__best
     FROM (
         SELECT *, CASE WHEN nbsql__costs IS NOT NULL THEN list_transform(nbsql__odds, lambda nbsql__x, nbsql__c: 1 - nbsql__x / nbsql__total
-                + coalesce(list_sum(list_transform(nbsql__costs[nbsql__c], lambda nbsql__r:
-                    {{ nbsql.extra_cost('nbsql__odds[nbsql__r.actual] / nbsql__total', 'nbsql__r.actual', 'nbsql__c', 'nbsql__r.cost') }})), 0)) END AS nbsql__risks,
+                + coalesce(list_sum(list_transform(nbsql__costs[{{ nbsql.class_at('nbsql__c') }}], lambda nbsql__r:
+                    {{ nbsql.extra_cost('nbsql__odds[' ~ nbsql.place_of('nbsql__r.actual') ~ '] / nbsql__total', 'nbsql__r.actual', nbsql.class_at('nbsql__c'), 'nbsql__r.cost') }})), 0)) END AS nbsql__risks,
             list_min(nbsql__risks) AS nbsql__lowest
         FROM nbsql_odds, (
             SELECT CASE WHEN count(costs) > 0 THEN list(costs ORDER BY k) END AS nbsql__costs
             FROM nbsql_labels LEFT JOIN (SELECT predicted AS k, list({'actual': actual, 'cost': cost}) AS costs FROM nbsql_costs GROUP BY predicted) USING (k)
         )
     )
-    {%- else %}SELECT *, nbsql__likeliest AS nbsql__chosen FROM nbsql_odds{% endif -%}
+    {%- else %}SELECT *, nbsql__likeliest AS nbsql__best FROM nbsql_odds{% endif -%}
 ),
-{% set sure = 'nbsql__odds[nbsql__chosen] / nbsql__total' -%}
+{% set chosen, sure = nbsql.class_at('nbsql__best'), 'nbsql__odds[nbsql__best] / nbsql__total' -%}
 {% if long -%}
 nbsql_scores AS (
     {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
-    SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN CAST(nbsql__place AS INT) END AS nbsql__k, nbsql__share / nbsql__total AS nbsql__probability
-    FROM (SELECT *, {{ sure }} AS nbsql__sure, unnest(nbsql__odds) AS nbsql__share, unnest(range(1, nbsql__classes + 1)) AS nbsql__place FROM nbsql_decided)
+    SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN {{ nbsql.class_at('nbsql__place') }} END AS nbsql__k, nbsql__share / nbsql__total AS nbsql__probability
+    FROM (
+        SELECT *, {{ chosen }} AS nbsql__chosen, {{ sure }} AS nbsql__sure, unnest(nbsql__odds) AS nbsql__share, unnest(range(1, nbsql__classes + 1)) AS nbsql__place
+        FROM nbsql_decided
+    )
     WHERE nbsql__share IS NOT NULL OR nbsql__top IS NULL AND nbsql__place = 1
 )
 {%- else -%}
 nbsql_predictions AS (
-    SELECT *, nbsql__chosen AS nbsql__k, {{ sure }} AS nbsql__probability
-    {%- for class in picked %}, coalesce(nbsql__odds[{{ class.k }}], 0) / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
+    SELECT *, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
+    {%- for class in picked %}, coalesce(nbsql__odds[{{ nbsql.place_of(class.k) }}], 0) / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
     FROM nbsql_decided
 )
 {%- endif %}

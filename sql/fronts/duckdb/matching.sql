@@ -9,6 +9,9 @@
         'columns' AS among, value AS name
     FROM nbsql_needed WHERE lower(value) NOT IN (SELECT lower(name) FROM nbsql_columns)
     UNION ALL
+    SELECT 1, '{{ nbsql.no_column("' || name || '", "' || role || '") }}', 'columns', name
+    FROM nbsql_mentioned WHERE lower(name) NOT IN (SELECT lower(name) FROM nbsql_columns)
+    UNION ALL
     SELECT 2, CASE WHEN NOT CASE t.value{% for wanted, families in nbsql.readable_as().items() %} WHEN '{{ wanted }}' THEN c.family IN ({{ nbsql.literals(families) }}){% endfor %} END
         THEN '{{ nbsql.wrong_type(name, "' || c.declared || '", "' || t.value || '") }}'
         WHEN c.family IN ('list', 'map') AND f.reads IS DISTINCT FROM 'tokens' THEN '{{ nbsql.not_single(name) }}' END AS mismatch, '', ''
@@ -24,9 +27,11 @@
     UNION ALL
     SELECT 4, '{{ nbsql.reserved(name) }}', '', '' FROM nbsql_columns AS c WHERE starts_with(lower(c.name), 'nbsql__')
     UNION ALL
-    {{ nbsql.respelt_codes('label' in needs) }}
+    {{ nbsql.respelt_codes(model, 'label' in needs) }}
     UNION ALL
-    SELECT 6, message, '', '' FROM ({{ nbsql.csv_faults('(FROM nbsql_settings WHERE feature IN (SELECT value FROM nbsql_needed))', 'true') }})
+    SELECT 6, message, '', '' FROM ({{ nbsql.misread_columns('(FROM nbsql_settings WHERE feature IN (SELECT value FROM nbsql_needed))', 'true', 'false') }})
+    UNION ALL
+    SELECT 0, message, '', '' FROM ({{ nbsql.misread_layout('SELECT value FROM nbsql_needed') }})
     {%- if 'label' in needs %}
     UNION ALL
     {{ nbsql.counted_totals() }}

@@ -37,7 +37,8 @@ WITH {{ nbsql.any_arguments(a) }}
 {% for what in ['per_class', 'evaluate'] %}{% do forms.append(nbsql.literal(nbsql.measure_select(what, nbsql.chosen_class('positive'), apart='segment', covered=true))) %}{% endfor -%}
 WITH {{ nbsql.any_arguments(a) }},
 nbsql_segmented_rows AS NOT MATERIALIZED (
-    FROM query('SELECT *, ' || coalesce({{ nbsql.any_identifier('CAST(' ~ a.segment ~ ' AS VARCHAR)') }}, '0') || ' AS nbsql__fold FROM nbsql_numbered_rows')
+    FROM query('SELECT *, ' || coalesce({{ nbsql.any_identifier('CAST(' ~ a.segment ~ ' AS VARCHAR)') }}, '0') || ' AS nbsql__fold FROM '
+        || {{ nbsql.any_padded('nbsql_numbered_rows', nbsql.any_names(a.segment)) }})
 )
 FROM query('SELECT COLUMNS(lambda c: true' || {{ nbsql.choose(a.segment ~ ' IS NULL', nbsql.literal(" AND c <> 'segment'"), "''") }}
     || {{ nbsql.choose(a.min_probability ~ ' IS NULL', nbsql.literal(" AND c <> 'coverage'"), "''") }}

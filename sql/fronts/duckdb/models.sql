@@ -1,15 +1,15 @@
 {# A table that is said to be a model, checked before it is used. #}
 
-{# `table` with a model's columns in their types, whatever it has. #}
-{% macro any_shaped(table) -%}
-SELECT {% for name in ['part', 'group_key', 'feature', 'value'] %}CAST({{ name }} AS VARCHAR) AS {{ name }}, {% endfor %}class_label
+{# `table` with a model's columns in their types, whatever it has. If `batched`, it keeps any column batch. #}
+{% macro any_shaped(table, batched=false) -%}
+SELECT {% for name in ['part', 'group_key', 'feature', 'value'] %}CAST({{ name }} AS VARCHAR) AS {{ name }}, {% endfor %}{{ "COLUMNS('(?i)^(batch|class_label)$')" if batched else 'class_label' }}
     {%- for name in ['n', 'mean', 'm2'] %}, TRY_CAST({{ name }} AS DOUBLE) AS {{ name }}{% endfor %}
     FROM (FROM {{ table }} UNION ALL BY NAME SELECT {% for name in nbsql.model_columns().split(', ') %}NULL AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %} WHERE false)
 {%- endmacro %}
 
 {# The rows of `table`, or an error. The flags are those of nbsql.problems. #}
-{% macro any_checked(table, may_be_empty='false', for_settings='false', fresh=false) -%}
-WITH nbsql_unchecked AS MATERIALIZED ({{ 'FROM ' ~ table if fresh else nbsql.any_shaped(table) }}),
+{% macro any_checked(table, may_be_empty='false', for_settings='false', fresh=false, batched=false) -%}
+WITH nbsql_unchecked AS MATERIALIZED ({{ 'FROM ' ~ table if fresh else nbsql.any_shaped(table, batched) }}),
 {{ 'nbsql_settings AS (' ~ nbsql.stored_settings('nbsql_unchecked') ~ ')' if fresh else nbsql.readings('nbsql_unchecked') }},
 {{ nbsql.problems('nbsql_unchecked', may_be_empty, for_settings, fresh) }},
 {{ nbsql.raising('nbsql_sound', 'FROM nbsql_problems') }}

@@ -1,18 +1,26 @@
 {# Packs the scorecard into nbsql_packed: one row of lists, for the gather plan to index (see gather.sql).
 
-   Groups are numbered by g, from 0. Scores have a column c for each class and, with alpha = 0, another for its zeros.
+   Groups are numbered by g, from 0. Scores have a column c for each class of the row's group and, with alpha = 0, another for
+   its zeros. So they are only as wide as the group with most classes, however many all the groups have between them.
    An entry is one value of one lookup in one group, and its address is that of the lookup in the group. #}
 
 {# Past this many entries x columns, only the classes that met a value are stored, and the views of a lookup stay apart. #}
 {% macro dense_cells() %}{{ return(8000000) }}{% endmacro %}
 
-{# nbsql_groups, and nbsql_layout, which nbsql.packed_features needs. Follows nbsql.scorecard. #}
+{# nbsql_groups, nbsql_group_classes, and nbsql_layout, which nbsql.packed_features needs. Follows nbsql.scorecard. #}
 {% macro layout() -%}
-nbsql_groups AS MATERIALIZED (SELECT group_key, row_number() OVER () - 1 AS g FROM nbsql_priors GROUP BY group_key),
+nbsql_groups AS MATERIALIZED (
+    {#- `ks` are the group's classes, or NULL if it has them all. #}
+    SELECT group_key, row_number() OVER () - 1 AS g, CASE WHEN count(*) < (SELECT count(*) FROM nbsql_labels) THEN list(k ORDER BY k) END AS ks
+    FROM nbsql_priors GROUP BY group_key
+),
+nbsql_group_classes AS MATERIALIZED (
+    SELECT group_key, g, k, row_number() OVER (PARTITION BY g ORDER BY k) AS class_place FROM nbsql_priors JOIN nbsql_groups USING (group_key)
+),
 nbsql_layout AS MATERIALIZED (
     SELECT classes, exact, classes * (1 + CAST(exact AS INT)) AS width, (width + 62) // 63 AS words, entries * width > {{ nbsql.dense_cells() }} AS sparse,
         groups, features + 1 AS stride, CAST(2 ** ceil(log2(greatest(4 * entries, groups * stride))) AS BIGINT) AS buckets, CAST(buckets - 1 AS UBIGINT) AS mask
-    FROM (SELECT count(DISTINCT k) AS classes, count(DISTINCT group_key) AS groups FROM nbsql_priors), {{ nbsql.facts() }},
+    FROM (SELECT coalesce(max(class_place), 0) AS classes, count(DISTINCT g) AS groups FROM nbsql_group_classes), {{ nbsql.facts() }},
         (SELECT coalesce(sum(vocabulary), 0) AS entries FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)),
         (SELECT count(*) AS features FROM nbsql_features)
     LIMIT 1
@@ -34,11 +42,11 @@ nbsql_layout AS MATERIALIZED (
 {% macro packed() -%}
 nbsql_packed AS MATERIALIZED (
 WITH nbsql_channels AS MATERIALIZED (
-    SELECT g, s.part, s.feature, p.i, -1 - g * stride - p.i AS address, value, k + channel * classes AS c, factor,
+    SELECT g, s.part, s.feature, p.i, -1 - g * stride - p.i AS address, value, class_place + channel * classes AS c, factor,
         CASE channel WHEN 0 THEN points ELSE zeros END AS points, centre, slope * (1 - channel) AS slope, curve * (1 - channel) AS curve,
         width, groups, sparse, mask
     FROM (SELECT *, CASE WHEN sparse THEN feature ELSE lookup END AS reader, unnest(range(width // classes)) AS channel FROM nbsql_scorecard, nbsql_layout) AS s
-    JOIN nbsql_groups USING (group_key) LEFT JOIN nbsql_plan AS p ON p.feature = s.reader
+    JOIN nbsql_group_classes USING (group_key, k) LEFT JOIN nbsql_plan AS p ON p.feature = s.reader
 ),
 {{ nbsql.packed_lookups() }},
 {{ nbsql.packed_curves() }}

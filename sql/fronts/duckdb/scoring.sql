@@ -20,7 +20,7 @@
 {# The CTEs that a macro of a model and a source starts with. `copied` is for nbsql.any_numbered_source. #}
 {% macro any_arguments(a, copied='false') -%}
 {{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_numbered_source(a.source, copied) }}
+{{ nbsql.any_numbered_source(a, copied) }}
 {%- if a | length > 2 %},
 {{ nbsql.any_given(a) }}{% endif %}
 {%- endmacro %}

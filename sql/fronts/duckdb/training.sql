@@ -1,10 +1,10 @@
-{# nb_train, nb_update, nb_forget and nb_merge. Each takes `a`, as in arguments.sql. #}
+{# nb_train, and the count that other macros share. Each takes `a`, as in arguments.sql. #}
 
-{# nbsql_batched_rows: the source with nbsql__batch, from the column that the parameter `batch` names, if it does. #}
-{% macro any_batched_rows(batch) -%}
+{# nbsql_batched_rows: the source with nbsql__batch, from the column that the parameter `batch` names, or else from the SQL `otherwise`. #}
+{% macro any_batched_rows(batch, otherwise='CAST(NULL AS BOOLEAN)') -%}
 nbsql_batched_rows AS NOT MATERIALIZED (
-    FROM query('SELECT *, ' || CASE WHEN {{ batch }} IS NULL THEN 'CAST(NULL AS BOOLEAN)' ELSE 'coalesce(' || {{ nbsql.any_identifier(batch) }} || ', error('
-        || {{ nbsql.any_literal("'nbsql: " ~ nbsql.null_batch("' || " ~ batch ~ " || '") ~ "'") }} || '))' END || ' AS nbsql__batch FROM nbsql_source_rows')
+    FROM query('SELECT *, ' || coalesce({{ nbsql.any_identifier('CAST(' ~ batch ~ ' AS VARCHAR)') }}, {{ nbsql.literal(otherwise) }}) || ' AS nbsql__batch FROM '
+        || {{ nbsql.any_padded('nbsql_steady_rows', nbsql.any_names(batch)) }})
 )
 {%- endmacro %}
 
@@ -20,7 +20,7 @@ nbsql_label_sample AS (
 {# nbsql_base, for nbsql.settle, from the table that the parameter `settings` names, if it does. #}
 {% macro any_base(settings) -%}
 {% set checked = nbsql.any_checked('nbsql_settings_table', 'true', 'true') -%}
-nbsql_settings_table AS NOT MATERIALIZED (FROM query(CASE WHEN {{ settings }} IS NULL THEN 'SELECT 1' ELSE 'FROM query_table(' || {{ nbsql.any_literal(settings) }} || ')' END)),
+nbsql_settings_table AS NOT MATERIALIZED (FROM query(CASE WHEN {{ settings }} IS NULL THEN 'SELECT 1' ELSE 'FROM ' || {{ nbsql.any_scan(settings) }} END)),
 nbsql_base AS MATERIALIZED (
     FROM query(CASE WHEN {{ settings }} IS NULL THEN {{ nbsql.literal(nbsql.no_settings()) }}
         ELSE {{ nbsql.literal('SELECT DISTINCT part, feature, value, n FROM (' ~ checked ~ ') WHERE class_label IS NULL') }} END)
@@ -34,8 +34,14 @@ nbsql_base AS MATERIALIZED (
 {% if verb == 'tune' %}{{ nbsql.any_disguises() }},
 {% endif -%}
 nbsql_defined AS MATERIALIZED (
-WITH {{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
-{{ nbsql.raising('nbsql_valid', 'FROM nbsql_problems UNION ALL FROM (' ~ nbsql.csv_faults('nbsql_settled', meant) ~ ') WHERE NOT EXISTS (FROM nbsql_problems)') }}
+WITH nbsql_columns AS ({{ nbsql.named_columns() }}),
+{{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
+{% set faults %}SELECT message FROM (
+        SELECT 1 AS place, message FROM ({{ nbsql.misread_layout("SELECT value FROM nbsql_given WHERE name = 'label'") }})
+        UNION ALL SELECT 2, message FROM nbsql_problems
+        UNION ALL SELECT 3, message FROM ({{ nbsql.misread_columns('nbsql_settled', meant, 'NOT ' ~ nbsql.reusing()) }})
+    ) ORDER BY place, message LIMIT 1{% endset -%}
+{{ nbsql.raising('nbsql_valid', faults) }}
 SELECT s.* FROM nbsql_valid LEFT JOIN nbsql_settled AS s ON sound
 )
 {%- endmacro %}
@@ -111,7 +117,11 @@ nbsql_counted AS (
         FROM nbsql_tallied CROSS JOIN (SELECT first(#1) AS sample FROM (FROM nbsql_label_sample LIMIT 0)) WHERE nbsql__class IS NOT NULL AND value IS NOT NULL
     )
 ),
-nbsql_batches AS (SELECT DISTINCT nbsql__batch AS batch FROM (SELECT 1) LEFT JOIN nbsql_tallied ON true)
+nbsql_batches AS (
+    SELECT DISTINCT nbsql__batch AS batch
+    FROM (SELECT max(name) AS name FROM nbsql_mentioned WHERE role = 'named as batch') LEFT JOIN nbsql_tallied ON true
+    WHERE CASE WHEN name IS NOT NULL AND nbsql__batch IS NULL AND part IS NOT NULL THEN {{ nbsql.fail("'" ~ nbsql.null_batch("' || name || '") ~ "'") }} ELSE true END
+)
 {{ nbsql.batched_model_of(nbsql.keyed('nbsql_counted', 'nbsql__group', 'nbsql__class', 'nbsql__label', 'any', batch=true), 'nbsql_complete', 'nbsql_batches') }}
 {%- endmacro %}
 
@@ -140,53 +150,12 @@ SELECT {{ by }}, nbsql__weight, {{ nbsql.token_settings() }}, NULL AS list, NULL
 {% set work %}WITH {{ nbsql.any_settled('train') }},
 nbsql_fresh AS ({{ nbsql.any_count('nbsql_defined', cutting='NOT ' ~ nbsql.reusing()) }})
 FROM ({{ nbsql.any_checked('nbsql_fresh', nbsql.reusing(), fresh=true) }}){% endset -%}
-WITH {{ nbsql.any_source(a.source) }},
+WITH {{ nbsql.any_source(a) }},
+{{ nbsql.any_steady_rows(a.source) }},
 {{ nbsql.any_batched_rows(a.batch) }},
 {{ nbsql.any_label_sample(a.label) }},
-{{ nbsql.any_given(a, [a.batch]) }},
+{{ nbsql.any_given(a) }},
 {{ nbsql.any_base(a.settings) }},
 nbsql_trained AS ({{ nbsql.shielded(work) }})
 {{ nbsql.any_unbatched('nbsql_trained', a.batch) }}
-{%- endmacro %}
-
-{# The text that makes nbsql_old and nbsql_new, the model of the source's rows under the same settings. #}
-{% macro recounted() -%}
-WITH nbsql_old AS MATERIALIZED ({{ nbsql.any_checked('nbsql_model_table', 'true') }}),
-nbsql_label_sample AS (SELECT class_label FROM nbsql_old),
-{{ nbsql.any_columns() }},
-nbsql_new AS MATERIALIZED ({{ nbsql.any_count('nbsql_old') }}),
-{% endmacro %}
-
-{# With a batch, the model stays a stack. Rows that it had without one are the batch NULL. #}
-{% macro nb_update(a) -%}
-{% set merged %}nbsql_both AS ({{ nbsql.merge_query(['nbsql_old', 'nbsql_new']) }})
-FROM ({{ nbsql.any_checked('nbsql_both', fresh=true) }}){% endset -%}
-{% set stacked %}nbsql_both AS (
-    SELECT batch, {{ nbsql.model_columns() }} FROM (FROM nbsql_model_table UNION ALL BY NAME SELECT batch FROM nbsql_new WHERE false) AS o
-    WHERE NOT EXISTS (FROM nbsql_new AS n WHERE n.batch = o.batch)
-    UNION ALL FROM nbsql_new WHERE batch IS NOT NULL
-)
-FROM ({{ nbsql.any_checked('nbsql_both', fresh=true) }}){% endset -%}
-WITH {{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_source(a.source) }},
-{{ nbsql.any_batched_rows(a.batch) }}
-FROM query({{ nbsql.literal(nbsql.recounted()) }} || {{ nbsql.choose(a.batch ~ ' IS NULL', nbsql.literal(merged), nbsql.literal(stacked)) }})
-{%- endmacro %}
-
-{% macro nb_forget(a) -%}
-WITH {{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_source(a.source) }},
-{{ nbsql.any_batched_rows('CAST(NULL AS VARCHAR)') }}
-{{ nbsql.shielded(nbsql.recounted() ~ 'nbsql_left AS (' ~ nbsql.forget_query('nbsql_old', 'nbsql_new') ~ ')\nFROM (' ~ nbsql.any_checked('nbsql_left', fresh=true) ~ ')') }}
-{%- endmacro %}
-
-{# query_table stacks a list of tables by position, and models may carry a batch column, so the text is built here. Each is
-   checked alone, since in a stack one could make up for the rows that another has lost. #}
-{% macro nb_merge(a) -%}
-WITH nbsql_parts_given AS (
-    FROM query(array_to_string(list_transform(list_concat({{ nbsql.any_names(a.models) }}, {{ nbsql.any_names(a.other) }}),
-        lambda nbsql__n: '(WITH nbsql_one AS (FROM query_table(' || {{ nbsql.any_literal('nbsql__n') }} || {{
-            nbsql.literal(')) FROM (' ~ nbsql.any_checked('nbsql_one', 'true') ~ '))') }}), ' UNION ALL '))
-)
-{{ nbsql.shielded('WITH nbsql_equal AS MATERIALIZED (' ~ nbsql.any_checked('nbsql_parts_given') ~ ')\nFROM (' ~ nbsql.merge_query(['nbsql_equal']) ~ ')') }}
 {%- endmacro %}

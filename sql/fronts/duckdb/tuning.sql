@@ -43,7 +43,7 @@ nbsql_sample AS MATERIALIZED ({{ nbsql.few(nbsql.dealt('nbsql_shuffled', seed)) 
 nbsql_scheme AS MATERIALIZED ({{ nbsql.scheme() }}),
 nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, row AS nbsql__row FROM nbsql_shuffled JOIN (SELECT row, was FROM nbsql_sample) ON was = nbsql__position),
 nbsql_cells AS MATERIALIZED (SELECT feature, s.row, value, x FROM nbsql_drawn_cells AS c JOIN nbsql_sample AS s ON s.was = c.row),
-nbsql_zones AS MATERIALIZED (FROM ({{ nbsql.written_zones("(FROM nbsql_csv_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name) UNION ALL "
+nbsql_zones AS MATERIALIZED (FROM ({{ nbsql.written_zones("(FROM nbsql_file_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name) UNION ALL "
     ~ nbsql.any_texts('(SELECT nbsql__whole.* FROM nbsql_shuffled)', "name IN (SELECT feature FROM nbsql_defined WHERE part = 'type' AND value = 'time')") ~ ')') }}) WHERE zone <> 'written'),
 nbsql_studied AS MATERIALIZED ({{ nbsql.studied() }}),
 nbsql_ratios AS (
@@ -104,7 +104,8 @@ nbsql_disguises AS MATERIALIZED (FROM ({{ nbsql.disguises(nbsql.any_texts('nbsql
 {# nbsql.any_tuned_settings for dbt, which has looked up the source and settled the `textbook` settings. #}
 {% macro tuning_query(source, options, textbook) -%}
 WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
-{{ nbsql.no_csv() }},
+{{ nbsql.no_text_file() }},
+{{ nbsql.any_mentioned({}) }},
 nbsql_split_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row, {{ nbsql.split_columns(source, options) }} FROM nbsql_source_rows AS nbsql_source),
 {{ nbsql.given(options) }},
 {{ nbsql.any_columns() }},
@@ -116,10 +117,13 @@ FROM ({{ nbsql.any_tuned_settings() }})
 {% set work %}WITH nbsql_base AS ({{ nbsql.no_settings() }}),
 {{ nbsql.any_settled('tune') }},
 nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.any_tuned_settings()) }}),
-nbsql_fresh AS ({{ nbsql.any_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_source_rows)') }})
+nbsql_fresh AS ({{ nbsql.any_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_steady_rows)') }})
 SELECT * EXCLUDE (batch) FROM ({{ nbsql.any_checked('nbsql_fresh', fresh=true) }}){% endset -%}
-WITH {{ nbsql.any_numbered_source(a.source, 'false') }},
-nbsql_split_rows AS NOT MATERIALIZED (FROM query('SELECT *, ' || {{ nbsql.any_split_columns(a) }} || ' FROM nbsql_numbered_rows')),
+WITH {{ nbsql.any_numbered_source(a, 'false') }},
+{{ nbsql.any_steady_rows(a.source) }},
+nbsql_split_rows AS NOT MATERIALIZED (
+    FROM query('SELECT *, ' || {{ nbsql.any_split_columns(a) }} || ' FROM ' || {{ nbsql.any_padded('nbsql_numbered_rows', nbsql.any_split_names(a)) }})
+),
 {{ nbsql.any_label_sample(a.label) }},
 {{ nbsql.any_given(a) }}
 {{ nbsql.shielded(work) }}

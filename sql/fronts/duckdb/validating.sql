@@ -10,18 +10,24 @@
 {%- endfor %}
 {%- endmacro %}
 
+{# SQL for a list of the columns that those parameters name, and of any `others`. #}
+{% macro any_split_names(a, others=[]) -%}
+[{% for name in [a.split_by, a.split_time] + others %}CAST({{ name }} AS VARCHAR){{ ', ' if not loop.last else '' }}{% endfor %}]
+{%- endmacro %}
+
 {# The CTEs that both start with. They end in nbsql_dealt_rows, with nbsql__row and nbsql__fold. Bad numbers are refused later. #}
 {% macro any_dealt(a) -%}
 {% set column = nbsql.fold_column(a.folds) -%}
 {% set folds = 'CAST(least(greatest(coalesce(' ~ nbsql.given_number('folds') ~ ', 5), 1), 1000) AS INT)' -%}
-{{ nbsql.any_source(a.source) }},
+{{ nbsql.any_source(a) }},
 {{ nbsql.any_label_sample(a.label) }},
-{{ nbsql.any_given(dict(a, folds='CASE WHEN ' ~ column ~ ' IS NULL THEN ' ~ a.folds ~ ' END', fold_column=column), [column]) }},
+{{ nbsql.any_given(dict(a, folds='CASE WHEN ' ~ column ~ ' IS NULL THEN ' ~ a.folds ~ ' END', fold_column=column)) }},
 {{ nbsql.any_base(a.settings) }},
 nbsql_dealing AS (SELECT {{ folds }} AS nbsql__folds, coalesce(max(value) FILTER (name = 'seed'), '0') AS nbsql__seed FROM nbsql_given),
 nbsql_plain_folds AS NOT MATERIALIZED (
     FROM query('SELECT r.*, ' || coalesce({{ nbsql.any_identifier(column) }}, {{ nbsql.literal(nbsql.fold_of('(nbsql__row - 1)', 'nbsql__folds', 'nbsql__seed')) }})
-        || ' AS nbsql__fold FROM (SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows) AS r, nbsql_dealing')
+        || ' AS nbsql__fold FROM (SELECT *, row_number() OVER () AS nbsql__row FROM '
+        || {{ nbsql.any_padded('nbsql_source_rows', nbsql.any_split_names(a, [column])) }} || ') AS r, nbsql_dealing')
 ),
 nbsql_split_rows AS NOT MATERIALIZED (FROM query('SELECT *, ' || {{ nbsql.any_split_columns(a) }} || ' FROM nbsql_plain_folds, nbsql_dealing')),
 nbsql_dealt_rows AS MATERIALIZED (
