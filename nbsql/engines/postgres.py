@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 from psycopg.pq import TransactionStatus
 
-from nbsql.engines import names, parsing, postgres_tables
+from nbsql.engines import names, postgres_inputs, postgres_refill, postgres_tables
 from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure
 from nbsql.engines.postgres_tables import Connection, run
 from nbsql.engines.remote import Remote
@@ -171,9 +171,8 @@ class Postgres(Remote):
             return replace(table, native_type="text" if native == "character" else native)
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
-        named = parsing.tables_in(parsing.parsed(f"SELECT * FROM {sql} AS nbsql_source", self.dialect), self.dialect)
         with self._step(sql) as con:
-            return postgres_tables.behind(con, named)
+            return postgres_inputs.tables_read(con, sql)
 
     def destination(self, name: Name) -> Destination:
         with self._step(str(name)) as con:
@@ -182,12 +181,13 @@ class Postgres(Remote):
     @contextmanager
     def exclusive(self, table: Destination) -> Iterator[None]:
         with self._step(table.name) as con:
-            postgres_tables.lock(con, table.name)
+            if found := postgres_tables.existing(con, table.name):
+                postgres_tables.lock(con, found)
             yield
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         with self._step(sql) as con:
-            postgres_tables.write(con, sql, name)
+            postgres_refill.write(con, sql, name)
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         with self._copied(sql) as (select, _):

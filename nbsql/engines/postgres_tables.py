@@ -1,13 +1,12 @@
-"""PostgreSQL's catalog: which table a name means, and replacing its rows without replacing the table."""
+"""PostgreSQL's catalog: which tables a name stands for, and how to keep other writers from one."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.rows import tuple_row
 
-from nbsql.engines.base import Destination, Name, unique
+from nbsql.engines.base import Destination, Name
 from nbsql.engines.names import quoted
 from nbsql.errors import NbsqlError
 from nbsql.render import identifier
@@ -26,25 +25,33 @@ WITH RECURSIVE found(oid) AS (
         WHERE v.oid = found.oid AND v.relkind = 'v' AND d.refclassid = 'pg_class'::regclass
     ) AS link
 )
-SELECT n.nspname, c.relname FROM found JOIN pg_class AS c USING (oid) JOIN pg_namespace AS n ON n.oid = c.relnamespace
-WHERE c.relkind <> 'v'"""
+SELECT n.nspname, c.relname, CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END
+FROM found
+JOIN pg_class AS c USING (oid)
+JOIN pg_namespace AS n ON n.oid = c.relnamespace"""
 
-_COLUMNS = """
-SELECT attname, format_type(atttypid, atttypmod), atthasdef OR attidentity <> '',
-    attacl IS NOT NULL OR attnotnull OR col_description(attrelid, attnum) IS NOT NULL
-        OR EXISTS (SELECT FROM pg_depend
-            WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum),
-    EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_rewrite'::regclass
-        AND refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum)
-FROM pg_attribute WHERE attrelid = CAST(%s AS regclass) AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
+_FACTS = """
+SELECT relkind, relhassubclass, pg_has_role(relowner, 'USAGE')
+FROM pg_class
+WHERE oid = to_regclass(%s)"""
 
 
-class _Column(NamedTuple):
+class Existing(NamedTuple):
+    """A table that is about to be refilled."""
+
     name: str
-    type: str
-    fills_itself: bool  # it has a default
-    adopted: bool  # a view, an index, a constraint, a grant or a comment is attached to it
-    in_view: bool
+    partitioned: bool
+    has_heirs: bool  # other tables inherit from it, and their rows are not its own
+    owned: bool  # the writer may alter it
+
+    @property
+    def own_rows(self) -> str:
+        """What follows FROM or UPDATE to reach the table and its partitions, but no table that inherits from it."""
+        return self.name if self.partitioned else f"ONLY {self.name}"
+
+
+class Refusal(Exception):
+    """Why a table cannot be refilled, as the end of a sentence."""
 
 
 def run(con: Connection, sql: str, *values: object) -> list[tuple[Any, ...]]:
@@ -54,14 +61,34 @@ def run(con: Connection, sql: str, *values: object) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.description else []
 
 
+def value(con: Connection, sql: str, *values: object) -> Any:
+    """The only cell of a query's only row."""
+    [(cell,)] = run(con, sql, *values)
+    return cell
+
+
+def changed(con: Connection, sql: str) -> int:
+    """Runs a statement, and gives the number of rows that it changed."""
+    with psycopg.Cursor(con) as cursor:
+        return cursor.execute(sql, prepare=False).rowcount
+
+
 def _place(*name: str) -> str:
     return "table " + ".".join(map(identifier, name))
 
 
+def _behind(con: Connection, tables: Sequence[Name]) -> list[tuple[Any, ...]]:
+    return run(con, _BEHIND, [".".join(map(identifier, name)) for name in tables])
+
+
 def behind(con: Connection, tables: Sequence[Name]) -> frozenset[str]:
     """The places of these tables, of their partitions, and of those that views read."""
-    found = run(con, _BEHIND, [".".join(map(identifier, name)) for name in tables])
-    return frozenset(_place(*row) for row in found)
+    return frozenset(_place(schema, name) for schema, name, view in _behind(con, tables) if view is None)
+
+
+def views_behind(con: Connection, tables: Sequence[Name]) -> list[str]:
+    """The queries of the views among these tables, and of the views that those read."""
+    return [view for _, _, view in _behind(con, tables) if view is not None]
 
 
 def destination(con: Connection, name: Name) -> Destination:
@@ -74,57 +101,41 @@ def destination(con: Connection, name: Name) -> Destination:
     return Destination(quoted(full, "postgres"), _place(*full[-2:]), behind(con, [full]))
 
 
-def lock(con: Connection, name: str) -> str | None:
-    """Locks the table until the transaction ends, and gives its relkind. None if there is no such table."""
-    found = run(con, "SELECT relkind FROM pg_class WHERE oid = to_regclass(%s)", name)
+def existing(con: Connection, name: str) -> Existing | None:
+    found = run(con, _FACTS, name)
     if not found:
         return None
-    if found[0][0] not in ("r", "p"):
+    [(kind, has_children, owned)] = found
+    if kind not in ("r", "p"):
         raise NbsqlError(f"{name} is not a table, so it cannot be replaced.")
+    return Existing(name, kind == "p", has_children and kind == "r", owned)
+
+
+def lock(con: Connection, table: Existing) -> None:
+    """Keeps other writers out until the transaction ends. Plain readers do not wait.
+
+    This mode also holds back a new row elsewhere whose foreign key would refer to a row that is being deleted.
+    """
     try:
-        run(con, f"LOCK TABLE {name}")
+        run(con, f"LOCK TABLE {table.own_rows} IN EXCLUSIVE MODE")
     except psycopg.errors.DeadlockDetected as error:
-        raise NbsqlError(f"Another job is writing {name}. Nothing was written: roll back, and run again.") from error
-    return str(found[0][0])
+        raise contested(table) from error
+    except psycopg.errors.InsufficientPrivilege as error:
+        raise NbsqlError(f"Refilling {table.name} needs the SELECT, INSERT and DELETE privileges on it.") from error
 
 
-def write(con: Connection, sql: str, name: str) -> None:
-    """An existing table is refilled, not dropped, so that it keeps its owner, grants, indexes and views."""
-    found = run(con, "SELECT CAST(relnamespace AS regnamespace)::text FROM pg_class WHERE oid = to_regclass(%s)", name)
-    if not found:
-        run(con, f"CREATE TABLE {name} AS {sql}")
-        return
-    # The rows are made first, so that readers of the table wait only for the copy.
-    [(schema,)] = found
-    scratch = f"{schema}.{unique('nbsql')}"
-    run(con, f"CREATE {'' if schema.startswith('pg_temp') else 'UNLOGGED'} TABLE {scratch} AS {sql}")
-    run(con, f"TRUNCATE {'ONLY ' if lock(con, name) == 'r' else ''}{name}")
-    old, new = ([_Column(*row) for row in run(con, _COLUMNS, table)] for table in (name, scratch))
+def contested(table: Existing) -> NbsqlError:
+    return NbsqlError(f"Another job is writing {table.name}. Nothing was written: roll back, and run again.")
+
+
+def is_empty(con: Connection, table: Existing) -> bool:
+    """Whether the table and its heirs hold no row at all. Only the owner can ask.
+
+    A query would miss rows that a policy hides or that are newer than the snapshot. Validating a constraint does not.
+    """
     try:
-        for change in _changes(old, new):
-            run(con, f"ALTER TABLE {name} {change}")
-    except (psycopg.errors.DependentObjectsStillExist, psycopg.errors.FeatureNotSupported) as error:
-        reason = (error.diag.message_detail or str(error)).splitlines()[0]
-        raise NbsqlError(f"{name} cannot take the new columns, so it is unchanged: {reason}.") from error
-    listed = ", ".join(identifier(column.name) for column in new)
-    run(con, f"INSERT INTO {name} ({listed}) OVERRIDING SYSTEM VALUE SELECT * FROM {scratch}")
-    run(con, f"DROP TABLE {scratch}")
-
-
-def _changes(old: list[_Column], new: list[_Column]) -> list[str]:
-    """What gives a table the `new` columns. They come in their own order, but those that the user built on stay put."""
-    types = {column.name: column.type for column in new}
-    in_order = takewhile(lambda pair: pair[0].name == pair[1].name, zip(old, new, strict=False))
-    kept = {column.name for column, _ in in_order}
-    kept |= {column.name for column in old if column.fills_itself or (column.adopted and column.name in types)}
-    # A view must not go on with a column of NULLs, so that column is dropped, which PostgreSQL refuses.
-    kept |= {column.name for column in old if column.adopted and not column.in_view}
-    changes = [f"DROP COLUMN {identifier(column.name)}" for column in old if column.name not in kept]
-    changes += [
-        f"ALTER COLUMN {identifier(column.name)} TYPE {types[column.name]} USING NULL"
-        for column in old
-        if column.name in kept and types.get(column.name, column.type) != column.type
-    ]
-    return changes + [
-        f"ADD COLUMN {identifier(column.name)} {column.type}" for column in new if column.name not in kept
-    ]
+        with con.transaction(force_rollback=True):
+            run(con, f"ALTER TABLE {table.name} ADD CHECK (false)")
+    except psycopg.errors.CheckViolation:
+        return False
+    return True
