@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import dropwhile
 from typing import Any
 
 from pyspark.errors import PySparkException
@@ -14,7 +15,7 @@ from nbsql.engines import names
 from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure, unique
 from nbsql.engines.constants import WIDER
 from nbsql.engines.output import file_places
-from nbsql.engines.remote import Remote
+from nbsql.engines.replacing import Replacing
 from nbsql.errors import NbsqlError, missing_extra
 from nbsql.files import Wanted
 
@@ -27,7 +28,7 @@ except ImportError as error:
 _NEAREST = WIDER | dict.fromkeys(["TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"], "TIMESTAMP")
 
 
-class Spark(Remote):
+class Spark(Replacing):
     dialect = "spark"
 
     def __init__(self, session: Any) -> None:
@@ -38,12 +39,8 @@ class Spark(Remote):
         """The query as a DataFrame. Spark Connect plans it anew for each use, so its objects cannot be views."""
         named = {name: frame for name, frame in objects.items() if name in sql}
         text = re.sub("|".join(named), r"{\g<0>}", sql.replace("{", "{{").replace("}", "}}")) if named else sql
-        try:
+        with _reported(sql):
             yield self._session.sql(text, **named)
-        except Exception as error:  # Py4J wraps what a task raised
-            if isinstance(error, PySparkException) or type(error).__module__.startswith("py4j"):
-                raise failure(error, sql) from error
-            raise
 
     def result(self, sql: str, objects: Objects) -> Any:
         with self._frame(sql, objects) as frame:
@@ -103,17 +100,38 @@ class Spark(Remote):
         # With no schema, DROP TABLE would take a temporary view of that name.
         return Destination(names.quoted(full[-max(len(name), 2) :], self.dialect), _place(".".join(full)))
 
-    def write_table(self, sql: str, objects: Objects, name: str) -> None:
-        """Spark's own overwrite drops the old table first, so the new one is built beside it."""
-        scratch = f"{name[:-1]}_{unique('nbsql')}`"
-        try:
-            with self._frame(sql, objects) as frame:
-                frame.write.saveAsTable(scratch)
-            self.result(f"DROP TABLE IF EXISTS {name}", {})
-        except BaseException:
-            self.result(f"DROP TABLE IF EXISTS {scratch}", {})
-            raise
-        self.result(f"ALTER TABLE {scratch} RENAME TO {name}", {})
+    def _replace_atomically(self, name: str, sql: str, objects: Objects) -> bool:
+        """Spark's own REPLACE drops the old table first, unless the catalog can stage the new one.
+
+        The catalogs of Delta Lake and Iceberg plan every REPLACE as atomic, but it is so only for their own tables.
+        """
+        provider = self._details(name).get("Provider", "").lower()
+        if provider not in ("delta", "iceberg"):
+            return False
+        [(plan,)] = self.rows(f"EXPLAIN CREATE OR REPLACE TABLE {name} USING {provider} AS SELECT 1 AS one", {})
+        if "AtomicReplaceTableAsSelect" not in plan:
+            return False
+        with self._frame(sql, objects) as frame:
+            frame.writeTo(name).using(provider).createOrReplace()
+        return True
+
+    def _details(self, name: str) -> dict[str, str]:
+        """What the catalog says of a table, after its columns. Nothing if there is no such table."""
+        rows = self.rows(f"DESCRIBE TABLE EXTENDED {name}", {}) if self._exists(name) else []
+        return {row[0]: row[1] for row in dropwhile(lambda row: row[0] != "# Detailed Table Information", rows)}
+
+    def _create(self, name: str, sql: str, objects: Objects) -> None:
+        with self._frame(sql, objects) as frame:
+            frame.write.saveAsTable(name)
+
+    def _exists(self, name: str) -> bool:
+        with _reported(name):
+            return bool(self._session.catalog.tableExists(name))
+
+    def _rename(self, name: str, new_name: str) -> None:
+        """The new name is given alone, since a catalog's name in it would be taken for a schema's."""
+        alone = self.sql.identifier(names.table_name(new_name, self.dialect)[-1])
+        self.rows(f"ALTER TABLE {name} RENAME TO {alone}", {})
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         """A folder of Parquet files. Spark's overwrite deletes before it writes, so an existing one is an error."""
@@ -121,6 +139,17 @@ class Spark(Remote):
             raise NbsqlError("On Spark, into names a table or a new .parquet folder. For other formats, use .write.")
         with self._frame(sql, objects) as frame:
             frame.write.parquet(path)
+
+
+@contextmanager
+def _reported(sql: str) -> Iterator[None]:
+    """Turns Spark's errors into ours."""
+    try:
+        yield
+    except Exception as error:  # Py4J wraps what a task raised
+        if isinstance(error, PySparkException) or type(error).__module__.startswith("py4j"):
+            raise failure(error, sql) from error
+        raise
 
 
 def _place(full_name: str) -> str:

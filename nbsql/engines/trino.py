@@ -5,17 +5,18 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from sqlglot import exp
 from trino import exceptions
 
 from nbsql.engines import names
 from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure, unique
 from nbsql.engines.constants import TRINO_LENGTH, Constants, united
-from nbsql.engines.remote import Remote
+from nbsql.engines.replacing import Replacing
+from nbsql.engines.trino_types import Digits, own_type
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
 from nbsql.render import literal
@@ -41,7 +42,7 @@ class Result:
         return list(self._rows)
 
 
-class Trino(Remote):
+class Trino(Replacing):
     dialect = "trino"
 
     def __init__(self, con: Any) -> None:
@@ -113,19 +114,26 @@ class Trino(Remote):
         return f"SELECT * FROM {own}", {own: list(Constants.of(self.local, table).for_trino())}
 
     @contextmanager
-    def _copied(self, sql: str, objects: Objects) -> Iterator[str]:
-        """The query's rows in a scratch file, and a DuckDB SELECT that reads them."""
+    def _copied(self, sql: str, objects: Objects) -> Iterator[tuple[str, dict[str, Digits]]]:
+        """The query's rows in a scratch file: a DuckDB SELECT that reads them, and the digits of each `number`."""
         with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
             path = os.path.join(folder, "rows.json")
             with self._cursor(sql, objects) as cursor, open(path, "w", encoding="utf-8") as file:
-                types = {column.name: _own_type(column.type_code) for column in cursor.description}
+                types = {column.name: own_type(column.type_code) for column in cursor.description}
+                numbers = {column.name: Digits() for column in cursor.description if column.type_code == "number"}
                 for row in cursor:
-                    print(json.dumps(dict(zip(types, row, strict=True)), default=_as_text), file=file)
+                    record = dict(zip(types, row, strict=True))
+                    for name, digits in numbers.items():
+                        digits.add(record[name])
+                    print(json.dumps(record, default=_as_text), file=file)
+            types |= {name: digits.own_type for name, digits in numbers.items()}
             columns = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in types.items())
-            yield f"FROM read_json({literal(path)}, format = 'newline_delimited', columns = {{{columns}}})"
+            yield f"FROM read_json({literal(path)}, format = 'newline_delimited', columns = {{{columns}}})", numbers
 
     def table(self, sql: str, objects: Objects) -> Table:
-        with self._copied(sql, objects) as select:
+        with self._copied(sql, objects) as (select, numbers):
+            if "class_label" in numbers and numbers["class_label"].own_type == "VARCHAR":
+                raise NbsqlError("The label has more than 38 digits. Cast it to text.")
             return self.local.table(select, {})
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
@@ -140,19 +148,31 @@ class Trino(Remote):
             raise NbsqlError(f'The connection has no schema to write "{name[-1]}" in. Name it as catalog.schema.table.')
         return Destination(names.quoted(full, self.dialect), _place(full))
 
-    def write_table(self, sql: str, objects: Objects, name: str) -> None:
-        """Few connectors can replace a table, so the new one is built beside it."""
-        scratch = f'{name[:-1]}_{unique("nbsql")}"'
+    def _replace_atomically(self, name: str, sql: str, objects: Objects) -> bool:
         try:
-            self._create(scratch, sql, objects)
-            self.rows(f"DROP TABLE IF EXISTS {name}", {})
-        except BaseException:
-            self.rows(f"DROP TABLE IF EXISTS {scratch}", {})
+            with self._cursor(sql, objects, f"CREATE OR REPLACE TABLE {name} AS ") as cursor:
+                cursor.fetchall()
+        except NbsqlError as error:
+            # A connector that cannot do it says so before it writes, and an older server lacks the syntax.
+            if _error_name(error) in ("NOT_SUPPORTED", "SYNTAX_ERROR"):
+                return False
             raise
-        self.rows(f"ALTER TABLE {scratch} RENAME TO {name}", {})
+        return True
+
+    def _exists(self, name: str) -> bool:
+        try:
+            self.rows(f"DESCRIBE {name}", {})
+        except NbsqlError as error:
+            if _error_name(error) == "TABLE_NOT_FOUND":
+                return False
+            raise
+        return True
+
+    def _rename(self, name: str, new_name: str) -> None:
+        self.rows(f"ALTER TABLE {name} RENAME TO {new_name}", {})
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
-        with self._copied(sql, objects) as select:
+        with self._copied(sql, objects) as (select, _):
             self.local.write_file(select, {}, path, spreadsheet)
 
 
@@ -160,14 +180,12 @@ def _place(name: Name) -> str:
     return f"table {names.quoted(name, 'trino').lower()}"
 
 
-def _own_type(kind: str) -> str:
-    """DuckDB's name for one of Trino's types. One that it lacks crosses as text."""
-    if "row(" in kind or kind.startswith(("unknown", "interval", "varbinary", "ipaddress", "json", "time(")):
-        return "VARCHAR"
-    if kind.startswith("timestamp"):
-        return "TIMESTAMPTZ" if kind.endswith("zone") else "TIMESTAMP"
-    return exp.DataType.build(kind, dialect="trino").sql("duckdb")
+def _error_name(error: NbsqlError) -> str | None:
+    """Trino's own name for the error behind this one."""
+    return getattr(error.__cause__, "error_name", None)
 
 
 def _as_text(value: object) -> str:
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     return value.hex() if isinstance(value, bytes) else str(value)

@@ -4,7 +4,7 @@
 {{ 'U&' ~ nbsql.default__literal(text | replace('\\', '\\005C') | replace('\n', '\\000A')) if '\n' in text or "\\'" in text ~ "'" else nbsql.default__literal(text) }}
 {%- endmacro %}
 
-{% macro trino__type_aliases() %}{{ return({'row': 'unusable', 'varbinary': 'unusable', 'json': 'unusable'}) }}{% endmacro %}
+{% macro trino__type_aliases() %}{{ return({'number': 'number', 'row': 'unusable', 'varbinary': 'unusable', 'json': 'unusable'}) }}{% endmacro %}
 {% macro trino__column_listing(relation) %}SHOW COLUMNS FROM {{ relation }}{% endmacro %}
 {% macro trino__from_hex(digits) %}CAST(from_base({{ digits }}, 16) AS DECIMAL(20, 0)){% endmacro %}
 {% macro trino__md5_hex(text) %}lower(to_hex(md5(to_utf8({{ text }})))){% endmacro %}
