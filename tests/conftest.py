@@ -44,7 +44,7 @@ def model(con):
 
 @pytest.fixture(scope="session")
 def with_macros(tmp_path_factory):
-    """Gives the path of a new database that holds the SQL macros. They take seconds to install, and a moment to copy."""
+    """Gives the path of a new database that holds the SQL macros. Copying is quicker than installing."""
     original = tmp_path_factory.mktemp("macros") / "macros.duckdb"
     with duckdb.connect(str(original)) as connection:
         nbsql.install(connection)

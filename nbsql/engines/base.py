@@ -7,11 +7,12 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 from nbsql.errors import NbsqlError
-from nbsql.files import Wanted
+from nbsql.files import Ask, Wanted
 from nbsql.render import Column, Macros, macros
 
 Target = str | os.PathLike[str]
@@ -30,11 +31,6 @@ class Table:
     native_type: str | None = None  # the same in PostgreSQL, if the model was made or loaded there
 
 
-class Trace(NamedTuple):
-    files: frozenset[str] = frozenset()  # those that a source is known to read
-    random: bool = False  # each scan may give other rows
-
-
 @dataclass(frozen=True)
 class Source:
     """A user's rows: something to put after FROM, and the Python objects that its text names."""
@@ -44,7 +40,8 @@ class Source:
     objects: Objects = field(default_factory=dict)
     row_id: str | None = None
     size: int | None = None  # the number of rows, where it is known without a query
-    trace: Callable[[], Trace] = Trace  # may run queries, the first time that it is called
+    trace: Callable[[], frozenset[str]] = frozenset  # the files that it reads; may run queries, the first time
+    may_change: bool = False  # each scan may give other rows; known only after Runner.examined
     is_file: bool = False
     in_fixed_order: bool = True
     categories: frozenset[str] = frozenset()  # columns that are declared as such, whatever their values' type
@@ -52,11 +49,7 @@ class Source:
 
     @property
     def files(self) -> frozenset[str]:
-        return self.trace().files
-
-    @property
-    def random(self) -> bool:
-        return self.trace().random
+        return self.trace()
 
 
 @dataclass(frozen=True)
@@ -109,6 +102,16 @@ class Runner(ABC):
     def places(self, source: Source) -> frozenset[str]:
         """The files and tables that a source reads, each under one name however it was spelled."""
         return source.files if source.is_file else source.files | self.tables_read(source.sql, source.objects)
+
+    def asking(self, source: Source) -> Ask:
+        """Runs queries that name the source."""
+        return partial(self.rows, objects=source.objects)
+
+    def examined(self, source: Source) -> Source:
+        """The source, knowing whether it may change between scans. A file, a frame or a table of DuckDB's does not."""
+        if source.may_change or source.is_file or source.row_id or source.size is not None:
+            return source
+        return replace(source, may_change=self.sql.may_change(source, self.asking(source)))
 
     @abstractmethod
     def destination(self, name: Name) -> Destination:

@@ -14,7 +14,7 @@ import nanoarrow
 
 from nbsql import files
 from nbsql.engines import duck_tables, names, records
-from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, Trace, failure, unique
+from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, failure, unique
 from nbsql.engines.duck_arrow import Fetched, columns_of, portable, table_of
 from nbsql.engines.duck_session import SETTINGS, Session, turn
 from nbsql.engines.duck_waiting import interruptibly
@@ -225,11 +225,13 @@ class DuckDB(Runner):
         columns = [column for column in self.columns(sql, {}) if column[0] not in as_typed.values()]
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
-        trace = partial(Trace, file_places(path))
+        places = file_places(path)
         objects = {unique("nbsql_copies"): _Keeper(owner) for owner in copies}
         for name in objects:  # typeof is a constant, so the query names the keeper but its plan does not change
             sql = f"(SELECT * FROM {sql} WHERE typeof((FROM {name})) IS NOT NULL)"
-        return Source(sql, self.described(columns), objects, row_id, trace=trace, is_file=True, as_typed=as_typed)
+        return Source(
+            sql, self.described(columns), objects, row_id, trace=lambda: places, is_file=True, as_typed=as_typed
+        )
 
     def _named(self, text: str) -> Source:
         sql = names.relation(text, self.dialect)
@@ -240,20 +242,30 @@ class DuckDB(Runner):
             if os.path.isdir(text):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
             raise
-        if rowid != "BOOLEAN" and not _has(columns, "rowid"):
+        in_sqlite = self._scans_sqlite(sql, {})
+        if rowid != "BOOLEAN" and not _has(columns, "rowid") and not in_sqlite:
             return Source(sql, self.described(columns), row_id="nbsql_source.rowid")
-        trace = cache(lambda: duck_tables.traced(self.ask, f"SELECT * FROM {sql}"))
-        return Source(sql, self.described(columns), trace=trace, in_fixed_order=_has(columns, "rowid"))
+        trace = cache(lambda: duck_tables.files_behind(self.ask, f"SELECT * FROM {sql}"))
+        in_order = rowid != "BOOLEAN" or _has(columns, "rowid")
+        return Source(sql, self.described(columns), trace=trace, may_change=in_sqlite, in_fixed_order=in_order)
+
+    def _scans_sqlite(self, sql: str, objects: Objects) -> bool:
+        """DuckDB 1.5 fails when it copies such a scan to each use of a CTE, so those rows must be stored."""
+        if not OLD:
+            return False
+        plans = self.rows(self.sql.plan_of(f"SELECT * FROM {sql}"), objects)
+        return any(self.sql.sqlite_scan() in plan for _, plan in plans)
 
     def _frame(self, frame: Any) -> Source:
         name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
-            trace = cache(lambda: duck_tables.traced(self.ask, frame.sql_query()))
+            trace = cache(lambda: duck_tables.files_behind(self.ask, frame.sql_query()))
             return Source(
                 name,
                 self.described(self.columns(name, {name: frame})),
                 {name: frame},
                 trace=trace,
+                may_change=self._scans_sqlite(name, {name: frame}),
                 in_fixed_order=False,
             )
         rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)

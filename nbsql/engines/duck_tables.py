@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from nbsql.engines import names
-from nbsql.engines.base import Name, Trace
+from nbsql.engines.base import Name
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.files import Ask
@@ -54,35 +54,78 @@ def bound_plan(ask: Ask, query: str) -> str | None:
 
 def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     """The places of the tables behind `source`, which can follow FROM. `query` is the same as text."""
-    if (found := _bound_tables(ask, query)) is not None:
+    found, complete = _bound_tables(ask, query)
+    if complete:
         return found
     from nbsql.engines import parsing
 
     # EXPLAIN takes any query, but leaves out a table that it need not read. So each name is resolved as well.
-    found = frozenset()
-    for _, plan in ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"):
-        scanned = [names.table_name(json.loads(text), "duckdb") for text in re.findall(r'"Table": (".*")', plan)]
-        found |= {_place(ask, name) for name in scanned if len(name) == 3}
+    scanned = [
+        names.table_name(json.loads(text), "duckdb")
+        for _, plan in ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}")
+        for text in re.findall(r'"Table": (".*")', plan)
+    ]
+    found |= {_place(ask, name) for name in scanned if len(name) == 3}
+    unresolved = []
     for name in parsing.tables_in(parsing.parsed(query, "duckdb"), "duckdb"):
-        found |= _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}") or {place_for(ask, name[-3:])}
-    return found
+        tables, complete = _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}")
+        found |= tables or {place_for(ask, name[-3:])}
+        unresolved += [] if complete else [name]
+    if not _has_other_catalogs(ask):
+        return found
+    # No plan gives the full name of a table in SQLite, say. So any table there that has a name in question counts.
+    for text in _followed(ask, query)[0][1:]:
+        unresolved += parsing.tables_in(parsing.parsed(text, "duckdb"), "duckdb")
+    unresolved += [tuple(name[0].split(".")) for name in unresolved if len(name) == 1]  # as query_table takes them
+    unresolved += [name for name in scanned if name[-1] not in {other[-1] for other in unresolved}]
+    return found | _namesakes(ask, unresolved)
 
 
-def _bound_tables(ask: Ask, query: str) -> frozenset[str] | None:
-    found = set()
+def _has_other_catalogs(ask: Ask) -> bool:
+    return bool(ask("FROM duckdb_databases() WHERE type <> 'duckdb'"))
 
-    def note(node: dict[str, Any]) -> None:
-        if all(isinstance(node.get(key), str) for key in ("catalog", "schema", "table")):
-            found.add(_place(ask, (node["catalog"], node["schema"], node["table"])))
+
+def _namesakes(ask: Ask, sought: list[Name]) -> set[str]:
+    """The places of the tables outside DuckDB's own catalogs that one of these names could mean."""
+    tables = ask("""
+        SELECT lower(database_name), lower(schema_name), lower(table_name)
+        FROM duckdb_tables() JOIN duckdb_databases() USING (database_name)
+        WHERE type <> 'duckdb'""")
+    lowered = {tuple(part.lower() for part in name) for name in sought}
+    return {
+        _place(ask, (database, schema, table))
+        for database, schema, table in tables
+        if lowered & {(table,), (schema, table), (database, table), (database, schema, table)}
+    }
+
+
+def _bound_tables(ask: Ask, query: str) -> tuple[frozenset[str], bool]:
+    """The places of the tables that the query's plan names, and whether those are sure to be all that it reads."""
+    found, unnamed = set(), []
+
+    def note(node: dict[str, Any]) -> dict[str, Any]:
+        if node.get("type") == "LOGICAL_GET":
+            data = node.get("function_data") or {}
+            name = tuple(data.get(key) or data.get(f"{key}_name") for key in ("catalog", "schema", "table"))
+            if all(isinstance(part, str) for part in name):
+                found.add(_place(ask, name))
+            else:
+                unnamed.append(node)
+        return node
 
     if (plan := bound_plan(ask, query)) is None:
-        return None
+        return frozenset(), False
     json.loads(plan, object_hook=note)
-    return frozenset(found)
+    return frozenset(found), not unnamed
 
 
-def traced(ask: Ask, query: str) -> Trace:
-    """Reads the text of the query, and of the views and macros behind it. No plan lists the files."""
+def files_behind(ask: Ask, query: str) -> frozenset[str]:
+    """No plan lists the files that a query reads, so they are found in its text."""
+    return frozenset().union(*map(file_places, _followed(ask, query)[1]))
+
+
+def _followed(ask: Ask, query: str) -> tuple[list[str], set[str]]:
+    """The text of the query and of the views and macros behind it, and the paths in those."""
     from nbsql.engines import parsing
 
     views = ask("SELECT lower(view_name), sql FROM duckdb_views() WHERE NOT internal")
@@ -102,7 +145,7 @@ def traced(ask: Ask, query: str) -> Trace:
                 paths |= {value for value in values if "." in value or "*" in value}
                 behind += [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
         texts += sorted(set(behind) - set(texts))
-    return Trace(frozenset().union(*map(file_places, paths)), any(map(names.draws_at_random, texts)))
+    return texts, paths
 
 
 def _texts_in(ask: Ask, argument: str) -> list[str]:

@@ -43,7 +43,3 @@ def relation(text: str, dialect: str) -> str:
     from nbsql.engines import parsing
 
     return parsing.subquery(text, dialect)
-
-
-def draws_at_random(query: str) -> bool:
-    return bool(re.search(r"\b(using\s+sample|tablesample|random\s*\()", query, re.IGNORECASE))

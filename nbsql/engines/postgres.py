@@ -5,14 +5,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg.pq import TransactionStatus
 
 from nbsql.engines import names, postgres_inputs, postgres_refill, postgres_tables
-from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure
+from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, failure
 from nbsql.engines.postgres_tables import Connection, run
 from nbsql.engines.remote import Remote
 from nbsql.errors import NbsqlError
@@ -91,7 +90,7 @@ class Postgres(Remote):
             raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
         sql = names.relation(source, self.dialect)
         columns = [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)]
-        return Source(sql, self.described(columns), trace=partial(Trace, random=names.draws_at_random(sql)))
+        return Source(sql, self.described(columns))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import dropwhile
 from typing import Any
 
@@ -12,7 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from nbsql.engines import names
-from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure, unique
+from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, failure, unique
 from nbsql.engines.constants import WIDER
 from nbsql.engines.output import file_places
 from nbsql.engines.replacing import Replacing
@@ -76,7 +75,7 @@ class Spark(Replacing):
             sql,
             self.described(self.result(f"SELECT * FROM {sql}", objects).dtypes),
             objects,
-            trace=partial(Trace, files),
+            trace=lambda: files,
         )
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:

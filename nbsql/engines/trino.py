@@ -6,14 +6,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
-from functools import partial
 from itertools import islice
 from typing import Any
 
 from trino import exceptions
 
 from nbsql.engines import names
-from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, Trace, failure, unique
+from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, failure, unique
 from nbsql.engines.constants import TRINO_LENGTH, Constants, united
 from nbsql.engines.replacing import Replacing
 from nbsql.engines.trino_types import Digits, own_type
@@ -106,8 +105,7 @@ class Trino(Replacing):
             raise NbsqlError("On Trino, a source is the name of a table or view, or a SELECT.")
         sql = names.relation(source, self.dialect)
         described = self.result(f"SELECT * FROM {sql} AS nbsql_source LIMIT 0", {}).description
-        trace = partial(Trace, random=names.draws_at_random(sql))
-        return Source(sql, self.described((column.name, column.type_code) for column in described), trace=trace)
+        return Source(sql, self.described((column.name, column.type_code) for column in described))
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         own = unique(name)

@@ -47,7 +47,9 @@ def merge(*models: Model | Target) -> Model:
         raise NbsqlError("merge needs at least one model.")
     first = models[0] if isinstance(models[0], Model) else load(models[0])
     others = [(m if isinstance(m, Model) else load(m, con=first._classifier.engine))._classifier for m in models[1:]]
-    return first._successor(first._classifier.counts.combined("add", *(other.counts.table for other in others)), *others)
+    return first._successor(
+        first._classifier.counts.combined("add", *(other.counts.table for other in others)), *others
+    )
 
 
 def install(con: Any = None) -> None:

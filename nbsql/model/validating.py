@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from nbsql.engines import connect
-from nbsql.errors import NbsqlError
 from nbsql.model.making import reused
 from nbsql.steps import counting
 from nbsql.steps.folds import FOLD, dealt, held_out
@@ -58,14 +57,14 @@ def _across_folds(verb: str, source: object, con: Any, given: dict[str, Any]) ->
     base = reused(home, given)
     planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)
     engine, rows, fold = planned.engine, planned.source, FOLD
-    if rows.random:
-        raise NbsqlError("This source is drawn at random, so its rows would change folds. Store it in a table first.")
     if isinstance(folds, str):
         column = engine.sql.column(rows, folds, "named as folds")
         fold = engine.sql.readable(column, column.family)
     else:
         rows = dealt(planned, given)
-    counts, group = held_out(replace(planned, source=rows), fold, "split_time" in given)
+    by_fold = replace(planned, source=rows)
+    by_fold.must_be_steady(fold)
+    counts, group = held_out(by_fold, fold, "split_time" in given)
     own: dict[str, Any] = {name: given[name] for name in ("positive", "keep", "prefix", "ordered") if name in given}
     job = replace(Scoring(engine, counts, rows).job(verb, own, looking=False), group=group)
     query = (engine.sql.cross_predict_query if verb == "predict" else engine.sql.validation_query)(job, fold)

@@ -28,6 +28,7 @@ class Rows:
         self.model, self.outline, self.engine = model, model.counts.outline, model.engine.near(source)
         self._options = reading(options)
         self.opened = as_learnt(self.engine, source, self.outline, self._options, labelled=True)
+        self.engine.sql.must_be_steady(self.engine.examined(self.opened), self.outline, self.engine.asking(self.opened))
         self.file_name = None
         self.prefix = f"report_{secrets.token_hex(4)}_"  # which none of the user's columns has
         self.classes: list[str] = model.counts.labels("CAST(class_label AS VARCHAR)")

@@ -44,6 +44,10 @@ class Counting:
             bundles = sorted([*bundles, (cells * size, [*bundle, feature])], key=lambda pair: pair[0])
         return [bundle for _, bundle in bundles]
 
+    def must_be_steady(self, fold: Mapping[str, Any] | None = None) -> None:
+        """Refuses a source that gives other rows, or deals them to other folds, each time."""
+        self.engine.sql.must_be_steady(self.source, self.outline, self.engine.asking(self.source), fold)
+
     def places(self) -> frozenset[str]:
         return self.engine.places(self.source)
 
@@ -62,9 +66,10 @@ class Counting:
         try:
             return self.engine.table(self.sql(batch), self.source.objects)
         except OutOfMemory as error:
-            if len(features) <= _WIDE or self.source.random or any(feature.members for feature in features):
+            if len(features) <= _WIDE or any(feature.members for feature in features):
                 raise
             try:
+                self.must_be_steady()
                 return self._in_halves(batch)
             except NbsqlError as again:  # such as the transaction that the first failure ended
                 raise error from again
@@ -96,6 +101,9 @@ def plan(
         disguises = engine.sql.found_disguises(source, options, fetch) if tuning else []
         settling = macros().settle_query(source, options, None, tuning=tuning, disguises=disguises)
         found = heeded(engine.local.figures(settling, {}))
+    source = engine.examined(source)
+    if not engine.sql.can_store():
+        Counting(engine, source, Outline.of(found)).must_be_steady()
     words = base.counts.outline.words if base else {}
     for query in engine.sql.surveys(source, replace(Outline.of(found), words=words), options.get("bins"), bool(base)):
         found += heeded(engine.rows(query, source.objects))

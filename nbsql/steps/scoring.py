@@ -86,6 +86,8 @@ class Scoring:
         if job.ordered and sql.copies_ctes():
             name = engine.dialect.title()
             raise NbsqlError(f"{name} rows have no order to keep. Drop ordered, and sort the result by a column.")
+        if looking and not sql.can_store() and sql.rescans(counts.outline, job.wide, verb):
+            sql.must_be_steady(engine.examined(self.source), counts.outline, engine.asking(self.source))
         if self.origin:
             priors = [row for row in choices if row.part in ("prior", "priors")]
             tables = sql.tables_from(self.origin, self.source, counts.guarded, job.wide, folded, priors)
@@ -104,14 +106,18 @@ class Scoring:
         own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
         # A result that is computed later may be of other rows.
         at_once = isinstance(engine, Prepared) or "into" in options
-        if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS:
+        if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS and not self._differs():
             counts = self._narrowed(counts, self.source)
         hopeful = wide and (self._rows() >= MANY_ROWS if engine.dialect == "duckdb" else engine.dialect == "postgres")
         job = replace(job, wide=wide, hopeful=hopeful)
         return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
 
     def _may_narrow(self, counts: Counts) -> bool:
-        return counts.is_huge and self.engine.dialect == "duckdb" and not self.source.random
+        return counts.is_huge and self.engine.dialect == "duckdb"
+
+    def _differs(self) -> bool:
+        engine = self.engine
+        return bool(engine.sql.differs(engine.examined(self.source), self.counts.outline, engine.asking(self.source)))
 
     def _narrowed(self, counts: Counts, source: Source) -> Counts:
         tokens = self.engine.sql.shown_tokens(Job(source, counts.outline))

@@ -2,12 +2,25 @@
 
 import io
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 
 import nanoarrow
 from nanoarrow import ipc
 
-from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, is_query, names_file, output
+from nbsql.engines import (
+    Engine,
+    Source,
+    Table,
+    Target,
+    Wanted,
+    deliver,
+    destination,
+    is_query,
+    names,
+    names_file,
+    output,
+)
 from nbsql.engines.base import Destination
 from nbsql.errors import NbsqlError
 from nbsql.steps.counts import Counts
@@ -47,7 +60,7 @@ def write(model: Classifier, where: Target) -> None:
             raise NbsqlError(f'A model is saved as Parquet, so end "{path}" in .parquet.')
         place, turn = output.file_place(path), output.exclusive(path)
     else:
-        target = destination(engine, where)
+        target = _table_for(engine, where, history)
         place, turn = target.place, engine.exclusive(target)
     select, objects = engine.supply("nbsql_model", _for_storing(counts, names_file(where)))
     with turn:
@@ -59,6 +72,20 @@ def write(model: Classifier, where: Target) -> None:
         deliver(engine, select, objects, target, None, model.trained_on)
         if history.tracked:
             history.stamps.add(_stamp(engine, counts.table))
+
+
+def _table_for(engine: Engine, where: Target, history: History) -> Destination:
+    """A model goes back to the table that this name was loaded from, though a new one would go to another schema."""
+    new = destination(engine, where)
+    name, loaded = names.table_name(new.given, engine.dialect), history.loaded_from | history.bases
+    if len(name) == 1 and loaded and new.place not in loaded:
+        for place in loaded:
+            full = place.removeprefix("table ")
+            is_namesake = full != place and names.table_name(full, engine.dialect)[-1].lower() == name[0].lower()
+            with suppress(NbsqlError):  # the name alone may mean no table
+                if is_namesake and place in engine.tables_read(names.quoted(name, engine.dialect), {}):
+                    return replace(destination(engine, full), given=new.given)
+    return new
 
 
 def stamped(model: Classifier) -> History:

@@ -29,7 +29,10 @@ def again(
 ) -> tuple[Outcome, Counts | None]:
     """The new outcome, and the counts if they are of every row."""
     [(worthwhile, clock, start)] = sample.relations.rows(macros().recounting_plan())
-    if not worthwhile:
+    # The sample cannot be subtracted from the counts of another draw.
+    if not worthwhile or planned.engine.sql.differs(
+        planned.source, planned.outline, planned.engine.asking(planned.source)
+    ):
         return outcome, None
     found = [feature for feature, weight in (outcome.choice or textbook).weights.items() if weight]
     found += [feature for feature in candidates.singles if feature.kind == "categorical"]

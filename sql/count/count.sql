@@ -25,11 +25,11 @@
 {%- endmacro %}
 
 {# nbsql_labelled: the rows that count. A plain category stays raw, since its key is cheaper to make after grouping.
-   Each aggregate scans the source again, unless that would draw another random sample. The numbers of the features `listed`
+   Each aggregate scans the source again, unless that may give other rows. The numbers of the features `listed`
    come as one list. #}
 {% macro labelled_rows(source, outline, features, batch=none, listed=[]) -%}
 {% set label = nbsql.label_column(source, outline) -%}
-nbsql_labelled AS {{ nbsql.stored(source.random) }}(
+nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
     SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.row_weight(source, outline) }} AS nbsql__weight
     {%- if outline.by %}, {{ nbsql.group_key(source, outline) }} AS nbsql__group{% endif %}
     {%- if batch %}, {{ batch }} AS nbsql__batch{% endif %}
@@ -39,6 +39,7 @@ nbsql_labelled AS {{ nbsql.stored(source.random) }}(
     {%- endfor %}
     FROM {{ source.sql }} AS nbsql_source
     WHERE {{ nbsql.has_label(label) }}{% if outline.weight_column is not none %} AND {{ nbsql.row_weight(source, outline) }} > 0{% endif %}
+    {{- nbsql.storing_condition() if source.may_change else '' }}
 )
 {%- endmacro %}
 

@@ -103,6 +103,12 @@ SELECT * FROM (VALUES{% for row in rows %}{{ '' if loop.first else ',' }}
 {% macro default__all_but(query, names) %}{{ query }}{% endmacro %}
 
 {% macro default__stored(yes) %}{{ 'MATERIALIZED ' if yes else 'NOT MATERIALIZED ' }}{% endmacro %}
+{# Whether a CTE can be made to run only once, and what its WHERE needs for that beside nbsql.stored. #}
+{% macro default__can_store() %}{{ return(true) }}{% endmacro %}
+{% macro default__storing_condition() %}{% endmacro %}
+{# A query whose last column is the text of a plan, and whether such a plan may give other rows each time. #}
+{% macro default__plan_of(query) %}EXPLAIN {{ query }}{% endmacro %}
+{% macro default__is_unsteady(plan) %}{{ return(true) }}{% endmacro %}
 {% macro default__copies_ctes() %}{{ return(false) }}{% endmacro %}
 {% macro default__vectorised() %}{{ return(false) }}{% endmacro %}
 {% macro default__fence() %}{% endmacro %}

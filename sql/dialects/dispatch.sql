@@ -81,6 +81,10 @@
 
 {# Plans and errors. #}
 {% macro stored(yes) %}{{ adapter.dispatch('stored', 'nbsql')(yes) }}{% endmacro %}
+{% macro can_store() %}{{ return(adapter.dispatch('can_store', 'nbsql')()) }}{% endmacro %}
+{% macro storing_condition() %}{{ adapter.dispatch('storing_condition', 'nbsql')() }}{% endmacro %}
+{% macro plan_of(query) %}{{ adapter.dispatch('plan_of', 'nbsql')(query) }}{% endmacro %}
+{% macro is_unsteady(plan) %}{{ return(adapter.dispatch('is_unsteady', 'nbsql')(plan)) }}{% endmacro %}
 {% macro copies_ctes() %}{{ return(adapter.dispatch('copies_ctes', 'nbsql')()) }}{% endmacro %}
 {% macro vectorised() %}{{ return(adapter.dispatch('vectorised', 'nbsql')()) }}{% endmacro %}
 {% macro fence() %}{{ adapter.dispatch('fence', 'nbsql')() }}{% endmacro %}

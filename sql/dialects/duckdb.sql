@@ -81,6 +81,12 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
 {% macro rows_per_file() %}1099511627776{% endmacro %}
 {% macro parquet_row_id() %}CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + nbsql_source.file_row_number{% endmacro %}
 {% macro duckdb__carried_all(alias) %}COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__')){% endmacro %}
+
+{# A plan does not show which functions are volatile, so only a bare scan is trusted. Of SQLite, DuckDB 1.5 cannot copy even that. #}
+{% macro duckdb__plan_of(query) %}EXPLAIN (FORMAT json) {{ query }}{% endmacro %}
+{% macro duckdb__is_unsteady(plan) %}{{ return(plan.count('"children":') > 1 or nbsql.mentions(plan, ['"Sample', nbsql.sqlite_scan()])) }}{% endmacro %}
+{% macro sqlite_scan() %}"SQLITE_SCAN{% endmacro %}
+
 {% macro duckdb__vectorised() %}{{ return(true) }}{% endmacro %}
 {% macro duckdb__unfit_settings() %}{{ return({
     'default_order': "current_setting('default_order') ILIKE 'desc%'",

@@ -123,3 +123,9 @@ unnest({% for name in columns %}{{ '' if loop.first else ', ' }}ARRAY(SELECT {{ 
 
 {# random() keeps the planner from folding the cast. #}
 {% macro postgres__fail(message) %}{{ nbsql.default__fail(message ~ ' || left(CAST(random() AS TEXT), 0)') }}{% endmacro %}
+
+{# The planner keeps a CTE apart, whatever it is told, only if it calls a volatile function. #}
+{% macro postgres__plan_of(query) %}EXPLAIN WITH nbsql_planned AS NOT MATERIALIZED ({{ query }}) SELECT * FROM nbsql_planned{% endmacro %}
+{% macro postgres__is_unsteady(plan) %}
+    {{ return(nbsql.mentions(plan, ['CTE Scan', 'Limit ', 'Sample Scan', 'WindowAgg', 'Unique ', 'Aggregate ', 'Function Scan', 'Foreign Scan'])) }}
+{% endmacro %}

@@ -99,6 +99,13 @@ unhex(sha2(to_json(struct({% for name in (job.outline.by + features | rejectattr
 {% macro spark__carried_all(alias) %}{{ alias }}.nbsql__source.*{% endmacro %}
 
 {% macro spark__stored(yes) %}{% endmacro %}
+{# Spark runs a CTE only once if it is not deterministic. #}
+{% macro spark__storing_condition() %} AND rand() >= 0{% endmacro %}
+{% macro spark__plan_of(query) %}EXPLAIN EXTENDED {{ query }}{% endmacro %}
+{% macro spark__is_unsteady(plan) %}
+    {{ return(nbsql.mentions(plan, ['GlobalLimit ', 'Offset ', 'Sample 0', 'Window [', 'Aggregate [', 'Deduplicate [', 'JDBCRelation(',
+        'rand(', 'randn(', 'random(', 'uniform(', 'uuid(', 'shuffle(', 'monotonically_increasing_id('])) }}
+{% endmacro %}
 {% macro spark__copies_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro spark__small(aliases, lookups) %}/*+ BROADCAST({{ aliases | join(', ') }}{% for lookup in lookups %}, l{{ lookup.i }}{% endfor %}) */ {% endmacro %}
 {% macro spark__fail(message) %}raise_error('nbsql: ' || {{ message }}){% endmacro %}

@@ -1,7 +1,9 @@
 {# A line break is escaped, so that no text of a user's can look like the start of a step (see nbsql.stepped). So is a backslash
    before a quote, or dbt-trino would lose track of the quotes and split the statement at a semicolon inside them. #}
 {% macro trino__literal(text) -%}
-{{ 'U&' ~ nbsql.default__literal(text | replace('\\', '\\005C') | replace('\n', '\\000A')) if '\n' in text or "\\'" in text ~ "'" else nbsql.default__literal(text) }}
+{% set slashed = text | replace('\\', '\\005C') -%}
+{% set escaped = nbsql.spelt_controls(slashed | replace('\n', '\\000A'), '\\%04X') -%}
+{{ 'U&' ~ nbsql.default__literal(escaped) if escaped != slashed or "\\'" in text ~ "'" else nbsql.default__literal(text) }}
 {%- endmacro %}
 
 {% macro trino__type_aliases() %}{{ return({'number': 'number', 'row': 'unusable', 'varbinary': 'unusable', 'json': 'unusable'}) }}{% endmacro %}
@@ -97,6 +99,12 @@ SELECT * FROM TABLE(exclude_columns(input => TABLE(
 {%- endmacro %}
 
 {% macro trino__stored(yes) %}{% endmacro %}
+{% macro trino__can_store() %}{{ return(false) }}{% endmacro %}
+{# A connector may take a limit or a sample into its scan. #}
+{% macro trino__is_unsteady(plan) %}
+    {{ return(nbsql.mentions(plan, ['Limit[', 'LimitPartial[', 'TopN', 'Sample[', 'Window[', 'RowNumber[', 'Aggregate[',
+        'rand(', 'random(', 'uuid(', 'shuffle(', 'limit=', 'sampleRatio='])) }}
+{% endmacro %}
 {% macro trino__copies_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro trino__fail(message) %}CAST(fail('nbsql: ' || {{ message }}) AS DOUBLE){% endmacro %}
 

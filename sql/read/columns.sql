@@ -2,7 +2,7 @@
      sql         what follows FROM
      columns     each column by its lower-cased name, from nbsql.describe; empty if unknown, as in an exported query
      row_id      an expression that rises with the input's order and is the same on every scan, if it has one
-     random      whether each scan may give other rows
+     may_change  whether each scan may give other rows, if the front has asked (see steadiness.sql)
      categories  the columns that are categorical unless the user says otherwise
      as_typed    for some columns, another that is returned in its place #}
 

@@ -40,7 +40,7 @@ CASE WHEN {{ x }} < {{ lowest }} THEN {{ nbsql.fail("'Column \"' || " ~ name ~ "
    change between reads. `held` has it stored even so, which lets all of DuckDB's threads share the rows of a small file. #}
 {% macro inputs(job, features, kept=none, shared=true, extra={}, row_id='', held=false) -%}
 {% set source, binned = job.source, features | selectattr('reads', 'eq', 'bin') | list -%}
-{% set stored = nbsql.stored(held or not source.row_id) if shared else '' -%}
+{% set stored = nbsql.stored(held or not source.row_id) if shared else nbsql.stored(true) if source.may_change else '' -%}
 {{ 'nbsql_unbinned AS ' if binned else 'nbsql_inputs AS ' ~ stored }}(
     SELECT {{ nbsql.returned(kept, 'nbsql_source', source.as_typed) if kept is not none else '' }}
         {%- if shared or job.ordered %}{{ source.row_id or row_id or nbsql.row_id(job, features) }} AS nbsql__row, {% endif %}

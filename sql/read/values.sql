@@ -69,7 +69,7 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
 {# `digits` for nbsql.long_key. A key always holds 12. Other text may be a double's, which has up to 17 and must
    get the double's key. #}
 {% macro long_digits(declared) %}
-    {{ return(12 if declared.startswith(('DECIMAL', 'NUMERIC')) else none if declared.startswith(('DOUBLE', 'FLOAT', 'REAL')) else 17) }}
+    {{ return(12 if declared.startswith(('DECIMAL', 'NUMERIC', 'NUMBER')) else none if declared.startswith(('DOUBLE', 'FLOAT', 'REAL')) else 17) }}
 {% endmacro %}
 
 {% macro exact_key(text, x, digits) -%}

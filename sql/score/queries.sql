@@ -18,6 +18,11 @@
 {# Whether a call puts evidence in words. That takes the long plan, on a scorecard that is not folded. #}
 {% macro explains(verb, options) %}{{ return(verb == 'explain' or options.get('reasons') is not none) }}{% endmacro %}
 
+{# Whether a call reads its source more than once, on an engine that runs a CTE anew for each use. #}
+{% macro rescans(outline, wide, verb) %}
+    {{ return(not wide or verb not in ('predict', 'predict_proba') or outline.folded | selectattr('reads', 'eq', 'tokens') | list | length > 0) }}
+{% endmacro %}
+
 {# The query of any verb that scores, with options that nbsql.choices has checked. #}
 {% macro scoring_query(job, verb, options, may_be_empty=false) -%}
 {% set top = options.get('top') and options.top | int -%}

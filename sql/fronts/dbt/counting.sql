@@ -9,6 +9,7 @@
    a query of its own, since Spark would plan the settling anew for each use of the settings. #}
 {% macro surveyed(source, settings, bins=none, base=none, complete=false) %}
     {% set rows, words = nbsql.fetched('WITH ' ~ nbsql.ctes({'nbsql_asked': 'SELECT * FROM ' ~ nbsql.settings_table(settings)}) ~ nbsql.readings('nbsql_asked') ~ nbsql.outline()), base.words if base else {} %}
+    {% if not nbsql.can_store() %}{% do nbsql.must_be_steady(source, nbsql.outline_of(rows), nbsql.asked) %}{% endif %}
     {% for query in ([] if complete else nbsql.surveys(source, dict(nbsql.outline_of(rows), words=words), bins, base is not none)) %}{% do rows.extend(nbsql.fetched(query)) %}{% endfor %}
     {{ return(dict(nbsql.outline_of(rows), words=words, rows=rows | selectattr('part', 'eq', 'rows') | sum(attribute='n'))) }}
 {% endmacro %}
@@ -66,15 +67,13 @@
     {{ return(none) }}
 {% endmacro %}
 
-{% macro counted_source(source, where) %}{{ return(nbsql.found_source(source, where)) }}{% endmacro %}
-
 {# The query of cross_validate or cross_predict. #}
 {% macro across_folds(verb, source, label, where, given) -%}
 {% do nbsql.check_names(verb, given, ['label', 'where']) -%}
 {% set relations = [source, given.get('settings')] -%}
 {% if not nbsql.ready_to_score(relations) %}{{ nbsql.placeholder() }}
 {%- else -%}
-    {% set rows, folds, options = nbsql.found_source(source, where), given.get('folds') or 5, dict(given, label=label) -%}
+    {% set rows, folds, options = nbsql.counted_source(source, where), given.get('folds') or 5, dict(given, label=label) -%}
     {% set column = nbsql.column(rows, folds, 'named as folds') if folds is string else none -%}
     {% set options = dict(options, folds=none, fold_column=folds) if column else options -%}
     {% set fold = nbsql.readable(column, column.family) if column else nbsql.dealt_fold() -%}
@@ -82,6 +81,7 @@
     {%- else -%}
         {% set outline = nbsql.training_outline(rows, options) -%}
         {% set rows = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
+        {% do nbsql.must_be_steady(rows, outline, nbsql.asked, fold) -%}
         {% set held_out = nbsql.staged_rows(nbsql.held_out_models(nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))), given.get('split_time') is not none)) -%}
         {% set own = {} -%}
         {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}

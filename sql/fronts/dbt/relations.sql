@@ -69,7 +69,13 @@ SELECT {% for column in columns %}{{ cells.get(column.name | lower, safe_cast('n
 {% macro found_source(relation, where=none) %}
     {% set relation = nbsql.resolved(relation) %}
     {{ return({'sql': '(SELECT * FROM ' ~ relation ~ ('\n        WHERE ' ~ where ~ '\n    )' if where else ')'), 'columns': nbsql.describe(nbsql.listed_columns(relation)),
-        'row_id': none, 'random': false, 'categories': [], 'as_typed': {}}) }}
+        'row_id': none, 'may_change': false, 'categories': [], 'as_typed': {}}) }}
+{% endmacro %}
+
+{# The same for a source that will be scanned several times. #}
+{% macro counted_source(relation, where) %}
+    {% set source = nbsql.found_source(relation, where) %}
+    {{ return(dict(source, may_change=nbsql.may_change(source, nbsql.asked))) }}
 {% endmacro %}
 
 {# A model as one of the parts that nbsql.combination takes. Its `rows` are without any batch column. #}

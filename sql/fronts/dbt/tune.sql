@@ -11,7 +11,7 @@
 {%- endif -%}
 {% if not nbsql.ready([source]) %}{{ nbsql.placeholder() }}
 {%- else -%}
-    {% set rows, options = nbsql.found_source(source, where), dict(kwargs, label=label) -%}
+    {% set rows, options = nbsql.counted_source(source, where), dict(kwargs, label=label) -%}
     {% if nbsql.emptied([source]) %}{{ nbsql.no_counts('model', rows, options, tuning=true) }}
     {%- else -%}
         {% set textbook = nbsql.found_settings(rows, options, tuning=true, disguises=nbsql.found_disguises(rows, options, nbsql.fetched)) -%}

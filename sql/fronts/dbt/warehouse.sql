@@ -9,6 +9,8 @@
     {{ return(rows) }}
 {% endmacro %}
 
+{% macro asked(query) %}{{ return(run_query(query).rows) }}{% endmacro %}
+
 {# The rows of an outline (see sql/settings/outline.sql), sorted into what Python's class Outline has. #}
 {% macro outline_of(rows) %}
     {% set parts, features, heads, types, words, digests = dict(rows | groupby('part')), {}, [], {}, {}, {} %}
@@ -74,6 +76,9 @@
     {% set priors = [] if moved else priors %}
     {% set folded = not nbsql.explains(verb, options) %}
     {% set wide = folded and nbsql.fits_wide(outline) %}
+    {% if not nbsql.can_store() and nbsql.rescans(outline, wide, verb) %}
+        {% do nbsql.must_be_steady(dict(source, may_change=nbsql.may_change(source, nbsql.asked)), outline, nbsql.asked) %}
+    {% endif %}
     {{ return(dict({
         'source': source, 'outline': outline, 'wide': wide, 'hopeful': nbsql.vectorised(), 'ordered': false, 'group': none, 'stored': true,
         'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(model, source, outline, wide, folded, priors),

@@ -13,7 +13,7 @@
 nbsql_scorecard AS ({{ guarded }}),
 {{ nbsql.labels('nbsql_model_table') }},
 {{ nbsql.ctes(nbsql.wide_tables(p)) }}{% endset -%}
-{% set job = {'source': {'sql': p.scan, 'row_id': p.numbered and p.own_id ~ '', 'as_typed': {}}, 'outline': p, 'wide': true, 'hopeful': true, 'keep': p.kept,
+{% set job = {'source': {'sql': p.scan, 'row_id': p.numbered and p.own_id ~ '', 'as_typed': {}, 'may_change': false}, 'outline': p, 'wide': true, 'hopeful': true, 'keep': p.kept,
     'tables': tables, 'prefix': p.prefix, 'ordered': p.ordered, 'costs': [], 'group': none} -%}
 {% if p.fits %}{{ nbsql.predict_query(job, p.proba, picked=p.picked, spread=p.spread) }}
 {%- else -%}

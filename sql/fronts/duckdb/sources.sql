@@ -28,7 +28,7 @@ CASE WHEN {{ nbsql.any_is_parquet(name) }} THEN 'read_parquet(' || {{ path }}
 {% macro any_rows_scan(source) -%}
 {% set cell = 'CAST(COLUMNS(*) AS VARCHAR)' -%}
 {% set tidy = "(SELECT CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN cast_to_type(" ~ nbsql.tidied(cell, {}) ~ ', COLUMNS(*)) ELSE COLUMNS(*) END FROM ' -%}
-{% set filled = ' WHERE list_bool_or(list_value(UNPACK(CASE WHEN COLUMNS(*) IS NULL THEN false ELSE true END))) OR len(list_value(UNPACK(typeof(COLUMNS(*))))) = 1' -%}
+{% set filled = ' WHERE list_bool_or(list_value(UNPACK(COLUMNS(*) = COLUMNS(*)))) OR len(list_value(UNPACK(typeof(COLUMNS(*))))) = 1' -%}
 CASE WHEN {{ nbsql.any_is_text_file(source) }} THEN {{ nbsql.literal(tidy) }} ELSE '' END || {{ nbsql.any_scan(source) }}
         || CASE WHEN {{ nbsql.any_is_csv(source) }} THEN '{{ filled }})' WHEN {{ nbsql.any_is_json(source) }} THEN ')' ELSE '' END
 {%- endmacro %}
