@@ -5,12 +5,15 @@ import os
 import re
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from nbsql.errors import NbsqlError, warn
-from nbsql.files.options import spell
+from nbsql.files.options import LONGEST_LINE, shown, spell
 from nbsql.files.paths import File
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
@@ -24,25 +27,20 @@ class Copies:
         self.paths: list[str] = []
         self.delete = weakref.finalize(self, _delete, self.paths, os.getpid())
 
-    def written(self, file: File, lines: Iterable[str]) -> File:
-        """A file of these lines that stands for `file`, which is deleted if it was itself a copy."""
+    def written(self, file: File, texts: Iterable[str]) -> File:
+        """A file of these texts that stands for `file`, which is deleted if it was itself a copy."""
         descriptor, path = tempfile.mkstemp(prefix="nbsql-", suffix=".txt")
         self.paths.append(path)
-        with open(descriptor, "w", encoding="utf-8", newline="") as copy:
-            copy.writelines(lines)
+        with open(descriptor, "wb") as copy:
+            copy.writelines(_within_limit(file, (text.encode() for text in texts)))
         if file.location in self.paths:
             os.remove(file.location)
-        return File(file.name, path)
+        return replace(file, location=path)
 
     def recoded(self, file: File, encoding: str, newline: str | None = "") -> File:
         """With `newline` None, every line end becomes the same."""
-
-        def lines() -> Iterable[str]:  # Windows cannot delete an open file, so this closes it after the last line
-            with file.open("rt", encoding=encoding, newline=newline) as stream:
-                yield from stream
-
         try:
-            return self.written(file, lines())
+            return self.written(file, _blocks(file, "rt", encoding=encoding, newline=newline))
         except UnicodeError:
             raise not_encoded_as(encoding, file) from None
 
@@ -54,9 +52,33 @@ def _delete(paths: list[str], owner: int) -> None:
                 os.remove(path)
 
 
+def _blocks(file: File, mode: str, **options: Any) -> Iterator[Any]:
+    """The file in small pieces, which end with a line unless it is long."""
+    with file.open(mode, **options) as stream:
+        while block := stream.read(16_000) + stream.readline(16_000):
+            yield block
+
+
+def _within_limit(file: File, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Stops at a line that is too long. DuckDB would drop one in silence if it came last and outgrew its buffer."""
+    what, ends = ("record", [b"}"]) if file.may_be_json_array else ("line", [b"\n", b"\r"])
+    length, start = 0, b""  # of the line that the blocks so far leave open
+    for block in blocks:
+        length += min((place for place in map(block.find, ends) if place >= 0), default=len(block))
+        start = start or block
+        if length >= LONGEST_LINE:
+            text = shown(start[:200].replace(b"\0", b"").decode(errors="ignore"))
+            raise NbsqlError(f"{file.name} has a {what} of over 16 MB: {text}. Shorten it, or use a Parquet file.")
+        if after := max(map(block.rfind, ends)) + 1:
+            length, start = len(block) - after, block[after:]
+        yield block
+
+
 def decoded(copies: Copies, file: File, encoding: str | None, keeps_bom: bool) -> File:
     """The file itself if it is UTF-8, or else a copy that is. DuckDB 1.5 refuses JSON with a byte-order mark."""
-    encoding = encoding or ("utf-8" if file.remote else _detected(file))
+    blocks = _within_limit(file, () if file.remote else _blocks(file, "rb"))
+    encoding = encoding or ("utf-8" if file.remote else _detected(file, blocks))
+    deque(blocks, maxlen=0)  # measures the lines that detection did not need
     try:
         if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
             return copies.recoded(file, encoding)
@@ -65,15 +87,11 @@ def decoded(copies: Copies, file: File, encoding: str | None, keeps_bom: bool) -
     return file if keeps_bom or not file.start().startswith(codecs.BOM_UTF8) else copies.recoded(file, "utf-8-sig")
 
 
-def _detected(file: File) -> str:
+def _detected(file: File, blocks: Iterable[bytes]) -> str:
     import chardet
 
     # Digits and repeats would drown the few words that tell one code page from another.
-    with file.open("rb") as stream:
-        blocks = iter(lambda: stream.read(16_000) + stream.readline(), b"")
-        cells = re.split(
-            rb'[,;\t\r\n". 0-9]', b"".join(islice((block for block in blocks if not block.isascii()), 100))
-        )
+    cells = re.split(rb'[,;\t\r\n". 0-9]', b"".join(islice((block for block in blocks if not block.isascii()), 100)))
     sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
     found = chardet.detect(sample, include_encodings=UNICODE + WINDOWS, compat_names=False)["encoding"] or "utf-8"
     if found in WINDOWS:

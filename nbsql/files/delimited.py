@@ -23,7 +23,10 @@ FAULTS = {
         "has more than {} cell(s)",
         "Name every column, quote cells with separators, or pass delimiter",
     ),
-    "UNQUOTED VALUE": ("has an open quote", f"Double the quotes inside quoted cells, or pass {spell('quote', '')}"),
+    "UNQUOTED VALUE": (
+        "has an open quote, or a quoted cell of over 16 MB",
+        f"Double the quotes inside quoted cells, or pass {spell('quote', '')}",
+    ),
     "LINE SIZE OVER MAXIMUM": ("is longer than 16 MB", "Close its open quote, or convert the file to Parquet"),
     "INVALID ENCODING": ("is not UTF-8, as other lines are", "Correct it, or pass encoding= (--encoding)"),
 }
@@ -48,7 +51,7 @@ class Layout:
         return f"""read_csv([{", ".join(file.sql for file in files)}], columns = {dict.fromkeys(self.cells, "VARCHAR")},
             auto_detect = false, header = false, skip = {self.header.skip}, delim = {literal(self.header.delimiter)},
             quote = {literal(self.quote)}, escape = {literal(self.escape)}, strict_mode = true,
-            hive_partitioning = false, compression = {files[0].compression}{self.more})"""
+            hive_partitioning = false, compression = {files[0].compression}{LONG_LINES}{self.more})"""
 
 
 Part = tuple[File, Layout]
@@ -129,13 +132,13 @@ def _mended(ask: Ask, copies: Copies, file: File, layout: Layout, keeps_quote: b
     file, faults = file if file.remote else copies.recoded(file, "utf-8", None), []
     ways = [layout, replace(layout, escape="\\"), replace(layout, quote="", escape="")]
     for way in ways[: 3 if layout.header.delimiter == "\t" and not keeps_quote else 2]:
-        scan = replace(way, more=f", store_rejects = true, rejects_limit = {MOST_REJECTS}{LONG_LINES}").scan(file)
+        scan = replace(way, more=f", store_rejects = true, rejects_limit = {MOST_REJECTS}").scan(file)
         rejected = ask(macros().rejected_lines(scan, way, MOST_REJECTS))
         faults += (own := [row for row in rejected if row[0].isupper()])
         if not own:
             if way.quote != layout.quote:
                 warn(f"The quotes in {file.name} do not close at the ends of cells, so they are read as ordinary text.")
-            return file, _less_odd_rows(ask, file, replace(way, more=f", ignore_errors = true{LONG_LINES}"), rejected)
+            return file, _less_odd_rows(ask, file, replace(way, more=", ignore_errors = true"), rejected)
     kind, _, line, text = faults[0]
     fault, remedy = FAULTS.get(kind, ("cannot be read", "Correct or delete it"))
     raise NbsqlError(f"Line {line} of {file.name} {fault.format(len(layout.cells))}: {shown(text)}. {remedy}.")

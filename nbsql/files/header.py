@@ -10,17 +10,18 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise
 
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.copies import not_encoded_as
-from nbsql.files.options import Ask, Wanted, shown, spell
+from nbsql.files.options import LONGEST_LINE, Ask, Wanted, shown, spell
 from nbsql.files.paths import File
 from nbsql.render import macros
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
-LONG_LINES = ", max_line_size = 16000000, buffer_size = 32000000"
+LONG_LINES = f", max_line_size = {LONGEST_LINE}, buffer_size = {2 * LONGEST_LINE}"
 Rows = dict[int, list[str]]  # the rows that are not blank, by the number of rows above them
 
 
@@ -35,7 +36,7 @@ class Header:
 def find_header(ask: Ask, file: File, wanted: Wanted) -> Header:
     options = wanted.options
     skip, given = options.get("skip", 0), options.get("names")
-    lines = _first_lines(ask, file, skip + 200)
+    lines = _first_lines(ask, file, skip)
     delimiters = options.get("delimiter", DELIMITERS)
     if not skip and (declared := re.match(r"sep=(.)[\r\n]", "".join(lines[:1]))):  # Excel's way to name the separator
         delimiters, skip = options.get("delimiter", declared[1]), 1
@@ -66,29 +67,41 @@ def find_header(ask: Ask, file: File, wanted: Wanted) -> Header:
     names = [name.strip() for name in given or rows[top]]
     while len(names) > width and not names[-1]:
         names.pop()
+    wanted.check_width(file.name, names)
     ends = {line[len(line.rstrip("\r\n")) :] for line in lines[: skip + 1 + len(re.findall("[\r\n]", "".join(names)))]}
     return Header(tuple(re.sub("\r\n?", "\n", name) for name in names), delimiter, skip, len(ends - {""}) > 1)
 
 
-def _first_lines(ask: Ask, file: File, count: int) -> list[str]:
+def _first_lines(ask: Ask, file: File, skip: int) -> list[str]:
+    """Those to skip and 200 more, or fewer if they are long. A very long line loses its middle."""
+    count, size, lines = skip + 200, 0, []
     if file.remote:
         found = ask(f"""SELECT concat(line, chr(10)) FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}},
             header = false, auto_detect = false, delim = '{NO_DELIMITER}', quote = '', strict_mode = false,
             hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}""")
         return [line for (line,) in found]
     with file.open("rt", encoding="utf-8-sig", errors="replace", newline="") as stream:
-        lines = list(islice(stream, count))
+        while size < 5_000_000 and len(lines) < count and (line := stream.readline()):
+            lines.append(line[:1_000_000] + line[1_000_000:][-2:])
+            size += len(lines[-1]) if len(lines) > skip else 0
     if lines and "\0" in lines[0]:  # UTF-16 without a byte-order mark is valid UTF-8
         raise not_encoded_as("utf-8", file)
     return lines
 
 
 def _split(lines: list[str], delimiter: str, quote: str, skip: int) -> Rows:
-    short = (line[:100_000] for line in lines)
-    reader = csv.reader(short, delimiter=delimiter, quotechar=quote or None, skipinitialspace=delimiter != " ")
+    parse = partial(csv.reader, delimiter=delimiter, quotechar=quote or None, skipinitialspace=delimiter != " ")
+
+    def short(line: str) -> str:
+        """A line with a very long cell is cut, but one of very many cells must stay whole."""
+        with suppress(csv.Error):
+            if len(line) > 100_000 and next(parse([line])):
+                return line
+        return line[:100_000]
+
     rows: Rows = {}
     with suppress(csv.Error):  # a cell too long for this module: the rows before it will do
-        for above, row in islice(enumerate(reader), skip, None):
+        for above, row in islice(enumerate(parse(map(short, lines))), skip, None):
             if any(cells := [cell.strip() for cell in row]):
                 rows[above] = cells
     return rows

@@ -8,11 +8,10 @@ import duckdb
 
 from nbsql.errors import NbsqlError
 from nbsql.files.columns import Scan
-from nbsql.files.options import Ask, Selection, Wanted, shown
+from nbsql.files.options import MOST_COLUMNS, Ask, Selection, Wanted, shown
 from nbsql.files.paths import File
 from nbsql.render import literal, macros
 
-MAX_KEYS = 10_000
 TOKENS = [  # what a key holds, what may be inside that, and its type
     ({"ARRAY"}, {"NULL", "VARCHAR"}, "VARCHAR[]"),
     ({"OBJECT"}, {"NULL", "BIGINT", "UBIGINT"}, "MAP(VARCHAR, BIGINT)"),
@@ -22,10 +21,11 @@ TOKENS = [  # what a key holds, what may be inside that, and its type
 
 def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> Selection:
     compression = files[0].compression if len({file.gzipped for file in files}) == 1 else "'auto_detect'"
-    layout = "auto" if files[0].name.lower().removesuffix(".gz").endswith(".json") else "newline_delimited"
+    layout = "auto" if files[0].may_be_json_array else "newline_delimited"
     paths = ", ".join(file.sql for file in files)
     arguments = f"[{paths}], format = '{layout}', compression = {compression}, hive_partitioning = false"
     keys = _keys(ask, source, arguments)
+    wanted.check_width(source, list(keys))
     cells = {name: f"c{place}" for place, name in enumerate(keys)}
     nested = {name for name, (_, kinds, _) in keys.items() if kinds & {"ARRAY", "OBJECT"}}
     declared = ", ".join(f"{literal(keys[name][0])}: '{'JSON' if name in nested else 'VARCHAR'}'" for name in keys)
@@ -54,8 +54,10 @@ def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> S
 def _keys(ask: Ask, source: str, arguments: str) -> dict[str, tuple[str, set[str], set[str]]]:
     """The rows of nbsql.json_keys, by the name of their column."""
     try:
-        found = ask(macros().json_keys(f"read_json_objects({arguments})", MAX_KEYS))
+        found = ask(macros().json_keys(f"read_json_objects({arguments})", MOST_COLUMNS))
     except duckdb.InvalidInputException as error:
+        if "maximum_object_size" in str(error):
+            raise NbsqlError(f"{source} has a record of over 16 MB. Shorten it, or use a Parquet file.") from None
         if not (fault := re.search(r"Malformed JSON .* in (?:line|record/value) (\d+): ([^.\n]*)", str(error))):
             raise
         start = f"{source} is not valid JSON near line {fault[1]}: {fault[2]}"
@@ -68,7 +70,7 @@ def _keys(ask: Ask, source: str, arguments: str) -> dict[str, tuple[str, set[str
         (None in spelt, "has a record that is not a JSON object. Write one object on each line"),
         ("" in spelt, "has an empty key. Give it a name"),
         (not spelt, "is empty"),
-        (len(spelt) > MAX_KEYS, f"has over {MAX_KEYS:,} keys. Put token counts in an object under one key"),
+        (len(spelt) > MOST_COLUMNS, f"has over {MOST_COLUMNS:,} keys. Put token counts in an object under one key"),
         (twins, f"has both the keys {' and '.join(map(shown, twins and twins[0]))}. Spell them one way"),
     ]:
         if fails:

@@ -7,8 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict, cast
 
 from nbsql.errors import NbsqlError, nearest
+from nbsql.render import macros
 
 Ask = Callable[[str], list[tuple[Any, ...]]]  # gives the rows of a DuckDB query
+
+LONGEST_LINE = 16_000_000  # bytes
+MOST_COLUMNS = 10_000  # DuckDB takes about 100 KB for each, used or not
 
 
 class ReadOptions(TypedDict, total=False):
@@ -42,6 +46,20 @@ class Wanted:
     def needs(self, name: str) -> bool:
         """Whether a column must be understood. Any other is text, unless it is plainly something else."""
         return self.used(name) and name.lower() not in self.spelt
+
+    def check_width(self, source: str, names: Sequence[str]) -> None:
+        """Refuses too many columns before a query on them can run out of memory."""
+        limit = macros().limits()["features"]
+        # Labels and groups are among the codes. The other two that may be no features are a weight and a split's time.
+        features = sum(self.used(name) and name.lower() not in self.codes for name in names if name) - 2
+        if len(names) > MOST_COLUMNS:
+            remedy = "Save only the columns that you need, or convert the file to Parquet and choose some with features"
+            raise NbsqlError(
+                f"{source} has over {MOST_COLUMNS:,} columns, and the limit is {limit} features. {remedy}."
+            )
+        if features > limit:
+            remedy = "Choose some with features or exclude"
+            raise NbsqlError(f"{source} has {len(names):,} columns, more than the limit of {limit} features. {remedy}.")
 
 
 @dataclass(frozen=True)

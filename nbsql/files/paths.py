@@ -37,6 +37,11 @@ class File:
         return _without_query(self.location).lower().endswith(".gz")
 
     @property
+    def may_be_json_array(self) -> bool:
+        """Such a file is often one line, however many rows it holds."""
+        return _extension(self.name) == "json"
+
+    @property
     def compression(self) -> str:
         return "'gzip'" if self.gzipped else "'uncompressed'"
 
