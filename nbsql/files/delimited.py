@@ -14,6 +14,7 @@ from nbsql.files.copies import Copies
 from nbsql.files.header import LONG_LINES, Header, find_header
 from nbsql.files.options import Ask, Selection, Wanted, shown, spell
 from nbsql.files.paths import File
+from nbsql.files.sheets import not_calculated
 from nbsql.render import literal, macros
 
 MOST_REJECTS = 100_000
@@ -60,7 +61,12 @@ Part = tuple[File, Layout]
 def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File], wanted: Wanted) -> Selection:
     parts, quote = [], wanted.options.get("quote", '"')
     for file in files:
-        header = find_header(ask, file, wanted)
+        try:
+            header = find_header(ask, file, wanted)
+        except NbsqlError as error:
+            if file.uncalculated:  # the missing names may be among them
+                raise not_calculated(file.name, min(file.uncalculated)[0]) from error
+            raise
         file = copies.recoded(file, "utf-8", None) if header.uneven else file
         parts.append((file, Layout(header, quote, quote)))
     header, cells = parts[0][1].header, parts[0][1].cells
@@ -70,6 +76,8 @@ def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File],
     except duckdb.InvalidInputException:
         parts = [_mended(ask, copies, *part, "quote" in wanted.options) for part in parts]
         verdicts = Scan(ask, source, _rows(parts), wanted).verdicts(names, cells)
+    for part in parts:
+        _check_formulas(*part, wanted)
 
     scan = Scan(ask, source, _rows(parts), wanted)
     selection = Selection(scan.rows)
@@ -95,6 +103,18 @@ def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File],
     if not selection.values:
         raise NbsqlError(f"{source} is empty.")
     return selection
+
+
+def _check_formulas(file: File, layout: Layout, wanted: Wanted) -> None:
+    """A formula with no value does no harm in a title, in a skipped row of totals or in an unused column."""
+    names, skip = dict(enumerate(layout.header.names)), layout.header.skip
+    skipped = {skip + place - 1 for _, _, places, _ in layout.odd for place in places or ()}
+    for row, column in file.uncalculated:
+        name = names.get(column)
+        if row == skip - 1 and not name and "names" not in wanted.options:
+            raise not_calculated(file.name, row, " in the header")
+        if row >= skip and row not in skipped and name and wanted.used(name):
+            raise not_calculated(file.name, row, f" in column {shown(name)}")
 
 
 def _unique(given: Sequence[str]) -> list[str]:

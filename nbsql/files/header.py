@@ -74,7 +74,7 @@ def find_header(ask: Ask, file: File, wanted: Wanted) -> Header:
 
 def _first_lines(ask: Ask, file: File, skip: int) -> list[str]:
     """Those to skip and 200 more, or fewer if they are long. A very long line loses its middle."""
-    count, size, lines = skip + 200, 0, []
+    count, size, lines = skip + 200, 0, list[str]()
     if file.remote:
         found = ask(f"""SELECT concat(line, chr(10)) FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}},
             header = false, auto_detect = false, delim = '{NO_DELIMITER}', quote = '', strict_mode = false,

@@ -27,6 +27,7 @@ TABLE_LIKE = {"data", "tab"}
 class File:
     name: str  # for messages
     location: str  # an absolute path or a URL
+    uncalculated: tuple[tuple[int, int], ...] = ()  # the row and column of each of a sheet's formulas that has no value
 
     @property
     def remote(self) -> bool:
