@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.options import Ask, Wanted, shown, spell
@@ -32,6 +32,8 @@ class Verdict(NamedTuple):
     stray: str
     stray_shape: str
     groups: list[dict[str, Any]] | None  # its cells by shape, if more of those shapes would change nothing
+    may_list_codes: bool  # every cell is like 4 or 1,2, and none like 0,5, 2,2 or 1,05
+    file_has_decimal_commas: bool  # in a column that cannot be such lists
 
 
 class Doubt(NbsqlError):
@@ -137,6 +139,13 @@ class Column:
             raise Doubt(
                 f"has numbers like {shown(found.unmarked)}, which can be read two ways. Pass {', or '.join(options)}"
             )
+        if example := self._code_list():
+            if self.name.lower() in wanted.codes:
+                return self.cell
+            raise Doubt(
+                f"has cells like {shown(example)}, which may be decimals or lists of codes. "
+                f"If they are decimals, pass {spell('decimal', ',')}"
+            )
         if found.borrowed:
             warn(
                 f'{self} has numbers like {shown(found.unmarked)}. As in other columns, "{found.point}" marks decimals.'
@@ -158,6 +167,16 @@ class Column:
             if both:
                 warn(f"{both}, which count as one because the model learnt numbers. To part them, train on it too.")
         return f"CAST({number} AS DOUBLE)"
+
+    def _code_list(self) -> str | None:
+        """A cell such as 1,2, if the column seems to hold the answers to a multiple-choice question."""
+        options = self.scan.wanted.options
+        if not self.found.may_list_codes or self.required or "decimal" in options:
+            return None
+        [(collides, recurs, ascends)] = self.scan.ask(macros().code_list_signs(self.scan.rows, self.cell))
+        if options.get("delimiter") == ";":  # which is chosen because commas mark decimals
+            collides = ascends = None
+        return cast(str | None, collides or recurs or (None if self.found.file_has_decimal_commas else ascends))
 
     def time(self) -> str:
         shapes, form = set(self.found.shapes), self.scan.wanted.options.get("date_format")

@@ -1,6 +1,6 @@
 """CSV and its relatives, read by DuckDB as rows of text cells named c0, c1 and so on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -9,10 +9,10 @@ from typing import Any
 import duckdb
 
 from nbsql.errors import NbsqlError, warn
-from nbsql.files.columns import Scan
+from nbsql.files.columns import Scan, Verdict
 from nbsql.files.copies import Copies
 from nbsql.files.header import LONG_LINES, Header, find_header
-from nbsql.files.options import Ask, Selection, Wanted, shown, spell
+from nbsql.files.options import Ask, ReadOptions, Selection, Wanted, shown, spell
 from nbsql.files.paths import File
 from nbsql.files.sheets import not_calculated
 from nbsql.render import literal, macros
@@ -78,6 +78,7 @@ def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File],
         verdicts = Scan(ask, source, _rows(parts), wanted).verdicts(names, cells)
     for part in parts:
         _check_formulas(*part, wanted)
+    _check_locales(ask, parts, wanted, dict(zip(names, verdicts, strict=True)))
 
     scan = Scan(ask, source, _rows(parts), wanted)
     selection = Selection(scan.rows)
@@ -115,6 +116,40 @@ def _check_formulas(file: File, layout: Layout, wanted: Wanted) -> None:
             raise not_calculated(file.name, row, " in the header")
         if row >= skip and row not in skipped and name and wanted.used(name):
             raise not_calculated(file.name, row, f" in column {shown(name)}")
+
+
+def _check_locales(ask: Ask, parts: Sequence[Part], wanted: Wanted, verdicts: Mapping[str, Verdict]) -> None:
+    """One file must not settle what 1.234 or 01/02/2024 means in another, which may come from another country."""
+    doubtful = {
+        name.lower(): found
+        for name, found in verdicts.items()
+        if wanted.needs(name)
+        and (
+            (found.family == "number" and found.unmarked and "decimal" not in wanted.options)
+            or (found.family == "time" and {"local date", "short date"} & {*found.shapes})
+        )
+    }
+    # Files of one delimiter are taken to be alike. But only semicolons vouch for decimal commas.
+    has_commas = any(found.point == "," for found in doubtful.values())
+    groups: dict[object, list[Part]] = {}
+    for file, layout in parts:
+        delimiter = layout.header.delimiter
+        groups.setdefault(file if has_commas and delimiter != ";" else delimiter, []).append((file, layout))
+    is_mixed = len({layout.header.delimiter for _, layout in parts}) > 1
+    for group in groups.values() if doubtful and len(groups) > 1 else ():
+        file, layout = group[0]
+        options: ReadOptions = {**wanted.options, "delimiter": layout.header.delimiter}
+        scan, names = Scan(ask, file.name, _rows(group), replace(wanted, options=options)), _unique(layout.header.names)
+        for name, cell, own in zip(names, layout.cells, scan.verdicts(names, layout.cells), strict=True):
+            if not (joint := doubtful.get(name.lower())):
+                continue
+            if joint.family == "time" and is_mixed:
+                scan.converted(name, cell, own)  # refuses dates that these files alone leave open
+            elif own.unmarked and own.point != joint.point and (own.point or is_mixed):
+                raise NbsqlError(
+                    f"Column {shown(name)} of {file.name} has numbers like {shown(own.unmarked)}, and the other files "
+                    "may mark decimals differently. Read them apart or, if they are alike, pass decimal (--decimal)."
+                )
 
 
 def _unique(given: Sequence[str]) -> list[str]:

@@ -34,7 +34,10 @@ nbsql_shaped AS (
         {#- strptime would read the number 1234 as a date in %Y%m%d. #}
         CASE WHEN list_contains((SELECT list(place) FROM nbsql_wanted WHERE required = 'boolean'), place) THEN lower(cell) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}, '1.0', '0.0')
             WHEN {{ 'date_format' in options }} THEN try_strptime(cell, {{ form }}) IS NOT NULL AND (regexp_matches(cell, '\D') OR strftime(try_strptime(cell, {{ form }}), {{ form }}) = cell) END IS TRUE AS fits,
-        count(*) AS n, approx_count_distinct(cell) AS different, min(cell) AS example, max(cell) AS last, bool_or(cell IS DISTINCT FROM raw) AS untidy, false AS stands_in
+        count(*) AS n, approx_count_distinct(cell) AS different, min(cell) AS example, max(cell) AS last, bool_or(cell IS DISTINCT FROM raw) AS untidy, false AS stands_in,
+        bool_and(CASE WHEN shape IN ('comma', 'either mark')
+            THEN regexp_full_match(cell, '[1-9]\d*,[1-9]\d*') AND split_part(cell, ',', 1) <> split_part(cell, ',', 2)
+            ELSE shape = 'whole' AND cell >= '0' END) AS fits_code_list
     FROM (SELECT *, {{ nbsql.shape_of('cell', options) }} AS shape FROM (SELECT *, {{ nbsql.tidied('raw', options) }} AS cell FROM ({{ cells }}) WHERE raw IS NOT NULL))
     GROUP BY 1, 2, 3, 4
     {%- if alike %}
@@ -52,6 +55,7 @@ nbsql_tallies AS (
             'words': "sort = 'word'", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
         coalesce(sum(n) FILTER ({{ test }}), 0) AS {{ name }}, coalesce(sum(different) FILTER ({{ test }}), 0) AS different_{{ name }},
         {%- endfor %}
+        'comma' IN list(shape) AND bool_and(fits_code_list) FILTER (sort <> 'absent') AS may_list_codes,
         bool_and(fits) FILTER (sort <> 'absent') IS TRUE AS all_fit, first(example ORDER BY n DESC, example) FILTER (sort <> 'absent') AS example, first(example ORDER BY shape, example) FILTER (sort = 'absent') AS marker,
         first(shape ORDER BY n DESC, shape) FILTER (sort = 'time') AS usual, first(unit ORDER BY n DESC, unit) FILTER (unit <> '') AS unit,
         first(mark ORDER BY n DESC, mark) FILTER (mark IS NOT NULL) AS own_mark,
@@ -91,7 +95,9 @@ nbsql_strays AS (
 SELECT place, family, shapes, sorts, cells, example, untidy, all_fit, markers, marker, unit, point,
     {{ not given }} AND own_mark IS NULL AND (point = ',' OR 'either mark' IN shapes) AS borrowed, unmarked, strays, stray, stray_shape,
     CASE WHEN NOT untidy AND times = 0 AND 2 * cells >= {{ nbsql.typing_rows() }} AND 'absent' NOT IN sorts AND required IS DISTINCT FROM 'boolean'
-        AND (shapes = ['word'] AND example >= 'A' OR list_has_all(['whole', 'three places', 'fraction'], shapes)) THEN parts END AS "groups"
+        AND (shapes = ['word'] AND example >= 'A' OR list_has_all(['whole', 'three places', 'fraction'], shapes)) THEN parts END AS "groups",
+    may_list_codes IS TRUE AS may_list_codes,
+    bool_or(needed AND family = 'number' AND own_mark = ',' AND NOT may_list_codes) OVER () IS TRUE AS file_has_decimal_commas
 FROM nbsql_marked LEFT JOIN nbsql_strays USING (place) ORDER BY place ASC
 {%- endmacro %}
 
@@ -107,6 +113,28 @@ FROM (SELECT cell, year({{ nbsql.local_time('cell', day) }}) AS year FROM nbsql_
 {% macro local_time(cell, day) -%}
 try_strptime({{ cell }}, [{% for own in [day, day | replace('%b', '%B')] | unique(true) %}{{ '' if loop.first else ', ' }}'{{ own }}'
     {%- for clock in ['%H:%M', '%H:%M:%S', '%H:%M:%S.%f', '%I:%M %p', '%I:%M:%S %p', '%I:%M%p'] %}, '{{ own }} {{ clock }}'{% endfor %}{% endfor %}])
+{%- endmacro %}
+
+{# For a column of whole numbers and pairs such as 1,2: an example of each sign that the pairs are lists of codes and not decimals.
+   Two pairs are one number, as 1,2 and 1,20 are. Or the codes after the comma vary, and each also starts a cell. Or they
+   vary, and are small and in ascending order, as the boxes of a questionnaire are. #}
+{% macro code_list_signs(rows, cell) -%}
+WITH nbsql_codes AS MATERIALIZED (
+    SELECT cell, split_part(cell, ',', 1) AS first, nullif(split_part(cell, ',', 2), '') AS second
+    FROM (SELECT DISTINCT {{ cell }} AS cell FROM {{ rows }})
+),
+nbsql_pairs AS (
+    SELECT *,
+        count(*) OVER (PARTITION BY first, rtrim(second, '0')) > 1 AS collides,
+        second IN (SELECT first FROM nbsql_codes WHERE first IS NOT NULL) AS recurs,
+        CAST(first AS DOUBLE) < CAST(second AS DOUBLE) AND CAST(second AS DOUBLE) <= 20 AS ascends
+    FROM nbsql_codes
+    WHERE second IS NOT NULL
+)
+SELECT max(cell) FILTER (collides),
+    CASE WHEN count(DISTINCT second) > 1 AND bool_and(recurs) THEN min(cell) END,
+    CASE WHEN count(DISTINCT second) > 1 AND bool_and(ascends) THEN min(cell) END
+FROM nbsql_pairs
 {%- endmacro %}
 
 {# For numbers that name things: the most digits in one, and two cells that a DOUBLE would make one, as with 1.1 and 1.10. #}

@@ -115,6 +115,33 @@ def test_other_columns_settle_the_decimal_mark(load):
     assert "two ways" in refusal(load, "a\tb\tc\n0,5\t1,234\t0.5\n")
 
 
+def quoted(cells):
+    return "k,x\n" + "".join(f'r,"{cell}"\n' for cell in cells.split())
+
+
+@pytest.mark.parametrize("cells", ["1,2 1,20 4", "1,2 1,3 2,5 4", "3,1 2,3 1,2 2", "12,31 31,45 45 NA"])
+def test_lists_of_codes_are_not_taken_for_decimals(load, cells):
+    message = refusal(load, quoted(cells))
+    assert 'Column "x"' in message and 'decimal=","' in message and '"categorical"' in message
+
+
+def test_the_ways_to_read_lists_of_codes(con, load, write):
+    content = quoted("1,2 1,20 4")
+    assert [row["x"] for row in load(content, decimal=",")] == [1.2, 1.2, 4]
+    for wanted in (Wanted(codes={"x"}, spelt={"x"}), Wanted(codes={"x"})):
+        assert [row["x"] for row in records(con, read(con, write(content), wanted)[0])] == ["1,2", "1,20", "4"]
+
+
+@pytest.mark.parametrize("cells", ["5,1 4,9 4,7 5", "1,75 1,82 1,6", "1,5 2,5 5", "0,5 1,2 1,20", "12,50 3,20 4"])
+def test_quoted_decimal_commas_are_read(load, cells):
+    assert [row["x"] for row in load(quoted(cells))] == [float(cell.replace(",", ".")) for cell in cells.split()]
+
+
+def test_the_rest_of_a_file_vouches_for_decimal_commas(load):
+    assert [row["x"] for row in load('k,x\n"0,2","1,4"\n"0,3","1,3"\n')] == [1.4, 1.3]
+    assert [row["x"] for row in load("k;x\na;1,5\nb;1,50\n")] == [1.5, 1.5]
+
+
 def test_a_unit_is_dropped_only_if_the_name_gives_it(load):
     assert load("k,Mass (kg)\na,1.5 kg\nb,2kg\nc,3\n") == [
         {"k": k, "Mass (kg)": x} for k, x in zip("abc", [1.5, 2, 3], strict=True)

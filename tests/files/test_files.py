@@ -298,6 +298,29 @@ def test_several_files_are_matched_by_name(con, write, tmp_path):
     assert 'has a column "c"' in refusal(read, con, str(tmp_path), Wanted())
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("k,x\na,1.234\n", "k;x\nb;1,5\n", '"1.234"'),
+        ('k,x\na,"1,234"\n', "k;x\nb;1,5\n", '"1,234"'),
+        ("k,x\na,0.5\n", "x;k\n1.234;b\n", '"1.234"'),
+        ("k\tx\na\t1.234\n", "k\tx\nb\t1,5\n", '"1.234"'),
+        ("k,x\na,01/02/2024\n", "k;x\nb;13/02/2024\n", "either order"),
+    ],
+)
+def test_files_of_two_locales_do_not_settle_each_other(con, write, tmp_path, first, second, expected):
+    write(first, "1.csv")
+    write(second, "2.csv")
+    assert expected in refusal(read, con, str(tmp_path), Wanted())
+
+
+def test_files_of_one_locale_settle_each_other(con, write, tmp_path):
+    write("x;day\n1.234;01/02/2024\n", "1.csv")
+    write("x;day\n1,5;13/02/2024\n", "2.csv")
+    rows = con.sql(read(con, str(tmp_path), Wanted())[0]).fetchall()
+    assert rows == [(1234, date(2024, 2, 1)), (1.5, date(2024, 2, 13))]
+
+
 def test_parquet(con, tmp_path):
     for part, row in {"k=a": "1 AS x", "k=b": "1.5::DOUBLE AS x, true AS y"}.items():
         (tmp_path / part).mkdir()
