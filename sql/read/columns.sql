@@ -53,11 +53,11 @@
 
 {# A source's `columns`, from pairs of a name and the engine's name for its type. #}
 {% macro describe(pairs) %}
-    {% set found, families = {}, nbsql.families() %}
+    {% set found, families, types = {}, nbsql.families(), {} %}
     {% for name, declared in pairs %}
         {% if name | lower in found %}{{ nbsql.refuse('Two columns are named "' ~ name ~ '", ignoring case. Rename one.') }}{% endif %}
         {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse(nbsql.reserved(name)) }}{% endif %}
-        {% set type = nbsql.column_type(declared | lower) %}
+        {% set type = types.get(declared) or types.setdefault(declared, nbsql.column_type(declared | lower)) %}
         {% do found.update({name | lower: {'name': name, 'declared': declared | upper, 'type': type, 'family': families[type]}}) %}
     {% endfor %}
     {{ return(found) }}

@@ -105,7 +105,7 @@ nbsql_problems AS (
     GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
     UNION ALL
     SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'
-        ELSE {{ nbsql.as_text('count(name)') }} || ' features are more than the limit of {{ nbsql.limits().features }}. Choose some with features or exclude.' END, '', ''
+        ELSE {{ nbsql.as_text('count(name)') }} || '{{ nbsql.too_many_features('') }}' END, '', ''
     FROM nbsql_mode LEFT JOIN nbsql_chosen ON true GROUP BY reusing HAVING NOT reusing AND count(name) NOT BETWEEN 1 AND {{ nbsql.limits().features }}
     UNION ALL
     SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
@@ -188,7 +188,7 @@ nbsql_problems AS (
 {% macro settle_query(source, options, base, outlined=true, tuning=false, disguises=[]) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
-    SELECT * FROM (VALUES{% for column in source.columns.values() %}
+    SELECT * FROM (VALUES{% for column in nbsql.columns_to_settle(source, options, base) %}
         ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }}){{ ',' if not loop.last else '' }}
     {%- endfor %}
     ) AS nbsql_values(name, family, declared, category)
@@ -206,6 +206,24 @@ nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }
 {%- else %}
 SELECT * FROM nbsql_settled UNION ALL {{ more }}{% endif %}
 {%- endmacro %}
+
+{% macro too_many_features(count) %}{{ count }} features are more than the limit of {{ nbsql.limits().features }}. Choose some with features or exclude.{% endmacro %}
+
+{# A query that listed tens of thousands of columns would itself take gigabytes. So a source that is plainly too wide is refused here,
+   and of one whose features are chosen, only the first columns and those that an option names are listed. #}
+{% macro columns_to_settle(source, options, base) %}
+    {% set columns, most, named = source.columns.values() | list, nbsql.limits().features, {} %}
+    {% if columns | length <= most %}{{ return(columns) }}{% endif %}
+    {% for option, rule in nbsql.option_rules('').items() if 'column' in rule[1] %}
+        {% for name in nbsql.listed(options.get(option)) %}{% do named.update({name | string | lower: true}) %}{% endfor %}
+    {% endfor %}
+    {% set others = source.columns | reject('in', named) | list %}
+    {% if base or options.get('features') is not none %}
+        {{ return(columns[:most] + (source.columns.items() | list)[most:] | selectattr(0, 'in', named) | map('last') | list) }}
+    {% endif %}
+    {% if others | length > most %}{{ nbsql.refuse(nbsql.too_many_features(others | length)) }}{% endif %}
+    {{ return(columns) }}
+{% endmacro %}
 
 {% macro no_settings() -%}
 SELECT {% for name in ['part', 'feature', 'value'] %}{{ nbsql.as_text('NULL') }} AS {{ name }}, {% endfor %}{{ nbsql.as_real('NULL') }} AS n WHERE false

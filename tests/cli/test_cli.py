@@ -124,6 +124,17 @@ def test_spreadsheet_cells_stay_text(run):
     ]
 
 
+def test_a_pipe_gets_no_formula_unless_it_asks(run):
+    source = "-- two notes\nSELECT unnest(['=1+1', '+a']) AS note, * FROM (FROM 'p.csv' LIMIT 1)"
+    for flags, expected in (([], ["'=1+1", "+a"]), (["--no-spreadsheet"], ["=1+1", "+a"])):
+        assert [row["note"] for row in table(run("predict m.parquet", source, *flags))] == expected
+
+
+def test_a_printed_query_sends_a_terminal_no_escape_codes(run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "\x1b" not in run("train --label y --sql", 'SELECT 1 AS y, 2 AS "\x1b[2J"')
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -153,5 +164,10 @@ def test_every_command_has_an_example_and_is_documented(run):
     for name, command in cli.commands.items():
         assert f"Example:\n    nbsql {name}" in run(f"{name} --help")
         assert f"`{name}" in manual
-        for flag in (flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")):
+        for flag in (
+            flag
+            for parameter in command.params
+            for flag in [*parameter.opts, *parameter.secondary_opts]
+            if flag.startswith("--")
+        ):
             assert f"`{flag}" in manual

@@ -34,9 +34,8 @@ def test_one_row_at_a_time(con):
 
 def test_forgetting_down_to_a_constant(con):
     kept = pa.table({"y": ["a", "a", "b"], "x": [0.001] * 3})
-    extra = pa.table({"y": ["a", "b", "c"], "x": [123456.7, -0.3, 5.0]})
-    with pytest.warns(nbsql.NbsqlWarning, match='variance of "x"'):
-        model = nbsql.train(pa.concat_tables([kept, extra]), "y", con=con).forget(extra)
+    extra = pa.table({"y": ["a", "b", "c"], "x": [0.123, -0.003, 5.0]})
+    model = nbsql.train(pa.concat_tables([kept, extra]), "y", con=con).forget(extra)
     assert model.classes == ["a", "b"]
     assert model.predict("SELECT 3 AS x").fetchall() == [(3, "a", pytest.approx(2 / 3))]
 

@@ -1,10 +1,11 @@
 """What every engine does alike with tables, models and exported queries."""
 
 import pytest
-from drivers import SCORING, TRAINING, assert_same, assert_scores, run, scores, trained
+from drivers import SCORING, TRAINING, assert_same, assert_scores, dialect_of, run, scores, trained
 from scenarios import BY_NAME, TEST
 
 import nbsql
+from nbsql.engines import connect
 
 
 @pytest.mark.parametrize("name", ["categorical", "binned", "awkward"])
@@ -44,3 +45,12 @@ def test_mistakes_are_errors(engine):
         nbsql.load(TRAINING, con=engine)
     with pytest.raises(nbsql.NbsqlError, match="no_such_table"):
         nbsql.train("no_such_table", "label", con=engine)
+
+
+def test_a_values_escape_codes_are_spelt_out_in_a_query(engine):
+    codes = ["\x1b[2J\\", "\x9b31m'", "\r\x07"]
+    sql = connect(engine).sql
+    query = " UNION ALL ".join(f"SELECT {sql.literal(code)} AS c" for code in codes)
+    exported = nbsql.train({"c": codes, "y": [1, 2, 3]}, "y").to_sql(query, dialect=dialect_of(engine))
+    assert exported.replace("\n", "").isprintable()
+    assert {row["c"]: row["prediction"] for row in run(engine, exported)} == dict(zip(codes, [1, 2, 3], strict=True))

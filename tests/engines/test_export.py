@@ -115,3 +115,9 @@ def test_what_cannot_be_exported_is_refused(duck):
         trained(duck, "multinomial").to_sql(SCORING, dialect="bigquery")
     with pytest.raises(nbsql.NbsqlError, match='Did you mean "snowflake"'):
         trained(duck, "awkward").to_sql(SCORING, dialect="snowflak")
+
+
+@each_dialect
+def test_escape_codes_are_spelt_out(dialect):
+    query = nbsql.train({"c": ["\x1b[2J", "\x9b"], "y": [1, 2]}, "y").to_sql("t", dialect=dialect)
+    assert query.replace("\n", "").isprintable() and "'\\u001b[2J'" in query

@@ -236,3 +236,38 @@ def test_json_strings_stay_strings(typed):
     typed.predict("new.jsonl", into="out.jsonl")
     with open("out.jsonl") as file:
         assert json.load(file).items() >= record.items()
+
+
+FORMULAS = ["=1+1", " =A1", "+cmd|' /C calc'!A0", "-SUM(A1)", "@SUM(A1)", "+Sheet2!A1"]
+HARMLESS = ["+44 20 7946 0000", "-", "@handle", "-5 points"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "guarded"), [(None, FORMULAS), (True, FORMULAS + HARMLESS), (False, [])], ids=["default", "all", "none"]
+)
+def test_a_spreadsheet_runs_no_text(model, tmp_path, asked, guarded):
+    notes, path = [*FORMULAS, *HARMLESS, "a (b)"], str(tmp_path / "out.tsv")
+    model.predict([{"=note": note, "colour": "red", "size": -1} for note in notes], into=path, spreadsheet=asked)
+    header, *rows = cells(path, "\t")
+    assert [row[0] for row in rows] == ["'" * (note in guarded) + note for note in notes]
+    assert (header[0], rows[0][2]) == ("'" * bool(guarded) + "=note", "-1")
+
+
+def test_spreadsheet_is_never_ignored(model, tmp_path):
+    for options in ({"spreadsheet": "no", "into": tmp_path / "a.csv"}, {"spreadsheet": True, "into": "table"}):
+        with pytest.raises(nbsql.NbsqlError, match="spreadsheet (must be true or false|applies to CSV)"):
+            model.tables(**options)
+
+
+@pytest.mark.parametrize("engine", ["duck", pytest.param("postgres", marks=pytest.mark.engines)], indirect=True)
+def test_a_model_is_saved_back_to_the_schema_that_it_came_from(engine):
+    rows = "SELECT 'a' AS y, 1 AS x"
+    path = "'mine,ours'" if dialect_of(engine) == "duckdb" else "mine, ours"
+    engine.execute(f"CREATE SCHEMA mine; CREATE SCHEMA ours; SET search_path = {path}")
+    try:
+        nbsql.train(rows, "y", con=engine).save("ours.nightly")
+        nbsql.load("nightly", con=engine).update(rows).save("nightly")
+        assert run(engine, "SELECT n FROM ours.nightly WHERE part = 'class'") == [{"n": 2}]
+        assert not run(engine, "SELECT * FROM information_schema.tables WHERE table_schema = 'mine'")
+    finally:
+        engine.execute("RESET search_path; DROP SCHEMA mine CASCADE; DROP SCHEMA ours CASCADE")

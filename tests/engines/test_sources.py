@@ -1,7 +1,5 @@
 """Frames, relations, views and connections as people have them."""
 
-from dataclasses import replace
-
 import duckdb
 import pandas as pd
 import polars as pl
@@ -12,6 +10,7 @@ from scenarios import BY_NAME
 
 import nbsql
 from nbsql.engines import Wanted, connect
+from nbsql.engines.duck import OLD
 from nbsql.model import printed
 
 LONG = ["longer than twelve bytes", "and so held apart by Polars"]
@@ -70,30 +69,43 @@ def test_folds_do_not_depend_on_a_querys_order(con):
     assert [fold["n"] for fold in found[0]] == [80] * 5
 
 
-def test_a_random_sample_is_drawn_once(con):
-    con.execute("CREATE VIEW drawn AS SELECT i % 5 AS y, 'c' AS k, i AS x FROM range(10000) r(i) USING SAMPLE 500 ROWS")
-    nbsql.train("drawn", "y", con=con).save("m")
-    sizes = "SELECT count(DISTINCT n), count(*) FROM m WHERE class_label IS NOT NULL GROUP BY class_label"
-    assert con.sql(sizes).fetchall() == [(1, 3)] * 5
-    with pytest.raises(nbsql.NbsqlError, match="drawn at random"):
-        nbsql.cross_validate("drawn", "y", con=con)
-
-
 @pytest.mark.parametrize(
-    ("source", "numbered", "random"), [("t", True, False), ("own", False, False), ("drawn", False, True)]
+    "query",
+    [
+        "-- last week's rows, from a/b.csv\n{}",
+        "/* one */ /* two\nlines */\n({})",
+        "\n  --x\n{}; -- the end",
+        "(({}));",
+    ],
 )
-def test_a_source_is_opened_in_one_call_and_traced_on_demand(con, monkeypatch, source, numbered, random):
+def test_a_query_may_have_comments(con, query):
+    assert nbsql.train(query.format("SELECT i % 2 AS y, ';' AS x FROM range(4) r(i)"), "y", con=con).classes == [0, 1]
+
+
+def test_too_many_columns_are_refused_before_they_are_planned(with_macros):
+    with duckdb.connect(str(with_macros()), config={"memory_limit": "300MB", "temp_directory": ""}) as con:
+        con.execute(f"CREATE TABLE wide (y INT, {', '.join(f'x{i} INT' for i in range(11_000))})")
+        with pytest.raises(nbsql.NbsqlError, match="11000 features are more than the limit of 5000"):
+            nbsql.train("wide", "y", con=con)
+        with pytest.raises(duckdb.Error, match="nbsql: .*the limit of 5000"):
+            con.execute(call("train", "wide", "y"))
+        con.execute("INSERT INTO wide (y, x10999) VALUES (1, 2)")
+        assert list(nbsql.train("wide", "y", con=con, features="X10999").features) == ["x10999"]
+
+
+@pytest.mark.parametrize(("source", "numbered"), [("t", True), ("own", False), ("drawn", False)])
+def test_a_source_is_opened_in_one_call_and_traced_on_demand(con, monkeypatch, source, numbered):
     con.execute("CREATE TABLE t AS SELECT 1 AS x; CREATE TABLE own AS SELECT 'a' AS rowid")
     con.execute("CREATE VIEW drawn AS FROM t USING SAMPLE 1")
     engine, calls = connect(con), []
     run = engine._run
     monkeypatch.setattr(engine, "_run", lambda sql, *rest: calls.append(sql) or run(sql, *rest))
     opened = engine.source(source, Wanted())
-    assert len(calls) == 1 and bool(opened.row_id) == numbered
+    assert len(calls) == 1 + OLD and bool(opened.row_id) == numbered
     assert list(opened.columns) == con.table(source).columns
-    assert replace(opened, row_id=None).random == random
+    assert opened.files == frozenset()
     calls.clear()
-    assert (opened.random, opened.files, calls) == (random, frozenset(), [])
+    assert (opened.files, calls) == (frozenset(), [])
 
 
 def test_a_frame_knows_its_size(con):
@@ -104,8 +116,8 @@ def test_a_frame_knows_its_size(con):
 
 
 @pytest.mark.slow
-def test_a_columns_collation_changes_nothing(con):
-    nbsql.install(con)
+def test_a_columns_collation_changes_nothing(installed):
+    con = installed
     for name, kind in (("plain", "VARCHAR"), ("loose", "VARCHAR COLLATE NOCASE")):
         con.execute(f"CREATE TABLE {name} (x {kind}, y {kind})")
         con.execute(f"INSERT INTO {name} VALUES ('A', 'p'), ('a', 'q'), ('a', 'P'), ('b', 'q'), ('a', 'q')")

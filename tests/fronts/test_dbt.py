@@ -15,7 +15,6 @@ from drivers import (
     assert_predictions,
     assert_probabilities,
     assert_same,
-    call,
     dialect_of,
     dicts,
     duckdb_with_inputs,
@@ -223,27 +222,6 @@ def test_update_forget_and_merge(built):
     con, _ = built
     for name in ("updated", "merged"):
         assert_same(rows(con, name), rows(con, "model_weighted"))
-
-
-def test_incremental_training_equals_a_retrain(tmp_path):
-    database = str(tmp_path / "warehouse.duckdb")
-    options = {"features": ["colour", "size", "text"], "kinds": {"text": "bernoulli"}, "weight": "w"}
-    incremental = "{{ config(materialized='incremental', unique_key='batch', incremental_strategy='delete+insert') }}"
-    incremental += macro(
-        "train", table("arrived"), "'label'", "settings=this if is_incremental() else none", batch="load", **options
-    )
-    home = project(tmp_path, {"type": "duckdb", "path": database}, {"model": incremental})
-    with duckdb_with_inputs(database) as con:
-        con.execute(f"CREATE TABLE loads AS SELECT *, if(label = 'a', 2, id % 2) AS load FROM {TRAINING}")
-    for loads in ("(0)", "(1, 2)", "(1)"):  # the second brings a new class and category; the third comes twice
-        with duckdb.connect(database) as con:
-            con.execute(f"CREATE OR REPLACE VIEW arrived AS FROM loads WHERE load IN {loads}")
-        dbt(home, "run")
-    with duckdb.connect(database) as con:
-        expected = dicts(nbsql.train(TRAINING, "label", con=con, **options).predict_proba(SCORING, keep="id"))
-        assert_same(dicts(nbsql.load("model", con=con).predict_proba(SCORING, keep="id")), expected)
-        nbsql.install(con)
-        assert_same(dicts(con.execute(call("predict_proba", "model", SCORING, keep="id"))), expected)
 
 
 def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):

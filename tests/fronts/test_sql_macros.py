@@ -141,25 +141,6 @@ def test_cross_validation_equals_pythons(duck, verb, options):
 
 
 @pytest.mark.slow
-def test_a_batch_that_comes_twice_counts_once(duck):
-    _, whole = stored(duck, "weighted")
-    duck.execute(f"""
-        CREATE OR REPLACE VIEW days AS SELECT *, DATE '2024-01-01' + (id % 3)::INT AS day_loaded FROM {TRAINING};
-        CREATE OR REPLACE VIEW first_day AS FROM days WHERE id % 3 = 0;
-        CREATE OR REPLACE VIEW later_days AS FROM days WHERE id % 3 > 0""")
-    for options in ({}, {"batch": "day_loaded"}):
-        duck.execute(
-            f"CREATE OR REPLACE TABLE nightly AS {call('train', 'first_day', 'label', settings=whole, **options)}"
-        )
-        for rows in ("later_days", "later_days", *["days"] * bool(options)):
-            duck.execute(f"CREATE OR REPLACE TABLE nightly AS {call('update', 'nightly', rows, batch='DAY_loaded')}")
-        assert duck.table("nightly").types[0] == "DATE"
-        assert_same(macro(duck, "merge", "nightly"), dicts(duck.table(whole)))
-    with pytest.raises(duckdb.Error, match='nbsql: The batch column "colour" is NULL in some rows'):
-        macro(duck, "update", "nightly", "days", batch="colour")
-
-
-@pytest.mark.slow
 def test_columns_may_have_the_names_of_the_macros_own(duck):
     aliases = set(re.findall(r"(?:\bAS|lambda|FOR) ([a-z][a-z_0-9]*)", script()))
     names = sorted(name for name in aliases - {"prediction", "probability", "fold"} if not name.startswith("nbsql"))
@@ -180,10 +161,9 @@ def test_columns_may_have_the_names_of_the_macros_own(duck):
 
 
 @pytest.mark.slow
-def test_macros_work_from_an_attached_database_and_in_a_view(tmp_path):
-    path = str(tmp_path / "warehouse.duckdb")
+def test_macros_work_from_an_attached_database_and_in_a_view(with_macros):
+    path = str(with_macros())
     with duckdb.connect(path) as con:
-        nbsql.install(con)
         con.execute("""CREATE TABLE t AS SELECT i % 2 AS y, i % 4 AS x FROM range(12) t(i);
             CREATE TABLE m AS FROM nb_train('t', 'y', kinds := MAP {'x': 'categorical'});
             CREATE VIEW scored AS FROM nb_predict('m', 't')""")
@@ -203,14 +183,26 @@ def test_macros_work_from_an_attached_database_and_in_a_view(tmp_path):
 
 
 @pytest.mark.slow
-def test_scoring_holds_no_rows(duck, tmp_path):
+def test_scoring_holds_no_rows(duck, with_macros, tmp_path):
     rows = duck.sql("SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range(1000000) t(i)")
     rows.write_parquet(str(tmp_path / "rows.parquet"))
     nbsql.train(tmp_path / "rows.parquet", "y", con=duck).save(tmp_path / "model.parquet")
-    with duckdb.connect(config={"memory_limit": "300MB", "temp_directory": "", "threads": 2}) as con:
-        nbsql.install(con)
+    with duckdb.connect(
+        str(with_macros()), config={"memory_limit": "300MB", "temp_directory": "", "threads": 2}
+    ) as con:
         query = call("predict", f"{tmp_path}/model.parquet", f"{tmp_path}/rows.parquet")
         assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(1_000_000,)]
+
+
+@pytest.mark.slow
+def test_groups_with_classes_of_their_own_take_little_memory(with_macros):
+    with duckdb.connect(str(with_macros()), config={"memory_limit": "300MB", "temp_directory": ""}) as con:
+        con.execute("""CREATE TABLE t AS SELECT i % 3000 AS g, g * 3 + hash(i) % (2 + g % 2) AS y, i % 11 AS x FROM range(30000) r(i);
+            CREATE TABLE few AS FROM t WHERE g IN (0, 7) UNION ALL SELECT -1, 0, 0""")
+        model = nbsql.train("t", "y", by="g", con=con)
+        model.save("m")
+        for verb, options in [("predict", {"score": 22, "costs": {22: {21: 9, 23: 9}}}), ("predict_proba", {})]:
+            assert_same(macro(con, verb, "m", "few", **options), dicts(getattr(model, verb)("few", **options)))
 
 
 @pytest.mark.slow

@@ -91,7 +91,8 @@ def test_fixed_options_are_kept(duck):
     assert stored(duck, "prior") == {("", key): p for key, p in priors.items()}
     for feature in model._classifier.counts.outline.features:
         assert feature.kind == kinds.get(feature.column, feature.kind) and len(feature.edges) <= 2
-        assert feature.reads != "tokens" or (feature.ngrams, feature.token_pattern) == (2, "[a-z]+")
+    tokens = [feature for feature in model._classifier.counts.outline.features if feature.reads == "tokens"]
+    assert {(feature.ngrams, feature.token_pattern) for feature in tokens} == {(2, "[a-z]+")}
 
 
 def test_a_sample_of_a_large_source_keeps_a_rare_class_in_proportion(duck):

@@ -55,6 +55,14 @@ def test_metrics(scored):
     assert model.confusion_matrix(test).df().n.tolist() == metrics.confusion_matrix(test.y, predicted).ravel().tolist()
 
 
+def test_a_positive_class_has_its_own_figures(scored):
+    model, test, proba, predicted = scored
+    [found] = dicts(model.evaluate(test, positive=0))
+    own = metrics.precision_recall_fscore_support(test.y == 0, predicted == 0, average="binary")[:3]
+    expected = [*own, metrics.roc_auc_score(test.y == 0, proba[:, 0]), metrics.accuracy_score(test.y, predicted)]
+    assert [found[name] for name in ("precision", "recall", "f1", "roc_auc", "accuracy")] == pytest.approx(expected)
+
+
 def test_curves(scored):
     model, test, proba, _ = scored
     roc = model.roc_curve(test, positive=1).df()[["false_positive_rate", "true_positive_rate", "threshold"]]

@@ -77,6 +77,25 @@ def test_format_1_goes_on_rounding_the_decimals_that_it_rounded(duck):
             assert duck.sql(call("predict", table, "shares", keep=[])).fetchall() == expected
 
 
+def test_batches_are_kept_in_format_3_which_merges_with_older_models(con):
+    path, rows = str(FIXTURES / "format-3" / "batched.model.parquet"), f"SELECT *, id % 3 AS night FROM '{TRAINING}'"
+    model = nbsql.load(path, con=con)
+    assert_same(dicts(model.predict_proba(ROWS, keep="id")), scores_of("weighted"))
+    for version in (1, 2):
+        merged = nbsql.merge(model, str(FIXTURES / f"format-{version}" / "weighted.model.parquet"))
+        again = merged.update(rows, batch="night").forget(rows)
+        assert_same(dicts(again.predict_proba(ROWS, keep="id")), scores_of("weighted"))
+
+
+def test_a_model_with_batches_in_format_2_goes_on_replacing_them(con):
+    rows = f"SELECT *, id % 3 AS night FROM '{TRAINING}'"
+    model = nbsql.load(FIXTURES / "format-2" / "batched.model.parquet", con=con)
+    with pytest.raises(nbsql.NbsqlError, match="name that column as batch"):
+        model.forget(rows)
+    again = model.forget(f"{rows} LIMIT 9", batch="night").update(rows, batch="night")
+    assert_same(dicts(again.predict_proba(ROWS, keep="id")), scores_of("weighted"))
+
+
 def test_rounded_classes_are_not_measured_or_mixed_with_exact_ones(con):
     with pytest.raises(nbsql.NbsqlError, match="Train it again"):
         nbsql.load(ROUNDED, con=con).evaluate(DECIMALS)

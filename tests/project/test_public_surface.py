@@ -56,7 +56,12 @@ def python(_):
 def command_line(_):
     def written(command):
         arguments = [p.name.upper() for p in command.params if isinstance(p, click.Argument)]
-        flags = [flag + "!" * p.required for p in command.params if isinstance(p, click.Option) for flag in p.opts]
+        flags = [
+            flag + "!" * p.required
+            for p in command.params
+            if isinstance(p, click.Option)
+            for flag in p.opts + p.secondary_opts
+        ]
         return " ".join([*arguments, *sorted(flags)])
 
     return {name: written(command) for name, command in cli.commands.items()}

@@ -89,10 +89,9 @@ def fill(con):
 
 
 @pytest.fixture(scope="module")
-def warehouse():
-    with duckdb.connect() as con:
+def warehouse(with_macros):
+    with duckdb.connect(str(with_macros())) as con:
         fill(con)
-        nbsql.install(con)
         yield con
 
 

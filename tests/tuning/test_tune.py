@@ -291,7 +291,8 @@ class TestOptions:
         for feature in model._classifier.counts.outline.features:
             assert feature.kind == kinds.get(feature.column, feature.kind)
             assert len(feature.edges) <= 2
-            assert feature.reads != "tokens" or (feature.ngrams, feature.token_pattern) == (2, "[a-z]+")
+        tokens = [feature for feature in model._classifier.counts.outline.features if feature.reads == "tokens"]
+        assert {(feature.ngrams, feature.token_pattern) for feature in tokens} == {(2, "[a-z]+")}
 
     def test_groups_share_settings_and_keep_their_own_counts(self):
         def make(seed):

@@ -42,12 +42,27 @@ CASE WHEN starts_with(version(), 'v1.') AND regexp_matches(current_setting('duck
         ELSE {{ query }} END
 {%- endmacro %}
 
+{# A condition that holds, or an error if there are too many columns. Planning takes time and memory for each, so the error must come
+   before that. DuckDB works out the digits of round as it reads the query, and a failed cast quotes its input. #}
+{% macro any_narrow_enough(a) -%}
+{% set width, most = 'len(list_value(UNPACK(typeof(COLUMNS(*)))))', nbsql.limits().features -%}
+round(1.0, CAST(CASE
+    {%- if 'features' in a %}
+        {#- Up to a hundred columns may have other roles, and so be no features. #}
+        WHEN {{ a.features }} IS NULL AND {{ a.get('settings', 'NULL') }} IS NULL AND {{ width }} - coalesce(len({{ nbsql.any_names(a.exclude) }}), 0) > {{ most + 100 }}
+            THEN 'nbsql: {{ nbsql.too_many_features('These') }}'
+    {%- endif %}
+        WHEN {{ width }} > {{ 2 * most }} THEN 'nbsql: The SQL macros read at most {{ 2 * most }} columns, used or not. Select fewer in a view.'
+        ELSE '0' END AS INT)) = 1
+{%- endmacro %}
+
 {# nbsql_source_rows, and the CTEs of nbsql.any_text_file and nbsql.any_mentioned. #}
 {% macro any_source(a) -%}
 nbsql_stored_rows AS MATERIALIZED (FROM query_table({{ a.source }})),
 nbsql_source_rows AS NOT MATERIALIZED (
     FROM query(CASE WHEN {{ nbsql.any_is_path(a.source) }} THEN 'FROM ' || {{ nbsql.any_rows_scan(a.source) }}
         ELSE {{ nbsql.any_unless_sqlite(a.source, "'FROM query_table(' || " ~ nbsql.any_literal(a.source) ~ " || ')'") }} END)
+    WHERE {{ nbsql.any_narrow_enough(a) }}
 ),
 {{ nbsql.any_text_file(a.source) }},
 {{ nbsql.any_mentioned(a) }}
