@@ -59,10 +59,11 @@ def installed(with_macros):
 
 
 @pytest.fixture(scope="session")
-def duck(with_macros):
+def duck():
     """DuckDB with the scenarios' tables and the SQL macros."""
-    with drivers.duckdb_with_inputs(with_macros()) as connection:
+    with drivers.duckdb_with_inputs() as connection:
         connection.execute("SET TimeZone = 'Asia/Kolkata'")
+        nbsql.install(connection)
         yield connection
 
 

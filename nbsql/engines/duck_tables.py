@@ -106,8 +106,8 @@ def _bound_tables(ask: Ask, query: str) -> tuple[frozenset[str], bool]:
     def note(node: dict[str, Any]) -> dict[str, Any]:
         if node.get("type") == "LOGICAL_GET":
             data = node.get("function_data") or {}
-            name = tuple(data.get(key) or data.get(f"{key}_name") for key in ("catalog", "schema", "table"))
-            if all(isinstance(part, str) for part in name):
+            name = tuple(data.get(key) or data.get(f"{key}_name", "") for key in ("catalog", "schema", "table"))
+            if all(part and isinstance(part, str) for part in name):
                 found.add(_place(ask, name))
             else:
                 unnamed.append(node)

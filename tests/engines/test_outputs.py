@@ -206,7 +206,7 @@ def typed(con):
 
 
 def test_cells_come_out_of_a_csv_as_they_went_in(typed):
-    typed.predict("new.csv", into="out.csv")
+    typed.predict("new.csv", into="out.csv", spreadsheet=False)
     assert [row[:-1] for row in cells("out.csv")] == [
         [*row, y] for row, y in zip(TYPED, ["prediction", *"ab"], strict=True)
     ]

@@ -24,7 +24,8 @@ VERBS = {
     "plain": macro("train", "ref('grown_rows')", "'y'", "settings=ref('grown')"),
     "merged": macro("merge", "ref('plain')", "ref('plain')", "ref('grown')"),
     "population": "{{ config(materialized='view') }}"
-    "SELECT i % 2 AS y, CAST(i AS VARCHAR) AS c, i AS x FROM generate_series(1, 999) AS r(i) ORDER BY random() LIMIT 50",
+    "SELECT i % 2 AS y, CAST(i AS VARCHAR) AS c, i AS x FROM generate_series(1, 999) AS r(i) "
+    "ORDER BY random() LIMIT 50",
     "drawn": macro("train", "ref('population')", "'y'"),
     "folds": macro("cross_validate", "ref('population')", "'y'"),
 }

@@ -197,7 +197,8 @@ def test_scoring_holds_no_rows(duck, with_macros, tmp_path):
 @pytest.mark.slow
 def test_groups_with_classes_of_their_own_take_little_memory(with_macros):
     with duckdb.connect(str(with_macros()), config={"memory_limit": "300MB", "temp_directory": ""}) as con:
-        con.execute("""CREATE TABLE t AS SELECT i % 3000 AS g, g * 3 + hash(i) % (2 + g % 2) AS y, i % 11 AS x FROM range(30000) r(i);
+        con.execute("""CREATE TABLE t AS
+            SELECT i % 3000 AS g, g * 3 + hash(i) % (2 + g % 2) AS y, i % 11 AS x FROM range(30000) r(i);
             CREATE TABLE few AS FROM t WHERE g IN (0, 7) UNION ALL SELECT -1, 0, 0""")
         model = nbsql.train("t", "y", by="g", con=con)
         model.save("m")

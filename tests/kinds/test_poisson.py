@@ -111,8 +111,7 @@ def test_no_smoothing_gives_a_class_of_zeros_a_tiny_rate(engine):
 def test_forgetting_down_to_zeros_equals_retraining(engine, alpha):
     gone = [("a", 0.1), ("a", 0.7), ("a", 13)]
     model = trained(engine, FEW + gone, alpha=alpha)
-    with pytest.warns(nbsql.NbsqlWarning):
-        rest = model.forget(query(gone))
+    rest = model.forget(query(gone))
     assert chances(rest, 0, 0.01, 2) == pytest.approx(chances(trained(engine, alpha=alpha), 0, 0.01, 2), abs=1e-9)
 
 

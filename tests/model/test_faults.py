@@ -128,7 +128,7 @@ def test_threads_share_a_model(con, folder, given):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("SELECT * REPLACE (if(part = 'format', 3, n) AS n) FROM m", "format 3.*Upgrade"),
+        ("SELECT * REPLACE (if(part = 'format', 99, n) AS n) FROM m", "format 99.*Upgrade"),
         ("SELECT * REPLACE (if(part = 'count', -n, n) AS n) FROM m", 'negative.*"c"'),
         ("SELECT * REPLACE (if(part = 'class', 'nan'::DOUBLE, n) AS n) FROM m", "negative, zero or missing"),
         ("SELECT * REPLACE (-m2 - 1 AS m2) FROM m", "negative"),

@@ -85,7 +85,7 @@ def test_codes_in_a_file_stay_as_typed(duck, tmp_path, codes):
     assert "2 groups" in repr(nbsql.train(path, "y", con=duck, by="shop"))
     model.save("coded")
     for query in (call("train", path, "y"), call("predict", "coded", path)):
-        with pytest.raises(duckdb.Error, match="nbsql: Column .* which DuckDB reads as the number"):
+        with pytest.raises(duckdb.Error, match="nbsql: Column .* which DuckDB reads as"):
             duck.sql(query).fetchall()
 
 

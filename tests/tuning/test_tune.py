@@ -166,7 +166,7 @@ class TestTheSearchScoresAsAModelWould:
     def searched(self, options):
         rows = shop(600)[["a", "b", "x", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
         options = {"label": "label", "by": ["group"], "weight": "w"} | options
-        planned = plan(connect(duckdb.connect()), rows, options, None)
+        planned = plan(connect(duckdb.connect()), rows, options, None, tuning=True)
         drawn = sample.draw(planned, sample.budget(planned, options), 0, options)
         return drawn, candidates.propose(planned, drawn, zones.localised(planned, rows, options)[1])
 

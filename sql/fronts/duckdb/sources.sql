@@ -48,8 +48,9 @@ CASE WHEN starts_with(version(), 'v1.') AND regexp_matches(current_setting('duck
 {% set width, most = 'len(list_value(UNPACK(typeof(COLUMNS(*)))))', nbsql.limits().features -%}
 round(1.0, CAST(CASE
     {%- if 'features' in a %}
-        {#- Up to a hundred columns may have other roles, and so be no features. #}
-        WHEN {{ a.features }} IS NULL AND {{ a.get('settings', 'NULL') }} IS NULL AND {{ width }} - coalesce(len({{ nbsql.any_names(a.exclude) }}), 0) > {{ most + 100 }}
+        {#- Up to a hundred columns may have other roles, and so be no features. IS NULL cannot stand beside UNPACK. #}
+        WHEN concat(CAST({{ a.features }} AS VARCHAR), CAST({{ a.get('settings', 'NULL') }} AS VARCHAR)) = ''
+            AND {{ width }} - greatest(len({{ nbsql.any_names(a.exclude) }}), 0) > {{ most + 100 }}
             THEN 'nbsql: {{ nbsql.too_many_features('These') }}'
     {%- endif %}
         WHEN {{ width }} > {{ 2 * most }} THEN 'nbsql: The SQL macros read at most {{ 2 * most }} columns, used or not. Select fewer in a view.'
