@@ -87,13 +87,13 @@ UNIT_TESTS = [
                 for part, n in {
                     "class": 2,
                     "count": 2,
-                    "format": 2,
+                    "format": 3,
                     "alpha": 1,
                     "prior_alpha": 0,
                     "var_smoothing": 1e-9,
                 }.items()
             ]
-            + [{"part": part, "n": None} for part in ("label", "kind", "column", "type", "type")]
+            + [{"part": part, "n": None} for part in ("label", "batch_column", "kind", "column", "type", "type")]
         },
     },
 ]

@@ -7,8 +7,8 @@
 {% macro any_is_json(name) %}{{ nbsql.any_is_file(name, '(json|jsonl|ndjson)([.](gz|zst))?') }}{% endmacro %}
 {% macro any_is_text_file(name) %}({{ nbsql.any_is_csv(name) }} OR {{ nbsql.any_is_json(name) }}){% endmacro %}
 
-{# DuckDB would otherwise guess at a quote and at a sign for comments, and take a folder's name for a column. #}
-{% macro csv_options() %}, quote = ''"'', comment = '''', union_by_name = true, hive_partitioning = false{% endmacro %}
+{# DuckDB would otherwise guess at a header, a quote and a sign for comments, and take a folder's name for a column. #}
+{% macro csv_options() %}, header = true, quote = ''"'', comment = '''', union_by_name = true, hive_partitioning = false{% endmacro %}
 
 {# SQL for the text that reads a name, to follow FROM. Types come from every row of every file, or a later 0.4 would be rounded to fit
    earlier whole numbers. As in Python, 10:30 and yes stay text. #}
@@ -73,18 +73,16 @@ nbsql_source_rows AS NOT MATERIALIZED (
    are stored. A table is told by having a rowid, which otherwise means the alias before it. That test is a constant, so DuckDB plans
    only one side of the union. It needs the table by its own name, so one whose name needs quotes is stored too. #}
 {% macro any_steady_rows(source) -%}
-{% set start %}WITH nbsql_tested AS NOT MATERIALIZED (
-    SELECT nbsql_source AS nbsql__whole, false AS rowid,
+{% set tested %}SELECT nbsql_source AS nbsql__whole, false AS rowid,
         typeof(rowid) = 'BOOLEAN' OR regexp_matches(typeof(nbsql_source), '(?i)[( ]rowid ') AS nbsql__may_change
     FROM "{% endset -%}
-{% set rest %}" AS nbsql_source
-),
-nbsql_held AS MATERIALIZED (SELECT nbsql__whole.* FROM nbsql_tested WHERE nbsql__may_change)
-FROM nbsql_held UNION ALL SELECT nbsql__whole.* FROM nbsql_tested WHERE NOT nbsql__may_change{% endset -%}
+{% set either = 'FROM nbsql_drawn_rows UNION ALL SELECT nbsql__whole.* FROM nbsql_tested WHERE NOT nbsql__may_change' -%}
+nbsql_tested AS NOT MATERIALIZED (FROM query({{ nbsql.literal(tested) }} || replace({{ source }}, '.', '"."') || '" AS nbsql_source')),
+nbsql_drawn_rows AS MATERIALIZED (SELECT nbsql__whole.* FROM nbsql_tested WHERE nbsql__may_change),
 nbsql_steady_rows AS NOT MATERIALIZED (
     FROM query(CASE WHEN {{ nbsql.any_is_path(source) }} THEN 'FROM nbsql_source_rows'
         WHEN NOT regexp_full_match({{ source }}, '[\pL\pN_]+([.][\pL\pN_]+)*') THEN 'FROM nbsql_stored_rows'
-        ELSE {{ nbsql.any_unless_sqlite(source, nbsql.literal(start) ~ ' || replace(' ~ source ~ ", '.', '\".\"') || " ~ nbsql.literal(rest)) }} END)
+        ELSE {{ nbsql.any_unless_sqlite(source, nbsql.literal(either)) }} END)
 )
 {%- endmacro %}
 
