@@ -1,42 +1,50 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
-PYTEST := $(BIN)/pytest -q
-OLD_DUCKDB := 1.5.6
+BESIDE = $(BIN)/pip install --quiet --no-compile --no-warn-conflicts --target $@
+# NumPy's idle threads would spin on the other test's core.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
+TWO_AT_ONCE := --numprocesses 2 --dist loadgroup
+# The latest 1.5 whose extensions for DuckLake and SQLite can be had as wheels.
+OLD_DUCKDB := 1.5.5
+ON_OLD_DUCKDB := PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB)
+CAN_DIFFER_ON_OLD_POSTGRES := postgres and (test_postgres_refill or test_plans or test_measures or test_batches.py and not dbt)
 export NBSQL_SERVERS ?= $(CURDIR)/.venv/servers
 SERVERS := $(addprefix $(NBSQL_SERVERS)/,postgresql-13 postgresql-18 trino-server-434)
 
-.PHONY: demo test test-slow snapshots test-old-duckdb test-engines test-newest-engines test-old-postgres test-thorough servers lint bench bench-scale bench-postgres bench-spark
+.PHONY: demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-thorough servers lint bench bench-scale bench-postgres bench-spark
 
 demo: .venv/has-base
 	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
 	$(BIN)/nbsql predict .venv/penguins.model.parquet "FROM read_csv('data/penguins.csv') USING SAMPLE 10 (reservoir, 1)" --keep species,island,bill_length_mm
 
 test: .venv/has-test
-	$(PYTEST) --numprocesses 2 --dist loadgroup
+	$(PYTEST) $(TWO_AT_ONCE)
 
 test-slow: .venv/has-test
-	$(PYTEST) --numprocesses 2 --dist loadgroup -m "slow and not engines"
+	$(PYTEST) $(TWO_AT_ONCE) -m "slow and not (thorough or engines)"
 
 snapshots: .venv/has-test
-	NBSQL_WRITE_SNAPSHOTS=1 $(PYTEST) tests/score/test_snapshots.py tests/engines/test_export.py
+	NBSQL_WRITE_SNAPSHOTS=1 $(PYTEST) tests/score/test_snapshots.py tests/engines/test_export.py -m "not engines"
 
-# dbt brings its own DuckDB adapter and the shell is a separate program, so those tests are left out here.
 test-old-duckdb: .venv/has-test .venv/duckdb-$(OLD_DUCKDB)
-	PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB) $(PYTEST) --numprocesses 2 --dist loadgroup \
-		-m "not engines" -k "not test_dbt and not test_docs and not test_packaging"
+	$(ON_OLD_DUCKDB) $(PYTEST) $(TWO_AT_ONCE) -m "old_duckdb and not (thorough or engines)"
+
+test-lowest: .venv/has-test-engines .venv/lowest servers
+	PYTHONPATH=$(CURDIR)/.venv/lowest $(PYTEST) tests/project/test_lowest_versions.py -m lowest
 
 # Needs Java 17 and micromamba.
-test-engines: test-newest-engines test-old-postgres
-
-test-newest-engines: .venv/has-test-engines servers
+test-engines: .venv/has-test-engines servers
 	$(PYTEST) -m "engines and not thorough"
+	NBSQL_POSTGRES=13 $(PYTEST) -m "engines and not thorough" -k "$(CAN_DIFFER_ON_OLD_POSTGRES)"
 
-test-old-postgres: .venv/has-test-engines servers
+# dbt brings its own DuckDB adapter and the shell is a separate program, so their tests do not run on the old DuckDB.
+test-thorough: .venv/has-test-engines .venv/duckdb-$(OLD_DUCKDB) servers
+	$(PYTEST) $(TWO_AT_ONCE) -m "thorough and not engines"
+	$(ON_OLD_DUCKDB) $(PYTEST) $(TWO_AT_ONCE) -m "(thorough or not old_duckdb) and not (engines or lowest)" \
+		-k "not (dbt or test_docs or test_packaging)"
 	NBSQL_POSTGRES=13 $(PYTEST) -m engines -k "postgres and not test_dbt_pipelines"
-
-test-thorough: .venv/has-test-engines servers
-	$(PYTEST) -m thorough
+	$(PYTEST) -m "thorough and engines"
 
 servers: $(SERVERS)
 
@@ -66,7 +74,7 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[$*]"
-	touch $@
+	touch .venv/has-base .venv/has-test $@
 
 $(NBSQL_SERVERS)/postgresql-%:
 	micromamba create --quiet --yes --prefix $@ --channel conda-forge postgresql=$*
@@ -75,4 +83,9 @@ $(NBSQL_SERVERS)/trino-server-%:
 	micromamba create --quiet --yes --prefix $@ --channel conda-forge trino-server=$*
 
 .venv/duckdb-%: | $(BIN)/pip
-	$(BIN)/pip install --quiet --target $@ duckdb==$*
+	$(BESIDE) duckdb==$* duckdb-extension-ducklake==$* duckdb-extension-sqlite-scanner==$*
+
+# Spark is left out: it takes minutes to install and to start.
+.venv/lowest: pyproject.toml | $(BIN)/pip
+	rm -rf $@
+	$(BESIDE) $$($(BIN)/python tools/lowest_versions.py | grep -v pyspark)

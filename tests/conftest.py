@@ -12,23 +12,15 @@ import nbsql
 
 pytest.register_assert_rewrite("drivers")
 import drivers  # noqa: E402
-from scenarios import BY_NAME, CORE  # noqa: E402
+import tiers  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=15)
 settings.load_profile("seeded")
 
-ON_TRINO = ("test_exported_queries_run", "test_scores_equal_the_reference", "test_into_replaces", "test_mistakes_are")
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Spark and Trino take seconds to plan a query. There a few scenarios, and on Trino a few tests, stand for all."""
-    for item in items:
-        given = item.callspec.params if hasattr(item, "callspec") else {}
-        name = getattr(given.get("scenario"), "name", given.get("name"))
-        engine, minor = given.get("engine", given.get("remote")), name in BY_NAME.keys() - CORE
-        if engine == "spark" and minor or engine == "trino" and (minor or not item.name.startswith(ON_TRINO)):
-            item.add_marker(pytest.mark.thorough)
+    tiers.mark(items)
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ def documents(words):
     return pd.DataFrame({"text": texts, "y": [0, 1] * 20})
 
 
+@pytest.mark.slow
 def test_a_thousand_categories_fit_and_count_as_a_few_do(tmp_path):
     kinds = {f"c{j}": "binned" if j < 5 else "categorical" for j in range(1000)}
     few = {name: kinds[name] for name in ("c0", "c999")}

@@ -104,6 +104,7 @@ def test_names_and_values_stay_text(con, dialect):
 @pytest.mark.parametrize(
     ("dialect", "size", "limit"), [("bigquery", 30_000, "1 MB"), ("snowflake", 200_001, "200,000")]
 )
+@pytest.mark.slow
 def test_an_export_past_the_engines_limit_is_refused(con, dialect, size, limit):
     model = nbsql.train(f"SELECT i % 2 AS y, 'shop ' || i AS x FROM range({size}) AS t(i)", "y", con=con)
     with pytest.raises(nbsql.NbsqlError, match=f"allows {limit}"):

@@ -146,6 +146,7 @@ def test_a_save_does_not_undo_another_jobs_update(engine, where):
 
 
 @pytest.mark.parametrize("handed_over", [lambda model: model, lambda model: pickle.loads(pickle.dumps(model))])
+@pytest.mark.slow
 def test_two_updates_of_one_loaded_model_do_not_both_save(handed_over):
     nbsql.train(ROWS, "y").save("m.parquet")
     base = nbsql.load("m.parquet")
@@ -160,6 +161,7 @@ def test_two_updates_of_one_loaded_model_do_not_both_save(handed_over):
     assert nbsql.load("m.parquet").classes == list("abc")
 
 
+@pytest.mark.slow
 def test_commands_that_update_at_once_lose_no_batch():
     nbsql.train(ROWS, "y").save("m.parquet")
     command = [sys.executable, "-m", "nbsql", "update", "m.parquet", "--out", "m.parquet"]

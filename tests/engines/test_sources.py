@@ -82,6 +82,7 @@ def test_a_query_may_have_comments(con, query):
     assert nbsql.train(query.format("SELECT i % 2 AS y, ';' AS x FROM range(4) r(i)"), "y", con=con).classes == [0, 1]
 
 
+@pytest.mark.slow
 def test_too_many_columns_are_refused_before_they_are_planned(with_macros):
     with duckdb.connect(str(with_macros()), config={"memory_limit": "300MB", "temp_directory": ""}) as con:
         con.execute(f"CREATE TABLE wide (y INT, {', '.join(f'x{i} INT' for i in range(11_000))})")

@@ -21,6 +21,7 @@ def scratch_tables(con):
 
 
 @pytest.mark.parametrize(("name", "label"), [("tickets", "team"), ("penguins", "species")])
+@pytest.mark.thorough
 def test_a_tuned_export_equals_predict(trino, name, label):
     rows = duckdb.sql(f"SELECT row_number() OVER () AS nth, * FROM read_csv('{DATA / name}.csv', nullstr = ['', 'NA'])")
     rows = rows.to_arrow_table()
@@ -29,6 +30,7 @@ def test_a_tuned_export_equals_predict(trino, name, label):
     assert_same(run(trino, model.to_sql(name, dialect="trino", keep="nth")), dicts(model.predict(rows, keep="nth")))
 
 
+@pytest.mark.thorough
 def test_a_model_too_long_for_one_query(trino, con):
     rows = "SELECT i, i % 3 AS y, lpad(CAST(i AS VARCHAR), 200, 'x') AS x FROM {}"
     model = nbsql.train(rows.format(numbers(trino, 6000)), "y", con=trino, features="x")
@@ -40,6 +42,7 @@ def test_a_model_too_long_for_one_query(trino, con):
         model.to_sql("t")
 
 
+@pytest.mark.thorough
 def test_more_columns_than_a_function_takes_arguments(trino, con):
     cells = [f"(i * {j + 2}) % 7 + 0e0 AS x{j}, CAST((i + {j}) % 3 AS VARCHAR) AS c{j}" for j in range(140)]
     rows = f"SELECT i, i % 2 AS y, {', '.join(cells)} FROM "

@@ -87,6 +87,7 @@ def test_every_line_of_a_one_column_file_is_a_row(load):
 
 
 @pytest.mark.parametrize("ends", list(product(["\n", "\r\n", "\r"], repeat=4)), ids=repr)
+@pytest.mark.slow
 def test_no_mix_of_line_ends_loses_a_row(load, ends):
     content = 'Title{0}"wrapped{1}name",b{2}1,x{3}2,y{3}'.format(*ends)
     assert load(content, skip=1) == [{"wrapped\nname": 1, "b": "x"}, {"wrapped\nname": 2, "b": "y"}]

@@ -247,6 +247,7 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     assert 'labels such as "A"' in output and "know only ASCII" in output
 
 
+@pytest.mark.thorough
 def test_a_python_model_passes_its_session_as_con(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     home = project(tmp_path, {"type": "duckdb", "path": database}, {"lookalikes": LOOKALIKES})
@@ -260,6 +261,7 @@ def model(dbt, session):
         assert con.sql("SELECT y, prediction FROM scored ORDER BY y").fetchall() == [("a", "a"), ("b", "b")]
 
 
+@pytest.mark.thorough
 def test_the_example_project_from_a_git_url(tmp_path):
     package, home = tmp_path / "package", tmp_path / "examples" / "dbt"
     copy_package(package)

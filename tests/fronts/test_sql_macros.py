@@ -140,7 +140,7 @@ def test_cross_validation_equals_pythons(duck, verb, options):
     assert macro(duck, verb, "dealt", "label", **options) == [pytest.approx(row) for row in expected]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_columns_may_have_the_names_of_the_macros_own(duck):
     aliases = set(re.findall(r"(?:\bAS|lambda|FOR) ([a-z][a-z_0-9]*)", script()))
     names = sorted(name for name in aliases - {"prediction", "probability", "fold"} if not name.startswith("nbsql"))
@@ -160,7 +160,7 @@ def test_columns_may_have_the_names_of_the_macros_own(duck):
         assert_same(*found)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_macros_work_from_an_attached_database_and_in_a_view(with_macros):
     path = str(with_macros())
     with duckdb.connect(path) as con:
@@ -311,7 +311,7 @@ def test_the_stock_shell_needs_only_the_script(tmp_path):
     assert done.stdout.split() == ["prediction", "a", "b"]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
     """Arrow leaves NaN out of a column's least and greatest value, and DuckDB's optimiser trusts those."""
     steps = {"y": (2, 11), "normal": (7, 5), "cut": (5, 4), "code": (3, 7), "zero": (1, 3), "w": (4, 9), "g": (2, 13)}

@@ -72,6 +72,7 @@ def test_its_verdict_on_the_textbook_model_is_what_real_models_score(duck):
     assert claimed == pytest.approx(np.average(folds[["accuracy", "log_loss"]], 0, folds.n), abs=2e-4)
 
 
+@pytest.mark.thorough
 def test_noise_is_not_mistaken_for_signal(duck):
     rng = np.random.default_rng(0)
     training, test = (
@@ -95,6 +96,7 @@ def test_fixed_options_are_kept(duck):
     assert {(feature.ngrams, feature.token_pattern) for feature in tokens} == {(2, "[a-z]+")}
 
 
+@pytest.mark.thorough
 def test_a_sample_of_a_large_source_keeps_a_rare_class_in_proportion(duck):
     def make(rows, seed):
         rng = np.random.default_rng(seed)
@@ -110,6 +112,7 @@ def test_a_sample_of_a_large_source_keeps_a_rare_class_in_proportion(duck):
 
 
 @pytest.mark.parametrize("rows", [simple(6), simple(50).assign(label=1)], ids=["six rows", "one class"])
+@pytest.mark.thorough
 def test_too_little_to_tune_gives_the_textbook_model(duck, rows):
     tuned(duck, rows, kinds={"x": "binned"})
     assert_same(
@@ -117,12 +120,14 @@ def test_too_little_to_tune_gives_the_textbook_model(duck, rows):
     )
 
 
+@pytest.mark.thorough
 def test_nothing_but_an_id_gives_the_prior(duck):
     rows = "SELECT md5(i::VARCHAR) AS id, i % 4 = 0 AS label FROM range(100) t(i)"
     assert tuned(duck, rows).predict(rows).df().probability.to_numpy() == pytest.approx(0.75, abs=0.01)
     assert len(duck.table("tuned")) < 20
 
 
+@pytest.mark.thorough
 def test_odd_names_and_types(duck):
     model = tuned(duck, ODD, "THE LABEL")
     assert model.classes == ["z", "tag", "lone", "a"] and measure(model, ODD).accuracy > 0.97

@@ -83,6 +83,7 @@ def test_no_answer_at_all_is_no_error(fitted, rows):
 
 
 @pytest.mark.parametrize(("verb", "name", "options"), CALLS)
+@pytest.mark.slow
 def test_sql_says_the_same(duck, verb, name, options):
     trained(duck, name).save("cutting")
     found, wanted = (

@@ -63,6 +63,7 @@ def test_stopped_during_a_write(folder, stop):
     assert (visible(folder), (folder / "out.csv").read_text()) == (["m.parquet", "out.csv"], "earlier")
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_a_long_query_leaves_the_connection_usable():
     """Repeated, since it is chance which of DuckDB's threads takes the scan."""
     script = f"""import os, signal, threading, duckdb, nbsql

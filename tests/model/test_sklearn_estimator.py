@@ -114,7 +114,7 @@ def test_fitting_and_pickling_leave_the_default_connection_alone(fitted, monkeyp
     assert copy.partial_fit(X, Y).score(X, Y) > 0.95
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_grid_search_on_text_in_two_processes():
     tickets = pd.read_csv(DATA / "tickets.csv")
     estimator = NaiveBayesClassifier(kinds={"message": "multinomial"}, exclude=["id"])

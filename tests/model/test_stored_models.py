@@ -63,7 +63,7 @@ def test_the_formats_stack_and_merge(name, duck):
     assert_same(dicts(duck.execute(call("predict_proba", "stack", ROWS, keep="id"))), expected)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_format_1_goes_on_rounding_the_decimals_that_it_rounded(duck):
     duck.execute(f"CREATE OR REPLACE TABLE shares AS {DECIMALS}")
     classes = [Decimal(10**22), Decimal(10**22 + 1)]

@@ -6,6 +6,7 @@ import re
 
 import jinja2
 import jinja2.meta
+import tiers
 from dbt_runs import ROOT
 
 LAYERS = ["version", "errors", "render", "files", "engines", "steps", "report", "model", "tuning", "sklearn", "cli"]
@@ -58,3 +59,9 @@ def test_macro_names_are_unique_and_reachable_from_dbt():
     names = [name for text in TEMPLATES.values() for name in re.findall(r"\{% macro (\w+)", text)]
     assert len(names) == len(set(names))
     assert not [name for name in names if name.startswith("_") or hasattr(dict, name)]
+
+
+def test_the_tiers_name_tests_that_exist():
+    text = "".join(f"{path}\n{path.read_text(encoding='utf-8')}" for path in ROOT.glob("tests/*/test_*.py"))
+    pieces = [piece for name, listed in vars(tiers).items() if name.isupper() for piece in listed]
+    assert [piece for piece in pieces if not all(part in text for part in piece.split("[")[0].split("::"))] == []

@@ -41,7 +41,7 @@ def test_examples_run(page, tmp_path):
             assert "warning" not in done.stderr.lower()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_dbt_page_builds(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     home = project(tmp_path, {"type": "duckdb", "path": database}, {})

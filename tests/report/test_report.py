@@ -118,6 +118,7 @@ def test_a_mistake_shows_its_row_and_its_odds(lihang, report):
 
 
 @pytest.mark.parametrize("rare", ["fraud", "a fraud"])  # the second class, and the first
+@pytest.mark.slow
 def test_a_rare_class_leads_with_its_ranking(con, report, rare):
     random = np.random.default_rng(0)
     truth = random.random(6000) < 0.013
@@ -186,6 +187,7 @@ def test_labels_are_matched_as_evaluate_matches_them(con, report):
     assert "Predicted Yes (75.0% sure), but it was No" in page.text()
 
 
+@pytest.mark.slow
 def test_groups_and_weights_and_each_warning_once(con, report):
     rows = "FROM (VALUES ('g', 'a', 'p', 3), ('g', 'b', 'q', 3), ('h', 'a', 'q', 3), ('h', 'b', 'p', 3){})"
     rows += " AS t(shop, y, x, w)"

@@ -50,6 +50,7 @@ def test_score_top_and_wide(engine, plan, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["grouped", "tuned"])
+@pytest.mark.slow
 def test_the_same_in_sql(duck, name):
     trained(duck, name).save("deciding")
     on = ("deciding", SCORING)
@@ -92,6 +93,7 @@ def test_the_least_applies_to_the_class_that_costs_chose(model):
     assert (prediction, probability) == (None, pytest.approx(0.4))
 
 
+@pytest.mark.slow
 def test_clashes_and_what_plain_sql_cannot_do(duck):
     model = nbsql.train({"y": ["a", "b"], "score": ["p", "q"], "probability_a": ["p", "q"]}, "y", con=duck)
     model.save("clashing")

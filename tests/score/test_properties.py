@@ -54,7 +54,7 @@ def test_probabilities_equal_the_reference_and_sum_to_one(train, test, options):
 
 
 @given(ROWS, OPTIONS, st.randoms(use_true_random=False))
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_order_does_not_matter_and_a_weight_is_a_repeat(rows, options, random):
     repeated = [row for row in rows for _ in range(row["w"])]
     random.shuffle(repeated)
@@ -66,7 +66,7 @@ def test_order_does_not_matter_and_a_weight_is_a_repeat(rows, options, random):
 
 
 @given(ROWS, ROWS, OPTIONS)
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_updating_and_forgetting_equal_retraining(first, second, options):
     whole = nbsql.train(table(first + second), "y", con=CON, weight="w", **options)
     part = nbsql.train(table(first), "y", con=CON, settings=whole)

@@ -115,6 +115,7 @@ def test_runs_of_characters_count_for_their_word(con):
 
 
 @pytest.mark.parametrize("name", ["tuned", "deep", "unsmoothed", "grouped"])
+@pytest.mark.slow
 def test_sql_says_the_same(duck, name):
     model = trained(duck, name)
     model.save("reasoning")

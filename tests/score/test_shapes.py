@@ -86,6 +86,7 @@ def test_hundreds_of_numbers_equal_scikit_learn(con):
 
 
 @each_scenario
+@pytest.mark.slow
 def test_a_huge_model_agrees(duck, scenario, monkeypatch, tmp_path):
     explained = dicts(trained(duck, scenario.name).explain(SCORING, keep="id"))
     monkeypatch.setattr("nbsql.steps.supply._SMALL", 0)

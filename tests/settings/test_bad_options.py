@@ -153,7 +153,7 @@ def test_sql(warehouse, verb, options, message):
     assert message in str(refused.value)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("dbt options")
 @each
 def test_dbt(dbt_messages, verb, options, message):

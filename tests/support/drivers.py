@@ -150,6 +150,15 @@ def altered(name, old, new, **arguments):
     return query.replace(old, new)
 
 
+def python_rows(table):
+    """An Arrow table's rows, with each map as a dict."""
+    maps = {field.name for field in table.schema if pa.types.is_map(field.type)}
+    return [
+        {name: dict(value) if name in maps and value is not None else value for name, value in row.items()}
+        for row in table.to_pylist()
+    ]
+
+
 def load_postgres(con, name, table):
     def own_type(kind):
         if pa.types.is_timestamp(kind):
@@ -168,7 +177,7 @@ def load_postgres(con, name, table):
 
     con.execute(f"CREATE TABLE {name} ({', '.join(f'{identifier(f.name)} {own_type(f.type)}' for f in table.schema)})")
     with con.cursor().copy(f"COPY {name} FROM STDIN") as copy:
-        for row in table.to_pylist(maps_as_pydicts="strict"):
+        for row in python_rows(table):
             copy.write_row([json.dumps(value) if isinstance(value, dict) else value for value in row.values()])
 
 
@@ -185,10 +194,7 @@ def load_trino(con, name, table):
         else:
             cell = f"CAST({f'CAST({cell} AS VARCHAR)' if kind == 'date32' else cell} AS {types[kind]})"
         cells.append(f"{cell} AS {identifier(field.name)}")
-    rows = [
-        [json.dumps(v) if isinstance(v, float) else v for v in row.values()]
-        for row in table.to_pylist(maps_as_pydicts="strict")
-    ]
+    rows = [[json.dumps(v) if isinstance(v, float) else v for v in row.values()] for row in python_rows(table)]
     listed = f"CAST(json_parse({literal(json.dumps(rows, default=str))}) AS ARRAY(ARRAY(JSON)))"
     execute(con, f"CREATE TABLE {name} AS SELECT {', '.join(cells)} FROM UNNEST({listed}) AS t(r)")
 

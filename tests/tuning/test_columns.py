@@ -9,6 +9,8 @@ from drivers import assert_same, call, dicts
 
 import nbsql
 
+pytestmark = pytest.mark.slow
+
 
 def accuracy(model, rows):
     return model.evaluate(rows).df().accuracy[0]

@@ -47,6 +47,7 @@ def test_check_says_so_in_sql(duck):
     assert "numbers held as text" in advice[0] and "dates held as text" in advice[1]
 
 
+@pytest.mark.slow
 def test_tune_reads_them_as_what_they_are(tune, duck):
     model, new = tune(as_text(orders(0)))[0], orders(1)
     assert model.evaluate(new).df().accuracy[0] > 0.95
@@ -57,6 +58,7 @@ def test_tune_reads_them_as_what_they_are(tune, duck):
     assert_same(dicts(duck.sql(call("predict", "seen_through", "disguised", keep=[]))), expected)
 
 
+@pytest.mark.slow
 def test_tune_counts_the_markers(con):
     with pytest.warns(nbsql.NbsqlWarning, match='"amount" is read as numbers. It has 8 cell'):
         nbsql.tune(as_text(orders(0)), "label", con=con)
@@ -82,7 +84,7 @@ def test_on_a_server(remote):
     assert (len(found), found["20.5"], found["80.5"]) == (3, False, True)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_in_dbt(tmp_path):
     path, models = str(tmp_path / "shop.duckdb"), {v: macro(v, table("orders"), "'label'") for v in ("train", "tune")}
     with duckdb.connect(path) as con:

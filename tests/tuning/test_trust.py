@@ -9,6 +9,8 @@ from nbsql.tuning import sample
 
 START = pd.Timestamp("2025-01-01")
 
+pytestmark = pytest.mark.slow
+
 
 def noisy(size, seed, odds=0):
     """The best accuracy is about 0.74."""
@@ -80,6 +82,7 @@ class TestTime:
         assert not any('"at"' in str(warning.message) for warning in recwarn)
 
     @pytest.mark.parametrize("size", [1500, 4000])
+    @pytest.mark.thorough
     def test_a_worse_score_on_the_latest_rows_is_the_one_reported(self, tune, size):
         days = np.arange(size) % 250
         rows = dated(days, 0)
@@ -99,6 +102,7 @@ class TestTime:
         assert scores(model, new)[1][1] < scores(nbsql.tune(rows, "label", exclude="at"), new)[1][1] - 0.04
 
     @pytest.mark.parametrize("options", [{}, {"split_time": "at"}])
+    @pytest.mark.thorough
     def test_a_class_that_began_lately_is_learnt(self, tune, options):
         def make(days, seed):
             rng = np.random.default_rng(seed)
@@ -113,6 +117,7 @@ class TestTime:
         model, _ = tune(noisy(500, 0).assign(week=np.arange(500) // 10), split_time="WEEK", exclude="week")
         assert scores(model, noisy(50, 1))[2] == "the latest 100 rows by WEEK"
 
+    @pytest.mark.thorough
     def test_a_date_of_birth_is_a_number_like_any_other(self, tune):
         def make(seed):
             days = np.random.default_rng(seed).integers(0, 9000, 1500)
@@ -121,7 +126,6 @@ class TestTime:
         model, _ = tune(make(0))
         assert "dob (16 bins)" in model.features and "dob" not in scores(model, make(1))[2]
 
-    @pytest.mark.slow
     def test_a_large_source_is_weighed_by_the_counts_of_its_earlier_rows(self, monkeypatch):
         def make(size, start, seed):
             rng = np.random.default_rng(seed)

@@ -85,6 +85,7 @@ class TestWhatItLearns:
         updated = tuned.update(fresh[:10]).info().df().iloc[0]
         assert updated.validated_accuracy == info.validated_accuracy and updated.model_id != info.model_id
 
+    @pytest.mark.slow
     def test_numbers_that_mislead_alone_and_tell_together(self):
         def make(size, seed):
             rng = np.random.default_rng(seed)
@@ -95,6 +96,7 @@ class TestWhatItLearns:
         model = nbsql.tune(make(150, 0), "label")
         assert "projection" in model.features.values() and measure(model, make(2000, 1)).accuracy > 0.9
 
+    @pytest.mark.thorough
     def test_a_rule_of_many_columns(self):
         def make(size, seed):
             x = np.random.default_rng(seed).random((size, 8))
@@ -108,6 +110,7 @@ class TestWhatItLearns:
             for name, sign, edge in map(str.split, text.split(" & ")):
                 assert (row[name] <= float(edge)) == (sign == "<=")
 
+    @pytest.mark.slow
     def test_noise_is_not_mistaken_for_signal(self):
         rng = np.random.default_rng(0)
         train, test = (
@@ -116,6 +119,7 @@ class TestWhatItLearns:
         )
         assert measure(nbsql.tune(train, "label"), test).log_loss < math.log(2) + 0.03
 
+    @pytest.mark.thorough
     def test_one_weight_calibrates_more_weak_features_than_can_be_weighed(self, monkeypatch):
         monkeypatch.setattr("nbsql.tuning.search._AT_ONCE", 2)
         rng = np.random.default_rng(0)
@@ -215,6 +219,7 @@ class TestTheSearchScoresAsAModelWould:
         assert terms.levelled(real) == pytest.approx(terms.levelled(expected[:, drawn.fold == 0]), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_reading_of_text_must_be_worth_its_rows(monkeypatch):
     """Only the order of "not" and "good" tells the classes apart, and another word hints at them."""
     random = np.random.default_rng(0)
@@ -248,7 +253,7 @@ class TestLargeSources:
         assert found[0] == pytest.approx(found[1], abs=1e-3)
         assert found[0] != pytest.approx(found[2], abs=1e-3)
 
-    @pytest.mark.slow
+    @pytest.mark.thorough
     def test_a_rare_class_and_a_column_too_fine_for_the_sample(self):
         def make(rows, seed):
             rng = np.random.default_rng(seed)
@@ -294,6 +299,7 @@ class TestOptions:
         tokens = [feature for feature in model._classifier.counts.outline.features if feature.reads == "tokens"]
         assert {(feature.ngrams, feature.token_pattern) for feature in tokens} == {(2, "[a-z]+")}
 
+    @pytest.mark.slow
     def test_groups_share_settings_and_keep_their_own_counts(self):
         def make(seed):
             rows = simple(900, seed).assign(region=["north", "south", None] * 300)
@@ -304,6 +310,7 @@ class TestOptions:
         assert settings(model, "bias")
         assert measure(model, make(1)).log_loss < measure(nbsql.train(make(0), "label", by="region"), make(1)).log_loss
 
+    @pytest.mark.slow
     def test_weights_count_and_zero_equals_no_row(self):
         rows = simple(400).assign(w=lambda rows: np.where(rows.label == 0, 50.0, 10.0))
         model = nbsql.tune(pd.concat([rows, rows.assign(label=7, w=0)]), "label", weight="w")

@@ -1,0 +1,97 @@
+"""Which tests `.ci/run` has time for. It leaves the rest to `make test-thorough`.
+
+Each entry is a piece of a test's id. A whole test that takes too long is marked `thorough` where it stands.
+"""
+
+from collections import Counter
+
+import pytest
+import scenarios
+
+# Tests whose cases differ only in data that other tests cover. CI runs every third case.
+SAMPLED = (
+    "test_a_stored_model_scores_as_it_did_in_sql",
+    "test_a_class_is_found_by_its_value",
+    "test_any_one_lost_row_is_noticed",
+    "test_bad_options.py::test_sql",
+    "test_cases.py::test_case[in_sql",
+    "test_compiled_and_printed_queries_stop",
+    "test_reasons.py::test_sql_says_the_same",
+    "test_splits.py::test_the_sql_macros_agree",
+    "test_sql_macros.py::test_cross_validation_equals_pythons",
+    "test_unique_text_is_read_for_its_evidence",
+)
+
+# CI runs these on every scenario, and other tests on those of scenarios.CORE.
+EVERY_SCENARIO = ("test_every_engine_writes_the_same_model_table", "test_plans.py::test_scores_equal_the_reference")
+
+# nb_tune takes about ten seconds on any table. CI runs it in these, of the tests that take the fixture `tune`.
+TUNED_IN_SQL = ("test_a_leak_is_kept_and_named", "test_copies_of_a_text", "test_a_bad_week_says_nothing_of_later_rows")
+
+# Spark and Trino take seconds to plan a query. Of the tests that all engines share, CI runs these there.
+ON_SPARK_AND_TRINO = (
+    "test_a_server_counts_stores_and_replaces_batches",
+    "test_a_values_escape_codes_are_spelt_out_in_a_query",
+    "test_into_replaces_a_table_only_on_success",
+    "test_mistakes_are_errors",
+    "test_exported_queries_run[{engine}-awkward",
+    "test_exported_queries_run[{engine}-weighted",
+    "test_every_part_counts_the_same_rows[{engine}-uuid",
+    "test_scores_equal_the_reference[{engine}-grouped",
+    "test_scores_equal_the_reference[{engine}-weighted",
+)
+ON_SPARK = (
+    "test_every_engine_resolves_names_and_views",
+    "test_measures_agree[spark-evaluate-options0",
+    "test_the_long_plan_agrees[spark-weighted",
+    "test_update_forget_and_merge[spark-weighted",
+)
+
+# What can differ on DuckDB 1.5: how the macros are bound, what a plan shows, how files and Python's objects are read,
+# and the functions that each kind of query calls.
+ON_OLD_DUCKDB = (
+    "count/test_changing_sources.py",
+    "count/test_counting.py::test_update_forget_and_merge",
+    "engines/test_attached.py",
+    "engines/test_connections.py",
+    "engines/test_outputs.py",
+    "files/test_csv_in_sql.py::test_the_model_is_pythons",
+    "files/test_files_end_to_end.py",
+    "files/test_limits.py",
+    "fronts/test_sql_macros.py::test_every_scenario[weighted",
+    "fronts/test_sql_macros.py::test_update_forget_and_merge",
+    "fronts/test_sql_macros.py::test_verbs_equal_pythons",
+    "measure/test_measures.py",
+    "model/test_model.py",
+    "score/test_plans.py",
+    "score/test_snapshots.py",
+    "tuning/test_trust.py::test_a_leak_is_kept_and_named",
+)
+
+
+def is_among(item, pieces, engine=""):
+    return any(piece.format(engine=engine) in item.nodeid for piece in pieces)
+
+
+def is_left_out(item):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    engine = given.get("engine", given.get("remote"))
+    if engine in ("spark", "trino"):
+        return not is_among(item, ON_SPARK_AND_TRINO + ON_SPARK * (engine == "spark"), engine)
+    if given.get("tune") == "sql":
+        return not is_among(item, TUNED_IN_SQL)
+    scenario = getattr(given.get("scenario"), "name", None)
+    return scenario in scenarios.BY_NAME.keys() - scenarios.CORE and not is_among(item, EVERY_SCENARIO)
+
+
+def mark(items):
+    cases = Counter()
+    for item in items:
+        is_skipped = False
+        if is_among(item, SAMPLED):
+            is_skipped = cases[item.function] % 3 > 0
+            cases[item.function] += 1
+        if is_skipped or is_left_out(item):
+            item.add_marker(pytest.mark.thorough)
+        if is_among(item, ON_OLD_DUCKDB):
+            item.add_marker(pytest.mark.old_duckdb)
