@@ -136,14 +136,15 @@ def _followed(ask: Ask, query: str) -> tuple[list[str], set[str]]:
         paths |= parsing.paths_in(statement)
         behind = [sql for view, sql in views if any(view == name[-1].lower() for name in tables)]
         for function, arguments in parsing.calls_in(statement, "duckdb"):
-            values = [value for argument in arguments for value in _texts_in(ask, argument)]
+            values = [value for argument in arguments.values() for value in _texts_in(ask, argument)]
             if function == "query":
                 behind += values
             elif function == "query_table":
                 behind += [f"FROM {literal(value)}" for value in values]
             else:
                 paths |= {value for value in values if "." in value or "*" in value}
-                behind += [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
+                macros = [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
+                behind += [parsing.applied(sql, parameters, arguments, "duckdb") for sql, parameters in macros]
         texts += sorted(set(behind) - set(texts))
     return texts, paths
 
@@ -155,7 +156,6 @@ def _texts_in(ask: Ask, argument: str) -> list[str]:
     return []
 
 
-def _definitions(ask: Ask, macro: str) -> list[str]:
-    found = ask(f"""SELECT macro_definition FROM duckdb_functions()
+def _definitions(ask: Ask, macro: str) -> list[tuple[Any, ...]]:
+    return ask(f"""SELECT macro_definition, parameters FROM duckdb_functions()
         WHERE function_type = 'table_macro' AND lower(function_name) = {literal(macro)}""")
-    return [definition for (definition,) in found]

@@ -7,6 +7,8 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from nbsql.engines.base import Name
 from nbsql.errors import NbsqlError
 
+Arguments = dict[int | str, str]  # the SQL of each, by its position or its name
+
 
 def table_name(text: str, dialect: str) -> Name:
     try:
@@ -46,15 +48,35 @@ def paths_in(statement: exp.Expr) -> set[str]:
     return {node.name for node in nodes if "." in node.name and node.find_ancestor(exp.Table)}
 
 
-def calls_in(statement: exp.Expr, dialect: str) -> list[tuple[str, list[str]]]:
-    """The functions that follow FROM, each with the SQL of its arguments that need no row."""
+def calls_in(statement: exp.Expr, dialect: str) -> list[tuple[str, Arguments]]:
+    """The functions that follow FROM, each with its arguments that need no row."""
     calls = []
-    for table in statement.find_all(exp.Table):
-        if isinstance(call := table.this, exp.Func):
-            given = [a.expression if isinstance(a, exp.PropertyEQ) else a for a in call.iter_expressions()]
-            name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
-            calls.append((name.lower(), [a.sql(dialect) for a in given if not a.find(exp.Column, exp.Query)]))
+    for name, call in _calls(statement):
+        arguments: Arguments = {}
+        for position, argument in enumerate(call.iter_expressions()):
+            is_named = isinstance(argument, exp.PropertyEQ | exp.Kwarg)
+            value = argument.expression if is_named else argument
+            if not value.find(exp.Column, exp.Query):
+                arguments[argument.name.lower() if is_named else position] = value.sql(dialect)
+        calls.append((name, arguments))
     return calls
+
+
+def applied(definition: str, parameters: list[str], arguments: Arguments, dialect: str) -> str:
+    """A macro's query, with its arguments in the calls that follow FROM. In a path, an unknown one could be any text."""
+    statement, positions = parsed(definition, dialect), {name.lower(): i for i, name in enumerate(parameters)}
+    for function, call in _calls(statement):
+        unknown = "'*'" if function.startswith("read_") or function.endswith("_scan") else None
+        for column in [column for column in call.find_all(exp.Column) if column.name.lower() in positions]:
+            name = column.name.lower()
+            if value := arguments.get(name, arguments.get(positions[name], unknown)):
+                column.replace(exp.paren(sqlglot.parse_one(value, dialect=dialect)))
+    return statement.sql(dialect, unsupported_level=sqlglot.ErrorLevel.IGNORE)
+
+
+def _calls(statement: exp.Expr) -> list[tuple[str, exp.Func]]:
+    calls = [table.this for table in statement.find_all(exp.Table) if isinstance(table.this, exp.Func)]
+    return [((call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower(), call) for call in calls]
 
 
 def _is_step(table: exp.Table, dialect: str) -> bool:

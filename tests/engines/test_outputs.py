@@ -64,11 +64,16 @@ def test_an_input_is_known_under_any_name(catalog, source, into):
         "FROM opened(name := 't.' || 'csv')",
         "FROM query($$FROM 't.csv'$$)",
         "FROM query_table('on_file')",
+        "FROM built('', name := 't')",
+        "FROM nested('T')",
+        "FROM built('./')",
     ],
 )
 def test_an_input_file_is_known_however_its_path_is_made(catalog, source):
     catalog.execute("""SET VARIABLE path = 't.csv'; CREATE VIEW on_file AS FROM 't.csv';
-        CREATE MACRO wrapped() AS TABLE FROM on_file; CREATE MACRO opened(name) AS TABLE FROM read_csv(name)""")
+        CREATE MACRO wrapped() AS TABLE FROM on_file; CREATE MACRO opened(name) AS TABLE FROM read_csv(name);
+        CREATE MACRO built(folder, name := 't') AS TABLE FROM read_csv(folder || name || '.csv');
+        CREATE MACRO nested(name) AS TABLE FROM built('./', name := lower(name))""")
     model = nbsql.train(ROWS, "y", con=catalog)
     with pytest.raises(nbsql.NbsqlError, match="also an input"):
         model.predict(source, into="t.csv", keep=[])
