@@ -134,8 +134,13 @@ nbsql_scores AS (
 {%- else -%}
 nbsql_predictions AS (
     SELECT *, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
-    {%- for class in picked %}, coalesce(nbsql__odds[{{ nbsql.place_of(class.k) }}], 0) / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
-    FROM nbsql_decided
+    {%- for class in picked %}, coalesce(nbsql__odds[nbsql__places[{{ loop.index }}]], 0) / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
+    FROM (
+        {#- One list holds the places of all the picked classes, since DuckDB takes a minute to plan a CASE for each of thousands. #}
+        SELECT *, CASE WHEN nbsql__ks IS NULL THEN nbsql__picks
+            ELSE list_transform(nbsql__picks, lambda nbsql__c: list_position(nbsql__ks, nbsql__c)) END AS nbsql__places
+        FROM (SELECT *, CAST([{% for class in picked %}{{ class.k }}, {% endfor %}NULL] AS INT[]) AS nbsql__picks FROM nbsql_decided)
+    )
 )
 {%- endif %}
 {%- endmacro %}
