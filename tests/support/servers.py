@@ -75,7 +75,7 @@ def trino():
         (folder / "plugin").mkdir()
         for plugin in ("memory", "iceberg"):
             (folder / "plugin" / plugin).symlink_to(program / "plugin" / plugin)
-        java = [home / "bin" / "java", "-Xmx5G", "-XX:+UseG1GC"]
+        java = [home / "bin" / "java", "-Xmx5G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1"]
         java += ["-XX:ReservedCodeCacheSize=512m", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=config"]
         with open(folder / "log", "w") as log:
             command = [*java, "-cp", f"{program}/lib/*", "io.trino.server.TrinoServer"]
