@@ -8,7 +8,7 @@ import duckdb
 
 from nbsql.engines import duck_tables, names
 from nbsql.engines.base import Objects
-from nbsql.engines.duck import SEES_OBJECTS, DuckDB, seeing, translating
+from nbsql.engines.duck import OLD, SEES_OBJECTS, DuckDB, seeing, translating
 from nbsql.engines.duck_session import SETTINGS
 from nbsql.errors import NbsqlError
 
@@ -81,6 +81,12 @@ class Borrowed(_Guest):
     def __init__(self, relation: Any, home: DuckDB) -> None:
         super().__init__(home)
         self._relation = relation
+
+    def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
+        query = sql.removeprefix(self.sql.plan_of(""))
+        if OLD and query != sql:  # DuckDB 1.5 drops the rows of an EXPLAIN here, but a relation can draw its own plan
+            return [(duck_tables.DRAWN_PLAN, self._run(query, objects, duckdb.DuckDBPyRelation.explain))]
+        return super().rows(sql, objects)
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         with translating(sql):

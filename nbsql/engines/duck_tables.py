@@ -12,6 +12,9 @@ from nbsql.errors import NbsqlError
 from nbsql.files import Ask
 from nbsql.render import identifier, literal, macros
 
+DRAWN_PLAN = "drawn_plan"  # the key of a plan that is boxes and lines, not JSON
+_CATALOGS = "SELECT lower(database_name), type FROM duckdb_databases()"
+
 # Listing macros is slow, so it is skipped for DuckDB's usual functions, and for ours, which read only their arguments.
 _NO_MACRO = re.compile(
     r"read_(csv|json|parquet).*|(arrow|pandas|parquet)_scan|range|generate_series|nbsql_.*|"
@@ -60,9 +63,10 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     from nbsql.engines import parsing
 
     # EXPLAIN takes any query, but leaves out a table that it need not read. So each name is resolved as well.
+    plans = dict(ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"))
     scanned = [
         names.table_name(json.loads(text), "duckdb")
-        for _, plan in ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}")
+        for plan in plans.values()
         for text in re.findall(r'"Table": (".*")', plan)
     ]
     found |= {_place(ask, name) for name in scanned if len(name) == 3}
@@ -71,31 +75,26 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
         tables, complete = _bound_tables(ask, f"FROM {names.quoted(name, 'duckdb')}")
         found |= tables or {place_for(ask, name[-3:])}
         unresolved += [] if complete else [name]
-    if not _has_other_catalogs(ask):
+    # No plan gives the full name of a table in SQLite, say, and a drawing gives none. In such a catalog, any table that
+    # has a name in question counts.
+    catalogs = {name for name, kind in ask(_CATALOGS) if kind != "duckdb" or DRAWN_PLAN in plans}
+    if not catalogs:
         return found
-    # No plan gives the full name of a table in SQLite, say. So any table there that has a name in question counts.
     for text in _followed(ask, query)[0][1:]:
         unresolved += parsing.tables_in(parsing.parsed(text, "duckdb"), "duckdb")
     unresolved += [tuple(name[0].split(".")) for name in unresolved if len(name) == 1]  # as query_table takes them
     unresolved += [name for name in scanned if name[-1] not in {other[-1] for other in unresolved}]
-    return found | _namesakes(ask, unresolved)
+    return found | _namesakes(ask, unresolved, catalogs)
 
 
-def _has_other_catalogs(ask: Ask) -> bool:
-    return bool(ask("FROM duckdb_databases() WHERE type <> 'duckdb'"))
-
-
-def _namesakes(ask: Ask, sought: list[Name]) -> set[str]:
-    """The places of the tables outside DuckDB's own catalogs that one of these names could mean."""
-    tables = ask("""
-        SELECT lower(database_name), lower(schema_name), lower(table_name)
-        FROM duckdb_tables() JOIN duckdb_databases() USING (database_name)
-        WHERE type <> 'duckdb'""")
+def _namesakes(ask: Ask, sought: list[Name], catalogs: set[str]) -> set[str]:
+    """The places of the tables in those catalogs that one of these names could mean."""
+    tables = ask("SELECT lower(database_name), lower(schema_name), lower(table_name) FROM duckdb_tables()")
     lowered = {tuple(part.lower() for part in name) for name in sought}
     return {
         _place(ask, (database, schema, table))
         for database, schema, table in tables
-        if lowered & {(table,), (schema, table), (database, table), (database, schema, table)}
+        if database in catalogs and lowered & {(table,), (schema, table), (database, table), (database, schema, table)}
     }
 
 

@@ -84,8 +84,11 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
 
 {# A plan does not show which functions are volatile, so only a bare scan is trusted. Of SQLite, DuckDB 1.5 cannot copy even that. #}
 {% macro duckdb__plan_of(query) %}EXPLAIN (FORMAT json) {{ query }}{% endmacro %}
-{% macro duckdb__is_unsteady(plan) %}{{ return(plan.count('"children":') > 1 or nbsql.mentions(plan, ['"Sample', nbsql.sqlite_scan()])) }}{% endmacro %}
-{% macro sqlite_scan() %}"SQLITE_SCAN{% endmacro %}
+{% macro duckdb__is_unsteady(plan) %}
+    {% set steps = plan.count('"children":') or plan.count('┌') %}{# in JSON, or drawn as boxes #}
+    {{ return(steps > 1 or nbsql.mentions(plan, ['Sample Method', nbsql.sqlite_scan()])) }}
+{% endmacro %}
+{% macro sqlite_scan() %}SQLITE_SCAN{% endmacro %}
 
 {% macro duckdb__vectorised() %}{{ return(true) }}{% endmacro %}
 {% macro duckdb__unfit_settings() %}{{ return({

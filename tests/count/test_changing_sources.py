@@ -61,6 +61,11 @@ class TestOnDuckDB:
         execute(population, f'CREATE OR REPLACE VIEW "{source}" AS {own} FROM population ORDER BY uuid() LIMIT 100')
         assert_one_draw(run(population, call("train", source, "y", features=list("ctx"), kinds=KINDS, weight="w")))
 
+    @pytest.mark.parametrize("how", DRAWS)
+    def test_a_relation_of_another_connection(self, population, how, con):
+        nbsql.train(population.sql(drawn(population, how)), "y", con=con, kinds=KINDS, weight="w").save("m")
+        assert_one_draw(dicts(con.table("m")))
+
     def test_a_function_of_the_users_own(self, population, con):
         draws = iter(range(10**9))
         con.create_function("coin", lambda: next(draws) % 11 == 0, [], "BOOLEAN", side_effects=True)

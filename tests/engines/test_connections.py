@@ -88,6 +88,18 @@ def test_a_relation_of_another_connection_is_read_there(con):
         assert views(other) == views(con) == []
 
 
+def test_another_connections_input_is_known_behind_a_view_and_a_frame(con):
+    with duckdb.connect() as other:
+        other.execute(f"CREATE TABLE t AS {ROWS}")
+        other.register("labels", other.table("t").select("y").df())
+        other.execute("CREATE VIEW v AS FROM t SEMI JOIN labels USING (y)")
+        model = nbsql.train(other.table("v"), "y", con=con)
+        with pytest.raises(nbsql.NbsqlError, match="is also an input"):
+            model.predict(other.sql("FROM v"), into="t")
+        model.predict(other.sql("FROM v"), into="scores")
+        assert other.table("scores").shape == (2, 4) and other.table("t").fetchall() == other.sql(ROWS).fetchall()
+
+
 def test_dbts_wrapped_connection_is_accepted(con):
     from dbt.adapters.duckdb.environments.local import DuckDBCursorWrapper
 
