@@ -79,6 +79,6 @@ def test_a_small_model_predicts_in_few_calls_and_a_screenful(con, sent):
         model.predict("lihang")
         calls.append(len(sent))
     # The columns; a look for misread ones; the scores. The first time, a table for each of those two,
-    # which DuckDB 1.5 fetches through a temporary one.
-    assert calls == [11 if duckdb.__version__.startswith("1.") else 5, 3]
+    # which DuckDB 1.5 fetches through a temporary one. There, a plan also shows whether the source is in SQLite.
+    assert calls == ([12, 4] if duckdb.__version__.startswith("1.") else [5, 3])
     assert len(sent[-1].splitlines()) <= 40
