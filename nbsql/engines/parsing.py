@@ -63,7 +63,7 @@ def calls_in(statement: exp.Expr, dialect: str) -> list[tuple[str, Arguments]]:
 
 
 def applied(definition: str, parameters: list[str], arguments: Arguments, dialect: str) -> str:
-    """A macro's query, with its arguments in the calls that follow FROM. In a path, an unknown one could be any text."""
+    """A macro's query, with its arguments in the calls that follow FROM. In a path, an unknown one may be any text."""
     statement, positions = parsed(definition, dialect), {name.lower(): i for i, name in enumerate(parameters)}
     for function, call in _calls(statement):
         unknown = "'*'" if function.startswith("read_") or function.endswith("_scan") else None
