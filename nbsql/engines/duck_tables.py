@@ -63,7 +63,7 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     from nbsql.engines import parsing
 
     # EXPLAIN takes any query, but leaves out a table that it need not read. So each name is resolved as well.
-    plans = dict(ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"))
+    plans: dict[str, str] = dict(ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"))
     scanned = [
         names.table_name(json.loads(text), "duckdb")
         for plan in plans.values()
