@@ -79,6 +79,7 @@ def test_a_label_is_corrected_and_its_batch_comes_again(front):
     assert_equals_a_retrain(con, "m", "t")
 
 
+@pytest.mark.slow
 def test_merged_models_keep_their_batches(front):
     con = front.con
     front.train("early", view(con, "a", "FROM t WHERE id < 40"), batch="day")
@@ -111,6 +112,7 @@ def test_a_batch_is_compared_by_value(front, first, again, n):
     assert sum(sizes(con, "m").values()) == n
 
 
+@pytest.mark.slow
 def test_counts_without_a_batch_stay_and_a_batch_without_labels_empties(front):
     con = front.con
     front.train("m", view(con, "history", "FROM t WHERE id % 4 = 3"))
@@ -136,6 +138,7 @@ def test_rows_that_cannot_find_their_batch_are_refused(front):
         front.recount("update", "m", "m", "t", batch="dya")
 
 
+@pytest.mark.slow
 def test_a_model_without_batches_gains_no_column(front):
     con = front.con
     front.train("m", "t")
@@ -154,6 +157,7 @@ def test_the_fronts_make_the_same_table(installed):
     assert_same(dicts(installed.table("Python")), dicts(installed.table("Sql")))
 
 
+@pytest.mark.slow
 def test_files_pickles_and_the_command_line_keep_batches(con, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *args: None)

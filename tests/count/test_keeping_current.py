@@ -19,7 +19,7 @@ def stored(con, model):
     return dicts(con.table("stored"))
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_one_row_at_a_time(con):
     rows = arrow(TRAIN[:14])
     whole = nbsql.train(rows, "label", con=con, **OPTIONS)

@@ -62,6 +62,7 @@ def test_a_locked_down_connection_still_writes_no_file(tmp_path):
         ("BEGIN; UPDATE t SET f = 'y'", "t"),
     ],
 )
+@pytest.mark.slow
 def test_another_thread_reads_a_source_as_the_connection_does(con, setup, source):
     con.execute("CREATE TABLE t AS SELECT 'x' AS f")
     model = nbsql.train(ROWS, "y", con=con)
@@ -107,9 +108,9 @@ def test_dbts_wrapped_connection_is_accepted(con):
     assert nbsql.train("t", "y", con=DuckDBCursorWrapper(con)).predict("t").shape == (2, 4)
 
 
-@pytest.mark.slow
-def test_macros_installed_by_the_pinned_duckdb_run_in_this_one(tmp_path):
-    """`make test-old-duckdb` puts DuckDB 1.5 on PYTHONPATH, so there the two differ."""
+@pytest.mark.extensions
+def test_macros_installed_by_the_pinned_duckdb_run_in_the_old_one(tmp_path):
+    """`make test-old-duckdb` puts DuckDB 1.5 on PYTHONPATH."""
     database, env = str(tmp_path / "w.duckdb"), {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
     subprocess.run([sys.executable, "-m", "nbsql", "install", database], env=env, check=True)
     with duckdb_with_inputs(database) as con:

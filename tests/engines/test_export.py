@@ -42,6 +42,7 @@ def models(duck):
 
 
 @each_dialect
+@pytest.mark.slow
 def test_only_documented_functions_are_called(models, duck, dialect):
     duck.execute(f"CREATE OR REPLACE VIEW as_text AS {AS_TEXT}, price, code FROM {SCORING}")
     queries = [model.to_sql(source, dialect=dialect) for model in models.values() for source in (SCORING, "a.b")]

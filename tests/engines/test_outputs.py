@@ -136,6 +136,7 @@ def test_a_temporary_namesake_is_kept_and_pointed_out(engine):
 
 
 @pytest.mark.parametrize("where", ["nightly", "nightly.parquet"])
+@pytest.mark.slow
 def test_a_save_does_not_undo_another_jobs_update(engine, where):
     nbsql.train(ROWS, "y", con=engine).save(where)
     first, second = (nbsql.load(where, con=engine) for _ in range(2))

@@ -52,6 +52,7 @@ def test_more_columns_than_a_function_takes_arguments(trino, con):
     assert_same(dicts(found.predict_proba("broad", keep="i")), dicts(expected.predict_proba("broad", keep="i")))
 
 
+@pytest.mark.thorough
 def test_a_query_of_too_many_stages_is_run_in_steps(trino, duck):
     models = [nbsql.train(TRAINING, "label", con=own, features=["colour", "size"]) for own in (trino, duck)]
     parts = " UNION ALL ".join(f"SELECT * FROM {SCORING} WHERE id % 20 = {i}" for i in range(20))

@@ -125,7 +125,7 @@ def data_tests():
     scope="module",
     params=[
         "duckdb",
-        pytest.param("postgres", marks=pytest.mark.engines),
+        pytest.param("postgres", marks=[pytest.mark.engines, pytest.mark.thorough]),
         pytest.param("trino", marks=[pytest.mark.engines, pytest.mark.thorough]),
     ],
 )
@@ -186,6 +186,7 @@ def test_an_empty_build_then_a_real_one_then_its_tests(warehouse):
 
 
 @pytest.mark.engines
+@pytest.mark.thorough
 def test_tune_elsewhere_gives_the_two_steps(postgres_socket, tmp_path):
     home = project(tmp_path, postgres_output(postgres_socket), {"sparse": "SELECT 1 AS team", "tuned": TUNED["tuned"]})
     output = dbt(home, "compile", succeeds=False)
@@ -194,6 +195,7 @@ def test_tune_elsewhere_gives_the_two_steps(postgres_socket, tmp_path):
 
 @pytest.mark.engines
 @pytest.mark.parametrize("model", [MODELS["model"], TUNED["tuned"]], ids=["train", "tune"])
+@pytest.mark.thorough
 def test_an_adapter_built_on_the_postgres_one_is_refused(tmp_path, model):
     """Before any query is sent, so no server is needed."""
     output = postgres_output(str(tmp_path)) | {"type": "redshift"}

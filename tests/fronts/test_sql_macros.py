@@ -250,7 +250,7 @@ def test_enum_labels_keep_their_order(duck):
     assert duck.execute(query).fetchall() == [("low",)]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_compile_falls_back_for_wide_models_and_notices_a_new_model(duck):
     duck.execute("CREATE OR REPLACE TABLE many AS SELECT i AS y, 'v' || i AS x FROM range(2500) t(i)")
     duck.execute(
@@ -339,7 +339,7 @@ def test_nan_that_parquet_statistics_hide_is_missing(duck, tmp_path):
     assert_same(*(dicts(model.predict(paths["nan"], keep="id")) for model in tuned))
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_compile_keeps_the_order_of_files_tables_and_views(duck, tmp_path):
     _, model = stored(duck, "weighted")
     duck.execute(f"CREATE OR REPLACE TABLE backwards AS FROM {SCORING} ORDER BY id DESC")

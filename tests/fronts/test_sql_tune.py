@@ -50,6 +50,7 @@ def test_it_finds_what_python_finds(duck, rows, how):
     assert_same(dicts(duck.table("tuned")), dicts(duck.table("recounted")))
 
 
+@pytest.mark.thorough
 def test_its_verdict_on_the_textbook_model_is_what_real_models_score(duck):
     """With no other round that can win, the stored scores come from the search's own terms for each kind."""
     rows = shop(400).assign(tags=lambda rows: rows.note.str.split(), w=np.arange(400) % 3 + 1, part=np.arange(400) % 2)
@@ -82,6 +83,7 @@ def test_noise_is_not_mistaken_for_signal(duck):
     assert min(stored(duck, "validated_log_loss").values()) > math.log(2) - 0.02
 
 
+@pytest.mark.thorough
 def test_fixed_options_are_kept(duck):
     fixed = {"alpha": 0.5, "prior_alpha": 2, "var_smoothing": 0.1, "bins": 3, "ngrams": 2, "token_pattern": "[a-z]+"}
     kinds, priors = {"x": "gaussian", "twin": "binned", "note": "bernoulli"}, {"yes": 0.25, "no": 0.75}

@@ -38,8 +38,8 @@ def in_sql(con, case, rows):
     return [dicts(con.execute(call(verb, "case_model", "case_rows"))) for verb in ("predict", "predict_proba")]
 
 
-@pytest.mark.parametrize("front", [in_python, pytest.param(in_sql, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+@pytest.mark.parametrize("front", [in_python, pytest.param(in_sql, marks=pytest.mark.slow)])
 def test_case(duck, front, case):
     rows = frame(["i", *case["columns"][1:]], [[i, *score["row"]] for i, score in enumerate(case["score"])])
     predicted, proba = front(duck, case, rows)

@@ -137,6 +137,7 @@ def test_importance_ranks_a_telling_count_above_noise(con):
     assert information["noise"] < 0.01 < 0.4 < information["visits"]
 
 
+@pytest.mark.thorough
 def test_tuning_keeps_the_kind(con):
     rows = drawn(600)
     model = nbsql.tune(rows.assign(twin=rows.visits), "y", con=con, kinds=KINDS | {"twin": "poisson"})
@@ -146,6 +147,7 @@ def test_tuning_keeps_the_kind(con):
     assert np.abs(matrix(model, rows.assign(twin=rows.visits)) - truth).mean() < 0.025
 
 
+@pytest.mark.thorough
 def test_tuning_tells_large_counts_apart(con):
     y = np.arange(600) % 2
     rows = pd.DataFrame({"y": y, "visits": np.random.default_rng(0).poisson(1e9 + 1e5 * y)})

@@ -81,7 +81,7 @@ def test_escape_codes_in_data_reach_no_message(con):
         assert "\x1b" not in text and r"\x1b[2J" in text
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_progress_in_a_pipe_is_plain_lines():
     script = """import duckdb, nbsql
 duckdb.sql("SET progress_bar_time = 100")

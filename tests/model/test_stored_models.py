@@ -40,6 +40,7 @@ def test_a_stored_model_scores_as_it_did_in_sql(version, name, duck):
 
 
 @pytest.mark.parametrize(("version", "name"), STORED)
+@pytest.mark.slow
 def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
     path = str(FIXTURES / f"format-{version}" / f"{name}.model.parquet")
     assert duck.read_parquet(path).filter("part = 'format'").select("n").fetchall() == [(version,)]

@@ -65,6 +65,7 @@ def test_tokens(con):
     assert found == set(words(text))
 
 
+@pytest.mark.thorough
 def test_times_held_as_text_keep_their_offset_or_are_refused(engine):
     hours = ", ".join(f"('{y}', TIMESTAMP_NTZ '2024-01-01 {h}:00:00')" for y, h in ("a7", "a8", ("b", 12), ("b", 13)))
     hours = hours if dialect_of(engine) == "spark" else hours.replace("_NTZ", "")

@@ -139,7 +139,7 @@ def test_a_rare_class_leads_with_its_ranking(con, report, rare):
     assert effect.column == "amount" and effect.points[0]["y"] < -1 and effect.points[-1]["y"] > 1
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_tuned_model_is_told_in_its_columns(con, report):
     rows = f"""SELECT c.* EXCLUDE (id), DATE '2024-01-01' + CAST(tenure AS INT) AS "first seen",
             concat(message, ' ', churned) AS note
@@ -150,6 +150,7 @@ def test_a_tuned_model_is_told_in_its_columns(con, report):
     assert not re.search(r"grid \d|bins\)|alpha \d|projection", page.text())
 
 
+@pytest.mark.thorough
 def test_a_long_name_is_whole(con, report):
     long = "a name that goes on " * 6
     rows = {"y": [long + "one"] * 3 + [long + "two"] * 2 + ["three"], long + "x": list("ppqqqp"), "z": list("uuuvvv")}
@@ -158,6 +159,7 @@ def test_a_long_name_is_whole(con, report):
     assert "…" not in page.text()
 
 
+@pytest.mark.thorough
 def test_no_mistakes(con, report):
     rows = "SELECT i % 2 = 0 AS y, 'v' || i % 2 AS x FROM range(10) AS t(i)"
     page = report(nbsql.train(rows, "y", con=con), rows)
@@ -165,6 +167,7 @@ def test_no_mistakes(con, report):
     assert "no mistakes" in page.text("mistakes")
 
 
+@pytest.mark.thorough
 def test_infinite_evidence(con, report):
     model = nbsql.train(
         "FROM (VALUES ('a', 'p'), ('a', 'p'), ('b', 'q'), ('b', 'q')) AS t(y, x)", "y", alpha=0, con=con
@@ -172,6 +175,7 @@ def test_infinite_evidence(con, report):
     assert report(model, "SELECT 'b' AS y, 'p' AS x").texts["mistakes"].count("+∞") == 2
 
 
+@pytest.mark.thorough
 def test_columns_named_like_results(con, report):
     names = ["prediction", "probability", "value", "feature", "class_label", "versus", "contribution", "n"]
     rows = pd.DataFrame({"actual": list("aaabbba")} | {name: list("pppqqqq") for name in names})
@@ -180,6 +184,7 @@ def test_columns_named_like_results(con, report):
     assert "class_label: q" in page.text("mistakes")
 
 
+@pytest.mark.thorough
 def test_labels_are_matched_as_evaluate_matches_them(con, report):
     model = nbsql.train("FROM (VALUES ('Yes', 'p'), ('Yes', 'p'), ('No', 'q'), ('No', 'q')) AS t(y, x)", "y", con=con)
     page = report(model, "FROM (VALUES (true, 'p'), (false, 'q'), (false, 'p'), (NULL, 'p')) AS t(y, x)")
@@ -187,7 +192,7 @@ def test_labels_are_matched_as_evaluate_matches_them(con, report):
     assert "Predicted Yes (75.0% sure), but it was No" in page.text()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_groups_and_weights_and_each_warning_once(con, report):
     rows = "FROM (VALUES ('g', 'a', 'p', 3), ('g', 'b', 'q', 3), ('h', 'a', 'q', 3), ('h', 'b', 'p', 3){})"
     rows += " AS t(shop, y, x, w)"
@@ -202,7 +207,7 @@ def test_groups_and_weights_and_each_warning_once(con, report):
     assert (page.text("accuracy"), page.text("n"), page.tags.count("article")) == ("75.0%", "16", 1)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_many_classes_give_a_small_page(con, report, tmp_path):
     con.sql("CREATE TABLE t AS SELECT 'c' || i % 120 AS y, i % 120 + hash(i) % 300 / 100 AS x FROM range(2400) AS r(i)")
     page = report(nbsql.train("t", "y", con=con), "t")
@@ -211,6 +216,7 @@ def test_many_classes_give_a_small_page(con, report, tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 600_000
 
 
+@pytest.mark.thorough
 def test_a_thinned_curve_keeps_its_area(con):
     con.sql("CREATE TABLE t AS SELECT i % 2 AS y, i % 2 * 0.4 + hash(i) % 1000000 / 1e6 AS x FROM range(50000) AS r(i)")
     found = gather(Rows(nbsql.train("t", "y", con=con)._classifier, "t", {}), None)
@@ -220,7 +226,7 @@ def test_a_thinned_curve_keeps_its_area(con):
     assert area == pytest.approx(found.metrics["roc_auc"], abs=1e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_sources_that_are_read_once_or_live_elsewhere(lihang, report):
     table = pa.Table.from_pandas(pd.read_csv(DATA / "lihang.csv"))
     assert report(lihang, table.to_reader()).text("accuracy") == "73.3%"
@@ -230,6 +236,7 @@ def test_sources_that_are_read_once_or_live_elsewhere(lihang, report):
         assert other.sql("SHOW TABLES").fetchall() == [("elsewhere",)]
 
 
+@pytest.mark.thorough
 def test_reading_options_reach_the_file(lihang, report, tmp_path):
     (tmp_path / "bare.csv").write_text("2;S;-1\n3;L;1\n3;L;-1\n")
     page = report(lihang, tmp_path / "bare.csv", names=["x1", "x2", "y"], delimiter=";")
@@ -237,6 +244,7 @@ def test_reading_options_reach_the_file(lihang, report, tmp_path):
     assert "from bare.csv" in page.text() and str(tmp_path) not in page.text()
 
 
+@pytest.mark.thorough
 def test_measuring_on_the_training_file_is_pointed_out(lihang, report):
     assert "trained on rows of this file" in report(lihang, DATA / "lihang.csv").text("aside")
 

@@ -60,6 +60,7 @@ def test_the_same_in_sql(duck, name):
     check_wide(dicts(duck.execute(query)), name)
 
 
+@pytest.mark.thorough
 def test_a_model_too_wide_to_compile_still_gives_a_column_for_each_class(duck):
     duck.execute("CREATE OR REPLACE TABLE crowd AS SELECT i % 2100 AS y, 'v' || i % 7 AS x FROM range(4200) AS t(i)")
     duck.execute("CREATE OR REPLACE TABLE crowd_model AS FROM nb_train('crowd', 'y')")

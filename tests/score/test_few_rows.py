@@ -40,7 +40,7 @@ def test_one_row_after_another_equals_the_reference(duck, scenario):
     assert_scores(scenario, proba, predicted)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_types_layouts_and_options_may_change_between_calls(con, model):
     colours = [pa.array(["blue"], kind) for kind in (pa.string(), pa.large_string())] + [
         pa.array(["red"]).dictionary_encode()

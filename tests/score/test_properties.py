@@ -4,7 +4,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 from drivers import dicts, probabilities
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import TOKEN_KINDS, Reference
 
@@ -102,6 +102,7 @@ PIECES = [
 AWKWARD = st.lists(st.sampled_from([*PIECES, "error('ran')", "{{ 1/0 }}"]), min_size=1, max_size=5).map("".join)
 
 
+@settings(max_examples=5)  # each takes seconds
 @given(st.lists(AWKWARD, min_size=7, max_size=7, unique=True))
 @pytest.mark.slow
 def test_names_and_values_are_data(duck, texts):

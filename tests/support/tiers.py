@@ -8,25 +8,50 @@ from collections import Counter
 import pytest
 import scenarios
 
-# Tests whose cases differ only in data that other tests cover. CI runs every third case.
-SAMPLED = (
-    "test_a_stored_model_scores_as_it_did_in_sql",
-    "test_a_class_is_found_by_its_value",
-    "test_any_one_lost_row_is_noticed",
-    "test_bad_options.py::test_sql",
-    "test_cases.py::test_case[in_sql",
-    "test_compiled_and_printed_queries_stop",
-    "test_reasons.py::test_sql_says_the_same",
-    "test_splits.py::test_the_sql_macros_agree",
-    "test_sql_macros.py::test_cross_validation_equals_pythons",
-    "test_unique_text_is_read_for_its_evidence",
-)
+# Tests whose cases differ only in data that other tests cover. CI runs one case in so many.
+SAMPLED = {
+    "test_a_categorical_is_categorical_whatever_its_values": 3,
+    "test_a_class_is_found_by_its_value": 6,
+    "test_a_huge_model_agrees": 6,
+    "test_a_key_is_named": 4,
+    "test_a_locked_down_connection_does_everything": 2,
+    "test_a_rare_class_leads_with_its_ranking": 2,
+    "test_a_stored_model_scores_as_it_did_in_sql": 3,
+    "test_any_one_lost_row_is_noticed": 3,
+    "test_bad_options.py::test_command_line": 3,
+    "test_bad_options.py::test_sql": 6,
+    "test_blocks_of_classes_agree": 3,
+    "test_cases.py::test_case[in_sql": 6,
+    "test_codes_in_a_file_stay_as_typed": 3,
+    "test_compiled_and_printed_queries_stop": 6,
+    "test_contributions_add_up_to_the_odds_of_the_positive_class": 3,
+    "test_decisions.py::test_the_same_in_sql": 6,
+    "test_labels_keep_their_type_and_ties_go_to_the_first": 3,
+    "test_labels_that_are_no_class_cannot_be_measured": 3,
+    "test_long_decimals_stay_apart_in_sql": 3,
+    "test_mistakes_have_readable_messages": 3,
+    "test_no_mix_of_line_ends_loses_a_row": 4,
+    "test_numbers_are_those_of_evaluate": 3,
+    "test_one_row_after_another_equals_the_reference": 3,
+    "test_others_are_read_as_python_does": 2,
+    "test_printed_sql_gives_the_commands_result": 3,
+    "test_reasons.py::test_sql_says_the_same": 6,
+    "test_spark_connect.py::test_scores_equal_the_reference": 2,
+    "test_spellings.py::test_training_options": 3,
+    "test_split_by_gives_the_score_on_new_ones": 4,
+    "test_splits.py::test_the_sql_macros_agree": 3,
+    "test_sql_macros.py::test_cross_validation_equals_pythons": 3,
+    "test_the_zone_of_a_type": 4,
+    "test_they_count_once": 4,
+    "test_translated_back_to_duckdb_it_equals_predict": 3,
+    "test_unique_text_is_read_for_its_evidence": 9,
+}
 
 # CI runs these on every scenario, and other tests on those of scenarios.CORE.
 EVERY_SCENARIO = ("test_every_engine_writes_the_same_model_table", "test_plans.py::test_scores_equal_the_reference")
 
 # nb_tune takes about ten seconds on any table. CI runs it in these, of the tests that take the fixture `tune`.
-TUNED_IN_SQL = ("test_a_leak_is_kept_and_named", "test_copies_of_a_text", "test_a_bad_week_says_nothing_of_later_rows")
+TUNED_IN_SQL = ("test_a_leak_is_kept_and_named", "test_copies_of_a_text")
 
 # Spark and Trino take seconds to plan a query. Of the tests that all engines share, CI runs these there.
 ON_SPARK_AND_TRINO = (
@@ -35,14 +60,11 @@ ON_SPARK_AND_TRINO = (
     "test_into_replaces_a_table_only_on_success",
     "test_mistakes_are_errors",
     "test_exported_queries_run[{engine}-awkward",
-    "test_exported_queries_run[{engine}-weighted",
     "test_every_part_counts_the_same_rows[{engine}-uuid",
-    "test_scores_equal_the_reference[{engine}-grouped",
     "test_scores_equal_the_reference[{engine}-weighted",
 )
 ON_SPARK = (
     "test_every_engine_resolves_names_and_views",
-    "test_measures_agree[spark-evaluate-options0",
     "test_the_long_plan_agrees[spark-weighted",
     "test_update_forget_and_merge[spark-weighted",
 )
@@ -87,11 +109,12 @@ def is_left_out(item):
 def mark(items):
     cases = Counter()
     for item in items:
-        is_skipped = False
-        if is_among(item, SAMPLED):
-            is_skipped = cases[item.function] % 3 > 0
-            cases[item.function] += 1
-        if is_skipped or is_left_out(item):
+        if is_left_out(item):
             item.add_marker(pytest.mark.thorough)
+        for piece, step in SAMPLED.items():
+            if piece in item.nodeid and not item.get_closest_marker("thorough"):
+                if cases[piece] % step:
+                    item.add_marker(pytest.mark.thorough)
+                cases[piece] += 1
         if is_among(item, ON_OLD_DUCKDB):
             item.add_marker(pytest.mark.old_duckdb)

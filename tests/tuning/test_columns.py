@@ -31,6 +31,7 @@ def test_whole_measurements_are_kept_though_none_repeats(tune):
     assert accuracy(tune(rows)[0], rows) > 0.9
 
 
+@pytest.mark.thorough
 def test_numbers_too_small_to_square(tune):
     x = np.random.default_rng(0).normal(size=(3, 200))
     rows = pd.DataFrame({"a": x[0], "b": x[1] * 1e-200, "c": x[2], "label": x[0] > x[2]})
@@ -66,6 +67,7 @@ def test_unique_text_is_read_for_its_evidence(forms):
     assert accuracy(nbsql.tune(make(0), "label"), make(1)) == 1
 
 
+@pytest.mark.thorough
 def test_urls_are_text_and_hashes_are_not(tune):
     rng = np.random.default_rng(0)
     label, keys = rng.choice(["sport", "money"], 300), [rng.bytes(16).hex() for _ in range(300)]
@@ -100,6 +102,7 @@ class TestLocalTime:
     def test_the_zone_that_offsets_in_text_follow(self, tune):
         assert accuracy(tune(self.rows("Europe/Paris").astype({"at": str}))[0], self.rows("Europe/Paris", 1)) == 1
 
+    @pytest.mark.thorough
     def test_an_offset_for_each_row(self, duck, tmp_path):
         path = str(tmp_path / "rows.csv")
         rows = pd.concat(

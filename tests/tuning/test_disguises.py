@@ -58,7 +58,7 @@ def test_tune_reads_them_as_what_they_are(tune, duck):
     assert_same(dicts(duck.sql(call("predict", "seen_through", "disguised", keep=[]))), expected)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_tune_counts_the_markers(con):
     with pytest.warns(nbsql.NbsqlWarning, match='"amount" is read as numbers. It has 8 cell'):
         nbsql.tune(as_text(orders(0)), "label", con=con)

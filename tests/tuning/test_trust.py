@@ -53,6 +53,7 @@ class TestCopies:
         rows = pd.DataFrame({"id": range(800), "text": texts * 4, "label": [0, 1] * 400})
         assert scores(tune(rows, kinds={"text": "multinomial"})[0], rows)[0][0] < 0.62
 
+    @pytest.mark.thorough
     def test_a_class_that_was_oversampled_keeps_its_share(self, tune):
         rows = noisy(900, 0, odds=-3)
         model, _ = tune(pd.concat([rows, *[rows[rows.label]] * 8]))
@@ -60,6 +61,7 @@ class TestCopies:
         claimed, real, _ = scores(model, pd.concat([new, *[new[new.label]] * 8]))
         assert claimed == pytest.approx(real, abs=0.07) and real[0] > 0.68
 
+    @pytest.mark.thorough
     def test_rows_that_repeat_by_chance_are_no_copies(self, tune):
         rng = np.random.default_rng(0)
         shop, open_late = rng.integers(0, 150, 1500), rng.random(1500) < 0.5
@@ -91,6 +93,7 @@ class TestTime:
         claimed, _, how = scores(model, rows)
         assert how == f"the latest {size // 5} rows by at" and how in repr(model) and claimed[0] < 0.7
 
+    @pytest.mark.thorough
     def test_a_lasting_change_and_a_yearly_cycle_are_used(self, tune):
         def make(days, seed):
             summer = (START + pd.to_timedelta(days, "D")).month.isin([6, 7, 8])
@@ -113,6 +116,7 @@ class TestTime:
         model, _ = tune(make(np.arange(1500) % 320, 0), **options)
         assert scores(model, make(np.arange(900) + 400, 1))[1][0] > 0.9
 
+    @pytest.mark.thorough
     def test_split_time_may_be_a_number_that_is_no_feature(self, tune):
         model, _ = tune(noisy(500, 0).assign(week=np.arange(500) // 10), split_time="WEEK", exclude="week")
         assert scores(model, noisy(50, 1))[2] == "the latest 100 rows by WEEK"
@@ -126,6 +130,7 @@ class TestTime:
         model, _ = tune(make(0))
         assert "dob (16 bins)" in model.features and "dob" not in scores(model, make(1))[2]
 
+    @pytest.mark.thorough
     def test_a_large_source_is_weighed_by_the_counts_of_its_earlier_rows(self, monkeypatch):
         def make(size, start, seed):
             rng = np.random.default_rng(seed)

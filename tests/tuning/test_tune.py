@@ -53,6 +53,7 @@ def tuned(rows):
     return nbsql.tune(rows, "label", con=duckdb.connect())
 
 
+@pytest.mark.slow
 class TestWhatItLearns:
     def test_it_beats_the_textbook_model(self, tuned, rows, fresh):
         ours, textbook = measure(tuned, fresh), measure(nbsql.train(rows, "label"), fresh)
@@ -85,7 +86,6 @@ class TestWhatItLearns:
         updated = tuned.update(fresh[:10]).info().df().iloc[0]
         assert updated.validated_accuracy == info.validated_accuracy and updated.model_id != info.model_id
 
-    @pytest.mark.slow
     def test_numbers_that_mislead_alone_and_tell_together(self):
         def make(size, seed):
             rng = np.random.default_rng(seed)
@@ -110,7 +110,6 @@ class TestWhatItLearns:
             for name, sign, edge in map(str.split, text.split(" & ")):
                 assert (row[name] <= float(edge)) == (sign == "<=")
 
-    @pytest.mark.slow
     def test_noise_is_not_mistaken_for_signal(self):
         rng = np.random.default_rng(0)
         train, test = (
@@ -138,6 +137,7 @@ class TestWhatItLearns:
         assert "nothing beat it" in repr(model) and not settings(model, "bias")
 
 
+@pytest.mark.slow
 class TestAnOrdinaryModel:
     def test_settings_recounts_it(self, tuned, rows, fresh):
         again = nbsql.train(rows, "label", settings=tuned)
@@ -276,6 +276,7 @@ class TestLargeSources:
         assert drivers.dicts(model.evaluate(rows))[0]["accuracy"] == 1
 
 
+@pytest.mark.slow
 class TestOptions:
     def test_fixed_options_are_kept(self):
         fixed = {
@@ -299,7 +300,7 @@ class TestOptions:
         tokens = [feature for feature in model._classifier.counts.outline.features if feature.reads == "tokens"]
         assert {(feature.ngrams, feature.token_pattern) for feature in tokens} == {(2, "[a-z]+")}
 
-    @pytest.mark.slow
+    @pytest.mark.thorough
     def test_groups_share_settings_and_keep_their_own_counts(self):
         def make(seed):
             rows = simple(900, seed).assign(region=["north", "south", None] * 300)
@@ -310,7 +311,6 @@ class TestOptions:
         assert settings(model, "bias")
         assert measure(model, make(1)).log_loss < measure(nbsql.train(make(0), "label", by="region"), make(1)).log_loss
 
-    @pytest.mark.slow
     def test_weights_count_and_zero_equals_no_row(self):
         rows = simple(400).assign(w=lambda rows: np.where(rows.label == 0, 50.0, 10.0))
         model = nbsql.tune(pd.concat([rows, rows.assign(label=7, w=0)]), "label", weight="w")
@@ -342,6 +342,7 @@ class TestOptions:
         assert not out and "Weighing features" in err and "log loss" in err
 
 
+@pytest.mark.slow
 class TestAwkwardData:
     @pytest.mark.parametrize(
         ("rows", "reason"), [(simple(6), "fewer than 10"), (simple(50).assign(label=1), "one class")]
@@ -356,7 +357,7 @@ class TestAwkwardData:
         assert model.predict(rows).df().probability.to_numpy() == pytest.approx(0.75, abs=0.01)
         assert len(model._classifier.counts.table.arrow) < 20
 
-    @pytest.mark.slow
+    @pytest.mark.thorough
     def test_odd_names_and_types(self, con):
         model = nbsql.tune(ODD, "THE LABEL", con=con)
         assert model.classes == ["z", "tag", "lone", "a"]
@@ -374,6 +375,7 @@ class TestAwkwardData:
         assert settings(model, "bias") and macros().fits_wide(model._classifier.counts.outline)
 
 
+@pytest.mark.slow
 def test_scipy_is_imported_for_tuning_only_and_pandas_never():
     script = """import sys
 class Absent:
