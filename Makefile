@@ -12,7 +12,7 @@ CAN_DIFFER_ON_OLD_POSTGRES := postgres and (test_postgres_refill or test_plans o
 export NBSQL_SERVERS ?= $(CURDIR)/.venv/servers
 SERVERS := $(addprefix $(NBSQL_SERVERS)/,postgresql-13 postgresql-18 trino-server-434)
 
-.PHONY: demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-thorough servers lint bench bench-scale bench-postgres bench-spark
+.PHONY: demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-old-postgres test-thorough servers lint bench bench-scale bench-postgres bench-spark
 
 demo: .venv/has-base
 	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
@@ -36,6 +36,8 @@ test-lowest: .venv/has-test-engines .venv/lowest servers
 # Needs Java 17 and micromamba.
 test-engines: .venv/has-test-engines servers
 	$(PYTEST) -m "engines and not thorough"
+
+test-old-postgres: .venv/has-test-engines servers
 	NBSQL_POSTGRES=13 $(PYTEST) -m "engines and not thorough" -k "$(CAN_DIFFER_ON_OLD_POSTGRES)"
 
 # dbt brings its own DuckDB adapter and the shell is a separate program, so their tests do not run on the old DuckDB.

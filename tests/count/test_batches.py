@@ -105,6 +105,7 @@ def test_merged_models_keep_their_batches(front):
         ("2", "2.4", 150),
     ],
 )
+@pytest.mark.slow
 def test_a_batch_is_compared_by_value(front, first, again, n):
     con = front.con
     nbsql.train(f"SELECT *, {first} AS load FROM t", "y", con=con, features=FEATURES, batch="load").save("m")

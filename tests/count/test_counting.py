@@ -30,6 +30,7 @@ def test_every_engine_writes_the_same_model_table(remote, duck, scenario, tmp_pa
 
 
 @pytest.mark.parametrize("name", ["weighted", "tuned"])
+@pytest.mark.slow
 def test_update_forget_and_merge(engine, name):
     scenario, whole = BY_NAME[name], trained(engine, name)
     early, late = (f"SELECT * FROM {TRAINING} WHERE id {side} 40" for side in ("<", ">="))

@@ -57,6 +57,7 @@ def test_columns_are_counted_in_parts_when_they_do_not_fit(con, monkeypatch):
     assert widths[:3] == [111, 55, 56]
 
 
+@pytest.mark.thorough
 def test_tune_leaves_out_the_readings_that_do_not_fit(tmp_path):
     rows = documents(6000)
     with limited("150MB", tmp_path) as con:

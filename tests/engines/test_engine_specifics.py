@@ -64,6 +64,7 @@ def test_postgres_finds_the_edges_of_many_features_in_few_scans(in_transaction, 
     assert_same(model.tables().fetchall(), dicts(nbsql.train("many", con=con, **options).tables()))
 
 
+@pytest.mark.thorough
 def test_postgres_scores_a_thousand_binned_features(in_transaction, con):
     columns = ", ".join(f"(i * {j + 1}) % 23 AS x{j}" for j in range(1000))
     for each in (in_transaction, con):
@@ -209,6 +210,7 @@ def test_tune_recounts_on_the_engine(remote):
     assert found["accuracy"] > found["majority_accuracy"] + 0.1
 
 
+@pytest.mark.thorough
 def test_spark_shuffles_no_rows_and_runs_no_python(spark):
     frame = spark.table(TRAINING).cache()
     model = nbsql.train(frame, "label", features=["colour", "size", "count"], kinds={"count": "binned"}, by="flag")
@@ -220,6 +222,7 @@ def test_spark_shuffles_no_rows_and_runs_no_python(spark):
     frame.unpersist()
 
 
+@pytest.mark.thorough
 def test_spark_keeps_duplicate_rows_after_a_shuffle(spark):
     twice = spark.table(SCORING).union(spark.table(SCORING)).repartition(3)
     scenario = BY_NAME["multinomial"]

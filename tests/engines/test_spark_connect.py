@@ -16,6 +16,7 @@ def test_scores_equal_the_reference(spark_connect, name):
     assert_scores(BY_NAME[name], *scores(train(spark_connect, BY_NAME[name])))
 
 
+@pytest.mark.thorough
 def test_a_result_outlives_its_model_and_source(spark_connect, duck):
     options = {"label": "label", "features": ["colour", "size"]}
     expected = nbsql.train(TRAINING, con=duck, **options)

@@ -77,6 +77,7 @@ def test_dbt_trains_and_scores(trino, duck, tmp_path):
     assert_same(run(trino, "SELECT * FROM built_scores"), dicts(expected))
 
 
+@pytest.mark.thorough
 def test_a_model_and_its_scores_are_iceberg_tables(lake):
     rows = "SELECT * FROM (VALUES ('a', 'x', 1.5), ('b', 'y', 9.5)) AS v(y, f, n)"
     for _ in range(2):  # the second replaces the first
@@ -88,6 +89,7 @@ def test_a_model_and_its_scores_are_iceberg_tables(lake):
     ]
 
 
+@pytest.mark.thorough
 def test_the_command_line(trino, tmp_path):
     def command(*args, place=f"analyst@127.0.0.1:{trino.port}/memory/shop"):
         line = [sys.executable, "-m", "nbsql", *args, "--db", f"trino://{place}"]

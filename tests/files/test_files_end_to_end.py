@@ -17,6 +17,7 @@ def written(tmp_path, name, text):
     return tmp_path / name
 
 
+@pytest.mark.slow
 def test_a_csv_and_its_parquet_copies_score_alike(con, tmp_path):
     csv = written(tmp_path, "churn.csv", CHURN)
     typed = f"SELECT * REPLACE (TRY_CAST(trim(total) AS DOUBLE) AS total) FROM read_csv('{csv}', {{}})"

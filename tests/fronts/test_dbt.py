@@ -98,37 +98,36 @@ def build(folder, output, made, con):
     scope="module",
     params=[
         "duckdb",
+        pytest.param("duckdb-all", marks=pytest.mark.thorough),
         pytest.param("postgres", marks=pytest.mark.engines),
+        pytest.param("postgres-all", marks=[pytest.mark.engines, pytest.mark.thorough]),
         pytest.param("spark", marks=[pytest.mark.engines, pytest.mark.thorough]),
         pytest.param("trino", marks=[pytest.mark.engines, pytest.mark.thorough]),
     ],
 )
 def built(request, tmp_path_factory):
     """A connection to a warehouse after `dbt build`, and the models that were built."""
-    folder, scenarios = tmp_path_factory.mktemp("dbt"), SCENARIOS
-    if request.param == "duckdb":
+    folder, (adapter, _, takes_all) = tmp_path_factory.mktemp("dbt"), request.param.partition("-")
+    scenarios = SCENARIOS if takes_all else [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]
+    if adapter == "duckdb":
         output = {"type": "duckdb", "path": str(folder / "warehouse.duckdb"), "threads": 1}
         con = duckdb_with_inputs(output["path"])
-    elif request.param == "postgres":
+    elif adapter == "postgres":
         con, host = request.getfixturevalue("postgres"), request.getfixturevalue("postgres_socket")
         output = postgres_output(host)
-    elif request.param == "trino":
+    elif adapter == "trino":
         con = request.getfixturevalue("trino")
         output = trino_output(con)
     else:
         con, output = request.getfixturevalue("spark"), SPARK
-    if request.param not in ("duckdb", "postgres"):
-        scenarios = [BY_NAME[name] for name in ("weighted", "awkward", "tuned")]
     for scenario in scenarios:
         train(con, scenario).save(f"python_{scenario.name}")
     nbsql.train(LOOKALIKES, "y", con=con, features="aa").save("lookalike")
-    if request.param == "duckdb":
+    if adapter == "duckdb":
         con.close()
-    made = {
-        name: sql for name, sql in models(scenarios).items() if request.param != "spark" or ON_SPARK.fullmatch(name)
-    }
+    made = {name: sql for name, sql in models(scenarios).items() if adapter != "spark" or ON_SPARK.fullmatch(name)}
     build(folder, output, made, con)
-    return duckdb.connect(output["path"]) if request.param == "duckdb" else con, made
+    return duckdb.connect(output["path"]) if adapter == "duckdb" else con, made
 
 
 def rows(con, name):

@@ -15,6 +15,7 @@ from drivers import FOUR_ROWS, dicts, predictions
 import nbsql
 
 
+@pytest.mark.slow
 def test_every_kind_of_source(con, model, tmp_path):
     frame = pd.DataFrame(FOUR_ROWS)
     frame.to_parquet(tmp_path / "t.parquet")

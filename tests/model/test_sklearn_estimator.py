@@ -107,6 +107,7 @@ def test_partial_fit_with_classes_and_later_weights():
         estimator.partial_fit(rows, ["d"], classes=["a", "b", "c"])
 
 
+@pytest.mark.thorough
 def test_fitting_and_pickling_leave_the_default_connection_alone(fitted, monkeypatch):
     monkeypatch.setattr(duckdb, "default_connection", lambda: pytest.fail("used the default connection"))
     copy = pickle.loads(pickle.dumps(NaiveBayesClassifier().fit(X, Y)))
@@ -124,6 +125,7 @@ def test_grid_search_on_text_in_two_processes():
     assert search.cv_results_["mean_test_score"][0] == pytest.approx(-np.log(3), abs=1e-3)
 
 
+@pytest.mark.thorough
 def test_tune():
     a, b = np.arange(400) % 2, np.arange(400) // 2 % 2
     rows = pd.DataFrame({"a": a, "b": b}).astype(str)

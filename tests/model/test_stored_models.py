@@ -78,6 +78,7 @@ def test_format_1_goes_on_rounding_the_decimals_that_it_rounded(duck):
             assert duck.sql(call("predict", table, "shares", keep=[])).fetchall() == expected
 
 
+@pytest.mark.slow
 def test_batches_are_kept_in_format_3_which_merges_with_older_models(con):
     path, rows = str(FIXTURES / "format-3" / "batched.model.parquet"), f"SELECT *, id % 3 AS night FROM '{TRAINING}'"
     model = nbsql.load(path, con=con)

@@ -34,7 +34,7 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.fixture(scope="module", params=[wheel, git_url])
+@pytest.fixture(scope="module", params=[wheel, pytest.param(git_url, marks=pytest.mark.thorough)])
 def programs(request, tmp_path_factory):
     """The environment's bin folder."""
     source, home = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("environment")

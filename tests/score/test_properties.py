@@ -46,6 +46,7 @@ def scores(model, rows):
 
 
 @given(ROWS, ROWS, OPTIONS)
+@pytest.mark.slow
 def test_probabilities_equal_the_reference_and_sum_to_one(train, test, options):
     found = scores(nbsql.train(table(train), "y", con=CON, **options), test)
     oracle = Reference(train, "y", **options)

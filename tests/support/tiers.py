@@ -12,11 +12,14 @@ import scenarios
 SAMPLED = {
     "test_a_categorical_is_categorical_whatever_its_values": 3,
     "test_a_class_is_found_by_its_value": 6,
+    "test_a_damaged_model_is_refused": 2,
     "test_a_huge_model_agrees": 6,
     "test_a_key_is_named": 4,
     "test_a_locked_down_connection_does_everything": 2,
+    "test_a_model_too_large_to_hold_densely_scores_the_same": 3,
     "test_a_rare_class_leads_with_its_ranking": 2,
     "test_a_stored_model_scores_as_it_did_in_sql": 3,
+    "test_an_error_is_one_line": 2,
     "test_any_one_lost_row_is_noticed": 3,
     "test_bad_options.py::test_command_line": 3,
     "test_bad_options.py::test_sql": 6,
@@ -25,7 +28,13 @@ SAMPLED = {
     "test_codes_in_a_file_stay_as_typed": 3,
     "test_compiled_and_printed_queries_stop": 6,
     "test_contributions_add_up_to_the_odds_of_the_positive_class": 3,
+    "test_cross_validation_equals_retraining": 2,
+    "test_cuts.py::test_sql_says_the_same": 4,
     "test_decisions.py::test_the_same_in_sql": 6,
+    "test_doubtful_columns_are_refused_only_when_used": 2,
+    "test_each_fold_is_scored_by_the_model_of_the_right_rows": 2,
+    "test_forgetting_down_to_zeros_equals_retraining[duck": 2,
+    "test_it_finds_what_python_finds": 2,
     "test_labels_keep_their_type_and_ties_go_to_the_first": 3,
     "test_labels_that_are_no_class_cannot_be_measured": 3,
     "test_long_decimals_stay_apart_in_sql": 3,
@@ -43,7 +52,9 @@ SAMPLED = {
     "test_sql_macros.py::test_cross_validation_equals_pythons": 3,
     "test_the_zone_of_a_type": 4,
     "test_they_count_once": 4,
+    "test_tokens_out_of_fold": 3,
     "test_translated_back_to_duckdb_it_equals_predict": 3,
+    "test_unequal_settings_are_named": 2,
     "test_unique_text_is_read_for_its_evidence": 9,
 }
 
@@ -51,7 +62,7 @@ SAMPLED = {
 EVERY_SCENARIO = ("test_every_engine_writes_the_same_model_table", "test_plans.py::test_scores_equal_the_reference")
 
 # nb_tune takes about ten seconds on any table. CI runs it in these, of the tests that take the fixture `tune`.
-TUNED_IN_SQL = ("test_a_leak_is_kept_and_named", "test_copies_of_a_text")
+TUNED_IN_SQL = ("test_a_leak_is_kept_and_named",)
 
 # Spark and Trino take seconds to plan a query. Of the tests that all engines share, CI runs these there.
 ON_SPARK_AND_TRINO = (
@@ -63,11 +74,7 @@ ON_SPARK_AND_TRINO = (
     "test_every_part_counts_the_same_rows[{engine}-uuid",
     "test_scores_equal_the_reference[{engine}-weighted",
 )
-ON_SPARK = (
-    "test_every_engine_resolves_names_and_views",
-    "test_the_long_plan_agrees[spark-weighted",
-    "test_update_forget_and_merge[spark-weighted",
-)
+ON_SPARK = ("test_the_long_plan_agrees[spark-weighted",)
 
 # What can differ on DuckDB 1.5: how the macros are bound, what a plan shows, how files and Python's objects are read,
 # and the functions that each kind of query calls.
