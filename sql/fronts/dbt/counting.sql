@@ -82,7 +82,8 @@
         {% set outline = nbsql.training_outline(rows, options) -%}
         {% set rows = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
         {% do nbsql.must_be_steady(rows, outline, nbsql.asked, fold) -%}
-        {% set held_out = nbsql.staged_rows(nbsql.held_out_models(nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))), given.get('split_time') is not none)) -%}
+        {% set by_fold = nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))) -%}
+        {% set held_out = nbsql.staged_rows(nbsql.in_steps(nbsql.held_out_models(by_fold, given.get('split_time') is not none), nbsql.fold_steps())) -%}
         {% set own = {} -%}
         {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
         {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, rows, own),
