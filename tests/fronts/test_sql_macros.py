@@ -187,9 +187,9 @@ def test_scoring_holds_no_rows(duck, with_macros, tmp_path):
     rows = duck.sql("SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range(1000000) t(i)")
     rows.write_parquet(str(tmp_path / "rows.parquet"))
     nbsql.train(tmp_path / "rows.parquet", "y", con=duck).save(tmp_path / "model.parquet")
-    with duckdb.connect(
-        str(with_macros()), config={"memory_limit": "300MB", "temp_directory": "", "threads": 2}
-    ) as con:
+    # DuckDB 1.5 needs about 300 MB for this query, which is twice what 2.0 needs.
+    limit = "400MB" if duckdb.__version__.startswith("1.") else "300MB"
+    with duckdb.connect(str(with_macros()), config={"memory_limit": limit, "temp_directory": "", "threads": 2}) as con:
         query = call("predict", f"{tmp_path}/model.parquet", f"{tmp_path}/rows.parquet")
         assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(1_000_000,)]
 
