@@ -8,7 +8,7 @@ import duckdb
 
 from nbsql.engines.base import Destination, Objects, Source, Spreadsheet, Table, Target
 from nbsql.engines.duck import DuckDB
-from nbsql.engines.duck_guests import Host
+from nbsql.engines.duck.guests import Host
 from nbsql.engines.names import is_query, names_file, quoted, table_name
 from nbsql.engines.output import check_not_input, file_place
 from nbsql.engines.remote import Remote

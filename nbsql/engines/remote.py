@@ -6,7 +6,7 @@ import duckdb
 
 from nbsql.engines.base import Runner
 from nbsql.engines.duck import DuckDB
-from nbsql.engines.records import is_records
+from nbsql.engines.duck.records import is_records
 
 
 class Remote(Runner):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nbsql.engines import Engine, Objects, Source, Table
-from nbsql.engines.duck_prepared import Prepared
+from nbsql.engines.duck.prepared import Prepared
 from nbsql.errors import NbsqlError, nearest, warn
 from nbsql.render import Outline, Row, macros
 from nbsql.steps.counts import Counts

@@ -7,7 +7,7 @@ from typing import Any
 
 from nbsql.engines import Engine, Objects, Source, deliver, names_file
 from nbsql.engines.base import Spreadsheet
-from nbsql.engines.duck_prepared import Prepared
+from nbsql.engines.duck.prepared import Prepared
 from nbsql.engines.output import text_format
 from nbsql.errors import NbsqlError
 from nbsql.render import macros

@@ -130,7 +130,7 @@ def test_readers_neither_wait_nor_see_an_empty_table(owner, clerk):
 
 
 def test_a_column_is_not_blanked_under_an_open_snapshot(owner, clerk, monkeypatch):
-    monkeypatch.setattr("nbsql.engines.postgres_columns._PATIENCE", 0.05)
+    monkeypatch.setattr("nbsql.engines.postgres.columns._PATIENCE", 0.05)
     with_a_snapshot(clerk)
     refused(owner, RETYPED, f"open transaction of process {clerk.info.backend_pid}")
     write(owner, "SELECT 'new' AS note, 5 AS id")

@@ -87,8 +87,8 @@ def test_a_bad_row_fails_when_it_is_read_and_spoils_nothing(model):
 
 @prepared
 def test_a_loaded_model_plans_once(model, monkeypatch):
-    sent, seeing = [], nbsql.engines.duck_prepared.seeing
-    monkeypatch.setattr("nbsql.engines.duck_prepared.seeing", lambda *given: sent.append(given[2]) or seeing(*given))
+    sent, seeing = [], nbsql.engines.duck.prepared.seeing
+    monkeypatch.setattr("nbsql.engines.duck.prepared.seeing", lambda *given: sent.append(given[2]) or seeing(*given))
     for size in range(5):
         model.predict({"colour": "red", "size": size + 0.5})
     assert [sql.split()[0] for sql in sent] == ["PREPARE"]

@@ -107,7 +107,7 @@ def force_long_plan(monkeypatch):
 def force_wide_plan(monkeypatch):
     """For the few rows that DuckDB would score by the long one."""
     monkeypatch.setattr("nbsql.steps.scoring.FEW_TERMS", 10**9)
-    monkeypatch.setattr("nbsql.engines.duck_prepared.MOST_ROWS", -1)
+    monkeypatch.setattr("nbsql.engines.duck.prepared.MOST_ROWS", -1)
 
 
 def train(con, scenario):

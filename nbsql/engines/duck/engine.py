@@ -1,4 +1,4 @@
-"""DuckDB: the default engine, and the one that does arithmetic on models for the others."""
+"""Running queries on a DuckDB connection, and reading its sources."""
 
 import builtins
 import os
@@ -13,12 +13,13 @@ import duckdb
 import nanoarrow
 
 from nbsql import files
-from nbsql.engines import duck_tables, names, records
+from nbsql.engines import names
 from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, failure, unique
-from nbsql.engines.duck_arrow import Fetched, columns_of, portable, table_of
-from nbsql.engines.duck_session import SETTINGS, Session, turn
-from nbsql.engines.duck_waiting import interruptibly
-from nbsql.engines.frames import categories, scannable
+from nbsql.engines.duck import records, tables
+from nbsql.engines.duck.arrow import Fetched, columns_of, portable, table_of
+from nbsql.engines.duck.frames import categories, scannable
+from nbsql.engines.duck.session import SETTINGS, Session, turn
+from nbsql.engines.duck.waiting import interruptibly
 from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
 from nbsql.errors import NbsqlError, OutOfMemory, is_watched
 from nbsql.files import Wanted
@@ -245,7 +246,7 @@ class DuckDB(Runner):
         in_sqlite = self._scans_sqlite(sql, {})
         if rowid != "BOOLEAN" and not _has(columns, "rowid") and not in_sqlite:
             return Source(sql, self.described(columns), row_id="nbsql_source.rowid")
-        trace = cache(lambda: duck_tables.files_behind(self.ask, f"SELECT * FROM {sql}"))
+        trace = cache(lambda: tables.files_behind(self.ask, f"SELECT * FROM {sql}"))
         in_order = rowid != "BOOLEAN" or _has(columns, "rowid")
         return Source(sql, self.described(columns), trace=trace, may_change=in_sqlite, in_fixed_order=in_order)
 
@@ -259,7 +260,7 @@ class DuckDB(Runner):
     def _frame(self, frame: Any) -> Source:
         name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
-            trace = cache(lambda: duck_tables.files_behind(self.ask, frame.sql_query()))
+            trace = cache(lambda: tables.files_behind(self.ask, frame.sql_query()))
             return Source(
                 name,
                 self.described(self.columns(name, {name: frame})),
@@ -283,10 +284,10 @@ class DuckDB(Runner):
         if frame is not None and not isinstance(frame, duckdb.DuckDBPyRelation):
             return frozenset()
         query = f"SELECT * FROM {sql}" if frame is None else frame.sql_query()
-        return duck_tables.read_by(partial(self.rows, objects=objects), sql, query)
+        return tables.read_by(partial(self.rows, objects=objects), sql, query)
 
     def destination(self, name: Name) -> Destination:
-        return Destination(names.quoted(name, self.dialect), duck_tables.place_for(self.ask, name))
+        return Destination(names.quoted(name, self.dialect), tables.place_for(self.ask, name))
 
     def _held(self, sql: str, objects: Objects) -> tuple[str, Objects]:
         """The query, fit to go inside a statement that writes.

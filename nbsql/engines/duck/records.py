@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from nbsql.engines.frames import check_names
+from nbsql.engines.duck.frames import check_names
 from nbsql.errors import NbsqlError
 from nbsql.render import identifier
 

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 
 from psycopg import errors
 
-from nbsql.engines import postgres_tables
 from nbsql.engines.base import unique
-from nbsql.engines.postgres_columns import Reshaping
-from nbsql.engines.postgres_references import References
-from nbsql.engines.postgres_sequences import Sequences
-from nbsql.engines.postgres_tables import Connection, Existing, Refusal, run, value
+from nbsql.engines.postgres import tables
+from nbsql.engines.postgres.columns import Reshaping
+from nbsql.engines.postgres.references import References
+from nbsql.engines.postgres.sequences import Sequences
+from nbsql.engines.postgres.tables import Connection, Existing, Refusal, run, value
 from nbsql.errors import NbsqlError
 from nbsql.render import identifier
 
@@ -40,16 +40,16 @@ _FORBIDDEN = (
 
 
 def write(con: Connection, sql: str, name: str) -> None:
-    table = postgres_tables.existing(con, name)
+    table = tables.existing(con, name)
     if table is None:
         run(con, f"CREATE TABLE {name} AS {sql}")
         return
     with _staged(con, sql, table) as rows:
-        postgres_tables.lock(con, table)
+        tables.lock(con, table)
         try:
             _refill(con, table, rows)
         except (errors.DeadlockDetected, errors.SerializationFailure) as error:
-            raise postgres_tables.contested(table) from error
+            raise tables.contested(table) from error
         except Refusal as refusal:
             raise NbsqlError(f"{name} cannot be refilled, so it is unchanged: {refusal}.") from refusal
         except _FORBIDDEN as error:
@@ -121,7 +121,7 @@ def _check_for_unseen_writer(con: Connection, table: Existing) -> None:
         return
     if value(con, f"SELECT EXISTS (SELECT FROM {table.own_rows})"):
         return
-    if not (table.owned and postgres_tables.is_empty(con, table)):
+    if not (table.owned and tables.is_empty(con, table)):
         raise Refusal(
             "this transaction sees no rows in it, but another job may have written some since it began. "
             "Write it in a READ COMMITTED transaction"

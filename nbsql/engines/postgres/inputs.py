@@ -7,7 +7,7 @@ import psycopg
 
 from nbsql.engines import parsing
 from nbsql.engines.base import Name
-from nbsql.engines.postgres_tables import Connection, behind, run, views_behind
+from nbsql.engines.postgres.tables import Connection, behind, run, views_behind
 
 # Of the built-in functions, only a few run a query that they are given. Compiled immutable ones read no table.
 _MAY_READ_TABLES = """

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import nanoarrow
 
 from nbsql.engines.base import Objects, Source
-from nbsql.engines.duck import OLD, DuckDB, seeing, translating
-from nbsql.engines.duck_arrow import Fetched
+from nbsql.engines.duck.arrow import Fetched
+from nbsql.engines.duck.engine import OLD, DuckDB, seeing, translating
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""PostgreSQL, through psycopg 3. It never commits or rolls back the caller's transaction."""
+"""Running queries on PostgreSQL, and moving rows between it and the local DuckDB."""
 
 import os
 import tempfile
@@ -10,9 +10,10 @@ from typing import Any
 import psycopg
 from psycopg.pq import TransactionStatus
 
-from nbsql.engines import names, postgres_inputs, postgres_refill, postgres_tables
+from nbsql.engines import names
 from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, failure
-from nbsql.engines.postgres_tables import Connection, run
+from nbsql.engines.postgres import inputs, refill, tables
+from nbsql.engines.postgres.tables import Connection, run
 from nbsql.engines.remote import Remote
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
@@ -171,22 +172,22 @@ class Postgres(Remote):
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         with self._step(sql) as con:
-            return postgres_inputs.tables_read(con, sql)
+            return inputs.tables_read(con, sql)
 
     def destination(self, name: Name) -> Destination:
         with self._step(str(name)) as con:
-            return postgres_tables.destination(con, name)
+            return tables.destination(con, name)
 
     @contextmanager
     def exclusive(self, table: Destination) -> Iterator[None]:
         with self._step(table.name) as con:
-            if found := postgres_tables.existing(con, table.name):
-                postgres_tables.lock(con, found)
+            if found := tables.existing(con, table.name):
+                tables.lock(con, found)
             yield
 
     def write_table(self, sql: str, objects: Objects, name: str) -> None:
         with self._step(sql) as con:
-            postgres_refill.write(con, sql, name)
+            refill.write(con, sql, name)
 
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         with self._copied(sql) as (select, _):

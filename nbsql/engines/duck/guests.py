@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from nbsql.engines import duck_tables, names
+from nbsql.engines import names
 from nbsql.engines.base import Objects
-from nbsql.engines.duck import OLD, SEES_OBJECTS, DuckDB, seeing, translating
-from nbsql.engines.duck_session import SETTINGS
+from nbsql.engines.duck import tables
+from nbsql.engines.duck.engine import OLD, SEES_OBJECTS, DuckDB, seeing, translating
+from nbsql.engines.duck.session import SETTINGS
 from nbsql.errors import NbsqlError
 
 T = TypeVar("T")
@@ -57,8 +58,8 @@ class Shared(_Guest):
         # Outside a transaction, each statement has a number of its own.
         if self.ask("SELECT txid_current()") == self.ask("SELECT txid_current()"):
             return False
-        own = duck_tables.bound_plan(self.ask, query)
-        same_plan = own is not None and own == duck_tables.bound_plan(self._home.ask, query)
+        own = tables.bound_plan(self.ask, query)
+        same_plan = own is not None and own == tables.bound_plan(self._home.ask, query)
         return same_plan and self._session.settings == dict(self._home.ask(SETTINGS))
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
@@ -85,7 +86,7 @@ class Borrowed(_Guest):
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         query = sql.removeprefix(self.sql.plan_of(""))
         if OLD and query != sql:  # DuckDB 1.5 drops the rows of an EXPLAIN here, but a relation can draw its own plan
-            return [(duck_tables.DRAWN_PLAN, self._run(query, objects, duckdb.DuckDBPyRelation.explain))]
+            return [(tables.DRAWN_PLAN, self._run(query, objects, duckdb.DuckDBPyRelation.explain))]
         return super().rows(sql, objects)
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from psycopg import errors
 
-from nbsql.engines.postgres_tables import Connection, Existing, Refusal, changed, run, value
+from nbsql.engines.postgres.tables import Connection, Existing, Refusal, changed, run, value
 from nbsql.render import identifier
 
 _FOREIGN_KEYS = """

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nbsql.engines.postgres_tables import Connection, Existing, Refusal, run, value
+from nbsql.engines.postgres.tables import Connection, Existing, Refusal, run, value
 from nbsql.render import identifier
 
 _SEQUENCES = """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import psycopg
 
-from nbsql.engines.postgres_tables import Connection, Existing, Refusal, is_empty, run, value
+from nbsql.engines.postgres.tables import Connection, Existing, Refusal, is_empty, run, value
 from nbsql.render import identifier
 
 _COLUMNS = """
