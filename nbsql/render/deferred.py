@@ -18,8 +18,8 @@ from nbsql.render.quoting import literal
 
 _HOLE = re.compile("«([^»]*)»")
 _QUOTING: dict[str, Callable[[str], str]] = {
-    "literal": lambda sql: macros().any_literal(sql),
-    "identifier": lambda sql: macros().any_identifier(sql),
+    "literal": lambda sql: macros().runtime_literal(sql),
+    "identifier": lambda sql: macros().runtime_identifier(sql),
     "real": lambda sql: f"printf('%.17e', {sql})",
 }
 

@@ -34,8 +34,8 @@ class Feature:
     reads: str
     column: str  # None for one with members
     scored: bool
-    heads: bool
-    folds: bool
+    owns_lookup: bool
+    shares_lookup: bool
     focus: bool
     missing: bool
     reading: str | None
@@ -66,7 +66,7 @@ class Outline:
     weight_column: str | None
     by: list[str]
     types: dict[str, str]
-    exact: bool
+    has_zero_probabilities: bool
     rounded: bool
     classes: Sequence[str] = ()  # their keys, in the order of k
     words: dict[str, dict[str, str]] = field(default_factory=dict)  # how a column spells true and false
@@ -84,7 +84,9 @@ class Outline:
         for row in parts["level"]:
             grid = features[row.feature]
             grid.questions.append(macros().question(grid.members[len(grid.questions)], row))
-        heads = [replace(f, edges=cuts) if (cuts := edges["cut", f.name]) else f for f in features.values() if f.heads]
+        heads = [
+            replace(f, edges=cuts) if (cuts := edges["cut", f.name]) else f for f in features.values() if f.owns_lookup
+        ]
         return cls(
             settings=[row for part in macros().setting_ranges() for row in parts[part]],
             features=list(features.values()),
@@ -93,7 +95,7 @@ class Outline:
             weight_column=next((row.value for row in parts["weight_column"]), None),
             by=[row.value for row in parts["by"]],
             types={row.feature: row.value for row in parts["type"]},
-            exact=rows[0][4],
+            has_zero_probabilities=rows[0][4],
             rounded=rows[0][5],
         ).completed(rows)
 

@@ -98,8 +98,8 @@ def plan(
         def fetch(query: str) -> list[Row]:
             return [Row(*row) for row in heeded(engine.rows(query, source.objects))]
 
-        disguises = engine.sql.found_disguises(source, options, fetch) if tuning else []
-        settling = macros().settle_query(source, options, None, tuning=tuning, disguises=disguises)
+        mistyped_columns = engine.sql.found_mistyped_columns(source, options, fetch) if tuning else []
+        settling = macros().settle_query(source, options, None, tuning=tuning, mistyped_columns=mistyped_columns)
         found = heeded(engine.local.figures(settling, {}))
     source = engine.examined(source)
     if not engine.sql.can_store():

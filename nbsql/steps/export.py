@@ -44,7 +44,7 @@ def to_sql(model: Classifier, source: str, dialect: str | None, options: Mapping
     # Left to itself, DuckDB would plan a copy of the values for each join.
     tables = sql.ctes({name: _values(counts, table, dialect) for name, table in made.items()}, dialect == "duckdb")
     outline = _asking_both_forms(outline) if dialect == "snowflake" else outline
-    job = Job(_source(model.engine, source, dialect), outline, tables, wide=wide, hopeful=sql.vectorised())
+    job = Job(_source(model.engine, source, dialect), outline, tables, wide=wide, try_without_coalesce=sql.vectorised())
     job = replace(job, keep=options.get("keep"), prefix=options.get("prefix", ""))
     query = str(sql.predict_query(job))
     if job.keep is None and not job.source.columns:

@@ -32,7 +32,7 @@ class Job:
     tables: str = ""
     objects: Mapping[str, Any] = field(default_factory=dict)
     wide: bool = False
-    hopeful: bool = False
+    try_without_coalesce: bool = False
     keep: object = None
     prefix: str = ""
     ordered: bool = False
@@ -91,7 +91,7 @@ class Scoring:
         if self.origin:
             priors = [row for row in choices if row.part in ("prior", "priors")]
             tables = sql.tables_from(self.origin, self.source, counts.guarded, job.wide, folded, priors)
-            return replace(job, tables=tables, hopeful=sql.vectorised(), stored=True)
+            return replace(job, tables=tables, try_without_coalesce=sql.vectorised(), stored=True)
 
         if looking:
             self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
@@ -108,8 +108,10 @@ class Scoring:
         at_once = isinstance(engine, Prepared) or "into" in options
         if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS and not self._differs():
             counts = self._narrowed(counts, self.source)
-        hopeful = wide and (self._rows() >= MANY_ROWS if engine.dialect == "duckdb" else engine.dialect == "postgres")
-        job = replace(job, wide=wide, hopeful=hopeful)
+        try_without_coalesce = wide and (
+            self._rows() >= MANY_ROWS if engine.dialect == "duckdb" else engine.dialect == "postgres"
+        )
+        job = replace(job, wide=wide, try_without_coalesce=try_without_coalesce)
         return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
 
     def _may_narrow(self, counts: Counts) -> bool:

@@ -47,7 +47,7 @@ def tune(
         say("Reading the source")
         planned = plan(engine, source, given, None, tuning=True)
         counts, story = _tuned(*localised(planned, source, given), given, say)
-    doubts = counts.suspicions(chosen=map(str.lower, counts.outline.types))  # `plan` has warned of disguises
+    doubts = counts.suspicions(chosen=map(str.lower, counts.outline.types))  # `plan` has warned of mistyped columns
     for message in [*doubts, *(row.value for row in counts.outline.settings if row.part == "caution")]:
         warn(message)
     display.print(story)

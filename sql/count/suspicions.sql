@@ -14,17 +14,17 @@ nbsql_columns AS (
         count(TRY_CAST(value AS DOUBLE)) > 0.9 * count(*) AS numeric
     FROM nbsql_values GROUP BY 1, 2, 3
 ),
-nbsql_disguised AS MATERIALIZED ({{ nbsql.disguises("SELECT name, value AS cell FROM nbsql_values SEMI JOIN (FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND example < ':'"
+nbsql_mistyped AS MATERIALIZED ({{ nbsql.mistyped_columns("SELECT name, value AS cell FROM nbsql_values SEMI JOIN (FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND example < ':'"
     ~ ' AND different > 12 AND lower(name) NOT IN (' ~ nbsql.literals(chosen + ['']) ~ ')) USING (part, name) WHERE value <> ' ~ nbsql.missing_key()) }})
-SELECT false AS about_spelling, {{ nbsql.disguise_warning(false) }} AS message FROM nbsql_disguised
+SELECT false AS about_spelling, {{ nbsql.mistyped_warning(false) }} AS message FROM nbsql_mistyped
 UNION ALL
 SELECT false, 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '
     || CASE WHEN numeric THEN 'if it is numbers held as text, give it the kind gaussian' ELSE 'if it is free text, give it a token kind such as multinomial' END
     || ' in kinds (--kind).'
-FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND {{ nbsql.nearly_unique('different', 'n') }} AND name NOT IN (SELECT feature FROM nbsql_disguised)
+FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND {{ nbsql.nearly_unique('different', 'n') }} AND name NOT IN (SELECT feature FROM nbsql_mistyped)
 UNION ALL
 SELECT false, 'Column "' || name || '" holds empty text, which counts as a value. If it means missing, make it NULL first.'
-FROM nbsql_columns WHERE example = '' AND name NOT IN (SELECT feature FROM nbsql_disguised)
+FROM nbsql_columns WHERE example = '' AND name NOT IN (SELECT feature FROM nbsql_mistyped)
 UNION ALL
 SELECT false, CASE WHEN different = 1 THEN 'The label "' || name || '" has only one class, "' || example || '", so every prediction will be that class.'
     ELSE 'The label "' || name || '" has ' || different || ' classes, most with a single row. If it is a continuous number, cut it into ranges first.' END

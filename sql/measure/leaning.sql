@@ -11,12 +11,12 @@ nbsql_met AS (
     FROM nbsql_counts WHERE part = 'count' AND n > 1e-100
 ),
 nbsql_shares AS (SELECT group_key, k, n / sum(n) OVER (PARTITION BY group_key) AS share, sum(n) OVER (PARTITION BY group_key) AS all_rows FROM nbsql_priors WHERE n > 1e-100),
-nbsql_sights AS (
-    {#- What a row may show, and how often. A number is at 16 quantiles of each class. Of many sights, one stands for its neighbours. #}
+nbsql_observed_values AS (
+    {#- What a row may show, and how often. A number is at 16 quantiles of each class. Where there are many values, neighbours share a bucket, and one of them stands for it. #}
     SELECT group_key, feature, min(value) AS value, min(x) AS x, sum(n) AS n
     FROM (
         SELECT *, CASE WHEN count(*) OVER ({{ each }}) <= most THEN row_number() OVER ({{ each }} ORDER BY n, value, x)
-            ELSE floor(most * sum(n) OVER ({{ each }} ORDER BY n, value, x ROWS UNBOUNDED PRECEDING) / sum(n) OVER ({{ each }}) + 1e-6) END AS sight
+            ELSE floor(most * sum(n) OVER ({{ each }} ORDER BY n, value, x ROWS UNBOUNDED PRECEDING) / sum(n) OVER ({{ each }}) + 1e-6) END AS bucket
         FROM (
             SELECT group_key, feature, {{ nbsql.bytewise('value') }} AS value, {{ nbsql.as_real('NULL') }} AS x, sum(n) AS n FROM nbsql_met GROUP BY 1, 2, 3
             UNION ALL
@@ -24,13 +24,13 @@ nbsql_sights AS (
             FROM nbsql_curves CROSS JOIN (VALUES ({{ range(16) | join('), (') }})) AS q(i) WHERE own_n > 1e-100
         ) AS nbsql_every CROSS JOIN (SELECT least(greatest(floor(1e5 / greatest(count(*), 1)), 100), 1000) AS most FROM nbsql_labels) AS nbsql_room
     ) AS nbsql_dealt
-    GROUP BY group_key, feature, sight
+    GROUP BY group_key, feature, bucket
 ),
 nbsql_seen AS (
     {#- A row shows a feature `times` times, each of an `amount`. `real_share` is the share of Pearson's chi-square that chance would not give. #}
     SELECT s.group_key, s.feature, CASE WHEN r.amount = 'unit' THEN least(all_rows / total, 1) ELSE 1 END AS amount,
         CASE WHEN r.amount = 'unit' THEN power(total / all_rows, 2) ELSE total / all_rows END AS times, coalesce(real_share, 1) AS real_share, total
-    FROM (SELECT group_key, feature, sum(n) AS total FROM nbsql_sights GROUP BY 1, 2) AS s
+    FROM (SELECT group_key, feature, sum(n) AS total FROM nbsql_observed_values GROUP BY 1, 2) AS s
     JOIN nbsql_readings AS r ON r.feature = s.feature JOIN (SELECT DISTINCT group_key, all_rows FROM nbsql_shares) AS g ON g.group_key = s.group_key
     LEFT JOIN (
         SELECT group_key, feature, greatest(1 - least(min(n), 1) * (count(DISTINCT value) - 1) * (count(DISTINCT k) - 1)
@@ -41,7 +41,7 @@ nbsql_seen AS (
 nbsql_alone AS (
     SELECT v.group_key, v.feature, v.value, v.x, v.n / s.total AS often, u.k, ln(p.share) + s.amount * coalesce(f.factor, 1)
         * (coalesce(m.points - 50 * m.zeros, u.points - 50 * u.zeros){{ nbsql.polynomial('coalesce(v.x, 0)', 'u.centre', 'u.slope', 'u.curve') }}) AS score
-    FROM nbsql_sights AS v JOIN nbsql_seen AS s ON s.group_key = v.group_key AND s.feature = v.feature
+    FROM nbsql_observed_values AS v JOIN nbsql_seen AS s ON s.group_key = v.group_key AND s.feature = v.feature
     JOIN nbsql_scorecard AS u ON u.group_key = v.group_key AND u.feature = v.feature AND u.value IS NULL AND u.part <> 'rows'
     JOIN nbsql_shares AS p ON p.group_key = u.group_key AND p.k = u.k
     LEFT JOIN nbsql_scorecard AS m ON m.group_key = v.group_key AND m.feature = v.feature AND m.value = v.value AND m.k = u.k

@@ -3,7 +3,7 @@
 {% macro time_parts() %}{{ return(['month', 'weekday', 'hour']) }}{% endmacro %}
 
 {# As text, where `part` and `zone` are SQL, and `x` is seconds since 1970. `t` is the cell's text, and `type` SQL for its column's. #}
-{% macro any_time_part(part, x, zone, t=none, type=none) -%}
+{% macro runtime_time_part(part, x, zone, t=none, type=none) -%}
 {% set moment %}CASE WHEN {{ zone }} IS NULL THEN {{ nbsql.from_epoch(x) }} WHEN {{ zone }} <> 'written' THEN {{ nbsql.local(nbsql.from_epoch(x), "nullif(" ~ zone ~ ", 'written')") }}
     {%- if t %} WHEN {{ type }} = 'instant' THEN {{ nbsql.from_epoch(nbsql.as_real(nbsql.fail(nbsql.literal(nbsql.lost_offsets('A column'))))) }}
             WHEN {{ type }} = 'text' THEN CAST({{ nbsql.without_offset(nbsql.stated(t)) }} AS TIMESTAMP){% endif %} ELSE {{ nbsql.from_epoch(x) }} END{% endset -%}

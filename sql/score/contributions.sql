@@ -5,13 +5,13 @@
    prediction, which follows the costs if there are `costs`. A class that is alone is its own rival, and every term is then zero.
    With alpha = 0, or in a group that lacks the subject, the odds are infinite, and `certainty` is their sign. #}
 {% macro rivals(shape, class, costs) -%}
-{% set exact, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
+{% set has_zero_probabilities, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
 {% set others %}{% for j in places %}{{ '' if loop.first else ', ' }}CASE WHEN block + {{ j - 1 }} <> subject THEN zeros{{ j }} END{% endfor %}{% endset -%}
 {% set first %}CASE{% for j in places %} WHEN {{ nbsql.ties('other' ~ j, 'best') }} THEN block + {{ j - 1 }}{% endfor %} END{% endset -%}
 nbsql_subjects AS (
     SELECT *{% for channel in shape.channels %},
         {{ nbsql.across(shape, 'sum', nbsql.column_of('subject', nbsql.block_columns(channel, shape))) }} AS subject_{{ channel }}{% endfor %}
-        {%- if exact %},
+        {%- if has_zero_probabilities %},
         {{ nbsql.across(shape, 'min', nbsql.extreme('least', others)) }} AS rival_zeros{% endif %}
     FROM (
         SELECT s.*, coalesce({{ class or 'CAST(NULL AS INT)' }}, {{ 'c.k, ' if costs else '' }}s.likeliest) AS subject
@@ -22,9 +22,9 @@ nbsql_others AS (
     SELECT *, {{ nbsql.across(shape, 'max', nbsql.extreme('greatest', nbsql.block_columns('other', shape) | join(', '))) }} AS best
     FROM (
         SELECT nbsql__row, block, likeliest, subject, CASE WHEN subject_points < {{ nbsql.absent() }} / 2 THEN -1
-            {%- if exact %} WHEN rival_zeros > {{ nbsql.absent('zeros') }} / 2 THEN 0 WHEN rival_zeros - subject_zeros > 1e-9 THEN 1 WHEN subject_zeros - rival_zeros > 1e-9 THEN -1{% endif %} ELSE 0 END AS certainty
+            {%- if has_zero_probabilities %} WHEN rival_zeros > {{ nbsql.absent('zeros') }} / 2 THEN 0 WHEN rival_zeros - subject_zeros > 1e-9 THEN 1 WHEN subject_zeros - rival_zeros > 1e-9 THEN -1{% endif %} ELSE 0 END AS certainty
         {%- for j in places %},
-            CASE WHEN block + {{ j - 1 }} <> subject AND points{{ j }} > {{ nbsql.absent() }} / 2{{ ' AND zeros' ~ j ~ ' <= rival_zeros + 1e-9' if exact else '' }} THEN points{{ j }} END AS other{{ j }}
+            CASE WHEN block + {{ j - 1 }} <> subject AND points{{ j }} > {{ nbsql.absent() }} / 2{{ ' AND zeros' ~ j ~ ' <= rival_zeros + 1e-9' if has_zero_probabilities else '' }} THEN points{{ j }} END AS other{{ j }}
         {%- endfor %}
         FROM nbsql_subjects{{ nbsql.fence() }}
     ) AS nbsql_opposed{{ nbsql.fence() }}

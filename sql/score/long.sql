@@ -56,11 +56,11 @@ SELECT {{ keep }}, block + place AS k, {{ names | join(', ') }} FROM (
 
 {# From nbsql_sums to nbsql_shares, which adds each class's odds<j>, their `total` and the `likeliest` class. `picked` is as in nbsql.scored. #}
 {% macro long_shares(shape, picked=[]) -%}
-{% set exact, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
-{% set score = 'score' if exact else 'points' -%}
+{% set has_zero_probabilities, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
+{% set score = 'score' if has_zero_probabilities else 'points' -%}
 {% set scores, odds = nbsql.block_columns(score, shape), nbsql.block_columns('odds', shape) -%}
 {% set likeliest %}CASE{% for name in scores %} WHEN {{ nbsql.ties(name, 'top') }} THEN block + {{ loop.index0 }}{% endfor %} END{% endset -%}
-{% if exact -%}
+{% if has_zero_probabilities -%}
 nbsql_limits AS (
     SELECT *{% for j in places %}, {{ nbsql.in_the_limit('points' ~ j, 'zeros' ~ j, 'fewest') }} AS score{{ j }}{% endfor %}
     FROM (SELECT *, {{ nbsql.across(shape, 'min', 'least(zeros1, ' ~ nbsql.block_columns('zeros', shape) | join(', ') ~ ')') }} AS fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
@@ -69,7 +69,7 @@ nbsql_limits AS (
 nbsql_odds AS (
     SELECT *{% for name in scores %}, {{ nbsql.odds(name, 'top') }} AS odds{{ loop.index }}{% endfor %}, {{ likeliest }} AS first_tied
     FROM (
-        SELECT *, {{ nbsql.across(shape, 'max', 'greatest(' ~ (scores[:1] + scores) | join(', ') ~ ')') }} AS top FROM {{ 'nbsql_limits' if exact else 'nbsql_sums' }}{{ nbsql.fence() }}
+        SELECT *, {{ nbsql.across(shape, 'max', 'greatest(' ~ (scores[:1] + scores) | join(', ') ~ ')') }} AS top FROM {{ 'nbsql_limits' if has_zero_probabilities else 'nbsql_sums' }}{{ nbsql.fence() }}
     ) AS nbsql_topped{{ nbsql.fence() }}
 ),
 nbsql_shares AS (

@@ -1,7 +1,7 @@
 {# The scoring queries, for a source whose columns are known. A `job` says what to score and how:
      source, outline  see sql/read/columns.sql and sql/settings/outline.sql
      tables           CTEs that supply nbsql_labels and the plan's tables, each followed by a comma
-     wide, hopeful    which plan, and whether its rows are many (see nbsql.wide_sums)
+     wide, try_without_coalesce    which plan, and whether its rows are many (see nbsql.wide_sums)
      keep, prefix     the input columns to return (none for all), and a prefix for the new ones
      ordered          whether to return rows in the input's order
      costs            from nbsql.chosen, as are `positive` and `score`: the k of each of those classes, or none
@@ -49,7 +49,7 @@
 {% set shape = nbsql.block_shape(job.outline) -%}
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
-{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('heads') | list, kept, extra, merged=explained,
+{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('owns_lookup') | list, kept, extra, merged=explained,
     held=shape.sparse) }},
 {{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
 {{ nbsql.long_shares(shape, picked) }},

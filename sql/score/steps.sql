@@ -2,7 +2,7 @@
 
 {# The CTEs that are worth it, in the order in which they are defined: those that make or list a scorecard, those that lay it out for
    scoring, those that read the source, and those that make each fold's model. #}
-{% macro scorecard_steps() %}{{ return(['nbsql_readings', 'nbsql_labels', 'nbsql_totals', 'nbsql_terms', 'nbsql_curves', 'nbsql_scorecard', 'nbsql_sights']) }}{% endmacro %}
+{% macro scorecard_steps() %}{{ return(['nbsql_readings', 'nbsql_labels', 'nbsql_totals', 'nbsql_terms', 'nbsql_curves', 'nbsql_scorecard', 'nbsql_observed_values']) }}{% endmacro %}
 {% macro plan_steps() %}{{ return(['nbsql_readings', 'nbsql_labels', 'nbsql_lookups', 'nbsql_entries', 'nbsql_blocks']) }}{% endmacro %}
 {% macro source_steps() %}{{ return(['nbsql_shown_values', 'nbsql_rivals', 'nbsql_outcomes']) }}{% endmacro %}
 {% macro fold_steps() %}{{ return(['nbsql_all', 'nbsql_farthest']) }}{% endmacro %}

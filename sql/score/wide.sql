@@ -4,13 +4,13 @@
    and test what is in the job, and build no lists of their own. #}
 
 {% macro fits_wide(outline) %}
-    {% set limits, lookups = nbsql.wide_limits(), outline.folded | selectattr('heads') | list %}
+    {% set limits, lookups = nbsql.wide_limits(), outline.folded | selectattr('owns_lookup') | list %}
     {% set width = outline.classes | length * nbsql.channels(outline) | length %}
     {{ return(lookups | rejectattr('reads', 'eq', 'number') | list | length <= limits.joins
         and (lookups | length + 1) * width <= limits.terms and outline.size * width <= limits.cells) }}
 {% endmacro %}
 
-{% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.exact else ['points']) }}{% endmacro %}
+{% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.has_zero_probabilities else ['points']) }}{% endmacro %}
 
 {# The score of a class that a group does not have. #}
 {% macro absent(channel='points') %}{{ '-1e305' if channel == 'points' else '1e300' }}{% endmacro %}
@@ -21,7 +21,7 @@
 {# A row for each value of each lookup. Adding one number to every class changes no probability, so it holds each class's
    difference from the first, which then needs no column. #}
 {% macro lookups(outline) -%}
-{% set folds = outline.folded | selectattr('folds') | selectattr('reads', 'ne', 'bin') | selectattr('reads', 'ne', 'number') | list -%}
+{% set folds = outline.folded | selectattr('shares_lookup') | selectattr('reads', 'ne', 'bin') | selectattr('reads', 'ne', 'number') | list -%}
 WITH nbsql_pivoted AS (
         SELECT group_key, lookup, feature, value, max(factor) AS factor
         {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}, max(CASE k WHEN {{ loop.index }} THEN {{ channel }} END) AS {{ channel }}{{ loop.index }}{% endfor %}{% endfor %}
@@ -39,7 +39,7 @@ WITH nbsql_pivoted AS (
 {# A row for each group, with its priors, and a column <name><k>_<i> for each number that lookup i has for class k.
    Centres are flushed for any engine, as numbers are by nbsql.inputs, so that their distances need not be. #}
 {% macro constants(outline) -%}
-{% set lookups = outline.folded | selectattr('heads') | list -%}
+{% set lookups = outline.folded | selectattr('owns_lookup') | list -%}
 SELECT group_key
     {%- for _ in outline.classes %}{% set k = loop.index %}
     {%- for channel in nbsql.channels(outline) %},
@@ -61,9 +61,9 @@ SELECT group_key
 {# nbsql_sums: nbsql_inputs, with nbsql__points<k> for each class.
 
    Most rows miss nothing, and on a vectorised engine a coalesce costs more than the term inside it. So if the job is
-   `hopeful`, each sum is first tried bare, and done again term by term only in the rows where that gives NULL. #}
+   `try_without_coalesce`, each sum is first tried bare, and done again term by term only in the rows where that gives NULL. #}
 {% macro wide_sums(job, relation) -%}
-{% set outline, grouped, lookups = job.outline, job.group or job.outline.by | list, job.outline.folded | selectattr('heads') | list -%}
+{% set outline, grouped, lookups = job.outline, job.group or job.outline.by | list, job.outline.folded | selectattr('owns_lookup') | list -%}
 {% set numbers, joined = lookups | selectattr('reads', 'eq', 'number') | list, lookups | selectattr('reads', 'ne', 'number') | list -%}
 {% for lookup in joined | selectattr('reads', 'eq', 'tokens') -%}
 {{ nbsql.feature_tokens(job.source, outline, lookup, relation, 'nbsql__row, nbsql__group' if grouped else 'nbsql__row', blanks=true) }},
@@ -78,9 +78,9 @@ nbsql_text_{{ lookup.i }} AS (
 nbsql_sums AS (
     SELECT {{ nbsql.small(['c'], joined | selectattr('reads', 'ne', 'tokens')) }}i.*
     {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}{% set k = loop.index %},
-        {% if channel == 'points' %}{{ nbsql.curve_sum(numbers, k, job.hopeful) }}{% else %}c.zeros{{ k }}{% endif %}
+        {% if channel == 'points' %}{{ nbsql.curve_sum(numbers, k, job.try_without_coalesce) }}{% else %}c.zeros{{ k }}{% endif %}
         {%- for lookup in joined | selectattr('absences') %} + CASE WHEN i.nbsql__v{{ lookup.i }} IS NULL THEN 0 ELSE c.{{ channel }}{{ k }}_{{ lookup.i }} END{% endfor %}
-        {%- if not loop.first %}{{ nbsql.lookup_sum(joined, channel ~ k, job.hopeful) }}{% endif %} AS nbsql__{{ channel }}{{ k }}
+        {%- if not loop.first %}{{ nbsql.lookup_sum(joined, channel ~ k, job.try_without_coalesce) }}{% endif %} AS nbsql__{{ channel }}{{ k }}
     {%- endfor %}{% endfor %}
     FROM nbsql_inputs AS i
     {%- for lookup in joined %}{% set l = 'l' ~ lookup.i %}
@@ -100,10 +100,10 @@ nbsql_sums AS (
 
 {% macro same_key(key, feature) %}{{ nbsql.bin_number(key) if feature.reads == 'bin' else key }} = i.nbsql__v{{ feature.i }}{% endmacro %}
 
-{% macro curve_sum(numbers, k, hopeful) -%}
+{% macro curve_sum(numbers, k, try_without_coalesce) -%}
 {% set careful %}c.points{{ k }}{% for lookup in numbers %}
             + coalesce(c.points{{ k }}_{{ lookup.i }}{{ nbsql.curve_of(lookup, k) }}, 0){% endfor %}{% endset -%}
-{% if hopeful and numbers -%}
+{% if try_without_coalesce and numbers -%}
 coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.i }}{% endfor %} + (0{% for lookup in numbers %}{{ nbsql.curve_of(lookup, k) }}{% endfor %}),
             {{ careful }})
 {%- else %}{{ careful }}{% endif %}
@@ -114,9 +114,9 @@ coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.
 {{ nbsql.polynomial('i.nbsql__v' ~ lookup.i, 'c.centre' ~ own, 'c.slope' ~ own if lookup.sloped else '', 'c.curve' ~ own if lookup.curved else '', flushed=true) }}
 {%- endmacro %}
 
-{% macro lookup_sum(joined, column, hopeful) -%}
+{% macro lookup_sum(joined, column, try_without_coalesce) -%}
 {% set careful %}{% for lookup in joined %}{{ '' if loop.first else ' + ' }}coalesce(l{{ lookup.i }}.{{ column }}, 0){% endfor %}{% endset -%}
-{% if joined %} + {% if hopeful %}coalesce({% for lookup in joined %}{{ '' if loop.first else ' + ' }}l{{ lookup.i }}.{{ column }}{% endfor %}, {{ careful }}){% else %}{{ careful }}{% endif %}{% endif %}
+{% if joined %} + {% if try_without_coalesce %}coalesce({% for lookup in joined %}{{ '' if loop.first else ' + ' }}l{{ lookup.i }}.{{ column }}{% endfor %}, {{ careful }}){% else %}{{ careful }}{% endif %}{% endif %}
 {%- endmacro %}
 
 {# A column's name for every class. Spark's greatest and least want two arguments, even for one class. #}
@@ -126,16 +126,16 @@ coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.
 
 {# From nbsql_sums to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). #}
 {% macro wide_results(job, long, picked) -%}
-{% set classes, score = job.outline.classes, 'nbsql__score' if job.outline.exact else 'nbsql__points' -%}
+{% set classes, score = job.outline.classes, 'nbsql__score' if job.outline.has_zero_probabilities else 'nbsql__points' -%}
 {% set likeliest %}CASE{% for _ in classes %} WHEN {{ nbsql.ties(score ~ loop.index, 'nbsql__top') }} THEN {{ loop.index }}{% endfor %} END{% endset -%}
-{% if job.outline.exact -%}
+{% if job.outline.has_zero_probabilities -%}
 nbsql_limits AS (
     SELECT *{% for _ in classes %},
         {{ nbsql.in_the_limit('nbsql__points' ~ loop.index, 'nbsql__zeros' ~ loop.index, 'nbsql__fewest') }} AS nbsql__score{{ loop.index }}{% endfor %}
     FROM (SELECT *, least({{ nbsql.every('nbsql__zeros', job.outline) }}) AS nbsql__fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
 ),
 {% endif -%}
-{% set peaks %}(SELECT *, greatest({{ nbsql.every(score, job.outline) }}) AS nbsql__top FROM {{ 'nbsql_limits' if job.outline.exact else 'nbsql_sums' }}{{ nbsql.fence() }}) AS nbsql_peaks{% endset -%}
+{% set peaks %}(SELECT *, greatest({{ nbsql.every(score, job.outline) }}) AS nbsql__top FROM {{ 'nbsql_limits' if job.outline.has_zero_probabilities else 'nbsql_sums' }}{{ nbsql.fence() }}) AS nbsql_peaks{% endset -%}
 {% if long or job.costs or picked | list -%}
 nbsql_odds AS (
     SELECT *{% for _ in classes %}, {{ nbsql.odds(score ~ loop.index, 'nbsql__top') }} AS nbsql__odds{{ loop.index }}{% endfor %},

@@ -11,12 +11,12 @@ nbsql_finer AS (
     FROM nbsql_readings AS r JOIN nbsql_cuts AS c ON c.lookup = r.lookup
     LEFT JOIN nbsql_settings AS e ON e.part = 'edge' AND e.feature = r.feature AND e.n = c.edge
     UNION ALL
-    SELECT lookup, feature, bin, bin FROM nbsql_readings CROSS JOIN (VALUES ('0'), ('-1')) AS nbsql_first(bin) WHERE folds AND reads = 'bin'
+    SELECT lookup, feature, bin, bin FROM nbsql_readings CROSS JOIN (VALUES ('0'), ('-1')) AS nbsql_first(bin) WHERE shares_lookup AND reads = 'bin'
 ),
 nbsql_assigned AS {{ nbsql.stored(false) }}(
     SELECT v.group_key, v.part, coalesce(r.lookup, v.lookup) AS lookup, v.feature, v.value, v.k, v.points, v.zeros, v.factor, v.centre, v.slope, v.curve,
         coalesce(r.reads, '') AS folded
-    FROM {{ views }} AS v LEFT JOIN nbsql_readings AS r ON r.feature = v.feature AND r.folds
+    FROM {{ views }} AS v LEFT JOIN nbsql_readings AS r ON r.feature = v.feature AND r.shares_lookup
 ),
 {{ name }} AS (
     SELECT group_key, part, lookup, feature, value, k, points, zeros, factor, centre, slope, curve FROM nbsql_assigned

@@ -7,11 +7,11 @@
 
 {% macro zeros(points) %}CASE WHEN alpha <= {{ nbsql.least_alpha() }} THEN round({{ points }} / ln(alpha)) ELSE 0 END{% endmacro %}
 
-{% macro finite_part(points, exact) %}{{ '(' ~ points ~ ' - ln(alpha) * ' ~ nbsql.zeros(points) ~ ')' if exact else points }}{% endmacro %}
+{% macro finite_part(points, has_zero_probabilities) %}{{ '(' ~ points ~ ' - ln(alpha) * ' ~ nbsql.zeros(points) ~ ')' if has_zero_probabilities else points }}{% endmacro %}
 
 {# A prior of zero outranks any number of vanishing counts. #}
-{% macro prior_points(prior, exact) -%}
-{% if exact %}CASE WHEN {{ prior }} > 0 THEN ln({{ prior }}) ELSE 0 END + bias AS points, {{ nbsql.as_real('CASE WHEN ' ~ prior ~ ' = 0 THEN 1e12 ELSE 0 END') }} AS zeros
+{% macro prior_points(prior, has_zero_probabilities) -%}
+{% if has_zero_probabilities %}CASE WHEN {{ prior }} > 0 THEN ln({{ prior }}) ELSE 0 END + bias AS points, {{ nbsql.as_real('CASE WHEN ' ~ prior ~ ' = 0 THEN 1e12 ELSE 0 END') }} AS zeros
 {%- else %}ln({{ prior }}) + bias AS points, {{ nbsql.real(0) }} AS zeros{% endif %}
 {%- endmacro %}
 

@@ -7,8 +7,8 @@
 {% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false) -%}
 {% set kinds = nbsql.kinds_of(outline) -%}
 {% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list -%}
-{% set exact, focused = not outline or outline.exact, not outline or outline.features | selectattr('focus') | list -%}
-{% set folds = folded and (not outline or outline.features | selectattr('folds') | list) -%}
+{% set has_zero_probabilities, focused = not outline or outline.has_zero_probabilities, not outline or outline.features | selectattr('focus') | list -%}
+{% set folds = folded and (not outline or outline.features | selectattr('shares_lookup') | list) -%}
 {% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
     '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.prior_kinds() ~ ')) > 0' -%}
 {{ nbsql.readings(model) if folds or readings else nbsql.features(model) }},
@@ -23,12 +23,12 @@
 {% endif -%}
 {{ 'nbsql_views' if folds else name }} AS (
     SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, {{ nbsql.as_text('NULL') }} AS value, k,
-        {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), exact) }}, {{ nbsql.real(1) }} AS factor
+        {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), has_zero_probabilities) }}, {{ nbsql.real(1) }} AS factor
         {%- for column in ['centre', 'slope', 'curve'] %}, {{ nbsql.real(0) }} AS {{ column }}{% endfor %}
     FROM nbsql_priors
     {%- if counted %}
     UNION ALL
-    {{ nbsql.counted_points(counted, exact, focused) }}
+    {{ nbsql.counted_points(counted, has_zero_probabilities, focused) }}
     {%- endif %}
     {%- if numbers %}
     UNION ALL
@@ -58,14 +58,14 @@ nbsql_priors AS (
 {%- endmacro %}
 
 {# The scorecard's rows for the features that count values. A document starts from the absence of every token. #}
-{% macro counted_points(kinds, exact, focused) -%}
-SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', exact) }} AS points,
-        {{ 'weight * ' ~ nbsql.zeros('points') if exact else 0 }} AS zeros, {{ 'coalesce(factor, 1)' if focused else 1 }} AS factor, 0, 0, 0
+{% macro counted_points(kinds, has_zero_probabilities, focused) -%}
+SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }} AS points,
+        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ 'coalesce(factor, 1)' if focused else 1 }} AS factor, 0, 0, 0
     FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }} WHERE weight <> 0
     {%- if kinds | selectattr('absences') | list %}
     UNION ALL
-    SELECT group_key, 'rows', feature, feature, NULL, k, sum(weight * times * {{ nbsql.finite_part('absence', exact) }}),
-        {{ 'sum(weight * times * ' ~ nbsql.zeros('absence') ~ ')' if exact else 0 }}, 1, 0, 0, 0
+    SELECT group_key, 'rows', feature, feature, NULL, k, sum(weight * times * {{ nbsql.finite_part('absence', has_zero_probabilities) }}),
+        {{ 'sum(weight * times * ' ~ nbsql.zeros('absence') ~ ')' if has_zero_probabilities else 0 }}, 1, 0, 0, 0
     FROM nbsql_terms WHERE weight <> 0 AND absence IS NOT NULL GROUP BY group_key, feature, k
     {%- endif %}
 {%- endmacro %}

@@ -47,7 +47,7 @@ nbsql_described AS (
     LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = f.kind
 ),
 nbsql_readings AS (
-    SELECT *, scored AND lookup = feature AS heads, count(*) OVER (PARTITION BY lookup) > 1 AS folds,
+    SELECT *, scored AND lookup = feature AS owns_lookup, count(*) OVER (PARTITION BY lookup) > 1 AS shares_lookup,
         bool_or(own_slope) OVER (PARTITION BY lookup) AS sloped, bool_or(own_curve) OVER (PARTITION BY lookup) AS curved,
         CAST(row_number() OVER (ORDER BY {{ nbsql.bytewise('feature') }}) AS INT) AS i
     FROM (
@@ -56,7 +56,7 @@ nbsql_readings AS (
         FROM nbsql_described
     ) AS nbsql_placed
 ),
-nbsql_cuts AS (SELECT DISTINCT r.lookup, s.n AS edge FROM nbsql_readings AS r JOIN nbsql_settings AS s ON s.part = 'edge' AND s.feature = r.feature WHERE r.folds)
+nbsql_cuts AS (SELECT DISTINCT r.lookup, s.n AS edge FROM nbsql_readings AS r JOIN nbsql_settings AS s ON s.part = 'edge' AND s.feature = r.feature WHERE r.shares_lookup)
 {%- endmacro %}
 
 {% macro label_family(model) -%}

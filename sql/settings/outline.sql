@@ -2,7 +2,7 @@
    They are the settings, ready to count more rows with; a `cut` for each edge of a lookup that folds; and `more`. Each
    `kind` row also has its feature's reading, and every row has the facts. Follows nbsql.readings. #}
 {% macro outline(more=none) -%}
-SELECT o.part, o.feature, o.value, o.n, f.exact, f.rounded, {{ nbsql.reading_columns() }}
+SELECT o.part, o.feature, o.value, o.n, f.has_zero_probabilities, f.rounded, {{ nbsql.reading_columns() }}
 FROM (
     SELECT part, feature, value, n FROM nbsql_settings WHERE part <> 'format'
     UNION ALL {{ nbsql.next_format('nbsql_settings') }}
@@ -17,15 +17,15 @@ ORDER BY o.part, r.i, o.n, o.feature, o.value
 {%- endmacro %}
 
 {% macro reading_columns() -%}
-r.i, r.kind, r.reads, r.column_name, r.scored, r.heads, r.folds, r.focus, r.missing, r.reading, r.token_pattern,
+r.i, r.kind, r.reads, r.column_name, r.scored, r.owns_lookup, r.shares_lookup, r.focus, r.missing, r.reading, r.token_pattern,
     {% for name in ['shortest', 'ngrams'] %}CAST(least(greatest(r.{{ name }}, 1), {{ nbsql.limits().ngrams }}) AS INT) AS {{ name }}, {% endfor -%}
     r.amount, r.absences, r.sloped, r.curved, r.lowest, r.low, r.high, r.zone
 {%- endmacro %}
 
-{# One row. `exact` says that some probability may be zero (see sql/scorecard/limit.sql). #}
+{# One row. `has_zero_probabilities` says that some probability may be zero (see sql/scorecard/limit.sql). #}
 {% macro facts() -%}
 (
-    SELECT count(CASE WHEN part IN ('alpha', 'prior') AND n = 0 THEN 1 END) > 0 AS exact, count(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 END) > 0 AS rounded
+    SELECT count(CASE WHEN part IN ('alpha', 'prior') AND n = 0 THEN 1 END) > 0 AS has_zero_probabilities, count(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 END) > 0 AS rounded
     FROM nbsql_settings
 )
 {%- endmacro %}

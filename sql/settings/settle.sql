@@ -2,7 +2,7 @@
    declared, category) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
    nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
    `names` are the options that may be among those given; the steps for the others are left out. If `tuning`, it also
-   reads nbsql_disguises (see sql/read/disguises.sql). #}
+   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). #}
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
@@ -29,7 +29,7 @@ nbsql_chosen AS (
             WHEN c.family IN ('number', 'time') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
         FROM {% if tuning %}(
             SELECT name, declared, category, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
-            FROM nbsql_columns LEFT JOIN nbsql_disguises AS d ON d.feature = name
+            FROM nbsql_columns LEFT JOIN nbsql_mistyped_columns AS d ON d.feature = name
         ){% else %}nbsql_columns{% endif %} AS c CROSS JOIN nbsql_mode AS m
         LEFT JOIN (
             SELECT found, max(CASE WHEN role = 'kinds' THEN kind END) AS kind,
@@ -185,7 +185,7 @@ nbsql_problems AS (
 
 {# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none.
    Unless `outlined`, it gives only the settings, with any problem and warnings. #}
-{% macro settle_query(source, options, base, outlined=true, tuning=false, disguises=[]) -%}
+{% macro settle_query(source, options, base, outlined=true, tuning=false, mistyped_columns=[]) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in nbsql.columns_to_settle(source, options, base) %}
@@ -194,7 +194,7 @@ nbsql_columns AS (
     ) AS nbsql_values(name, family, declared, category)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
-{% if tuning %}nbsql_disguises AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(disguises) if disguises else nbsql.no_settings() }}),
+{% if tuning %}nbsql_mistyped_columns AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(mistyped_columns) if mistyped_columns else nbsql.no_settings() }}),
 {% endif -%}
 {{ nbsql.settle(options | list + ['label'], tuning) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems

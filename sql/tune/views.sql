@@ -46,7 +46,7 @@ nbsql_proposals AS (
     WHERE CASE WHEN kind = 'categorical' THEN NOT lone ELSE NOT fixed AND NOT dated AND NOT lean AND whole AND different > {{ nbsql.few_values() }} AND different <= present / 10 END
     UNION ALL
     SELECT name, 'categorical', part, [{{ nbsql.own_setting('reading', 'part') }}] || {{ nbsql.setting_if('zone IS NOT NULL', 'zone', 'zone') }} || any_value(usual),
-        count(DISTINCT {{ nbsql.any_time_part('part', 'x', 'zone') }}) + CAST(any_value(gappy) AS INT), 'category'
+        count(DISTINCT {{ nbsql.runtime_time_part('part', 'x', 'zone') }}) + CAST(any_value(gappy) AS INT), 'category'
     FROM nbsql_useful JOIN (VALUES ('month', 540), ('weekday', 13), ('hour', 1.5)) AS nbsql_cycles(part, days) ON span > days * 86400
     LEFT JOIN nbsql_zones USING (name) JOIN (SELECT feature AS name, x FROM nbsql_cells) USING (name)
     WHERE family = 'time' AND NOT fixed AND NOT lean GROUP BY name, part, zone

@@ -1,8 +1,8 @@
 {# The dbt macros' queries that count a source. #}
 
 {# The settings that the options ask for, checked. `base` is from nbsql.model_rows, or none. #}
-{% macro found_settings(source, options, base=none, tuning=false, disguises=[]) %}
-    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', outlined=false, tuning=tuning, disguises=disguises)) | rejectattr('part', 'eq', 'warning') | list) }}
+{% macro found_settings(source, options, base=none, tuning=false, mistyped_columns=[]) %}
+    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', outlined=false, tuning=tuning, mistyped_columns=mistyped_columns)) | rejectattr('part', 'eq', 'warning') | list) }}
 {% endmacro %}
 
 {# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is
@@ -24,7 +24,7 @@
     {#- In an incremental model, bins is for the first build, whose rows may have had too few values to fill them. #}
     {% set options = dict(options, bins=none) if base and is_own else options %}
     {% set settings, texts = nbsql.found_settings(source, options, base), [] if base else nbsql.text_columns(source, options) %}
-    {% if texts %}{% do nbsql.fetched(nbsql.disguises_query(source, texts, 'first', tuning=false)) %}{% endif %}
+    {% if texts %}{% do nbsql.fetched(nbsql.mistyped_columns_query(source, texts, 'first', tuning=false)) %}{% endif %}
     {{ return(nbsql.surveyed(source, settings, options.get('bins'), outline)) }}
 {% endmacro %}
 

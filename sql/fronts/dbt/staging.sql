@@ -41,7 +41,7 @@
 {% set start, end = 'WITH ' ~ nbsql.model_from(model, priors), ' SELECT * FROM nbsql_scorecard' -%}
 {% set staged = nbsql.staged(nbsql.in_steps(start ~ nbsql.scorecard('nbsql_model', outline, folded=false) ~ end, nbsql.scorecard_steps())) -%}
 {#- Folding reads the views several times over, so it gets a step of its own. -#}
-{% if folded and outline.features | selectattr('folds') | list -%}
+{% if folded and outline.features | selectattr('shares_lookup') | list -%}
     {% set staged = nbsql.staged(nbsql.in_steps(start ~ nbsql.readings('nbsql_model') ~ ',\n' ~ nbsql.fold(staged, 'nbsql_scorecard') ~ end, ['nbsql_readings'])) -%}
 {% endif -%}
 {% set digest = nbsql.digest(nbsql.contents(model)) -%}

@@ -21,7 +21,7 @@
     {% endfor %}
     {% for row in parts.get('member', []) %}{% do features[row.feature].members.append(features[row.value]) %}{% endfor %}
     {% for row in parts.get('level', []) %}{% do features[row.feature].questions.append(nbsql.question(features[row.feature].members[row.n | int - 1], row)) %}{% endfor %}
-    {% for f in features.values() if f.heads %}{% do heads.append(dict(f, edges=cuts[f.name] | map(attribute='n') | list) if f.name in cuts else f) %}{% endfor %}
+    {% for f in features.values() if f.owns_lookup %}{% do heads.append(dict(f, edges=cuts[f.name] | map(attribute='n') | list) if f.name in cuts else f) %}{% endfor %}
     {% for row in parts.type %}{% do types.update({row.feature: row.value}) %}{% endfor %}
     {% for row in parts.get('digest', []) %}{% do digests.update({row.feature: row.value}) %}{% endfor %}
     {% for row in parts.get('true', []) + parts.get('false', []) %}{% do words.setdefault(row.feature, {}).update({row.part: row.value}) %}{% endfor %}
@@ -29,7 +29,7 @@
         'settings': rows | selectattr('part', 'in', nbsql.setting_ranges()) | list, 'features': features.values() | list, 'folded': nbsql.with_members(heads),
         'label': parts.label[0].value, 'weight_column': parts.weight_column[0].value if 'weight_column' in parts else none,
         'by': parts.get('by', []) | map(attribute='value') | list, 'classes': parts.get('class', []) | map(attribute='value') | list,
-        'types': types, 'words': words, 'digests': digests, 'exact': rows[0].exact, 'rounded': rows[0].rounded, 'size': parts.get('size', []) | sum(attribute='n'),
+        'types': types, 'words': words, 'digests': digests, 'has_zero_probabilities': rows[0].has_zero_probabilities, 'rounded': rows[0].rounded, 'size': parts.get('size', []) | sum(attribute='n'),
     }) }}
 {% endmacro %}
 
@@ -80,7 +80,7 @@
         {% do nbsql.must_be_steady(dict(source, may_change=nbsql.may_change(source, nbsql.asked)), outline, nbsql.asked) %}
     {% endif %}
     {{ return(dict({
-        'source': source, 'outline': outline, 'wide': wide, 'hopeful': nbsql.vectorised(), 'ordered': false, 'group': none, 'stored': true,
+        'source': source, 'outline': outline, 'wide': wide, 'try_without_coalesce': nbsql.vectorised(), 'ordered': false, 'group': none, 'stored': true,
         'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(model, source, outline, wide, folded, priors),
         'keep': options.get('keep'), 'prefix': options.get('prefix') or '',
     }, **nbsql.chosen(choices))) }}

@@ -6,7 +6,7 @@
 '^({% for type in types %}{{ nbsql.type_names()[type] | join('|') | upper }}{{ '|' if not loop.last else '' }}{% endfor %})\b'
 {%- endmacro %}
 
-{% macro any_type(declared) -%}
+{% macro runtime_type(declared) -%}
 CASE WHEN regexp_matches({{ declared }}, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusable'
         WHEN ends_with({{ declared }}, ']') THEN 'list'
         WHEN {{ declared }} = 'TIMESTAMP WITH TIME ZONE' THEN 'instant'
@@ -16,9 +16,9 @@ CASE WHEN regexp_matches({{ declared }}, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusabl
 {%- endmacro %}
 
 {# nbsql_columns, of nbsql_source_rows. #}
-{% macro any_columns() -%}
+{% macro runtime_columns() -%}
 nbsql_columns AS MATERIALIZED (
-    SELECT name, {{ nbsql.any_type('declared') }} AS type, place, declared, tag, false AS category,
+    SELECT name, {{ nbsql.runtime_type('declared') }} AS type, place, declared, tag, false AS category,
         CASE type{% for type, family in nbsql.families().items() %} WHEN '{{ type }}' THEN '{{ family }}'{% endfor %} END AS family
     FROM (
         {#- A column's name and type take on its collation. #}
@@ -67,9 +67,9 @@ CASE WHEN {{ r.wanted }} = 'time' OR {{ r.type }} IN ('time', 'instant') THEN {{
             WHEN {{ r.type }} = 'boolean' THEN CASE {{ x }} WHEN 1 THEN {{ r.yes }} WHEN 0 THEN {{ r.no }} END
             WHEN {{ r.type }} = 'integer' THEN {{ t }}
             WHEN {{ r.type }} = 'number' AND abs({{ x }}) >= 1e100 THEN {{ nbsql.exponent_key(t) }}
-            WHEN {{ r.type }} = 'number' THEN coalesce(CASE WHEN {{ r.exact }} THEN {{ nbsql.long_key(t, x, nbsql.long_digits('DECIMAL')) }} END, {{ nbsql.number_key(t, x) }})
+            WHEN {{ r.type }} = 'number' THEN coalesce(CASE WHEN {{ r.keeps_digits }} THEN {{ nbsql.long_key(t, x, nbsql.long_digits('DECIMAL')) }} END, {{ nbsql.number_key(t, x) }})
             WHEN {{ r.wanted }} = 'number' THEN coalesce(
-                CASE WHEN {{ r.exact }} THEN {{ nbsql.long_key('trim(' ~ t ~ ')', 'TRY_CAST(' ~ t ~ ' AS DOUBLE)', nbsql.long_digits('text')) }} END,
+                CASE WHEN {{ r.keeps_digits }} THEN {{ nbsql.long_key('trim(' ~ t ~ ')', 'TRY_CAST(' ~ t ~ ' AS DOUBLE)', nbsql.long_digits('text')) }} END,
                 {{ nbsql.key({'sql': t, 'type': 'text', 'wanted': 'number'}) }})
             ELSE {{ t }} END
 {%- endmacro %}
@@ -77,18 +77,18 @@ CASE WHEN {{ r.wanted }} = 'time' OR {{ r.type }} IN ('time', 'instant') THEN {{
 {# The fields of the struct `name`, for an argument `r`. #}
 {% macro fields(name) %}
     {% set found = {} %}
-    {% for field in ['type', 'wanted', 'yes', 'no', 'exact'] %}{% do found.update({field: name ~ '.' ~ field}) %}{% endfor %}
+    {% for field in ['type', 'wanted', 'yes', 'no', 'keeps_digits'] %}{% do found.update({field: name ~ '.' ~ field}) %}{% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
 {# A class from its key, in the type of `sample`. #}
-{% macro any_label(key, sample) -%}
+{% macro runtime_label(key, sample) -%}
 cast_to_type(CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00' ELSE {{ nbsql.plain_text(key) }} END,
         {#- A label's collation is no part of its type: going through BLOB sheds it. #}
         replace_type(replace_type({{ sample }}, NULL::VARCHAR, NULL::BLOB), NULL::BLOB, NULL::VARCHAR))
 {%- endmacro %}
 
-{% macro any_words(folded, list, f) -%}
+{% macro runtime_words(folded, list, f) -%}
 CASE WHEN {{ f.type }} IN ('list', 'map') THEN {{ list }} WHEN {{ f.token_pattern }} IS NULL THEN {{ nbsql.words(folded) }}
         WHEN {{ f.token_pattern }} = '{{ nbsql.symbols_pattern() }}' THEN {{ nbsql.words_and_symbols(folded) }}
         ELSE {{ nbsql.matches(folded, f.token_pattern) }} END
@@ -98,9 +98,9 @@ CASE WHEN {{ f.type }} IN ('list', 'map') THEN {{ list }} WHEN {{ f.token_patter
 
 {# nbsql.feature_tokens for settings that are only known when the query runs: each attribute of `f` is SQL. `documents` has
    the columns `keep`, text, list and amounts. #}
-{% macro any_tokens(name, documents, keep, f) -%}
+{% macro runtime_tokens(name, documents, keep, f) -%}
 {{ name }}_words AS (
-    SELECT {{ keep }}, amounts, {{ nbsql.any_words('folded', 'list', f) }} AS doc
+    SELECT {{ keep }}, amounts, {{ nbsql.runtime_words('folded', 'list', f) }} AS doc
     FROM (SELECT *, {{ nbsql.folded('text') }} AS folded FROM {{ documents }})
 ),
 {{ nbsql.token_rows(name, keep, '(' ~ f.type ~ " = 'map')", nbsql.reads_as(f, 'characters'), nbsql.reads_as(f, 'ends'), f.shortest, f.ngrams, f.amount ~ " <> 'count'", f.amount ~ " = 'unit'") }}

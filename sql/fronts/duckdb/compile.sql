@@ -4,22 +4,22 @@
 
 {% macro compiled_query(p) -%}
 {% set a = {'model': nbsql.literal(p.model), 'source': nbsql.literal(p.source), 'priors': nbsql.literal(p.priors)} -%}
-{% set guarded %}WITH {{ nbsql.any_model('compile') }},
+{% set guarded %}WITH {{ nbsql.runtime_model('compile') }},
 {{ nbsql.scorecard('nbsql_model') }},
 {{ nbsql.boolean_words('nbsql_model') }}
-{{ nbsql.unless('nbsql_scorecard', nbsql.any_digest() ~ ' <> ' ~ nbsql.literal(p.digest)) }}{% endset -%}
-{% set tables %}{{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_given({'priors': a.priors}) }},
+{{ nbsql.unless('nbsql_scorecard', nbsql.runtime_digest() ~ ' <> ' ~ nbsql.literal(p.digest)) }}{% endset -%}
+{% set tables %}{{ nbsql.runtime_model_table(a.model) }},
+{{ nbsql.runtime_given({'priors': a.priors}) }},
 nbsql_scorecard AS ({{ guarded }}),
 {{ nbsql.labels('nbsql_model_table') }},
 {{ nbsql.ctes(nbsql.wide_tables(p)) }}{% endset -%}
-{% set job = {'source': {'sql': p.scan, 'row_id': p.numbered and p.own_id ~ '', 'as_typed': {}, 'may_change': false}, 'outline': p, 'wide': true, 'hopeful': true, 'keep': p.kept,
+{% set job = {'source': {'sql': p.scan, 'row_id': p.numbered and p.own_id ~ '', 'as_typed': {}, 'may_change': false}, 'outline': p, 'wide': true, 'try_without_coalesce': true, 'keep': p.kept,
     'tables': tables, 'prefix': p.prefix, 'ordered': p.ordered, 'costs': [], 'group': none} -%}
 {% if p.fits %}{{ nbsql.predict_query(job, p.proba, picked=p.picked, spread=p.spread) }}
 {%- else -%}
-WITH {{ nbsql.any_arguments(a, p.ordered | string) }},
-{{ nbsql.any_model('compile') }},
-{{ nbsql.any_scored(p.proba, false, picked=p.picked) }}
+WITH {{ nbsql.runtime_arguments(a, p.ordered | string) }},
+{{ nbsql.runtime_model('compile') }},
+{{ nbsql.runtime_scored(p.proba, false, picked=p.picked) }}
 {{ nbsql.predict_select(job, p.kept, p.proba, p.picked, p.spread) }}
 {%- endif %}
 {%- endmacro %}
@@ -33,7 +33,7 @@ WITH {{ nbsql.any_arguments(a, p.ordered | string) }},
 {% set column = 'nbsql_source.' ~ nbsql.identifier(reader.name) -%}
 {% set t, x = nbsql.cell_text(column), nbsql.cell_real(column) -%}
 {% set r = {'type': nbsql.literal(reader.type), 'wanted': nbsql.literal(reader.wanted), 'yes': nbsql.literal(reader.yes), 'no': nbsql.literal(reader.no),
-    'exact': 'false' if reader.declared == 'DOUBLE' else reader.exact | string} -%}
+    'keeps_digits': 'false' if reader.declared == 'DOUBLE' else reader.keeps_digits | string} -%}
 {% set numeric = reader.wanted == 'number' and (reader.type == 'integer' or reader.type == 'number') -%}
 {% if not as_key %}{{ nbsql.finite(nbsql.as_real(column)) if numeric else nbsql.cell_number(t, x, r) }}
 {%- elif reader.type == 'text' and reader.wanted == 'text' or reader.type == 'integer' and numeric %}{{ t }}
@@ -48,7 +48,7 @@ WITH {{ nbsql.any_arguments(a, p.ordered | string) }},
 
 {% macro deferred__feature_input(source, outline, f) -%}
 {% set number = nbsql.typed_cell(f.reader, false) -%}
-{% set key = nbsql.any_time_part(nbsql.literal(f.reading), number, nbsql.literal(f.zone), nbsql.cell_text('nbsql_source.' ~ nbsql.identifier(f.column)), nbsql.literal(f.reader.type))
+{% set key = nbsql.runtime_time_part(nbsql.literal(f.reading), number, nbsql.literal(f.zone), nbsql.cell_text('nbsql_source.' ~ nbsql.identifier(f.column)), nbsql.literal(f.reader.type))
     if f.dated else nbsql.typed_cell(f.reader, true) -%}
 {% set x = nbsql.clipped(number, nbsql.real(f.low), nbsql.real(f.high)) if f.clips else number -%}
 {% set column = 'nbsql_source.' ~ nbsql.identifier(f.column) -%}
@@ -59,30 +59,30 @@ WITH {{ nbsql.any_arguments(a, p.ordered | string) }},
 {%- endmacro %}
 
 {% macro deferred__feature_tokens(source, outline, f, relation, keep, blanks) -%}
-{{ nbsql.any_tokens('nbsql_tokens_' ~ f.i, '(SELECT ' ~ keep ~ ', nbsql__v' ~ f.i ~ '.* FROM ' ~ relation ~ ')', keep, {
+{{ nbsql.runtime_tokens('nbsql_tokens_' ~ f.i, '(SELECT ' ~ keep ~ ', nbsql__v' ~ f.i ~ '.* FROM ' ~ relation ~ ')', keep, {
     'type': nbsql.literal(f.reader.type), 'token_pattern': nbsql.literal(f.token_pattern), 'reading': nbsql.literal(f.reading),
     'shortest': f.shortest | string, 'ngrams': f.ngrams | string, 'amount': nbsql.literal(f.amount)}) }}
 {%- endmacro %}
 
-{% macro any_digest() %}{{ nbsql.digest(nbsql.shape().values() | join('\n        UNION ALL ')) }}{% endmacro %}
+{% macro runtime_digest() %}{{ nbsql.digest(nbsql.shape().values() | join('\n        UNION ALL ')) }}{% endmacro %}
 
 {% macro nb_compile(a, compiled) -%}
 {% set limits = nbsql.wide_limits() -%}
-{% set work %}WITH {{ nbsql.any_model('compile') }},
+{% set work %}WITH {{ nbsql.runtime_model('compile') }},
 {{ nbsql.readings('nbsql_model') }},
 {{ nbsql.labels('nbsql_model') }},
-{{ nbsql.any_columns() }},
-{{ nbsql.any_readers('nbsql_model', [], clashing=true) }},
+{{ nbsql.runtime_columns() }},
+{{ nbsql.runtime_readers('nbsql_model', [], clashing=true) }},
 nbsql_lookups AS (
-    SELECT list({'name': feature, 'i': i, 'kind': kind, 'reads': reads, 'column': reader.name, 'reader': reader, 'heads': heads, 'folds': folds, 'missing': missing,
+    SELECT list({'name': feature, 'i': i, 'kind': kind, 'reads': reads, 'column': reader.name, 'reader': reader, 'owns_lookup': owns_lookup, 'shares_lookup': shares_lookup, 'missing': missing,
             'reading': reading, 'dated': reading IS NOT NULL, 'bounded': lowest IS NOT NULL, 'token_pattern': token_pattern, 'shortest': CAST(shortest AS INT),
             'ngrams': CAST(ngrams AS INT), 'amount': amount, 'absences': absences, 'sloped': sloped, 'curved': curved, 'lowest': lowest, 'edges': coalesce(edges, []), 'members': members,
             'questions': coalesce(questions, []), 'zone': zone, 'clips': low IS NOT NULL, 'low': low, 'high': high,
             'blocks': [[{'number': b, 'edge': edges[b + 1]} FOR b IN range(a, least(a + 8, len(edges)))] FOR a IN range(0, len(edges), 8)]} ORDER BY i) AS folded,
-        count(*) FILTER (heads AND reads <> 'number') AS joins, count(*) FILTER (heads) AS terms
+        count(*) FILTER (owns_lookup AND reads <> 'number') AS joins, count(*) FILTER (owns_lookup) AS terms
     FROM nbsql_readings
     LEFT JOIN (SELECT column_name, r AS reader FROM nbsql_readers AS r) USING (column_name)
-    LEFT JOIN (SELECT feature, list(n ORDER BY n) AS edges FROM ({{ nbsql.any_edges(folded=true) }}) GROUP BY feature) USING (feature)
+    LEFT JOIN (SELECT feature, list(n ORDER BY n) AS edges FROM ({{ nbsql.runtime_edges(folded=true) }}) GROUP BY feature) USING (feature)
     LEFT JOIN (
         SELECT s.feature, list({'i': r.i, 'reads': r.reads} ORDER BY s.n) AS members
         FROM nbsql_settings AS s JOIN nbsql_readings AS r ON r.feature = s.value WHERE s.part = 'member' GROUP BY s.feature
@@ -90,23 +90,23 @@ nbsql_lookups AS (
     LEFT JOIN (
         SELECT q.feature, list({'i': r.i, 'reads': r.reads, 'level': level, 'bit': 1 << CAST(q.n - 1 AS INT)} ORDER BY q.n) AS questions FROM {{ nbsql.questions() }} GROUP BY q.feature
     ) USING (feature)
-    WHERE heads OR is_member
+    WHERE owns_lookup OR is_member
 ),
 nbsql_scan AS (
     {#- Parquet files and tables number their own rows. row_number() would put the whole scan on one thread. #}
     SELECT CASE form WHEN 'file' THEN {{ nbsql.literal(nbsql.parquet_row_id()) }} WHEN 'table' THEN 'nbsql_source.rowid' END AS own_id,
-        CASE form WHEN 'table' THEN {{ nbsql.any_identifier('source') }} ELSE {{ nbsql.any_rows_scan('source') }} END AS scan
+        CASE form WHEN 'table' THEN {{ nbsql.runtime_identifier('source') }} ELSE {{ nbsql.runtime_rows_scan('source') }} END AS scan
     FROM (
         SELECT source, CASE WHEN EXISTS (FROM nbsql_columns WHERE lower(name) IN ('rowid', 'file_index', 'file_row_number')) THEN 'other'
-            WHEN {{ nbsql.any_is_parquet('source') }} THEN 'file'
+            WHEN {{ nbsql.runtime_is_parquet('source') }} THEN 'file'
             WHEN source IN (SELECT table_name FROM duckdb_tables() WHERE database_name IN ('temp', current_database()) AND schema_name = current_schema())
                 AND lower(source) NOT IN (SELECT lower(view_name) FROM duckdb_views()) THEN 'table' ELSE 'other' END AS form
         FROM nbsql_arguments
     )
 ),
 nbsql_job AS MATERIALIZED (
-    SELECT nbsql_arguments.*, scan, own_id, own_id IS NOT NULL AS numbered, folded, exact, {{ nbsql.any_digest() }} AS digest,
-        classes, list_filter(every_class, lambda c: spread) AS picked, CASE WHEN exact THEN ['points', 'zeros'] ELSE ['points'] END AS channels,
+    SELECT nbsql_arguments.*, scan, own_id, own_id IS NOT NULL AS numbered, folded, has_zero_probabilities, {{ nbsql.runtime_digest() }} AS digest,
+        classes, list_filter(every_class, lambda c: spread) AS picked, CASE WHEN has_zero_probabilities THEN ['points', 'zeros'] ELSE ['points'] END AS channels,
         (SELECT list(r ORDER BY n) FROM nbsql_settings JOIN nbsql_readers AS r ON column_name = value WHERE part = 'by') AS "by",
         len(classes) * len(channels) AS width,
         joins <= {{ limits.joins }} AND (terms + 1) * width <= {{ limits.terms }} AND {{ nbsql.lookup_size('nbsql_model') }} * width <= {{ limits.cells }} AS fits
@@ -114,15 +114,15 @@ nbsql_job AS MATERIALIZED (
         (SELECT list(k) AS classes, list({'k': k, 'name': '{{ nbsql.class_column("' || class_key || '") }}'} ORDER BY k) AS every_class FROM nbsql_labels), {{ nbsql.facts() }} WHERE (FROM nbsql_matching)
 )
 SELECT {{ compiled }} AS query FROM nbsql_job{% endset -%}
-WITH {{ nbsql.any_model_table(a.model) }},
-{{ nbsql.any_source(a) }},
-{{ nbsql.any_given(a) }},
+WITH {{ nbsql.runtime_model_table(a.model) }},
+{{ nbsql.runtime_source(a) }},
+{{ nbsql.runtime_given(a) }},
 {% set spread = 'coalesce(TRY_CAST(' ~ a.wide ~ ' AS BOOLEAN), false)' -%}
-{% set class_columns %}(SELECT list('{{ nbsql.class_column("' || value || '") }}') FROM ({{ nbsql.any_shaped('nbsql_model_table') }}) WHERE part = 'class'){% endset -%}
-{{ nbsql.any_outputs(a, nbsql.choose(spread, class_columns, '[' ~ nbsql.choose(a.proba, "'class_label'", "'prediction'") ~ ", 'probability']")) }},
+{% set class_columns %}(SELECT list('{{ nbsql.class_column("' || value || '") }}') FROM ({{ nbsql.runtime_shaped('nbsql_model_table') }}) WHERE part = 'class'){% endset -%}
+{{ nbsql.runtime_outputs(a, nbsql.choose(spread, class_columns, '[' ~ nbsql.choose(a.proba, "'class_label'", "'prediction'") ~ ", 'probability']")) }},
 nbsql_arguments AS (
     SELECT {{ a.model }} AS model, {{ a.source }} AS source, CAST({{ a.priors }} AS VARCHAR) AS priors, {{ a.prefix }} AS prefix, {{ a.ordered }} AS ordered,
-        {{ a.proba }} AND NOT {{ spread }} AS proba, {{ spread }} AS spread, {'all': {{ a.keep }} IS NULL, 'names': {{ nbsql.any_names(a.keep) }}} AS kept
+        {{ a.proba }} AND NOT {{ spread }} AS proba, {{ spread }} AS spread, {'all': {{ a.keep }} IS NULL, 'names': {{ nbsql.runtime_names(a.keep) }}} AS kept
 )
 {{ nbsql.shielded(work) }}
 {%- endmacro %}

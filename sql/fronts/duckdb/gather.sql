@@ -31,7 +31,7 @@ CASE WHEN {{ mask }}.met & {{ bit }} > 0 THEN nbsql__points[{{ mask }}.first + b
 nbsql_row_words AS NOT MATERIALIZED (
     SELECT *, CASE WHEN nbsql__readers IS NOT NULL THEN list_transform(
         list_transform(nbsql__readers, lambda nbsql__r: {{ nbsql.lower_case(nbsql.document_text('nbsql__r')) }}),
-        lambda nbsql__d, nbsql__j: {{ nbsql.any_words('nbsql__d', 'nbsql__lists[' ~ f.place ~ ']', f) }}) END AS nbsql__docs
+        lambda nbsql__d, nbsql__j: {{ nbsql.runtime_words('nbsql__d', 'nbsql__lists[' ~ f.place ~ ']', f) }}) END AS nbsql__docs
     FROM {{ rows }}
 ),
 {%- for step, expression, wanted in steps %}
@@ -65,8 +65,8 @@ nbsql_found AS NOT MATERIALIZED (
                 {{ nbsql.entries('nbsql__d', '-1 - nbsql__g * nbsql__stride - ' ~ reader ~ '.i') }})) END) AS nbsql__all,
         CASE WHEN nbsql__readers IS NOT NULL OR nbsql__sparse THEN list_concat(list_transform(nbsql__shown, lambda nbsql__v: 1e0),
             flatten(list_transform(nbsql__docs, lambda nbsql__d, nbsql__j: CASE WHEN {{ reader }}.type = 'map'
-                THEN list_transform(nbsql__amounts[{{ reader }}.place], lambda nbsql__x: CASE WHEN {{ nbsql.checked_count('nbsql__x') }} > 0 THEN {{ nbsql.any_amount(reader, nbsql.finite('nbsql__x')) }} END)
-                ELSE list_resize(CAST([] AS DOUBLE[]), coalesce(len(nbsql__d), 0), {{ nbsql.any_amount(reader, '1') }}) END))) END AS nbsql__times,
+                THEN list_transform(nbsql__amounts[{{ reader }}.place], lambda nbsql__x: CASE WHEN {{ nbsql.checked_count('nbsql__x') }} > 0 THEN {{ nbsql.runtime_amount(reader, nbsql.finite('nbsql__x')) }} END)
+                ELSE list_resize(CAST([] AS DOUBLE[]), coalesce(len(nbsql__d), 0), {{ nbsql.runtime_amount(reader, '1') }}) END))) END AS nbsql__times,
         list_concat({% for power in ['CAST(nbsql__x IS NOT NULL AS DOUBLE)', 'coalesce(nbsql__x, 0)', 'coalesce(nbsql__x * nbsql__x, 0)'] -%}
             list_transform(nbsql__shifts, lambda nbsql__x: {{ power }}){{ ',\n            ' if not loop.last else '' }}{% endfor %}) AS nbsql__powers
     FROM nbsql_picked
@@ -83,13 +83,13 @@ nbsql_summed AS NOT MATERIALIZED (
     FROM nbsql_found
 ),
 nbsql_gathered AS NOT MATERIALIZED (
-    SELECT *, CASE WHEN NOT nbsql__exact THEN nbsql__sums ELSE list_transform(nbsql__sums[:nbsql__classes], lambda nbsql__x, nbsql__c:
+    SELECT *, CASE WHEN NOT nbsql__has_zero_probabilities THEN nbsql__sums ELSE list_transform(nbsql__sums[:nbsql__classes], lambda nbsql__x, nbsql__c:
         CASE WHEN nbsql__x IS NOT NULL THEN {{ nbsql.in_the_limit('nbsql__x', 'nbsql__sums[nbsql__classes + nbsql__c]', 'nbsql__fewest') }} END) END AS nbsql__scores
-    FROM (SELECT *, CASE WHEN nbsql__exact THEN list_min(nbsql__sums[nbsql__classes + 1:]) END AS nbsql__fewest FROM nbsql_summed)
+    FROM (SELECT *, CASE WHEN nbsql__has_zero_probabilities THEN list_min(nbsql__sums[nbsql__classes + 1:]) END AS nbsql__fewest FROM nbsql_summed)
 )
 {%- endmacro %}
 
-{% macro any_amount(reader, times) %}{{ nbsql.token_amount(reader ~ ".amount <> 'count'", reader ~ ".amount = 'unit'", 'len(nbsql__d)', times) }}{% endmacro %}
+{% macro runtime_amount(reader, times) %}{{ nbsql.token_amount(reader ~ ".amount <> 'count'", reader ~ ".amount = 'unit'", 'len(nbsql__d)', times) }}{% endmacro %}
 
 {# A class's k from its place among those of the row's group, and the reverse. #}
 {% macro class_at(place) %}CAST(CASE WHEN nbsql__ks IS NULL THEN {{ place }} ELSE nbsql__ks[{{ place }}] END AS INT){% endmacro %}

@@ -2,8 +2,8 @@
 
 {# nbsql_readers: a row for each column that the model names, which says where it is and how to read it. `needs` is a list
    of the parts whose columns must exist. If `clashing`, those in nbsql_outputs must not. Follows nbsql.readings and
-   nbsql.any_columns. #}
-{% macro any_readers(model, needs, clashing=false) -%}
+   nbsql.runtime_columns. #}
+{% macro runtime_readers(model, needs, clashing=false) -%}
 {% set name = "' || c.name || '" -%}
 {% set faults %}SELECT 1 AS place, '{{ nbsql.no_column("' || value || '", "' || CASE part WHEN 'label' THEN 'the label' ELSE 'the model needs it' END || '") }}' AS message,
         'columns' AS among, value AS name
@@ -42,7 +42,7 @@ nbsql_needed AS (SELECT * FROM nbsql_settings WHERE part IN ({{ nbsql.literals(n
 {{ nbsql.raising('nbsql_matching', nbsql.first_fault(faults, "SELECT 'columns' AS among, name FROM nbsql_columns")) }},
 nbsql_readers AS (
     SELECT t.feature AS column_name, c.name, c.place, c.declared, c.tag, c.type, c.family IN ('number', 'boolean', 'time') AS "numeric", t.value AS wanted,
-        coalesce(w.yes, 'true') AS yes, coalesce(w.no, 'false') AS no, NOT EXISTS (FROM nbsql_settings WHERE {{ nbsql.rounds_keys() }}) AS exact
+        coalesce(w.yes, 'true') AS yes, coalesce(w.no, 'false') AS no, NOT EXISTS (FROM nbsql_settings WHERE {{ nbsql.rounds_keys() }}) AS keeps_digits
     FROM nbsql_settings AS t
     JOIN nbsql_columns AS c ON lower(c.name) = lower(t.feature)
     LEFT JOIN (SELECT column_name, max(word) FILTER (part = 'true') AS yes, max(word) FILTER (part = 'false') AS no FROM nbsql_words GROUP BY ALL) AS w
@@ -51,14 +51,14 @@ nbsql_readers AS (
 )
 {%- endmacro %}
 
-{# Says where in the lists of nbsql.any_cells each reading will be found. Follows nbsql.any_readers.
+{# Says where in the lists of nbsql.runtime_cells each reading will be found. Follows nbsql.runtime_readers.
      nbsql_pickers  a row for each feature that meets `wanted`, each member of an interaction, and each part in `roles`.
                     Its key is at key_at among the texts, and its number at x_at among the reals.
      nbsql_grids    a row for each grid that meets `wanted`, with its key_at and its questions
      nbsql_roles    one row, with all that a row needs to come by its numbers
      nbsql_plan     a row for each kind of observation
    A document shows the number 0 if it is there at all, for the features that meet `attended`. #}
-{% macro any_plan(wanted, roles, attended='absences') -%}
+{% macro runtime_plan(wanted, roles, attended='absences') -%}
 {% set columns = 'feature, 0 AS n, column_name, kind, reads, reading, missing, lowest, low, high, zone' -%}
 nbsql_pickers AS MATERIALIZED (
     SELECT *, CASE WHEN derived THEN -count(*) FILTER (derived) OVER (ORDER BY reads = 'bin', feature, role, n) ELSE place END AS key_at,
@@ -114,4 +114,4 @@ nbsql_plan AS MATERIALIZED ({{ nbsql.few(plan) }})
 {%- endmacro %}
 
 {# Rows of (feature, n): each feature's own edges and, if `folded`, all those of the lookup that it heads. #}
-{% macro any_edges(folded=false) %}SELECT feature, n FROM nbsql_settings WHERE part = 'edge'{{ ' UNION FROM nbsql_cuts' if folded else '' }}{% endmacro %}
+{% macro runtime_edges(folded=false) %}SELECT feature, n FROM nbsql_settings WHERE part = 'edge'{{ ' UNION FROM nbsql_cuts' if folded else '' }}{% endmacro %}

@@ -1,15 +1,15 @@
 {# A table that is said to be a model, checked before it is used. #}
 
 {# `table` with a model's columns in their types, whatever it has. If `batched`, it keeps any column batch. #}
-{% macro any_shaped(table, batched=false) -%}
+{% macro runtime_shaped(table, batched=false) -%}
 SELECT {% for name in ['part', 'group_key', 'feature', 'value'] %}CAST({{ name }} AS VARCHAR) AS {{ name }}, {% endfor %}{{ "COLUMNS('(?i)^(batch|class_label)$')" if batched else 'class_label' }}
     {%- for name in ['n', 'mean', 'm2'] %}, TRY_CAST({{ name }} AS DOUBLE) AS {{ name }}{% endfor %}
     FROM (FROM {{ table }} UNION ALL BY NAME SELECT {% for name in nbsql.model_columns().split(', ') %}NULL AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %} WHERE false)
 {%- endmacro %}
 
 {# The rows of `table`, or an error. The flags are those of nbsql.problems. #}
-{% macro any_checked(table, may_be_empty='false', for_settings='false', fresh=false, batched=false) -%}
-WITH nbsql_unchecked AS MATERIALIZED ({{ 'FROM ' ~ table if fresh else nbsql.any_shaped(table, batched) }}),
+{% macro runtime_checked(table, may_be_empty='false', for_settings='false', fresh=false, batched=false) -%}
+WITH nbsql_unchecked AS MATERIALIZED ({{ 'FROM ' ~ table if fresh else nbsql.runtime_shaped(table, batched) }}),
 {{ 'nbsql_settings AS (' ~ nbsql.stored_settings('nbsql_unchecked') ~ ')' if fresh else nbsql.readings('nbsql_unchecked') }},
 {{ nbsql.problems('nbsql_unchecked', may_be_empty, for_settings, fresh) }},
 {{ nbsql.raising('nbsql_sound', 'FROM nbsql_problems') }}
@@ -17,7 +17,7 @@ SELECT m.* FROM nbsql_sound LEFT JOIN nbsql_unchecked AS m ON sound WHERE CASE W
 {%- endmacro %}
 
 {# nbsql_choices, checked, and nbsql_model: `stored`, a query, with any new priors among the options of `verb`. #}
-{% macro any_chosen(verb, stored) -%}
+{% macro runtime_chosen(verb, stored) -%}
 nbsql_stored AS MATERIALIZED ({{ stored }}),
 nbsql_choices AS MATERIALIZED (
 WITH {{ nbsql.choices('nbsql_stored', verb) }}
@@ -28,4 +28,4 @@ nbsql_model AS MATERIALIZED (
 )
 {%- endmacro %}
 
-{% macro any_model(verb) %}{{ nbsql.any_chosen(verb, nbsql.any_checked('nbsql_model_table')) }}{% endmacro %}
+{% macro runtime_model(verb) %}{{ nbsql.runtime_chosen(verb, nbsql.runtime_checked('nbsql_model_table')) }}{% endmacro %}

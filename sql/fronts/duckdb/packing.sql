@@ -18,7 +18,7 @@ nbsql_group_classes AS MATERIALIZED (
     SELECT group_key, g, k, row_number() OVER (PARTITION BY g ORDER BY k) AS class_place FROM nbsql_priors JOIN nbsql_groups USING (group_key)
 ),
 nbsql_layout AS MATERIALIZED (
-    SELECT classes, exact, classes * (1 + CAST(exact AS INT)) AS width, (width + 62) // 63 AS words, entries * width > {{ nbsql.dense_cells() }} AS sparse,
+    SELECT classes, has_zero_probabilities, classes * (1 + CAST(has_zero_probabilities AS INT)) AS width, (width + 62) // 63 AS words, entries * width > {{ nbsql.dense_cells() }} AS sparse,
         groups, features + 1 AS stride, CAST(2 ** ceil(log2(greatest(4 * entries, groups * stride))) AS BIGINT) AS buckets, CAST(buckets - 1 AS UBIGINT) AS mask
     FROM (SELECT coalesce(max(class_place), 0) AS classes, count(DISTINCT g) AS groups FROM nbsql_group_classes), {{ nbsql.facts() }},
         (SELECT coalesce(sum(vocabulary), 0) AS entries FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)),
@@ -28,7 +28,7 @@ nbsql_layout AS MATERIALIZED (
 {%- endmacro %}
 
 {# A condition on nbsql_readings: the features that are read. #}
-{% macro packed_features() %}(heads OR scored AND reads IN ('category', 'tokens') AND (SELECT sparse FROM nbsql_layout)){% endmacro %}
+{% macro packed_features() %}(owns_lookup OR scored AND reads IN ('category', 'tokens') AND (SELECT sparse FROM nbsql_layout)){% endmacro %}
 
 {# Where a value's entry is to be looked for. One value has another bucket at each address, so the address needs no check.
    Addresses are below 0, and so are buckets, which count from the end of a list. #}
@@ -50,7 +50,7 @@ WITH nbsql_channels AS MATERIALIZED (
 ),
 {{ nbsql.packed_lookups() }},
 {{ nbsql.packed_curves() }}
-SELECT {% for name in ['classes', 'exact', 'width', 'words', 'sparse', 'groups', 'stride', 'mask'] %}{{ name }} AS nbsql__{{ name }}, {% endfor %}
+SELECT {% for name in ['classes', 'has_zero_probabilities', 'width', 'words', 'sparse', 'groups', 'stride', 'mask'] %}{{ name }} AS nbsql__{{ name }}, {% endfor %}
     list_transform(range(width), lambda nbsql__c: nbsql__c * coalesce(len(nbsql__values), 0)) AS nbsql__offsets, e.*, p.*, s.*, c.*,
     {{ nbsql.scattered('SELECT bucket + CAST(mask AS BIGINT) + 2 AS place, min(e) AS item FROM nbsql_entries GROUP BY place', 'buckets') }} AS nbsql__firsts,
     {#- The priors, and then what each address adds for a class that never met a value. #}

@@ -1,4 +1,4 @@
-{# Turns a source's rows into observations, by the plan of nbsql.any_plan. A row's cells become the lists nbsql__texts,
+{# Turns a source's rows into observations, by the plan of nbsql.runtime_plan. A row's cells become the lists nbsql__texts,
    nbsql__reals, nbsql__lists and nbsql__amounts, in the order of its columns. The readings that take more than picking a cell
    are added to the ends of the first two. So each formula of sql/read is in the query once, and runs only where it is needed.
 
@@ -6,7 +6,7 @@
 
 {# nbsql_row_numbers: the columns `keep` of `rows`, with all their lists but for the keys. If `labelled`, each row has nbsql__weight,
    and is read only if it counts. Nothing is filtered out here, since DuckDB would copy the lists' expressions into the filter. #}
-{% macro any_numbers(rows, keep, labelled=false) -%}
+{% macro runtime_numbers(rows, keep, labelled=false) -%}
 {% set cell, t, x = 'COLUMNS(nbsql_row.*)', 'nbsql__texts[nbsql__r.place]', 'nbsql__reals[nbsql__r.place]' -%}
 nbsql_row_lists AS NOT MATERIALIZED (
     SELECT {{ keep }}, nbsql_roles.*,
@@ -41,13 +41,13 @@ nbsql_row_numbers AS NOT MATERIALIZED (
 
 {# nbsql_row_cells: nbsql_row_numbers with its keys, nbsql__group and, if `labelled`, nbsql__class, which is NULL in a row that
    does not count. `edges` is a SELECT of (feature, n). #}
-{% macro any_cells(edges, labelled=false) -%}
+{% macro runtime_cells(edges, labelled=false) -%}
 {% set t, x = 'nbsql__texts[nbsql__r.place]', 'nbsql__reals[nbsql__r.x_at]' -%}
 nbsql_keyers AS MATERIALIZED (
     SELECT list({'x_at': x_at, 'missing': missing, 'edges': coalesce(edges, []), 'strides': {{ nbsql.strides('edges') }}} ORDER BY key_at)
             FILTER (reads = 'bin') AS nbsql__binned,
         list({'place': place, 'x_at': x_at, 'plain': reading IS NULL AND type = 'text' AND wanted = 'text', 'reading': reading, 'zone': zone, 'type': type, 'wanted': wanted,
-                'yes': yes, 'no': no, 'exact': exact AND declared <> 'DOUBLE'} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__keyed,
+                'yes': yes, 'no': no, 'keeps_digits': keeps_digits AND declared <> 'DOUBLE'} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__keyed,
         list({'boolean': wanted = 'boolean' AND reading IS NULL, 'missing': missing, 'member': role = 'member'} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__respelt,
         min(key_at) AS nbsql__derived, (SELECT list(questions ORDER BY key_at) FROM nbsql_grids) AS nbsql__grids
     FROM nbsql_pickers LEFT JOIN (SELECT feature, list(n ORDER BY n) AS edges FROM ({{ edges }}) GROUP BY feature) USING (feature)
@@ -66,7 +66,7 @@ nbsql_row_cells AS NOT MATERIALIZED (
             CASE WHEN nbsql__binned IS NOT NULL THEN list_transform(list_transform(nbsql__binned, lambda nbsql__r: {{ x }}),
                 lambda nbsql__x, nbsql__i: CAST({{ nbsql.bin_among('nbsql__x', 'nbsql__binned[nbsql__i]') }} AS VARCHAR)) END,
             CASE WHEN nbsql__keyed IS NOT NULL THEN list_transform(list_transform(nbsql__keyed, lambda nbsql__r: CASE WHEN nbsql__r.plain THEN {{ t }}
-                    WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.any_time_part('nbsql__r.reading', x, 'nbsql__r.zone', t, 'nbsql__r.type') }}
+                    WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.runtime_time_part('nbsql__r.reading', x, 'nbsql__r.zone', t, 'nbsql__r.type') }}
                     ELSE {{ nbsql.cell_key(t, x, nbsql.fields('nbsql__r')) }} END),
                 lambda nbsql__t, nbsql__i: CASE WHEN nbsql__t IS NULL THEN CASE WHEN nbsql__respelt[nbsql__i].missing THEN {{ nbsql.missing_key() }} END
                     WHEN nbsql__respelt[nbsql__i].boolean AND lower(nbsql__t) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) THEN {{ nbsql.boolean_key('nbsql__t') }}
@@ -94,7 +94,7 @@ nbsql__texts[{{ p }}.key_at] || '|' || CASE WHEN {{ p }}.third_at IS NULL THEN n
 {%- endmacro %}
 
 {# The columns `keep` of `cells`, with i, feature and the settings of each `wanted` feature of tokens, and its text, list and amounts. #}
-{% macro any_documents(cells, keep, wanted='true') -%}
+{% macro runtime_documents(cells, keep, wanted='true') -%}
 SELECT {{ keep }}, {{ nbsql.token_settings() }}, nbsql__lists[place] AS list, nbsql__amounts[place] AS amounts,
         {{ nbsql.document_text('p') }} AS text
     FROM {{ cells }} CROSS JOIN (FROM nbsql_plan WHERE reads = 'tokens' AND {{ wanted }}) AS p
@@ -105,17 +105,17 @@ SELECT {{ keep }}, {{ nbsql.token_settings() }}, nbsql__lists[place] AS list, nb
 {% macro token_settings() %}i, feature, type, token_pattern, reading, shortest, ngrams, counted_as{% endmacro %}
 
 {# nbsql_tokens: the columns `keep` of `documents`, with i, feature, and each token's value and amount. #}
-{% macro any_document_tokens(documents, keep) -%}
+{% macro runtime_document_tokens(documents, keep) -%}
 nbsql_documents AS NOT MATERIALIZED (
     {{ documents }}
 ),
-{{ nbsql.any_tokens('nbsql_tokens', 'nbsql_documents', keep ~ ', ' ~ nbsql.token_settings(),
+{{ nbsql.runtime_tokens('nbsql_tokens', 'nbsql_documents', keep ~ ', ' ~ nbsql.token_settings(),
     {'type': 'type', 'token_pattern': 'token_pattern', 'reading': 'reading', 'shortest': 'shortest', 'ngrams': 'ngrams', 'amount': 'counted_as'}) }}
 {%- endmacro %}
 
 {# nbsql_shown: the observations that are no tokens, with the columns `keep` of `cells`. A cross join hands each feature
    the same chunk of rows without copying it. #}
-{% macro any_shown(cells, keep) -%}
+{% macro runtime_shown(cells, keep) -%}
 nbsql_shown AS NOT MATERIALIZED (
     SELECT {{ keep }}, part, feature, CASE WHEN part = 'count' THEN {{ nbsql.picked_value('p') }} WHEN part = 'class' OR nbsql__reals[x_at] IS NOT NULL THEN '' END AS value,
         CASE WHEN part = 'moments' THEN nbsql__reals[x_at] END AS x
@@ -124,12 +124,12 @@ nbsql_shown AS NOT MATERIALIZED (
 {%- endmacro %}
 
 {# From nbsql_numbered_rows to the relations of nbsql.observations. #}
-{% macro any_observations(merged=false) -%}
+{% macro runtime_observations(merged=false) -%}
 {% set keep = 'nbsql__row, nbsql__group' -%}
-{{ nbsql.any_numbers('nbsql_numbered_rows', 'nbsql__row') }},
-{{ nbsql.any_cells(nbsql.any_edges()) }},
-{{ nbsql.any_shown('nbsql_row_cells', keep) }},
-{{ nbsql.any_document_tokens(nbsql.any_documents('nbsql_row_cells', keep), keep) }},
+{{ nbsql.runtime_numbers('nbsql_numbered_rows', 'nbsql__row') }},
+{{ nbsql.runtime_cells(nbsql.runtime_edges()) }},
+{{ nbsql.runtime_shown('nbsql_row_cells', keep) }},
+{{ nbsql.runtime_document_tokens(nbsql.runtime_documents('nbsql_row_cells', keep), keep) }},
 nbsql_shown_values AS NOT MATERIALIZED (
     SELECT {{ keep }}, feature, value, 1e0 AS amount FROM nbsql_shown WHERE part = 'count'
     UNION ALL

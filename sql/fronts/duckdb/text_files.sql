@@ -4,25 +4,25 @@
      nbsql_file_lines (place, line)  the first lines of a CSV file
      nbsql_file_cells (name, cell)   every cell as it was typed, less the spaces around it
      nbsql_file_verdicts             for each column, what sql/files would make of those cells #}
-{% macro any_text_file(source) -%}
-{% set path, empty = nbsql.any_literal(source), nbsql.no_file_relations() -%}
+{% macro runtime_text_file(source) -%}
+{% set path, empty = nbsql.runtime_literal(source), nbsql.no_file_relations() -%}
 {% set lines %}, columns = {'line': 'VARCHAR'}, header = false, auto_detect = false, delim = chr(31), quote = '', strict_mode = false,
     hive_partitioning = false) LIMIT 200){% endset -%}
 {% set cells = 'SELECT nbsql__name AS name, ' ~ nbsql.tidied('nbsql__cell', {}) ~ ' AS cell FROM (' -%}
 {% set json %}, format = 'auto', hive_partitioning = false) AS o, json_each(o.json) AS e WHERE e.type NOT IN ('ARRAY', 'OBJECT', 'NULL')){% endset -%}
 nbsql_file_lines AS (
-    FROM query(CASE WHEN {{ nbsql.any_is_csv(source) }}
+    FROM query(CASE WHEN {{ nbsql.runtime_is_csv(source) }}
         THEN 'SELECT row_number() OVER () AS place, lower(line) AS line FROM (FROM read_csv(' || {{ path }} || {{ nbsql.literal(lines) }}
         ELSE {{ nbsql.literal(empty.lines) }} END)
 ),
 nbsql_file_cells AS NOT MATERIALIZED (
-    FROM query(CASE WHEN {{ nbsql.any_is_text_file(source) }} THEN {{ nbsql.literal(cells) }} ELSE '' END || CASE WHEN {{ nbsql.any_is_csv(source) }}
+    FROM query(CASE WHEN {{ nbsql.runtime_is_text_file(source) }} THEN {{ nbsql.literal(cells) }} ELSE '' END || CASE WHEN {{ nbsql.runtime_is_csv(source) }}
         THEN 'UNPIVOT read_csv(' || {{ path }} || '{{ nbsql.csv_options() }}, all_varchar = true) ON COLUMNS(*) INTO NAME nbsql__name VALUE nbsql__cell)'
-        WHEN {{ nbsql.any_is_json(source) }} THEN 'SELECT e.key AS nbsql__name, e.value ->> ''$'' AS nbsql__cell FROM read_json_objects(' || {{ path }} || {{ nbsql.literal(json) }}
+        WHEN {{ nbsql.runtime_is_json(source) }} THEN 'SELECT e.key AS nbsql__name, e.value ->> ''$'' AS nbsql__cell FROM read_json_objects(' || {{ path }} || {{ nbsql.literal(json) }}
         ELSE {{ nbsql.literal(empty.cells) }} END)
 ),
 nbsql_file_verdicts AS (
-    FROM query(CASE WHEN {{ nbsql.any_is_text_file(source) }} THEN {{ nbsql.literal(nbsql.file_verdicts()) }} ELSE {{ nbsql.literal(empty.verdicts) }} END)
+    FROM query(CASE WHEN {{ nbsql.runtime_is_text_file(source) }} THEN {{ nbsql.literal(nbsql.file_verdicts()) }} ELSE {{ nbsql.literal(empty.verdicts) }} END)
 )
 {%- endmacro %}
 
@@ -134,7 +134,7 @@ SELECT CASE WHEN header IS NULL THEN 'The file is empty.'
 {# Faults for a column that DuckDB's reader would respell: where the model learnt it as text or, if `counting`, where two spellings of
    a class, a group or a category would become one number. #}
 {% macro respelt_codes(model, counting) -%}
-{% set remedy %}'. Read the file with read_csv(..., types = {' || {{ nbsql.any_literal('name') }} || ': ''VARCHAR''}), in a view or a table.'{% endset -%}
+{% set remedy %}'. Read the file with read_csv(..., types = {' || {{ nbsql.runtime_literal('name') }} || ': ''VARCHAR''}), in a view or a table.'{% endset -%}
 {% set cells %}FROM nbsql_needed AS s
         JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value
         JOIN nbsql_columns AS c ON lower(c.name) = lower(s.value)

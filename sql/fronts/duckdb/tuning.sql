@@ -1,18 +1,18 @@
 {# nb_tune: reads the source for the steps of sql/tune. #}
 
 {# CTEs that end in nbsql_row_cells, for `rows` under the settings `defined`. #}
-{% macro any_read(defined, rows, keep, labelled=false, attended='absences') -%}
+{% macro runtime_read(defined, rows, keep, labelled=false, attended='absences') -%}
 {% set roles = ['label', 'weight_column'] if labelled else [] -%}
 {{ nbsql.readings(defined) }},
-{{ nbsql.any_readers(defined, roles) }},
-{{ nbsql.any_plan('true', roles, attended) }},
-{{ nbsql.any_numbers(rows, keep, labelled) }},
-{{ nbsql.any_cells(nbsql.any_edges(), labelled) }}
+{{ nbsql.runtime_readers(defined, roles) }},
+{{ nbsql.runtime_plan('true', roles, attended) }},
+{{ nbsql.runtime_numbers(rows, keep, labelled) }},
+{{ nbsql.runtime_cells(nbsql.runtime_edges(), labelled) }}
 {%- endmacro %}
 
 {# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as nbsql_source_rows
    and as nbsql_split_rows, with nbsql__row and the columns of nbsql.split_columns. #}
-{% macro any_tuned_settings() -%}
+{% macro runtime_tuned_settings() -%}
 {% set seed = "(SELECT coalesce(max(TRY_CAST(value AS BIGINT)), 0) FROM nbsql_given WHERE name = 'seed')" -%}
 {#- A row travels as one struct, since planning time grows with the square of the columns. -#}
 {% set whole = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__whole, nbsql__row, nbsql__entity, nbsql__time' -%}
@@ -27,15 +27,15 @@ WITH nbsql_lengths AS MATERIALIZED (
     ) WHERE t.feature IN (SELECT value FROM nbsql_defined WHERE part = 'column')
 ),
 nbsql_unbinned AS MATERIALIZED ({{ nbsql.unbinned() }}),
-{{ nbsql.any_read('nbsql_unbinned', 'nbsql_split_rows', whole, labelled=true) }},
+{{ nbsql.runtime_read('nbsql_unbinned', 'nbsql_split_rows', whole, labelled=true) }},
 nbsql_sizes AS MATERIALIZED (SELECT nbsql__class AS class_key, count(*) AS n FROM nbsql_row_cells GROUP BY ALL HAVING count(nbsql__class) > 0),
 {#- Each view is read in every row of the sample, which costs as much as ten classes' terms. #}
 {{ nbsql.budget(fewest_classes=10) }},
 nbsql_shuffled AS MATERIALIZED ({{ nbsql.shuffled(drawn, seed) }}),
 nbsql_drawn_cells AS MATERIALIZED (
-    WITH {{ nbsql.any_numbers('(SELECT nbsql__whole.*, nbsql__position AS nbsql__row FROM nbsql_shuffled)', 'nbsql__row') }},
-    {{ nbsql.any_cells(nbsql.any_edges()) }},
-    {{ nbsql.any_shown('nbsql_row_cells', 'nbsql__row') }}
+    WITH {{ nbsql.runtime_numbers('(SELECT nbsql__whole.*, nbsql__position AS nbsql__row FROM nbsql_shuffled)', 'nbsql__row') }},
+    {{ nbsql.runtime_cells(nbsql.runtime_edges()) }},
+    {{ nbsql.runtime_shown('nbsql_row_cells', 'nbsql__row') }}
     SELECT feature, nbsql__row AS row, value, x FROM nbsql_shown WHERE part IN ('count', 'moments')
 ),
 nbsql_traits AS MATERIALIZED (WITH nbsql_cells AS NOT MATERIALIZED (FROM nbsql_drawn_cells) FROM ({{ nbsql.traits() }})),
@@ -44,7 +44,7 @@ nbsql_scheme AS MATERIALIZED ({{ nbsql.scheme() }}),
 nbsql_dealt_rows AS NOT MATERIALIZED (SELECT nbsql__whole.*, row AS nbsql__row FROM nbsql_shuffled JOIN (SELECT row, was FROM nbsql_sample) ON was = nbsql__position),
 nbsql_cells AS MATERIALIZED (SELECT feature, s.row, value, x FROM nbsql_drawn_cells AS c JOIN nbsql_sample AS s ON s.was = c.row),
 nbsql_zones AS MATERIALIZED (FROM ({{ nbsql.written_zones("(FROM nbsql_file_cells SEMI JOIN (FROM nbsql_columns WHERE type = 'instant') USING (name) UNION ALL "
-    ~ nbsql.any_texts('(SELECT nbsql__whole.* FROM nbsql_shuffled)', "name IN (SELECT feature FROM nbsql_defined WHERE part = 'type' AND value = 'time')") ~ ')') }}) WHERE zone <> 'written'),
+    ~ nbsql.runtime_texts('(SELECT nbsql__whole.* FROM nbsql_shuffled)', "name IN (SELECT feature FROM nbsql_defined WHERE part = 'type' AND value = 'time')") ~ ')') }}) WHERE zone <> 'written'),
 nbsql_studied AS MATERIALIZED ({{ nbsql.studied() }}),
 nbsql_ratios AS (
     SELECT name, CASE WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }} ELSE {{ nbsql.value_ratio('t', false) }} END AS ratio
@@ -56,7 +56,7 @@ nbsql_ratios AS (
 ),
 nbsql_verdicts AS MATERIALIZED ({{ nbsql.verdicts() }}),
 nbsql_cautions AS MATERIALIZED ({{ nbsql.few(nbsql.cautions()) }}),
-nbsql_views AS MATERIALIZED ({{ nbsql.few(nbsql.any_textbook_edges(nbsql.views())) }}),
+nbsql_views AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_textbook_edges(nbsql.views())) }}),
 nbsql_ways AS MATERIALIZED (
     SELECT w.* FROM ({{ nbsql.text_readings() }}) AS w, nbsql_budget
     WHERE hopeless IS NULL AND (place = 1 OR memory <= parse_formatted_bytes(current_setting('memory_limit'))
@@ -67,9 +67,9 @@ nbsql_proposed AS MATERIALIZED (
         UNION ALL SELECT feature, column_name, kind, settings FROM nbsql_ways)') }}
 ),
 nbsql_looked AS MATERIALIZED (
-    WITH {{ nbsql.any_read('nbsql_proposed', 'nbsql_dealt_rows', 'nbsql__row', attended="reads = 'tokens'") }},
-    {{ nbsql.any_shown('nbsql_row_cells', 'nbsql__row') }},
-    {{ nbsql.any_document_tokens(nbsql.any_documents('nbsql_row_cells', 'nbsql__row'), 'nbsql__row') }}
+    WITH {{ nbsql.runtime_read('nbsql_proposed', 'nbsql_dealt_rows', 'nbsql__row', attended="reads = 'tokens'") }},
+    {{ nbsql.runtime_shown('nbsql_row_cells', 'nbsql__row') }},
+    {{ nbsql.runtime_document_tokens(nbsql.runtime_documents('nbsql_row_cells', 'nbsql__row'), 'nbsql__row') }}
     SELECT feature, nbsql__row AS row, value, x, false AS token FROM nbsql_shown WHERE part <> 'class'
     UNION ALL SELECT feature, nbsql__row, value, amount, true FROM nbsql_tokens
 ),
@@ -79,7 +79,7 @@ FROM ({{ nbsql.search() }})
 {%- endmacro %}
 
 {# `views`, with the sample's edges for each textbook feature that is binned. #}
-{% macro any_textbook_edges(views) -%}
+{% macro runtime_textbook_edges(views) -%}
 WITH nbsql_numbers AS (
     SELECT feature, x, weight AS n FROM nbsql_cells JOIN nbsql_sample USING (row) WHERE feature IN (SELECT name FROM nbsql_verdicts WHERE kind = 'binned')
 ),
@@ -89,42 +89,42 @@ LEFT JOIN (SELECT feature, list({{ nbsql.own_setting('edge', n='edge') }} ORDER 
 {%- endmacro %}
 
 {# (name, cell) for the columns of text in `rows` that meet `wanted`. #}
-{% macro any_texts(rows, wanted) -%}
+{% macro runtime_texts(rows, wanted) -%}
 SELECT name, texts[place] AS cell
     FROM (SELECT list_value(UNPACK(CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN {{ nbsql.plain_text('CAST(COLUMNS(*) AS VARCHAR)') }} END)) AS texts FROM {{ rows }}),
         ({{ nbsql.few("SELECT name, place FROM nbsql_columns WHERE type = 'text' AND " ~ wanted) }})
 {%- endmacro %}
 
-{# nbsql_disguises, for nbsql.settle. It follows nbsql.any_columns. #}
-{% macro any_disguises() -%}
-nbsql_suspects AS MATERIALIZED ({{ nbsql.disguises(nbsql.any_texts('(FROM nbsql_source_rows LIMIT ' ~ nbsql.first_rows() ~ ')', 'true'), true) }}),
-nbsql_disguises AS MATERIALIZED (FROM ({{ nbsql.disguises(nbsql.any_texts('nbsql_source_rows', 'name IN (SELECT feature FROM nbsql_suspects)')) }}) WHERE part = 'disguise')
+{# nbsql_mistyped_columns, for nbsql.settle. It follows nbsql.runtime_columns. #}
+{% macro runtime_mistyped_columns() -%}
+nbsql_suspects AS MATERIALIZED ({{ nbsql.mistyped_columns(nbsql.runtime_texts('(FROM nbsql_source_rows LIMIT ' ~ nbsql.first_rows() ~ ')', 'true'), true) }}),
+nbsql_mistyped_columns AS MATERIALIZED (FROM ({{ nbsql.mistyped_columns(nbsql.runtime_texts('nbsql_source_rows', 'name IN (SELECT feature FROM nbsql_suspects)')) }}) WHERE part = 'mistyped')
 {%- endmacro %}
 
-{# nbsql.any_tuned_settings for dbt, which has looked up the source and settled the `textbook` settings. #}
+{# nbsql.runtime_tuned_settings for dbt, which has looked up the source and settled the `textbook` settings. #}
 {% macro tuning_query(source, options, textbook) -%}
 WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
 {{ nbsql.no_text_file() }},
-{{ nbsql.any_mentioned({}) }},
+{{ nbsql.runtime_mentioned({}) }},
 nbsql_split_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__row, {{ nbsql.split_columns(source, options) }} FROM nbsql_source_rows AS nbsql_source),
 {{ nbsql.given(options) }},
-{{ nbsql.any_columns() }},
+{{ nbsql.runtime_columns() }},
 nbsql_defined AS MATERIALIZED (FROM {{ nbsql.settings_table(textbook) }})
-FROM ({{ nbsql.any_tuned_settings() }})
+FROM ({{ nbsql.runtime_tuned_settings() }})
 {%- endmacro %}
 
 {% macro nb_tune(a) -%}
 {% set work %}WITH nbsql_base AS ({{ nbsql.no_settings() }}),
-{{ nbsql.any_settled('tune') }},
-nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.any_tuned_settings()) }}),
-nbsql_fresh AS ({{ nbsql.any_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_steady_rows)') }})
-SELECT * EXCLUDE (batch) FROM ({{ nbsql.any_checked('nbsql_fresh', fresh=true) }}){% endset -%}
-WITH {{ nbsql.any_numbered_source(a, 'false') }},
-{{ nbsql.any_steady_rows(a.source) }},
+{{ nbsql.runtime_settled('tune') }},
+nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_tuned_settings()) }}),
+nbsql_fresh AS ({{ nbsql.runtime_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_steady_rows)') }})
+SELECT * EXCLUDE (batch) FROM ({{ nbsql.runtime_checked('nbsql_fresh', fresh=true) }}){% endset -%}
+WITH {{ nbsql.runtime_numbered_source(a, 'false') }},
+{{ nbsql.runtime_steady_rows(a.source) }},
 nbsql_split_rows AS NOT MATERIALIZED (
-    FROM query('SELECT *, ' || {{ nbsql.any_split_columns(a) }} || ' FROM ' || {{ nbsql.any_padded('nbsql_numbered_rows', nbsql.any_split_names(a)) }})
+    FROM query('SELECT *, ' || {{ nbsql.runtime_split_columns(a) }} || ' FROM ' || {{ nbsql.runtime_padded('nbsql_numbered_rows', nbsql.runtime_split_names(a)) }})
 ),
-{{ nbsql.any_label_sample(a.label) }},
-{{ nbsql.any_given(a) }}
+{{ nbsql.runtime_label_sample(a.label) }},
+{{ nbsql.runtime_given(a) }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}

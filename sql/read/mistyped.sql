@@ -1,11 +1,11 @@
 {# Columns of text that hold numbers or dates, as a frame does that was read from a file with markers of missing values. #}
 
-{# From `cells` (name, cell), a row for each column that is nearly all one or the other: part is 'disguise' if it can be read so, and
+{# From `cells` (name, cell), a row for each column that is nearly all one or the other: part is 'mistyped' if it can be read so, and
    otherwise 'misfit'; feature is its name, value its family, n the number of markers, and marker and stray are examples.
    Whole numbers with no marker, a few levels, and what is named like a code, may be text on purpose. With `so_far`, these are
    the first rows, and it gives the columns that the others could make so. #}
-{% macro disguises(cells, so_far=false) -%}
-SELECT CASE WHEN strays = 0 THEN 'disguise' ELSE 'misfit' END AS part, name AS feature, CASE WHEN numbers > times THEN 'number' ELSE 'time' END AS value,
+{% macro mistyped_columns(cells, so_far=false) -%}
+SELECT CASE WHEN strays = 0 THEN 'mistyped' ELSE 'misfit' END AS part, name AS feature, CASE WHEN numbers > times THEN 'number' ELSE 'time' END AS value,
     {{ nbsql.as_real('markers') }} AS n, marker, stray
 FROM (
     SELECT name{% for form in ['number', 'time', 'marker', 'stray'] %}, count(CASE WHEN form = '{{ form }}' THEN 1 END) AS {{ form }}s{% endfor %},
@@ -22,8 +22,8 @@ WHERE least(numbers, times) = 0 AND 9 * strays <= numbers + times
         AND {{ nbsql.substitute('lower(name)', '(^|[^a-z])(id|no|nr|sku|phone|version)$|zip|code$', '') }} = lower(name)){% endif %}
 {%- endmacro %}
 
-{# A warning about a row of nbsql.disguises. If `tuning`, what can be read is. #}
-{% macro disguise_warning(tuning) -%}
+{# A warning about a row of nbsql.mistyped_columns. If `tuning`, what can be read is. #}
+{% macro mistyped_warning(tuning) -%}
 {% set what = "CASE value WHEN 'time' THEN 'dates' ELSE 'numbers' END" -%}
 CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} || ' held as text, with others such as "' || stray || '", so each value is a category. '
             || 'Correct those and cast it or, if that is meant, give it the kind categorical.'
@@ -48,23 +48,23 @@ CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} ||
 
 {% macro first_rows() %}2000{% endmacro %}
 
-{# Rows of (part, feature, value, n) about the columns `names` of a source: their disguises, and warnings. The first rows are enough
+{# Rows of (part, feature, value, n) about the columns `names` of a source: those that are mistyped, and warnings. The first rows are enough
    for a warning, and to tell which columns are worth a look at all of them. #}
-{% macro disguises_query(source, names, rows, tuning=true) -%}
+{% macro mistyped_columns_query(source, names, rows, tuning=true) -%}
 {% set cells = [] -%}
 {% for name in names %}{% do cells.append(nbsql.readable(source.columns[name | lower], 'text').sql) %}{% endfor -%}
 {% set head = source.sql if rows == 'all' else '(SELECT * FROM ' ~ source.sql ~ ' AS nbsql_head LIMIT ' ~ nbsql.first_rows() ~ ')' -%}
 {% set stacked = nbsql.stack('nbsql__one', {'name': nbsql.each(names, nbsql.literal), 'cell': cells}, '(SELECT 1 AS nbsql__one) AS nbsql_one CROSS JOIN ' ~ head ~ ' AS nbsql_source') -%}
 SELECT * FROM (
-    SELECT coalesce(said, part) AS part, feature, CASE WHEN said IS NULL THEN value ELSE {{ nbsql.disguise_warning(tuning) }} END AS value, n
-    FROM ({{ nbsql.disguises(stacked, tuning and rows != 'all') }}) AS nbsql_found
+    SELECT coalesce(said, part) AS part, feature, CASE WHEN said IS NULL THEN value ELSE {{ nbsql.mistyped_warning(tuning) }} END AS value, n
+    FROM ({{ nbsql.mistyped_columns(stacked, tuning and rows != 'all') }}) AS nbsql_found
     CROSS JOIN (VALUES ({{ nbsql.as_text('NULL') }}){{ '' if tuning and rows != 'all' else ", ('warning')" }}) AS nbsql_parts(said)
 ) AS nbsql_findings WHERE value IS NOT NULL
 {%- endmacro %}
 
-{# The disguises that tuning sees through. `fetch` runs a query. #}
-{% macro found_disguises(source, options, fetch) %}
+{# The mistyped columns that tuning sees through. `fetch` runs a query. #}
+{% macro found_mistyped_columns(source, options, fetch) %}
     {% set names = nbsql.text_columns(source, options) %}
-    {% set names = names and fetch(nbsql.disguises_query(source, names, 'first')) | map(attribute='feature') | list %}
-    {{ return(names and fetch(nbsql.disguises_query(source, names, 'all')) | selectattr('part', 'eq', 'disguise') | list) }}
+    {% set names = names and fetch(nbsql.mistyped_columns_query(source, names, 'first')) | map(attribute='feature') | list %}
+    {{ return(names and fetch(nbsql.mistyped_columns_query(source, names, 'all')) | selectattr('part', 'eq', 'mistyped') | list) }}
 {% endmacro %}
