@@ -4,5 +4,5 @@ from nbsql.model.making import install, load, merge, train
 from nbsql.model.model import Model, _unpickle
 from nbsql.model.validating import cross_predict, cross_validate
 
-# Pickles made by 1.0.0 name nbsql.model._unpickle.
+# A stored pickle calls _unpickle by its name: here if 1.0.0 wrote it, and otherwise in nbsql.model.model.
 __all__ = ["Model", "_unpickle", "cross_predict", "cross_validate", "install", "load", "merge", "train"]
