@@ -1,9 +1,5 @@
-"""Times one job three ways in the same run: this checkout, release 1.0.0 and scikit-learn."""
+"""Times one job two ways in the same run: by nbsql and by scikit-learn."""
 
-import io
-import subprocess
-import sys
-import tarfile
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -11,10 +7,9 @@ from pathlib import Path
 from measure import Cost, alone, cost
 from workloads import FOLDER
 
-RELEASE = "f51a53c"
-HEAD = ["nbsql", "1.0.0", "Times faster", "scikit-learn", "Times faster"]
-MODEL, OLD_MODEL, PEER_MODEL = (FOLDER / f"{name}.model.parquet" for name in ("ours", "old", "peer"))
-OUT, OLD_OUT, PEER_OUT = (FOLDER / f"{name}.scored.parquet" for name in ("ours", "old", "peer"))
+HEAD = ["nbsql", "scikit-learn", "Times faster"]
+MODEL, PEER_MODEL = (FOLDER / f"{name}.model.parquet" for name in ("ours", "peer"))
+OUT, PEER_OUT = (FOLDER / f"{name}.scored.parquet" for name in ("ours", "peer"))
 
 
 def job(name: str, *arguments: object) -> Callable[[], object]:
@@ -22,18 +17,6 @@ def job(name: str, *arguments: object) -> Callable[[], object]:
     module, function = name.split(".")
     work: Callable[[], object] = getattr(import_module(module), function)(*arguments)
     return work
-
-
-def old_job(name: str, *arguments: object) -> Callable[[], object]:
-    """The same with the release, which comes from this repository's history."""
-    folder = FOLDER / RELEASE
-    if not folder.exists():
-        command = ["git", "archive", RELEASE, "nbsql", "sql"]
-        packed = subprocess.run(command, cwd=Path(__file__).parent.parent, check=True, capture_output=True).stdout
-        with tarfile.open(fileobj=io.BytesIO(packed)) as files:
-            files.extractall(folder, filter="data")
-    sys.path.insert(0, str(folder))
-    return job(name, *arguments)
 
 
 def differences(ours: Path, theirs: Path) -> tuple[float, float]:
@@ -59,16 +42,14 @@ def check_alike(ours: Path, theirs: Path) -> None:
         raise SystemExit(f"{ours} and {theirs} differ in {share:%} of the predictions.")
 
 
-def cells(own: Cost, *others: Cost | None) -> list[object]:
+def cells(own: Cost, peer: Cost) -> list[object]:
     """Under HEAD."""
-    pairs = ([other, f"{other.seconds / own.seconds:.1f}"] if other else ["", ""] for other in others)
-    return [own, *(cell for pair in pairs for cell in pair)]
+    return [own, peer, f"{peer.seconds / own.seconds:.1f}"]
 
 
 def training(path: Path, runs: int, ngrams: int = 1) -> list[Cost]:
     return [
         cost(job, "jobs.train", path, MODEL, None, ngrams, runs=runs),
-        cost(old_job, "jobs.train", path, OLD_MODEL, None, ngrams, runs=runs),
         cost(job, "peer.train", path, PEER_MODEL, ngrams, runs=runs),
     ]
 
@@ -77,21 +58,7 @@ def predicting(path: Path, runs: int) -> list[Cost]:
     """With the models that `training` left."""
     costs = [
         cost(job, "jobs.score", path, MODEL, OUT, runs=runs),
-        cost(old_job, "jobs.score", path, OLD_MODEL, OLD_OUT, runs=runs),
         cost(job, "peer.predict", path, PEER_MODEL, PEER_OUT, runs=runs),
     ]
-    check_equal(OUT, OLD_OUT)
     check_alike(OUT, PEER_OUT)
-    return costs
-
-
-def tuning(path: Path) -> list[Cost]:
-    return [cost(job, "jobs.tune", path, MODEL), cost(old_job, "jobs.tune", path, OLD_MODEL)]
-
-
-def predicting_tuned(path: Path, runs: int) -> list[Cost]:
-    """With the two models that `tuning` left, and then with the release's by this checkout."""
-    jobs = [(job, MODEL, OUT), (old_job, OLD_MODEL, OLD_OUT), (job, OLD_MODEL, OUT)]
-    costs = [cost(own, "jobs.score", path, model, out, runs=runs) for own, model, out in jobs]
-    check_equal(OUT, OLD_OUT)
     return costs

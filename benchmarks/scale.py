@@ -11,7 +11,7 @@ from pathlib import Path
 
 import contest
 import workloads
-from contest import HEAD, MODEL, OLD_MODEL, OUT, cells, job, old_job
+from contest import HEAD, MODEL, OUT, cells, job
 from measure import alone, cost, machine, median_seconds, print_table
 
 PENGUINS = Path(__file__).parent.parent / "data" / "penguins.csv"
@@ -57,26 +57,20 @@ def shapes() -> Iterator[list[object]]:
 
 
 def one_row(name: str, path: Path) -> list[object]:
-    own, old = (
-        cost(by, "jobs.one_row", path, model, runs=3).seconds / 50 for by, model in [(job, MODEL), (old_job, OLD_MODEL)]
-    )
-    return [name, f"{1000 * own:.0f} ms", f"{1000 * old:.0f} ms", f"{old / own:.1f}", ""]
+    return [name, f"{1000 * cost(job, 'jobs.one_row', path, MODEL, runs=3).seconds / 50:.0f} ms"]
 
 
 def tuned() -> Iterator[list[object]]:
-    """Each side scores the model that it tuned."""
     loads = {
         "300,000 documents": [(workloads.text, 300_000)] * 2,
         "76 rows of 750 columns": [(workloads.spectra, 700, 750), (workloads.spectra, 76, 750)],
     }
     for name, (training, scored) in loads.items():
-        yield [f"{name}: tune", *cells(*contest.tuning(alone(*training))), ""]
-        *costs, same_model = contest.predicting_tuned(alone(*scored), 3)
-        yield [f"{name}: predict", *cells(*costs), same_model]
-    path = alone(workloads.table, 100_000, 2)
-    contest.training(path, 1)
+        yield [f"{name}: tune", cost(job, "jobs.tune", alone(*training), MODEL)]
+        yield [f"{name}: predict", cost(job, "jobs.score", alone(*scored), MODEL, OUT, runs=3)]
+    cost(job, "jobs.train", path := alone(workloads.table, 100_000, 2), MODEL)
     yield one_row("One row of 20 columns, textbook", path)
-    contest.tuning(path := alone(workloads.entangled, 30_000))
+    cost(job, "jobs.tune", path := alone(workloads.entangled, 30_000), MODEL)
     yield one_row("One row of 20 columns, tuned", path)
 
 
@@ -132,7 +126,7 @@ def small() -> Iterator[list[object]]:
 def main() -> None:
     parts = {
         "shapes": (["Workload", "Step", *HEAD], shapes),
-        "tuned": (["Workload", *HEAD[:3], "nbsql with 1.0.0's model"], tuned),
+        "tuned": (["Workload", "nbsql"], tuned),
         "verbs": (["Call", "2,000,000 rows, 2 classes", "Ratio", "10,000 rows, 1,000 classes", "Ratio"], verbs),
         "small": (["Work", "Median time"], small),
         "large": (["Workload", "Train", "Predict"], large),

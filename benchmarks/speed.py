@@ -1,4 +1,4 @@
-"""Times nbsql beside its release 1.0.0, scikit-learn and a bare query, and then nbsql's other fronts. Prints Markdown.
+"""Times nbsql beside scikit-learn and a bare query, and then nbsql's other fronts. Prints Markdown.
 
 python benchmarks/speed.py [--runs 3] [--scale 1] [--no-fronts] [--chart docs/speed.svg]
 """
@@ -9,33 +9,34 @@ from pathlib import Path
 
 import contest
 import workloads
-from contest import HEAD, MODEL, OLD_MODEL, OLD_OUT, OUT, cells, check_equal, job
+from contest import HEAD, MODEL, OUT, cells, check_equal, job
 from measure import Cost, alone, cost, machine, print_table
+
+SQL_MODEL, SQL_OUT = workloads.FOLDER / "sql.model.parquet", workloads.FOLDER / "sql.scored.parquet"
 
 
 def beside_the_others(name: str, path: Path, runs: int, ratios: list[dict]) -> Iterator[list[object]]:
     for step, measure, bare in (("train", contest.training, (path,)), ("predict", contest.predicting, (path, OUT))):
         costs = measure(path, runs)
-        ratios += [{"job": f"{name}: {step}", "nbsql": costs[0].seconds, "scikit-learn": costs[2].seconds}]
+        ratios += [{"job": f"{name}: {step}", "nbsql": costs[0].seconds, "scikit-learn": costs[1].seconds}]
         again = f"{cost(job, 'jobs.loaded', path, MODEL, OUT, runs=runs).seconds:.2f} s" if step == "predict" else ""
         yield [name, step, *cells(*costs), again, f"{cost(job, f'bare.{step}', *bare, runs=runs).seconds:.2f} s"]
 
 
 def fronts(path: Path) -> dict[str, Cost]:
-    """The macros' model and results stand where the release's did."""
     costs = {
         "`train`": cost(job, "jobs.train", path, MODEL),
-        "`nb_train`": cost(job, "jobs.sql_train", path, OLD_MODEL),
+        "`nb_train`": cost(job, "jobs.sql_train", path, SQL_MODEL),
     }
     costs["`predict`"] = cost(job, "jobs.score", path, MODEL, OUT, runs=3)
     for name, compiled in (("`nb_compile`, then its query", True), ("`nb_predict`", False)):
-        costs[name] = cost(job, "jobs.sql_score", path, OLD_MODEL, OLD_OUT, compiled, runs=3 if compiled else 1)
-        check_equal(OUT, OLD_OUT)
+        costs[name] = cost(job, "jobs.sql_score", path, SQL_MODEL, SQL_OUT, compiled, runs=3 if compiled else 1)
+        check_equal(OUT, SQL_OUT)
     costs["`nb_tune`"] = cost(job, "jobs.sql_tune", path, MODEL)
     costs["`tune`"] = cost(job, "jobs.tune", path, MODEL)
     costs["`predict`, tuned"] = cost(job, "jobs.score", path, MODEL, OUT)
-    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, MODEL, OLD_OUT, False)
-    check_equal(OUT, OLD_OUT)
+    costs["`nb_predict`, tuned"] = cost(job, "jobs.sql_score", path, MODEL, SQL_OUT, False)
+    check_equal(OUT, SQL_OUT)
     return costs
 
 
