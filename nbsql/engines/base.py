@@ -13,7 +13,7 @@ from typing import Any
 
 from nbsql.errors import NbsqlError
 from nbsql.files import Ask, Wanted
-from nbsql.render import Column, Macros, macros
+from nbsql.render import Column, Macros, identifier, macros
 
 Target = str | os.PathLike[str]
 Objects = Mapping[str, Any]
@@ -82,6 +82,14 @@ class Runner(ABC):
     def source(self, source: object, wanted: Wanted) -> Source: ...
 
     @abstractmethod
+    def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
+        """The name and type of each column of something that can follow FROM."""
+
+    def opened(self, sql: str, objects: Objects, **known: Any) -> Source:
+        """That as a Source, with whatever else is `known` of it."""
+        return Source(sql, self.described(self.columns(sql, objects)), objects, **known)
+
+    @abstractmethod
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """A SELECT that gives the table's rows inside this engine, leaving nothing behind."""
 
@@ -131,6 +139,11 @@ class Runner(ABC):
     def described(self, columns: Iterable[tuple[str, str]]) -> dict[str, Column]:
         """A Source's columns, from their names and this engine's names for their types."""
         return {name: Column(**column) for name, column in self.sql.describe(columns).items()}
+
+
+def table_place(*name: str) -> str:
+    """A table's full name as one of Runner.places."""
+    return "table " + ".".join(map(identifier, name))
 
 
 def unique(stem: str) -> str:

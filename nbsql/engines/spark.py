@@ -53,6 +53,9 @@ class Spark(Replacing):
         with self._frame(sql, objects) as frame:
             return self.local.table("FROM nbsql_collected", {"nbsql_collected": frame.toArrow()})
 
+    def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
+        return list(self.result(f"SELECT * FROM {sql}", objects).dtypes)
+
     def source(self, source: Any, wanted: Wanted) -> Source:
         files: frozenset[str] = frozenset()
         if wanted.options:
@@ -71,12 +74,7 @@ class Spark(Replacing):
             raise NbsqlError(
                 f"On Spark, a source is a table, a SELECT or a Spark DataFrame, not {type(source).__name__}."
             )
-        return Source(
-            sql,
-            self.described(self.result(f"SELECT * FROM {sql}", objects).dtypes),
-            objects,
-            trace=lambda: files,
-        )
+        return self.opened(sql, objects, trace=lambda: files)
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         kind = table.label_type

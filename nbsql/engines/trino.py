@@ -1,24 +1,23 @@
 """Trino, through its own client. A model's rows travel in each query, or through scratch tables if they do not fit."""
 
 import json
-import os
-import tempfile
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from sqlglot import exp
 from trino import exceptions
 
 from nbsql.engines import names
-from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, failure, unique
+from nbsql.engines.base import Destination, Name, Objects, Spreadsheet, Table, failure, table_place, unique
 from nbsql.engines.constants import TRINO_LENGTH, Constants, united
+from nbsql.engines.remote import LONG_LABEL, scratch_file
 from nbsql.engines.replacing import Replacing
-from nbsql.engines.trino_types import Digits, own_type
 from nbsql.errors import NbsqlError
-from nbsql.files import Wanted
-from nbsql.render import literal
+from nbsql.render import macros
 
 
 class Result:
@@ -43,6 +42,7 @@ class Result:
 
 class Trino(Replacing):
     dialect = "trino"
+    title = "Trino"
 
     def __init__(self, con: Any) -> None:
         self._con = con
@@ -89,8 +89,8 @@ class Trino(Replacing):
         finally:
             self.rows(f"DROP TABLE {name}", {})
 
-    def _create(self, name: str, sql: str, objects: Objects) -> None:
-        with self._cursor(sql, objects, f"CREATE TABLE {name} AS ") as cursor:
+    def _create(self, name: str, sql: str, objects: Objects, verb: str = "CREATE") -> None:
+        with self._cursor(sql, objects, f"{verb} TABLE {name} AS ") as cursor:
             cursor.fetchall()
 
     def result(self, sql: str, objects: Objects) -> Result:
@@ -100,38 +100,35 @@ class Trino(Replacing):
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         return self.result(sql, objects).fetchall()
 
-    def source(self, source: object, wanted: Wanted) -> Source:
-        if not isinstance(source, str) or names.names_file(source) or wanted.options:
-            raise NbsqlError("On Trino, a source is the name of a table or view, or a SELECT.")
-        sql = names.relation(source, self.dialect)
-        described = self.result(f"SELECT * FROM {sql} AS nbsql_source LIMIT 0", {}).description
-        return Source(sql, self.described((column.name, column.type_code) for column in described))
+    def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
+        described = self.result(f"SELECT * FROM {sql} AS nbsql_source LIMIT 0", objects).description
+        return [(column.name, column.type_code) for column in described]
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         own = unique(name)
         return f"SELECT * FROM {own}", {own: list(Constants.of(self.local, table).for_trino())}
 
     @contextmanager
-    def _copied(self, sql: str, objects: Objects) -> Iterator[tuple[str, dict[str, Digits]]]:
-        """The query's rows in a scratch file: a DuckDB SELECT that reads them, and the digits of each `number`."""
-        with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
-            path = os.path.join(folder, "rows.json")
+    def _copied(self, sql: str, objects: Objects) -> Iterator[tuple[str, dict[str, str]]]:
+        """The query's rows in a scratch file: a DuckDB SELECT that reads them, and the type of each `number` there.
+
+        That is the first of a double, a decimal and text that rounds none of its values.
+        """
+        with scratch_file("rows.json") as path:
             with self._cursor(sql, objects) as cursor, open(path, "w", encoding="utf-8") as file:
-                types = {column.name: own_type(column.type_code) for column in cursor.description}
-                numbers = {column.name: Digits() for column in cursor.description if column.type_code == "number"}
+                types = {column.name: _own_type(column.type_code) for column in cursor.description}
+                numbers = {column.name: "DOUBLE" for column in cursor.description if column.type_code == "number"}
                 for row in cursor:
-                    record = dict(zip(types, row, strict=True))
-                    for name, digits in numbers.items():
-                        digits.add(record[name])
-                    print(json.dumps(record, default=_as_text), file=file)
-            types |= {name: digits.own_type for name, digits in numbers.items()}
-            columns = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in types.items())
-            yield f"FROM read_json({literal(path)}, format = 'newline_delimited', columns = {{{columns}}})", numbers
+                    print(json.dumps(dict(zip(types, row, strict=True)), default=_as_text), file=file)
+            if numbers:
+                found = self.local.rows(macros().exact_number_types(macros().read_json_lines(path, types), numbers), {})
+                numbers |= {name: decimal or "VARCHAR" for name, decimal, rounds, _ in found if rounds}
+            yield macros().read_json_lines(path, types | numbers), numbers
 
     def table(self, sql: str, objects: Objects) -> Table:
         with self._copied(sql, objects) as (select, numbers):
-            if "class_label" in numbers and numbers["class_label"].own_type == "VARCHAR":
-                raise NbsqlError("The label has more than 38 digits. Cast it to text.")
+            if numbers.get("class_label") == "VARCHAR":
+                raise NbsqlError(LONG_LABEL)
             return self.local.table(select, {})
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
@@ -148,8 +145,7 @@ class Trino(Replacing):
 
     def _replace_atomically(self, name: str, sql: str, objects: Objects) -> bool:
         try:
-            with self._cursor(sql, objects, f"CREATE OR REPLACE TABLE {name} AS ") as cursor:
-                cursor.fetchall()
+            self._create(name, sql, objects, "CREATE OR REPLACE")
         except NbsqlError as error:
             # A connector that cannot do it says so before it writes, and an older server lacks the syntax.
             if _error_name(error) in ("NOT_SUPPORTED", "SYNTAX_ERROR"):
@@ -175,7 +171,17 @@ class Trino(Replacing):
 
 
 def _place(name: Name) -> str:
-    return f"table {names.quoted(name, 'trino').lower()}"
+    return table_place(*name).lower()
+
+
+def _own_type(kind: str) -> str:
+    """DuckDB's name for one of Trino's types. One that it lacks crosses as text."""
+    if "row(" in kind or kind.startswith(("unknown", "interval", "varbinary", "ipaddress", "json", "time(")):
+        return "VARCHAR"
+    if kind.startswith("timestamp"):
+        return "TIMESTAMPTZ" if kind.endswith("zone") else "TIMESTAMP"
+    # sqlglot reads `number` as a DECIMAL, which has three decimals in DuckDB.
+    return exp.DataType.build(re.sub(r"\bnumber\b", "varchar", kind), dialect="trino").sql("duckdb")
 
 
 def _error_name(error: NbsqlError) -> str | None:

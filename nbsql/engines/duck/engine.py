@@ -261,23 +261,11 @@ class DuckDB(Runner):
         name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
             trace = cache(lambda: tables.files_behind(self.ask, frame.sql_query()))
-            return Source(
-                name,
-                self.described(self.columns(name, {name: frame})),
-                {name: frame},
-                trace=trace,
-                may_change=self._scans_sqlite(name, {name: frame}),
-                in_fixed_order=False,
-            )
+            may_change = self._scans_sqlite(name, {name: frame})
+            return self.opened(name, {name: frame}, trace=trace, may_change=may_change, in_fixed_order=False)
         rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)
         size = len(rows) if isinstance(rows, Sized) else None
-        return Source(
-            name,
-            self.described(self.columns(name, {name: rows})),
-            {name: rows},
-            size=size,
-            categories=categories(frame),
-        )
+        return self.opened(name, {name: rows}, size=size, categories=categories(frame))
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         frame = objects.get(sql)

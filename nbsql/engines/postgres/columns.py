@@ -1,64 +1,16 @@
 """Giving an existing PostgreSQL table the columns of a result, without blanking a value that anyone can still read."""
 
 import time
+from contextlib import suppress
 from itertools import takewhile
-from typing import NamedTuple
 
-import psycopg
+from psycopg import errors
 
-from nbsql.engines.postgres.tables import Connection, Existing, Refusal, is_empty, run, value
+from nbsql.engines.postgres.tables import SQL, Connection, Existing, Refusal, column_types, is_empty, run, value
 from nbsql.render import identifier
-
-_COLUMNS = """
-WITH dependents AS (
-    SELECT refobjsubid AS attnum, min(CAST(CAST(r.ev_class AS regclass) AS text)) AS view_name
-    FROM pg_depend AS d
-    LEFT JOIN pg_rewrite AS r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND r.rulename = '_RETURN'
-    WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = CAST(%s AS regclass)
-    GROUP BY refobjsubid
-)
-SELECT a.attname,
-    a.atthasdef OR a.attidentity <> '',
-    dependents.attnum IS NOT NULL
-        OR a.attacl IS NOT NULL
-        OR a.attnotnull
-        OR col_description(a.attrelid, a.attnum) IS NOT NULL
-        OR t.typtype = 'd'
-        OR a.attinhcount > 0
-        OR c.relhassubclass
-        OR c.relkind = 'p',
-    dependents.view_name
-FROM pg_attribute AS a
-JOIN pg_class AS c ON c.oid = a.attrelid
-JOIN pg_type AS t ON t.oid = a.atttypid
-LEFT JOIN dependents USING (attnum)
-WHERE a.attrelid = CAST(%s AS regclass) AND a.attnum > 0 AND NOT a.attisdropped
-ORDER BY a.attnum"""
-
-_TYPE_NAMES = """
-SELECT format_type(type, modifier)
-FROM unnest(CAST(%s AS oid[]), CAST(%s AS int[])) WITH ORDINALITY AS given(type, modifier, position)
-ORDER BY position"""
-
-# Autovacuum has no user. A session that waits for this one's lock is another writer, which has its own checks.
-_OPEN_SNAPSHOTS = """
-SELECT pid, CAST(backend_xmin AS text)
-FROM pg_stat_activity
-WHERE datname = current_database()
-    AND pid <> pg_backend_pid()
-    AND usesysid IS NOT NULL
-    AND backend_xmin IS NOT NULL
-    AND pg_backend_pid() <> ALL(pg_blocking_pids(pid))"""
 
 _ALIKE = ({"smallint", "integer", "bigint"}, {"text", "character varying"})
 _PATIENCE = 1.0  # seconds in which other sessions' running statements may end
-
-
-class _Column(NamedTuple):
-    name: str
-    fills_itself: bool  # it has a default
-    adopted: bool  # something is built on it: a view, an index, a constraint, a grant, a comment or another table
-    view: str | None  # one that reads it
 
 
 class Reshaping:
@@ -66,8 +18,9 @@ class Reshaping:
 
     def __init__(self, con: Connection, table: Existing, rows: str) -> None:
         self._con, self._table = con, table
-        self._old = [_Column(*row) for row in run(con, _COLUMNS, table.name, table.name)]
-        self._old_types, self._new_types = _types(con, table.name), _types(con, rows)
+        self._old = run(con, SQL.pg_columns(table))
+        self._old_types = {name: found.full_type for name, found in column_types(con, table.name)}
+        self._new_types = {name: found.full_type for name, found in column_types(con, rows)}
         self.names = list(self._new_types)
         retyped = [name for name, kind in self._old_types.items() if self._new_types.get(name, kind) != kind]
         self.misfits = [name for name in retyped if not self._fits(rows, name)]
@@ -126,12 +79,9 @@ class Reshaping:
         old, new = self._old_types[name], self._new_types[name]
         if not any({old.partition("(")[0], new.partition("(")[0]} <= family for family in _ALIKE):
             return False
-        cut_short = f"SELECT FROM {rows} AS nbsql_new WHERE CAST({identifier(name)} AS {old}) <> {identifier(name)}"
-        try:
-            with self._con.transaction():
-                return not value(self._con, f"SELECT EXISTS ({cut_short})")
-        except psycopg.errors.NumericValueOutOfRange:
-            return False
+        with suppress(errors.NumericValueOutOfRange), self._con.transaction():
+            return bool(value(self._con, SQL.pg_survives_cast(rows, name, old)))
+        return False
 
     def _additions(self, present: set[str]) -> list[str]:
         return [f"ADD COLUMN {identifier(name)} {self._new_types[name]}" for name in self.names if name not in present]
@@ -141,22 +91,12 @@ class Reshaping:
             run(self._con, f"ALTER TABLE {self._table.name} {change}")
 
 
-def _types(con: Connection, relation: str) -> dict[str, str]:
-    """Each column's type. For a domain, that is the type beneath it."""
-    with psycopg.Cursor(con) as cursor:
-        cursor.execute(f"SELECT * FROM {relation} AS nbsql_described LIMIT 0", prepare=False)
-        columns, result = cursor.description or [], cursor.pgresult
-        modifiers = [result.fmod(position) for position in range(len(columns))] if result else []
-    types = run(con, _TYPE_NAMES, [column.type_code for column in columns], modifiers)
-    return {column.name: kind for column, (kind,) in zip(columns, types, strict=True)}
-
-
 def _lasting_reader(con: Connection) -> int | None:
     """The process of another session that holds on to a snapshot, as a REPEATABLE READ transaction does."""
 
     def snapshots() -> set[tuple[int, str]]:
         run(con, "SELECT pg_stat_clear_snapshot()")  # or the list would stay the same for the whole transaction
-        return set(run(con, _OPEN_SNAPSHOTS))
+        return set(run(con, SQL.pg_open_snapshots()))
 
     lasting, deadline = snapshots(), time.monotonic() + _PATIENCE
     while lasting and time.monotonic() < deadline:

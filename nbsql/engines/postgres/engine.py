@@ -1,7 +1,5 @@
 """Running queries on PostgreSQL, and moving rows between it and the local DuckDB."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,15 +7,14 @@ from typing import Any
 
 import psycopg
 from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
 
-from nbsql.engines import names
-from nbsql.engines.base import Destination, Name, Objects, Source, Spreadsheet, Table, failure
-from nbsql.engines.postgres import inputs, refill, tables
+from nbsql.engines.base import Destination, Name, Objects, Spreadsheet, Table, failure
+from nbsql.engines.postgres import refill, tables
 from nbsql.engines.postgres.tables import Connection, run
-from nbsql.engines.remote import Remote
+from nbsql.engines.remote import LONG_LABEL, Remote, scratch_file
 from nbsql.errors import NbsqlError
-from nbsql.files import Wanted
-from nbsql.render import identifier, literal, macros
+from nbsql.render import macros
 
 # The types that the two engines spell alike or nearly so. Any other crosses as text.
 _TO_DUCKDB = {
@@ -35,9 +32,6 @@ _TO_DUCKDB = {
 }
 _FROM_DUCKDB = {duck: own for own, duck in _TO_DUCKDB.items()} | {"DOUBLE": "double precision", "TINYINT": "smallint"}
 _NESTED = {"list": "VARCHAR[]", "map": "MAP(VARCHAR, DOUBLE)"}
-_SETTINGS = """SELECT current_setting('jit'), current_setting('work_mem'),
-    pg_size_bytes(current_setting('work_mem')) >= pg_size_bytes('32MB')"""
-_SET = "SELECT set_config('jit', %s, true), set_config('work_mem', %s, true)"
 _NO_ICU = (
     "Lower-casing text needs ICU, which this server was built without. To use its C library instead, run once: "
     """CREATE COLLATION "und-x-icu" (locale = 'C.UTF-8')"""
@@ -46,25 +40,22 @@ _NO_ICU = (
 
 class Postgres(Remote):
     dialect = "postgres"
+    title = "PostgreSQL"
 
     def __init__(self, con: Connection) -> None:
         self._con = con
 
     @contextmanager
     def _step(self, sql: str) -> Iterator[Connection]:
-        """The connection inside a savepoint, so that a failure leaves the caller's transaction usable.
-
-        JIT is off inside it: compiling the expressions of a few dozen features can take minutes. And work_mem is
-        at least 32 MB: with less, the planner sorts every row to count a few thousand values.
-        """
+        """The connection inside a savepoint, so that a failure leaves the caller's transaction usable."""
         try:
             if not self._con.autocommit and self._con.info.transaction_status == TransactionStatus.IDLE:
                 self._con.execute("SELECT 1")  # opens the caller's transaction; psycopg would commit one of its own
             with self._con.transaction():
-                [(jit, memory, enough)] = run(self._con, _SETTINGS)
-                run(self._con, _SET, "off", memory if enough else "32MB")
+                settings = run(self._con, self.sql.pg_planner_settings())
+                run(self._con, self.sql.pg_use_settings(settings, "ours"), tuple_row)
                 yield self._con
-                run(self._con, _SET, jit, memory)
+                run(self._con, self.sql.pg_use_settings(settings, "own"), tuple_row)
         except psycopg.Error as error:
             if isinstance(error, psycopg.errors.UndefinedObject) and "und-x-icu" in str(error.diag.message_primary):
                 raise NbsqlError(_NO_ICU) from error
@@ -76,42 +67,23 @@ class Postgres(Remote):
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         with self._step(sql) as con:
-            return run(con, sql)
+            return run(con, sql, tuple_row)
 
-    def _types(self, sql: str) -> list[tuple[str, str, bool]]:
-        """Each column's name and type, and whether that is an enum."""
-        described = self.result(f"SELECT * FROM {sql} AS nbsql_source LIMIT 0", {}).description
-        oids = ", ".join(str(column.type_code) for column in described)
-        found = self.rows(f"SELECT oid, format_type(oid, NULL), typtype = 'e' FROM pg_type WHERE oid IN ({oids})", {})
-        types = {oid: (name, enum) for oid, name, enum in found}
-        return [(column.name, *types[column.type_code]) for column in described]
-
-    def source(self, source: object, wanted: Wanted) -> Source:
-        if not isinstance(source, str) or names.names_file(source) or wanted.options:
-            raise NbsqlError("On PostgreSQL, a source is the name of a table or view, or a SELECT.")
-        sql = names.relation(source, self.dialect)
-        columns = [(name, "enum" if enum else kind) for name, kind, enum in self._types(sql)]
-        return Source(sql, self.described(columns))
+    def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
+        with self._step(sql) as con:
+            return [(name, "enum" if found.is_enum else found.type) for name, found in tables.column_types(con, sql)]
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""
         select, objects = self.local.supply(name, table)
-        columns = self.local.columns(f"({select})", objects)
-        quoted = [identifier(column) for column, _ in columns]
-        types = [(table.native_type if name == "class_label" else None) or _own_type(kind) for name, kind in columns]
-        if len(table.arrow) == 1:  # which the planner writes into the expressions that use it
-            texts = ", ".join(f"CAST({name} AS VARCHAR)" for name in quoted)
-            [row] = self.local.rows(f"SELECT {texts} FROM ({select})", objects)
-            cells = ["NULL" if cell is None else self.sql.literal(cell) for cell in row]
-            return f"SELECT {', '.join(map('CAST({} AS {}) AS {}'.format, cells, types, quoted))}", {}
-        escaped = r"""'"' || regexp_replace(CAST({} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"'"""
-        cells = [f"string_agg(coalesce({escaped.format(name)}, 'NULL'), ',' ORDER BY nbsql__i)" for name in quoted]
-        [arrays] = self.local.rows(
-            f"SELECT {', '.join(cells)} FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({select}))", objects
-        )
-        lists = map("CAST({} AS {}[])".format, [self.sql.literal("{" + (array or "") + "}") for array in arrays], types)
-        # Without a FROM, the planner would keep whatever joins these rows from its workers.
-        return f"SELECT * FROM unnest({', '.join(lists)}) AS nbsql_given({', '.join(quoted)})", {}
+        types = {column: _own_type(kind) for column, kind in self.local.columns(f"({select})", objects)}
+        if table.native_type and "class_label" in types:
+            types["class_label"] = table.native_type
+        if len(table.arrow) == 1:
+            [cells] = self.local.rows(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ({select})", objects)
+            return self.sql.pg_one_row(types, cells), {}
+        [arrays] = self.local.rows(macros().pg_array_texts(select, types), objects)
+        return self.sql.pg_unnested(types, arrays), {}
 
     @contextmanager
     def _copied(self, sql: str, as_tokens: bool = False) -> Iterator[tuple[str, dict[str, str]]]:
@@ -119,60 +91,32 @@ class Postgres(Remote):
 
         `as_tokens` makes lists and maps of the columns that a model would read as such.
         """
-        types = {name: kind for name, kind, _ in self._types(f"({sql})")}
-        nested = {
-            name: to for name, kind in types.items() if as_tokens and (to := _NESTED.get(self.sql.column_type(kind)))
-        }
-        # JSON spells dates in ISO form, whatever the session's DateStyle.
-        cells = [
-            f"to_json({identifier(name)}) #>> '{{}}'"
-            if kind.startswith(("date", "timestamp")) or name in nested
-            else identifier(name)
-            for name, kind in types.items()
-        ]
-        with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
-            path = os.path.join(folder, "rows.csv")
-            copying = f"COPY (SELECT {', '.join(cells)} FROM ({sql}) AS nbsql_copied) TO STDOUT"
-            copying += " (FORMAT csv, HEADER, ENCODING 'UTF8')"
-            with self._step(sql) as con, open(path, "wb") as file, psycopg.Cursor(con).copy(copying) as copy:
-                file.writelines(copy)
+        with scratch_file("rows.csv") as path:
+            with self._step(sql) as con:
+                types = {name: found.type for name, found in tables.column_types(con, f"({sql})")}
+                families = {name: self.sql.column_type(kind) for name, kind in types.items() if as_tokens}
+                nested = {name: _NESTED[family] for name, family in families.items() if family in _NESTED}
+                copying = self.sql.pg_copy_out(sql, types, nested)
+                with open(path, "wb") as file, psycopg.Cursor(con).copy(copying) as copy:
+                    file.writelines(copy)
             own = {name: _TO_DUCKDB.get(kind, "VARCHAR") for name, kind in types.items()}
-            as_text = _scan(path, dict.fromkeys(types, "VARCHAR"))
-            own |= self._wide_decimals(as_text, [name for name, kind in types.items() if kind == "numeric"])
-            casts = [
-                f"TRY_CAST(TRY_CAST({identifier(name)} AS JSON) AS {kind}) AS {identifier(name)}"
-                for name, kind in nested.items()
-            ]
-            yield (f"SELECT * REPLACE ({', '.join(casts)}) " if casts else "") + _scan(path, own), types
-
-    def _wide_decimals(self, scan: str, numerics: list[str]) -> dict[str, str]:
-        """A DECIMAL type for each numeric column that has more digits than a DOUBLE keeps, and no more than 38."""
-        if not numerics:
-            return {}
-        cells = ", ".join(map(identifier, numerics))
-        cells = f"SELECT unnest([{macros().literals(numerics)}]) AS name, unnest([{cells}]) AS cell"
-        found = self.local.rows(
-            f"""
-            SELECT name, max(length(ltrim(split_part(cell, '.', 1), '-0'))), max(length(split_part(cell, '.', 2)))
-            FROM ({cells} {scan}) GROUP BY name
-            HAVING bool_and(regexp_full_match(cell, '-?[0-9.]+'))
-                AND bool_or({macros().long_key("cell", "TRY_CAST(cell AS DOUBLE)", 15)} IS NOT NULL)""",
-            {},
-        )
-        return {name: f"DECIMAL(38, {scale})" for name, whole, scale in found if whole + scale <= 38}
+            if numerics := [name for name, kind in types.items() if kind == "numeric"]:
+                as_text = macros().pg_read_copy(path, dict.fromkeys(types, "VARCHAR"))
+                found = self.local.rows(macros().exact_number_types(as_text, numerics), {})
+                own |= {name: decimal for name, decimal, _, has_long_key in found if has_long_key and decimal}
+            yield macros().pg_read_copy(path, own, nested), types
 
     def table(self, sql: str, objects: Objects) -> Table:
         with self._copied(sql, as_tokens=True) as (select, types):
             native, table = types.get("class_label"), self.local.table(select, {})
-            if native == "numeric" and table.label_type == "DOUBLE" and {"part", "value"} <= set(types):
-                long = macros().long_key("value", "class_label", 17)
-                if self.local.rows(f"SELECT count({long}) FROM ({select}) WHERE part = 'class'", {})[0][0]:
-                    raise NbsqlError("The label has more than 38 digits. Cast it to text.")
+            may_be_rounded = native == "numeric" and table.label_type == "DOUBLE" and {"part", "value"} <= set(types)
+            if may_be_rounded and self.local.rows(macros().pg_has_rounded_class(select), {})[0][0]:
+                raise NbsqlError(LONG_LABEL)
             return replace(table, native_type="text" if native == "character" else native)
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         with self._step(sql) as con:
-            return inputs.tables_read(con, sql)
+            return tables.tables_read(con, sql)
 
     def destination(self, name: Name) -> Destination:
         with self._step(str(name)) as con:
@@ -192,13 +136,6 @@ class Postgres(Remote):
     def write_file(self, sql: str, objects: Objects, path: str, spreadsheet: Spreadsheet | None) -> None:
         with self._copied(sql) as (select, _):
             self.local.write_file(select, {}, path, spreadsheet)
-
-
-def _scan(path: str, types: dict[str, str]) -> str:
-    columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in types.items())
-    options = "header = true, auto_detect = false, allow_quoted_nulls = false, "
-    options += "quote = '\"', escape = '\"', new_line = '\\n'"
-    return f"FROM read_csv({literal(path)}, {options}, max_line_size = 100000000, columns = {{{columns}}})"
 
 
 def _own_type(kind: str) -> str:

@@ -13,22 +13,8 @@ from nbsql.engines.base import unique
 from nbsql.engines.postgres import tables
 from nbsql.engines.postgres.columns import Reshaping
 from nbsql.engines.postgres.references import References
-from nbsql.engines.postgres.sequences import Sequences
-from nbsql.engines.postgres.tables import Connection, Existing, Refusal, run, value
+from nbsql.engines.postgres.tables import SQL, Connection, Existing, Refusal, run, value
 from nbsql.errors import NbsqlError
-from nbsql.render import identifier
-
-_SCRATCH_SCHEMA = """
-SELECT CASE WHEN has_database_privilege(current_database(), 'TEMP') THEN 'pg_temp'
-    WHEN has_schema_privilege(relnamespace, 'CREATE') THEN CAST(CAST(relnamespace AS regnamespace) AS text) END
-FROM pg_class
-WHERE oid = CAST(%s AS regclass)"""
-
-_MAY_HOLD_NEWER_ROWS = """
-SELECT current_setting('transaction_isolation') IN ('repeatable read', 'serializable') AND (
-    pg_relation_size(CAST(%s AS regclass)) > 0
-    OR EXISTS (SELECT FROM pg_partition_tree(CAST(%s AS regclass)) WHERE pg_relation_size(relid) > 0)
-)"""
 
 # The errors by which something that is built on a table forbids the change.
 _FORBIDDEN = (
@@ -65,7 +51,7 @@ def _staged(con: Connection, sql: str, table: Existing) -> Iterator[str]:
     They are made first where the writer may create a table, because CREATE TABLE AS can use parallel workers, which
     INSERT cannot, and because the table is then locked only for the copy.
     """
-    schema = value(con, _SCRATCH_SCHEMA, table.name)
+    schema = value(con, SQL.pg_scratch_schema(table))
     if schema is None:
         yield f"({sql})"
         return
@@ -78,7 +64,8 @@ def _staged(con: Connection, sql: str, table: Existing) -> Iterator[str]:
 def _refill(con: Connection, table: Existing, rows: str) -> None:
     columns, references = Reshaping(con, table, rows), References(con, table)
     columns.check()
-    sequences = Sequences(con, table, columns.names)
+    sequences = run(con, SQL.pg_column_sequences(table, columns.names))
+    old_furthest = {s.oid: value(con, SQL.pg_furthest_value(table, s)) for s in sequences if not s.settable}
     inherited = _rows_of_heirs(con, table)
     _check_for_unseen_writer(con, table)
     if references.from_other_tables and not columns.misfits:
@@ -94,11 +81,29 @@ def _refill(con: Connection, table: Existing, rows: str) -> None:
             raise
         _check_old_rows_gone(con, table, 0)
         columns.match()
-        listed = ", ".join(map(identifier, columns.names))
-        run(con, f"INSERT INTO {table.name} ({listed}) OVERRIDING SYSTEM VALUE SELECT * FROM {rows} AS nbsql_new")
+        run(con, f"{SQL.pg_insert_into(table, columns.names)} SELECT * FROM {rows} AS nbsql_new")
     if inherited and _rows_of_heirs(con, table) > inherited:
         raise Refusal("a trigger sends new rows to tables that inherit from it, where they would join the old ones")
-    sequences.catch_up()
+    _advance_sequences(con, table, columns.names, old_furthest)
+
+
+def _advance_sequences(con: Connection, table: Existing, names: list[str], old_furthest: dict[int, int | None]) -> None:
+    """Keeps each ahead of the values that were put in its column. A rollback does not undo this, so it comes last."""
+    statements = []
+    for sequence in run(con, SQL.pg_column_sequences(table, names)):
+        needed = value(con, SQL.pg_furthest_value(table, sequence))
+        # If the sequence cannot be set, values within the range of the old ones leave it no further behind than it was.
+        marks = [mark for mark in (sequence.last_drawn, old_furthest.get(sequence.oid)) if mark is not None]
+        if needed is None or any(mark >= needed if sequence.rises else mark <= needed for mark in marks):
+            continue
+        if not sequence.settable:
+            raise Refusal(
+                f'the sequence of column "{sequence.column}" must move past {needed}, '
+                f"which needs GRANT UPDATE ON SEQUENCE {sequence.name}"
+            )
+        statements.append(SQL.pg_advance_sequence(sequence, needed))
+    for statement in statements:
+        run(con, statement)
 
 
 def _rows_of_heirs(con: Connection, table: Existing) -> int:
@@ -117,7 +122,7 @@ def _check_for_unseen_writer(con: Connection, table: Existing) -> None:
 
     If there were rows before, both jobs delete them, and PostgreSQL stops the second. If there were none, it does not.
     """
-    if not value(con, _MAY_HOLD_NEWER_ROWS, table.name, table.name):
+    if not value(con, SQL.pg_may_hold_newer_rows(table)):
         return
     if value(con, f"SELECT EXISTS (SELECT FROM {table.own_rows})"):
         return

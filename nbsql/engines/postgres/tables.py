@@ -1,114 +1,105 @@
 """PostgreSQL's catalog: which tables a name stands for, and how to keep other writers from one."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import psycopg
-from psycopg.rows import tuple_row
+from psycopg import errors
+from psycopg.rows import namedtuple_row, tuple_row
 
-from nbsql.engines.base import Destination, Name
+from nbsql.engines import parsing
+from nbsql.engines.base import Destination, Name, table_place
 from nbsql.engines.names import quoted
 from nbsql.errors import NbsqlError
-from nbsql.render import identifier
+from nbsql.render import identifier, macros
 
 Connection = psycopg.Connection[Any]
-
-_BEHIND = """
-WITH RECURSIVE found(oid) AS (
-    SELECT CAST(to_regclass(name) AS oid) FROM unnest(CAST(%s AS text[])) AS name
-    UNION
-    SELECT link.oid FROM found CROSS JOIN LATERAL (
-        SELECT inhrelid AS oid FROM pg_inherits WHERE inhparent = found.oid
-        UNION ALL
-        SELECT d.refobjid FROM pg_class AS v JOIN pg_rewrite AS r ON r.ev_class = v.oid
-        JOIN pg_depend AS d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
-        WHERE v.oid = found.oid AND v.relkind = 'v' AND d.refclassid = 'pg_class'::regclass
-    ) AS link
-)
-SELECT n.nspname, c.relname, CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END
-FROM found
-JOIN pg_class AS c USING (oid)
-JOIN pg_namespace AS n ON n.oid = c.relnamespace"""
-
-_FACTS = """
-SELECT relkind, relhassubclass, pg_has_role(relowner, 'USAGE')
-FROM pg_class
-WHERE oid = to_regclass(%s)"""
+SQL = macros("postgres")
 
 
 class Existing(NamedTuple):
     """A table that is about to be refilled."""
 
     name: str
-    partitioned: bool
+    own_rows: str  # what follows FROM or UPDATE to reach it and its partitions, but no table that inherits from it
     has_heirs: bool  # other tables inherit from it, and their rows are not its own
     owned: bool  # the writer may alter it
-
-    @property
-    def own_rows(self) -> str:
-        """What follows FROM or UPDATE to reach the table and its partitions, but no table that inherits from it."""
-        return self.name if self.partitioned else f"ONLY {self.name}"
 
 
 class Refusal(Exception):
     """Why a table cannot be refilled, as the end of a sentence."""
 
 
-def run(con: Connection, sql: str, *values: object) -> list[tuple[Any, ...]]:
-    """A statement's rows as tuples, whichever kinds of cursor and row the user chose."""
-    with psycopg.Cursor(con, row_factory=tuple_row) as cursor:
-        cursor.execute(sql, values or None, prepare=False)
+def run(con: Connection, sql: str, row_factory: Any = namedtuple_row) -> list[Any]:
+    """A statement's rows, whichever kinds of cursor and row the user chose."""
+    with psycopg.Cursor(con, row_factory=row_factory) as cursor:
+        cursor.execute(sql, prepare=False)
         return cursor.fetchall() if cursor.description else []
 
 
-def value(con: Connection, sql: str, *values: object) -> Any:
+def value(con: Connection, sql: str) -> Any:
     """The only cell of a query's only row."""
-    [(cell,)] = run(con, sql, *values)
+    [(cell,)] = run(con, sql, tuple_row)
     return cell
 
 
-def changed(con: Connection, sql: str) -> int:
-    """Runs a statement, and gives the number of rows that it changed."""
+def column_types(con: Connection, relation: str) -> list[tuple[str, Any]]:
+    """Each column's name, and its row of nbsql.pg_type_names. A domain has the type beneath it."""
     with psycopg.Cursor(con) as cursor:
-        return cursor.execute(sql, prepare=False).rowcount
+        cursor.execute(f"SELECT * FROM {relation} AS nbsql_source LIMIT 0", prepare=False)
+        columns, result = cursor.description or [], cursor.pgresult
+        modifiers = [result.fmod(position) for position in range(len(columns))] if result else []
+    types = run(con, SQL.pg_type_names([column.type_code for column in columns], modifiers))
+    return [(column.name, found) for column, found in zip(columns, types, strict=True)]
 
 
-def _place(*name: str) -> str:
-    return "table " + ".".join(map(identifier, name))
+def tables_read(con: Connection, source: str) -> frozenset[str]:
+    """The places of the tables behind something that can follow FROM, those that it reads inside functions included."""
+    query = f"SELECT * FROM {source} AS nbsql_source"
+    tables = parsing.tables_in(parsing.parsed(query, "postgres"), "postgres")
+    views = [found.view_query for found in _behind(con, tables) if found.view_query]
+    # A query comes in parentheses. A mere name calls nothing, even if a function has that name too.
+    text = "\n".join([*views, source] if source.startswith("(") else views)
+    functions = run(con, SQL.pg_reading_functions(text)) if text else []
+    if any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE) for (name,) in functions):
+        tables += _used_by(con, query)
+    return _places(con, tables)
 
 
-def _behind(con: Connection, tables: Sequence[Name]) -> list[tuple[Any, ...]]:
-    return run(con, _BEHIND, [".".join(map(identifier, name)) for name in tables])
+def _used_by(con: Connection, query: str) -> list[Name]:
+    """The catalog does not say what a function reads, so the query is run, watched and rolled back."""
+    before = set(run(con, SQL.pg_table_use()))
+    with con.transaction(force_rollback=True):
+        # The query may fail in a column that the model never reads. The scans up to that point are still counted.
+        with suppress(psycopg.DataError, psycopg.ProgrammingError, psycopg.InternalError), con.transaction():
+            run(con, f"EXPLAIN (ANALYZE, TIMING OFF) {query}")
+        after = set(run(con, SQL.pg_table_use()))
+    return [(use.schema, use.name) for use in after - before if use.scans or use.locked]
 
 
-def behind(con: Connection, tables: Sequence[Name]) -> frozenset[str]:
-    """The places of these tables, of their partitions, and of those that views read."""
-    return frozenset(_place(schema, name) for schema, name, view in _behind(con, tables) if view is None)
+def _behind(con: Connection, tables: Sequence[Name]) -> list[Any]:
+    return run(con, SQL.pg_relations_behind([".".join(map(identifier, name)) for name in tables]))
 
 
-def views_behind(con: Connection, tables: Sequence[Name]) -> list[str]:
-    """The queries of the views among these tables, and of the views that those read."""
-    return [view for _, _, view in _behind(con, tables) if view is not None]
+def _places(con: Connection, tables: Sequence[Name]) -> frozenset[str]:
+    """Those of these tables, of their partitions, and of the tables that views read."""
+    return frozenset(table_place(found.schema, found.name) for found in _behind(con, tables) if not found.view_query)
 
 
 def destination(con: Connection, name: Name) -> Destination:
-    own = "SELECT current_schema(), (SELECT nspname FROM pg_namespace WHERE oid = pg_my_temp_schema())"
-    [(current, temporary)] = run(con, own)
-    schema = current if len(name) == 1 else (temporary or "pg_temp") if name[-2] == "pg_temp" else name[-2]
-    if schema is None:
+    if (schema := value(con, SQL.pg_schema_for(name))) is None:
         raise NbsqlError(f'The search path has no schema to write "{name[-1]}" in. Name one, as in public.{name[-1]}.')
     full = (*name[:-2], schema, name[-1])
-    return Destination(quoted(full, "postgres"), _place(*full[-2:]), behind(con, [full]))
+    return Destination(quoted(full, "postgres"), table_place(schema, name[-1]), _places(con, [full]))
 
 
 def existing(con: Connection, name: str) -> Existing | None:
-    found = run(con, _FACTS, name)
-    if not found:
-        return None
-    [(kind, has_children, owned)] = found
-    if kind not in ("r", "p"):
+    found = run(con, SQL.pg_existing_table(name))
+    if found and not found[0].is_table:
         raise NbsqlError(f"{name} is not a table, so it cannot be replaced.")
-    return Existing(name, kind == "p", has_children and kind == "r", owned)
+    return Existing(name, found[0].own_rows, found[0].has_heirs, found[0].owned) if found else None
 
 
 def lock(con: Connection, table: Existing) -> None:
@@ -118,9 +109,9 @@ def lock(con: Connection, table: Existing) -> None:
     """
     try:
         run(con, f"LOCK TABLE {table.own_rows} IN EXCLUSIVE MODE")
-    except psycopg.errors.DeadlockDetected as error:
+    except errors.DeadlockDetected as error:
         raise contested(table) from error
-    except psycopg.errors.InsufficientPrivilege as error:
+    except errors.InsufficientPrivilege as error:
         raise NbsqlError(f"Refilling {table.name} needs the SELECT, INSERT and DELETE privileges on it.") from error
 
 
@@ -133,9 +124,7 @@ def is_empty(con: Connection, table: Existing) -> bool:
 
     A query would miss rows that a policy hides or that are newer than the snapshot. Validating a constraint does not.
     """
-    try:
-        with con.transaction(force_rollback=True):
-            run(con, f"ALTER TABLE {table.name} ADD CHECK (false)")
-    except psycopg.errors.CheckViolation:
-        return False
-    return True
+    with suppress(errors.CheckViolation), con.transaction(force_rollback=True):
+        run(con, f"ALTER TABLE {table.name} ADD CHECK (false)")
+        return True
+    return False
