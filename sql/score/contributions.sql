@@ -2,9 +2,9 @@
    nbsql.long_results on a scorecard that is not folded, and needs nbsql_settings and nbsql_readings. #}
 
 {# nbsql_rivals (nbsql__row, winner, subject, rival, certainty). The subject is `class`, which is SQL for a k, or none; or else the
-   prediction, which follows the costs if there are `costs`. A class that is alone is its own rival, and every term is then zero.
+   chosen class. A class that is alone is its own rival, and every term is then zero.
    With alpha = 0, or in a group that lacks the subject, the odds are infinite, and `certainty` is their sign. #}
-{% macro rivals(shape, class, costs) -%}
+{% macro rivals(shape, class) -%}
 {% set has_zero_probabilities, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
 {% set others %}{% for j in places %}{{ '' if loop.first else ', ' }}CASE WHEN block + {{ j - 1 }} <> subject THEN zeros{{ j }} END{% endfor %}{% endset -%}
 {% set first %}CASE{% for j in places %} WHEN {{ nbsql.ties('other' ~ j, 'best') }} THEN block + {{ j - 1 }}{% endfor %} END{% endset -%}
@@ -13,15 +13,12 @@ nbsql_subjects AS (
         {{ nbsql.across(shape, 'sum', nbsql.column_of('subject', nbsql.block_columns(channel, shape))) }} AS subject_{{ channel }}{% endfor %}
         {%- if has_zero_probabilities %},
         {{ nbsql.across(shape, 'min', nbsql.extreme('least', others)) }} AS rival_zeros{% endif %}
-    FROM (
-        SELECT s.*, coalesce({{ class or 'CAST(NULL AS INT)' }}, {{ 'c.k, ' if costs else '' }}s.likeliest) AS subject
-        FROM nbsql_shares AS s{{ ' LEFT JOIN nbsql_cheapest AS c ON c.nbsql__row = s.nbsql__row' if costs else '' }}{{ nbsql.fence() }}
-    ) AS nbsql_chosen
+    FROM (SELECT *, coalesce({{ class or 'CAST(NULL AS INT)' }}, nbsql__chosen) AS subject FROM nbsql_decided{{ nbsql.fence() }}) AS nbsql_chosen
 ),
 nbsql_others AS (
     SELECT *, {{ nbsql.across(shape, 'max', nbsql.extreme('greatest', nbsql.block_columns('other', shape) | join(', '))) }} AS best
     FROM (
-        SELECT nbsql__row, block, likeliest, subject, CASE WHEN subject_points < {{ nbsql.absent() }} / 2 THEN -1
+        SELECT nbsql__row, block, nbsql__likeliest AS winner, subject, CASE WHEN subject_points < {{ nbsql.absent() }} / 2 THEN -1
             {%- if has_zero_probabilities %} WHEN rival_zeros > {{ nbsql.absent('zeros') }} / 2 THEN 0 WHEN rival_zeros - subject_zeros > 1e-9 THEN 1 WHEN subject_zeros - rival_zeros > 1e-9 THEN -1{% endif %} ELSE 0 END AS certainty
         {%- for j in places %},
             CASE WHEN block + {{ j - 1 }} <> subject AND points{{ j }} > {{ nbsql.absent() }} / 2{{ ' AND zeros' ~ j ~ ' <= rival_zeros + 1e-9' if has_zero_probabilities else '' }} THEN points{{ j }} END AS other{{ j }}
@@ -30,16 +27,16 @@ nbsql_others AS (
     ) AS nbsql_opposed{{ nbsql.fence() }}
 ),
 nbsql_rivals AS (
-    SELECT nbsql__row, likeliest AS winner, subject, coalesce(min({{ first }}), subject) AS rival, certainty
-    FROM nbsql_others GROUP BY nbsql__row, likeliest, subject, certainty
+    SELECT nbsql__row, winner, subject, coalesce(min({{ first }}), subject) AS rival, certainty
+    FROM nbsql_others GROUP BY nbsql__row, winner, subject, certainty
 )
 {%- endmacro %}
 
 {# nbsql_rivals, and nbsql_differences, which has a row for each term. #}
-{% macro contributions(shape, class, costs=false, grouped=true) -%}
+{% macro contributions(shape, class, grouped=true) -%}
 {{ nbsql.all_observations() }},
 {{ nbsql.bin_descriptions() }},
-{{ nbsql.rivals(shape, class, costs) }},
+{{ nbsql.rivals(shape, class) }},
 nbsql_differences AS (
     {#- The terms that rule a class out carry the infinity. #}
     SELECT nbsql__row, part, feature, value, x, known,

@@ -42,9 +42,6 @@ nbsql_sums AS (
 )
 {%- endmacro %}
 
-{# An aggregate of x over all an input row's blocks. #}
-{% macro across(shape, aggregate, x) %}{{ x if shape.whole else aggregate ~ '(' ~ x ~ ') OVER (PARTITION BY nbsql__row)' }}{% endmacro %}
-
 {# `keep`, k, and each of the columns `names` for that class, from a relation of blocks. A class that a row's group lacks gets no row. #}
 {% macro unblocked(shape, keep, names, relation) -%}
 {% set lists = {'place': range(shape.width) | list} -%}
@@ -54,87 +51,38 @@ SELECT {{ keep }}, block + place AS k, {{ names | join(', ') }} FROM (
     ) AS nbsql_unblocked WHERE points > {{ nbsql.absent() }} / 2
 {%- endmacro %}
 
-{# From nbsql_sums to nbsql_shares, which adds each class's odds<j>, their `total` and the `likeliest` class. `picked` is as in nbsql.scored. #}
-{% macro long_shares(shape, picked=[]) -%}
-{% set has_zero_probabilities, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
-{% set score = 'score' if has_zero_probabilities else 'points' -%}
-{% set scores, odds = nbsql.block_columns(score, shape), nbsql.block_columns('odds', shape) -%}
-{% set likeliest %}CASE{% for name in scores %} WHEN {{ nbsql.ties(name, 'top') }} THEN block + {{ loop.index0 }}{% endfor %} END{% endset -%}
-{% if has_zero_probabilities -%}
-nbsql_limits AS (
-    SELECT *{% for j in places %}, {{ nbsql.in_the_limit('points' ~ j, 'zeros' ~ j, 'fewest') }} AS score{{ j }}{% endfor %}
-    FROM (SELECT *, {{ nbsql.across(shape, 'min', 'least(zeros1, ' ~ nbsql.block_columns('zeros', shape) | join(', ') ~ ')') }} AS fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
-),
-{% endif -%}
-nbsql_odds AS (
-    SELECT *{% for name in scores %}, {{ nbsql.odds(name, 'top') }} AS odds{{ loop.index }}{% endfor %}, {{ likeliest }} AS first_tied
-    FROM (
-        SELECT *, {{ nbsql.across(shape, 'max', 'greatest(' ~ (scores[:1] + scores) | join(', ') ~ ')') }} AS top FROM {{ 'nbsql_limits' if has_zero_probabilities else 'nbsql_sums' }}{{ nbsql.fence() }}
-    ) AS nbsql_topped{{ nbsql.fence() }}
-),
-nbsql_shares AS (
-    SELECT *, {{ nbsql.across(shape, 'sum', odds | join(' + ')) }} AS total, {{ nbsql.across(shape, 'min', 'first_tied') }} AS likeliest
-    {%- for class in picked %},
-        {{ nbsql.across(shape, 'sum', nbsql.column_of(class.k, odds)) }} AS picked{{ loop.index }}{% endfor %}
-    FROM nbsql_odds
-)
-{%- endmacro %}
-
 {# Class k's column among a block's `columns`, or 0 if it is in another block. k is known, or is SQL. #}
 {% macro column_of(k, columns) -%}
 {% if k is string %}CASE {{ k }} - block{% for name in columns %} WHEN {{ loop.index0 }} THEN {{ name }}{% endfor %}
 {%- else %}{% set place = (k - 1) % columns | length %}CASE block WHEN {{ k - place }} THEN {{ columns[place] }}{% endif %} ELSE 0 END
 {%- endmacro %}
 
-{# Ends in nbsql_scores if `long`, and otherwise in nbsql_predictions (see nbsql.scored). `costs` is a SQL condition under
-   which nbsql_costs applies, or false. #}
-{% macro long_results(shape, long, costs, picked=[]) -%}
-{% if costs -%}
-nbsql_probabilities AS (
-    SELECT nbsql__row, k, odds / total AS probability FROM (
-    {{ nbsql.unblocked(shape, 'nbsql__row, total', ['points', 'odds'], 'nbsql_shares') }}
-    ) AS nbsql_classes WHERE {{ costs }}
+{# From nbsql_sums to the relations of nbsql.results, with the columns of `inputs`. `costs` says to read nbsql_costs. #}
+{% macro long_results(shape, inputs, long, costs, picked=[]) -%}
+{% set layout = dict(shape, in_lists=false, in_blocks=true, columns=range(shape.width), prefix='', has_zero_probabilities='zeros' in shape.channels) -%}
+{{ nbsql.decision(layout, 'nbsql_sums', long, picked, costs and nbsql.long_costs(shape)) }},
+nbsql_rejoined AS (
+    SELECT i.*, d.nbsql__chosen, d.nbsql__sure{% for _ in picked %}, d.nbsql__picked{{ loop.index }}{% endfor %}
+    {%- if long %}, d.block AS nbsql__block, d.nbsql__top, d.nbsql__total
+        {%- for j in range(1, shape.width + 1) %}, d.points{{ j }} AS nbsql__points{{ j }}, d.nbsql__odds{{ j }}{% endfor %}
+    {%- endif %}
+    FROM {{ inputs }} AS i
+    LEFT JOIN nbsql_decided AS d ON d.nbsql__row = i.nbsql__row{{ '' if long else ' AND d.block = 1' }}
 ),
-nbsql_risks AS (
-    SELECT p.nbsql__row, p.k, p.probability, 1 - p.probability + coalesce(x.extra, 0) AS risk
-    FROM nbsql_probabilities AS p
+{{ nbsql.results(layout, 'nbsql_rejoined', long) }}
+{%- endmacro %}
+
+{# A stated cost may be of a class in another block, so this goes through a row for each class. With no costs, `zero` is NULL. #}
+{% macro long_costs(shape) -%}
+{% set places = range(1, shape.width + 1) -%}
+SELECT t.*{% for j in places %}, coalesce(x.extra{{ j }}, zero) AS nbsql__extra{{ j }}{% endfor %}
+    FROM nbsql_totalled AS t
+    CROSS JOIN (SELECT max(0 * cost) AS zero FROM nbsql_costs) AS nbsql_stated
     LEFT JOIN (
-        SELECT q.nbsql__row, c.predicted, sum({{ nbsql.extra_cost('q.probability', 'c.actual', 'c.predicted', 'c.cost') }}) AS extra
-        FROM nbsql_probabilities AS q JOIN nbsql_costs AS c ON c.actual = q.k GROUP BY q.nbsql__row, c.predicted
-    ) AS x ON x.nbsql__row = p.nbsql__row AND x.predicted = p.k
-),
-nbsql_cheapest AS (
-    SELECT nbsql__row, k, probability FROM (
-        SELECT *, row_number() OVER (PARTITION BY nbsql__row ORDER BY k) AS place
-        FROM (SELECT *, min(risk) OVER (PARTITION BY nbsql__row) AS lowest FROM nbsql_risks) AS nbsql_compared
-        WHERE {{ nbsql.cheapest('risk', 'lowest') }}
-    ) AS nbsql_tied WHERE place = 1
-),
-{% endif -%}
-{% set chosen, sure = ['coalesce(c.k, p.likeliest)', 'coalesce(c.probability, 1 / p.total)'] if costs else ['p.likeliest', '1 / p.total'] -%}
-{% set joined %}nbsql_inputs AS i
-    LEFT JOIN nbsql_shares AS p ON p.nbsql__row = i.nbsql__row{{ '' if long else ' AND p.block = 1' }}
-    {%- if costs %}
-    LEFT JOIN nbsql_cheapest AS c ON c.nbsql__row = i.nbsql__row
-    {%- endif %}{% endset -%}
-{% if long -%}
-nbsql_decided AS (
-    SELECT i.*, p.block AS nbsql__block, p.total AS nbsql__total, {{ chosen }} AS nbsql__chosen, {{ sure }} AS nbsql__sure
-    {%- for name in ['points', 'odds'] %}, {{ nbsql.listing('p.' ~ nbsql.block_columns(name, shape) | join(', p.')) }} AS nbsql__block_{{ name }}{% endfor %}
-    FROM {{ joined }}
-),
-nbsql_scores AS (
-    {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
-    SELECT *, nbsql__block + nbsql__place AS nbsql__k, nbsql__odds / nbsql__total AS nbsql__probability FROM (
-    {{ nbsql.stack('*', {'nbsql__place': range(shape.width) | list, 'nbsql__points': 'nbsql__block_points', 'nbsql__odds': 'nbsql__block_odds'}, 'nbsql_decided') }}
-    ) AS nbsql_stacked
-    WHERE nbsql__points > {{ nbsql.absent() }} / 2 OR nbsql__block IS NULL AND nbsql__place = 0
-)
-{%- else -%}
-nbsql_predictions AS (
-    SELECT i.*, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
-    {%- for _ in picked %}, p.picked{{ loop.index }} / p.total AS nbsql__picked{{ loop.index }}{% endfor %}
-    FROM {{ joined }}
-)
-{%- endif %}
+        SELECT nbsql__row, block{% for j in places %},
+            sum(CASE place WHEN {{ j }} THEN {{ nbsql.extra_cost('nbsql__odds / nbsql__total', 'actual', 'predicted', 'cost') }} END) AS extra{{ j }}{% endfor %}
+        FROM ({{ nbsql.unblocked(shape, 'nbsql__row, nbsql__total', ['points', 'nbsql__odds'], 'nbsql_totalled') }}) AS nbsql_classes
+        JOIN (SELECT *, {{ nbsql.block_of(shape, 'predicted') }} FROM nbsql_costs) AS nbsql_placed ON actual = k
+        GROUP BY nbsql__row, block
+    ) AS x ON x.nbsql__row = t.nbsql__row AND x.block = t.block
 {%- endmacro %}

@@ -38,7 +38,7 @@ SELECT {{ nbsql.small(['l']) }}d.*, {{ 'CASE WHEN ' ~ nbsql.sure_enough('d.nbsql
 {% for name, expression in extra.items() %}{% do carried.update({'nbsql__' ~ name: expression}) %}{% endfor -%}
 WITH {{ nbsql.scored(job, kept, long, carried, picked, top, reasons) }}
 {%- if reasons %},
-{{ nbsql.contributions(nbsql.block_shape(job.outline), job.score, job.costs | length > 0, nbsql.is_grouped(job)) }},
+{{ nbsql.contributions(nbsql.block_shape(job.outline), job.score, nbsql.is_grouped(job)) }},
 {{ nbsql.reasons(reasons, nbsql.spelt_texts(job.outline), job.outline) }}
 {%- endif %}
 {{ nbsql.predict_select(job, kept, long, picked, spread, more, least, top, reasons) }}

@@ -34,12 +34,8 @@
 {%- else %}{{ nbsql.predict_query(job, long=true, top=top) }}{% endif %}
 {%- endmacro %}
 
-{# CTEs that end in one of two relations, each with the columns of nbsql_inputs, nbsql__k and nbsql__probability:
-     nbsql_predictions (long is false)  a row for each input row, with the chosen class. For the i-th of `picked`, which each
-                                        have a k, nbsql__picked<i> is that class's probability.
-     nbsql_scores (long is true)        a row for each input row and class, with the chosen class as nbsql__chosen, and its
-                                        probability as nbsql__sure
-   `numbered` asks for nbsql__row. If `explained`, nbsql.contributions can follow. #}
+{# CTEs that end in one of the relations of nbsql.results, with the columns of nbsql_inputs and of nbsql.decision. `numbered` asks
+   for nbsql__row. If `explained`, nbsql.contributions can follow. #}
 {% macro scored(job, kept, long, extra={}, picked=[], numbered=false, explained=false) -%}
 {{ job.tables }}{% if job.wide -%}
 {{ nbsql.inputs(job, job.outline.folded, kept, numbered or job.outline.folded | selectattr('reads', 'eq', 'tokens') | list, extra) }},
@@ -52,8 +48,7 @@
 {{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('owns_lookup') | list, kept, extra, merged=explained,
     held=shape.sparse) }},
 {{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
-{{ nbsql.long_shares(shape, picked) }},
-{{ nbsql.long_results(shape, long, job.costs | length > 0, picked) }}
+{{ nbsql.long_results(shape, 'nbsql_inputs', long, job.costs, picked) }}
 {%- endif %}
 {%- endmacro %}
 

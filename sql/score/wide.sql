@@ -12,9 +12,6 @@
 
 {% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.has_zero_probabilities else ['points']) }}{% endmacro %}
 
-{# The score of a class that a group does not have. #}
-{% macro absent(channel='points') %}{{ '-1e305' if channel == 'points' else '1e300' }}{% endmacro %}
-
 {# The scorecard, with its classes as columns. #}
 {% macro wide_tables(outline) %}{{ return({'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline)}) }}{% endmacro %}
 
@@ -119,78 +116,18 @@ coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.
 {% if joined %} + {% if try_without_coalesce %}coalesce({% for lookup in joined %}{{ '' if loop.first else ' + ' }}l{{ lookup.i }}.{{ column }}{% endfor %}, {{ careful }}){% else %}{{ careful }}{% endif %}{% endif %}
 {%- endmacro %}
 
-{# A column's name for every class. Spark's greatest and least want two arguments, even for one class. #}
-{% macro every(prefix, outline) -%}
-{{ prefix }}1{% for _ in outline.classes %}{% if not loop.first or loop.last %}, {{ prefix }}{{ loop.index }}{% endif %}{% endfor %}
-{%- endmacro %}
-
-{# From nbsql_sums to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). #}
+{# From nbsql_sums to the relations of nbsql.results. #}
 {% macro wide_results(job, long, picked) -%}
-{% set classes, score = job.outline.classes, 'nbsql__score' if job.outline.has_zero_probabilities else 'nbsql__points' -%}
-{% set likeliest %}CASE{% for _ in classes %} WHEN {{ nbsql.ties(score ~ loop.index, 'nbsql__top') }} THEN {{ loop.index }}{% endfor %} END{% endset -%}
-{% if job.outline.has_zero_probabilities -%}
-nbsql_limits AS (
-    SELECT *{% for _ in classes %},
-        {{ nbsql.in_the_limit('nbsql__points' ~ loop.index, 'nbsql__zeros' ~ loop.index, 'nbsql__fewest') }} AS nbsql__score{{ loop.index }}{% endfor %}
-    FROM (SELECT *, least({{ nbsql.every('nbsql__zeros', job.outline) }}) AS nbsql__fewest FROM nbsql_sums{{ nbsql.fence() }}) AS nbsql_counted{{ nbsql.fence() }}
-),
-{% endif -%}
-{% set peaks %}(SELECT *, greatest({{ nbsql.every(score, job.outline) }}) AS nbsql__top FROM {{ 'nbsql_limits' if job.outline.has_zero_probabilities else 'nbsql_sums' }}{{ nbsql.fence() }}) AS nbsql_peaks{% endset -%}
-{% if long or job.costs or picked | list -%}
-nbsql_odds AS (
-    SELECT *{% for _ in classes %}, {{ nbsql.odds(score ~ loop.index, 'nbsql__top') }} AS nbsql__odds{{ loop.index }}{% endfor %},
-        {{ likeliest }} AS nbsql__likeliest
-    FROM {{ peaks }}{{ nbsql.fence() }}
-),
-nbsql_shares AS (SELECT *, {% for _ in classes %}{{ '' if loop.first else ' + ' }}nbsql__odds{{ loop.index }}{% endfor %} AS nbsql__total FROM nbsql_odds{{ nbsql.fence() }}),
-{% if job.costs %}{{ nbsql.wide_costs(job, score) }},
-{% endif -%}
-{% set chosen, last = ['nbsql__cheapest', 'nbsql_cheapest'] if job.costs else ['nbsql__likeliest', 'nbsql_shares'] -%}
-{% set sure %}CASE {{ chosen }}{% for _ in classes %} WHEN {{ loop.index }} THEN nbsql__odds{{ loop.index }}{% endfor %} END / nbsql__total{% endset -%}
-{% if long -%}
-nbsql_scores AS (
-    {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
-    SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN nbsql__class END AS nbsql__k, nbsql__odds / nbsql__total AS nbsql__probability, {{ chosen }} AS nbsql__chosen
-    FROM (
-    {{ nbsql.stack('*', {'nbsql__class': nbsql.class_list('', classes), 'nbsql__score': nbsql.class_list(score, classes), 'nbsql__odds': nbsql.class_list('nbsql__odds', classes)},
-        '(SELECT *, ' ~ sure ~ ' AS nbsql__sure FROM ' ~ last ~ ') AS nbsql_decided') }}
-    ) AS nbsql_stacked
-    WHERE nbsql__score > {{ nbsql.absent() }} / 2 OR nbsql__top IS NULL AND nbsql__class = 1
-)
-{%- else -%}
-nbsql_predictions AS (
-    SELECT *, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
-    {%- for class in picked %}, nbsql__odds{{ class.k }} / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
-    FROM {{ last }}
-)
-{%- endif %}
-{%- else -%}
-nbsql_predictions AS (
-    SELECT *, {{ likeliest }} AS nbsql__k,
-        1 / ({% for _ in classes %}{{ '' if loop.first else ' + ' }}{{ nbsql.odds(score ~ loop.index, 'nbsql__top') }}{% endfor %}) AS nbsql__probability
-    FROM {{ peaks }}
-)
-{%- endif %}
+{% set layout = {'in_lists': false, 'in_blocks': false, 'whole': true, 'columns': job.outline.classes, 'prefix': 'nbsql__',
+    'has_zero_probabilities': job.outline.has_zero_probabilities} -%}
+{{ nbsql.decision(layout, 'nbsql_sums', long, picked, job.costs and nbsql.wide_costs(job)) }},
+{{ nbsql.results(layout, 'nbsql_decided', long) }}
 {%- endmacro %}
 
-{% macro class_list(prefix, classes) -%}
-{% set items %}{% for _ in classes %}{{ '' if loop.first else ', ' }}{{ prefix }}{{ loop.index }}{% endfor %}{% endset -%}
-{{ nbsql.listing(items) }}
-{%- endmacro %}
-
-{% macro wide_costs(job, score) -%}
-nbsql_risks AS (
-    SELECT *{% for _ in job.outline.classes %}{% set k = loop.index %},
-        CASE WHEN {{ score }}{{ k }} > {{ nbsql.absent() }} / 2 THEN 1 - nbsql__odds{{ k }} / nbsql__total
-        {%- for cost in job.costs if cost.value | int == k %}
-            + {{ nbsql.extra_cost('nbsql__odds' ~ cost.feature | int ~ ' / nbsql__total', cost.feature | int, k, nbsql.real(cost.n)) }}
-        {%- endfor %} ELSE 1e300 END AS nbsql__risk{{ k }}
+{% macro wide_costs(job) -%}
+SELECT *{% for _ in job.outline.classes %}{% set k = loop.index %},
+        0{% for cost in job.costs if cost.value | int == k %} + {{
+            nbsql.extra_cost('nbsql__odds' ~ cost.feature | int ~ ' / nbsql__total', cost.feature | int, k, nbsql.real(cost.n)) }}{% endfor %} AS nbsql__extra{{ k }}
     {%- endfor %}
-    FROM nbsql_shares{{ nbsql.fence() }}
-),
-nbsql_cheapest AS (
-    SELECT *, CASE WHEN nbsql__top IS NULL THEN NULL
-        {%- for _ in job.outline.classes %} WHEN {{ nbsql.cheapest('nbsql__risk' ~ loop.index, 'nbsql__lowest') }} THEN {{ loop.index }}{% endfor %} END AS nbsql__cheapest
-    FROM (SELECT *, least({{ nbsql.every('nbsql__risk', job.outline) }}) AS nbsql__lowest FROM nbsql_risks{{ nbsql.fence() }}) AS nbsql_compared
-)
+    FROM nbsql_totalled
 {%- endmacro %}

@@ -15,11 +15,11 @@ list_transform(list_transform({{ values }}, lambda nbsql__v, nbsql__i: nbsql__fi
 {%- endmacro %}
 
 {# What the entry nbsql__e adds to the column nbsql__c. A sparse entry has a bit for each class that met it. #}
-{% macro dense_points() %}nbsql__points[nbsql__o + nbsql__e]{% endmacro %}
+{% macro dense_points() %}nbsql__entry_points[nbsql__o + nbsql__e]{% endmacro %}
 
 {% macro sparse_points() -%}
 {% set mask, bit = 'nbsql__masks[(nbsql__e - 1) * nbsql__words + (nbsql__c - 1) // 63 + 1]', '(CAST(1 AS BIGINT) << ((nbsql__c - 1) % 63))' -%}
-CASE WHEN {{ mask }}.met & {{ bit }} > 0 THEN nbsql__points[{{ mask }}.first + bit_count({{ mask }}.met & ({{ bit }} - 1))]
+CASE WHEN {{ mask }}.met & {{ bit }} > 0 THEN nbsql__entry_points[{{ mask }}.first + bit_count({{ mask }}.met & ({{ bit }} - 1))]
                     ELSE nbsql__entries[nbsql__e].factor * nbsql__floors[nbsql__entries[nbsql__e].floor + nbsql__c] END
 {%- endmacro %}
 
@@ -81,66 +81,36 @@ nbsql_summed AS NOT MATERIALIZED (
             + CASE WHEN nbsql__sharp IS NULL THEN 0 ELSE coalesce(list_sum(list_transform(nbsql__xs, lambda nbsql__x, nbsql__j:
                 {{ curve }}.points{{ nbsql.polynomial('nbsql__x', curve ~ '.centre', curve ~ '.slope', curve ~ '.curve') }})), 0) END) AS nbsql__sums
     FROM nbsql_found
-),
-nbsql_gathered AS NOT MATERIALIZED (
-    SELECT *, CASE WHEN NOT nbsql__has_zero_probabilities THEN nbsql__sums ELSE list_transform(nbsql__sums[:nbsql__classes], lambda nbsql__x, nbsql__c:
-        CASE WHEN nbsql__x IS NOT NULL THEN {{ nbsql.in_the_limit('nbsql__x', 'nbsql__sums[nbsql__classes + nbsql__c]', 'nbsql__fewest') }} END) END AS nbsql__scores
-    FROM (SELECT *, CASE WHEN nbsql__has_zero_probabilities THEN list_min(nbsql__sums[nbsql__classes + 1:]) END AS nbsql__fewest FROM nbsql_summed)
 )
 {%- endmacro %}
 
 {% macro runtime_amount(reader, times) %}{{ nbsql.token_amount(reader ~ ".amount <> 'count'", reader ~ ".amount = 'unit'", 'len(nbsql__d)', times) }}{% endmacro %}
 
-{# A class's k from its place among those of the row's group, and the reverse. #}
-{% macro class_at(place) %}CAST(CASE WHEN nbsql__ks IS NULL THEN {{ place }} ELSE nbsql__ks[{{ place }}] END AS INT){% endmacro %}
-{% macro place_of(k) %}CASE WHEN nbsql__ks IS NULL THEN {{ k }} ELSE list_position(nbsql__ks, {{ k }}) END{% endmacro %}
-
-{# From nbsql_gathered to nbsql_scores if `long`, and otherwise to nbsql_predictions (see nbsql.scored). `costs` says to read nbsql_costs. #}
+{# From nbsql_summed to the relations of nbsql.results. `costs` says to read nbsql_costs. #}
 {% macro gathered_results(long, costs, picked) -%}
-nbsql_odds AS NOT MATERIALIZED (
-    SELECT *, list_sum(nbsql__odds) AS nbsql__total, list_position(list_transform(nbsql__scores, lambda nbsql__x: {{ nbsql.ties('nbsql__x', 'nbsql__top') }}), true) AS nbsql__likeliest
-    FROM (
-        SELECT *, list_transform(nbsql__scores, lambda nbsql__x: {{ nbsql.odds('nbsql__x', 'nbsql__top') }}) AS nbsql__odds
-        FROM (SELECT *, list_max(nbsql__scores) AS nbsql__top FROM nbsql_gathered)
-    )
+{% set layout = {'in_lists': true, 'in_blocks': false, 'prefix': 'nbsql__', 'has_zero_probabilities': true} -%}
+nbsql_gathered AS (
+    SELECT *, CASE WHEN nbsql__has_zero_probabilities THEN nbsql__sums[:nbsql__classes] ELSE nbsql__sums END AS nbsql__points,
+        CASE WHEN nbsql__has_zero_probabilities THEN nbsql__sums[nbsql__classes + 1:] END AS nbsql__zeros,
+        CASE WHEN nbsql__ks IS NULL THEN nbsql__picked_ks
+            ELSE list_transform(nbsql__picked_ks, lambda nbsql__c: list_position(nbsql__ks, nbsql__c)) END AS nbsql__picks
+    {#- One list holds the places of all the picked classes, since DuckDB takes a minute to plan a CASE for each of thousands. #}
+    FROM (SELECT *, CAST([{% for class in picked %}{{ class.k }}, {% endfor %}NULL] AS INT[]) AS nbsql__picked_ks FROM nbsql_summed)
 ),
-nbsql_decided AS NOT MATERIALIZED (
-    {%- if costs %}
-    SELECT *, CASE WHEN nbsql__costs IS NULL THEN nbsql__likeliest
-        ELSE list_position(list_transform(nbsql__risks, lambda nbsql__x: {{ nbsql.cheapest('nbsql__x', 'nbsql__lowest') }}), true) END AS nbsql__best
-    FROM (
-        SELECT *, CASE WHEN nbsql__costs IS NOT NULL THEN list_transform(nbsql__odds, lambda nbsql__x, nbsql__c: 1 - nbsql__x / nbsql__total
-                + coalesce(list_sum(list_transform(nbsql__costs[{{ nbsql.class_at('nbsql__c') }}], lambda nbsql__r:
-                    {{ nbsql.extra_cost('nbsql__odds[' ~ nbsql.place_of('nbsql__r.actual') ~ '] / nbsql__total', 'nbsql__r.actual', nbsql.class_at('nbsql__c'), 'nbsql__r.cost') }})), 0)) END AS nbsql__risks,
-            list_min(nbsql__risks) AS nbsql__lowest
-        FROM nbsql_odds, (
-            SELECT CASE WHEN count(costs) > 0 THEN list(costs ORDER BY k) END AS nbsql__costs
-            FROM nbsql_labels LEFT JOIN (SELECT predicted AS k, list({'actual': actual, 'cost': cost}) AS costs FROM nbsql_costs GROUP BY predicted) USING (k)
-        )
+{{ nbsql.decision(layout, 'nbsql_gathered', long, picked, costs and nbsql.gathered_costs(layout)) }},
+{{ nbsql.results(layout, 'nbsql_decided', long) }}
+{%- endmacro %}
+
+{% macro gathered_costs(layout) -%}
+{% set predicted = nbsql.class_at(layout, 'nbsql__c') -%}
+{% set odds = 'nbsql__odds[CASE WHEN nbsql__ks IS NULL THEN nbsql__r.actual ELSE list_position(nbsql__ks, nbsql__r.actual) END]' -%}
+SELECT *, CASE WHEN nbsql__costs IS NOT NULL THEN list_transform(nbsql__odds, lambda nbsql__x, nbsql__c:
+        coalesce(list_sum(list_transform(nbsql__costs[{{ predicted }}], lambda nbsql__r:
+            {{ nbsql.extra_cost(odds ~ ' / nbsql__total', 'nbsql__r.actual', predicted, 'nbsql__r.cost') }})), 0)) END AS nbsql__extra
+    FROM nbsql_totalled
+    CROSS JOIN (
+        SELECT CASE WHEN count(costs) > 0 THEN list(costs ORDER BY k) END AS nbsql__costs
+        FROM nbsql_labels
+        LEFT JOIN (SELECT predicted AS k, list({'actual': actual, 'cost': cost}) AS costs FROM nbsql_costs GROUP BY predicted) USING (k)
     )
-    {%- else %}SELECT *, nbsql__likeliest AS nbsql__best FROM nbsql_odds{% endif -%}
-),
-{% set chosen, sure = nbsql.class_at('nbsql__best'), 'nbsql__odds[nbsql__best] / nbsql__total' -%}
-{% if long -%}
-nbsql_scores AS (
-    {#- A group's absent classes get no row, but a row of an unknown group keeps one. #}
-    SELECT *, CASE WHEN nbsql__top IS NOT NULL THEN {{ nbsql.class_at('nbsql__place') }} END AS nbsql__k, nbsql__share / nbsql__total AS nbsql__probability
-    FROM (
-        SELECT *, {{ chosen }} AS nbsql__chosen, {{ sure }} AS nbsql__sure, unnest(nbsql__odds) AS nbsql__share, unnest(range(1, nbsql__classes + 1)) AS nbsql__place
-        FROM nbsql_decided
-    )
-    WHERE nbsql__share IS NOT NULL OR nbsql__top IS NULL AND nbsql__place = 1
-)
-{%- else -%}
-nbsql_predictions AS (
-    SELECT *, {{ chosen }} AS nbsql__k, {{ sure }} AS nbsql__probability
-    {%- for class in picked %}, coalesce(nbsql__odds[nbsql__places[{{ loop.index }}]], 0) / nbsql__total AS nbsql__picked{{ loop.index }}{% endfor %}
-    FROM (
-        {#- One list holds the places of all the picked classes, since DuckDB takes a minute to plan a CASE for each of thousands. #}
-        SELECT *, CASE WHEN nbsql__ks IS NULL THEN nbsql__picks
-            ELSE list_transform(nbsql__picks, lambda nbsql__c: list_position(nbsql__ks, nbsql__c)) END AS nbsql__places
-        FROM (SELECT *, CAST([{% for class in picked %}{{ class.k }}, {% endfor %}NULL] AS INT[]) AS nbsql__picks FROM nbsql_decided)
-    )
-)
-{%- endif %}
 {%- endmacro %}

@@ -62,7 +62,7 @@ SELECT {% for name in ['classes', 'has_zero_probabilities', 'width', 'words', 's
 FROM nbsql_layout,
     (SELECT list(value ORDER BY e) AS nbsql__values, list(CAST(others AS INT) ORDER BY e) AS nbsql__others,
         list({'factor': factor, 'floor': (groups - 1 - address) * width} ORDER BY e) FILTER (sparse) AS nbsql__entries FROM nbsql_entries) AS e,
-    (SELECT list(points ORDER BY CASE WHEN sparse THEN e * width + c ELSE (c << 32) + e END) AS nbsql__points FROM nbsql_entry_points) AS p,
+    (SELECT list(points ORDER BY CASE WHEN sparse THEN e * width + c ELSE (c << 32) + e END) AS nbsql__entry_points FROM nbsql_entry_points) AS p,
     (SELECT list(key_at ORDER BY i) FILTER (part = 'count' AND second_at IS NULL) AS nbsql__singles,
         list({'key_at': key_at, 'second_at': second_at, 'third_at': third_at} ORDER BY i) FILTER (second_at IS NOT NULL) AS nbsql__joints,
         list(CAST(-1 - i AS BIGINT) ORDER BY second_at IS NOT NULL, i) FILTER (part = 'count') AS nbsql__lookups,

@@ -46,9 +46,8 @@ WITH {{ nbsql.runtime_model(verb) }},
 {{ nbsql.runtime_plan('(scored OR is_member)', []) }},
 {{ nbsql.runtime_observations(merged=true) }},
 {{ nbsql.ctes(nbsql.long_tables(nbsql.block_shape(), true)) }}{{ nbsql.long_sums(nbsql.block_shape(), true) }},
-{{ nbsql.long_shares(nbsql.block_shape(), picked) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
-{{ nbsql.long_results(nbsql.block_shape(), false, costs, picked) }}
+{{ nbsql.long_results(nbsql.block_shape(), 'nbsql_inputs', false, costs, picked) }}
 {%- endmacro %}
 
 {% macro nb_predict(a) -%}
@@ -56,8 +55,8 @@ nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {% set plain %}WITH {{ nbsql.runtime_model('predict') }},
 {{ nbsql.runtime_scored(false, true, clashing=true, picked=picked) }}
 {{ nbsql.with_labels(false, least) }}{% endset -%}
-{% set reasoned %}{{ nbsql.runtime_explained('predict', 'EXISTS (FROM nbsql_costs)', picked) }},
-{{ nbsql.contributions(nbsql.block_shape(), picked[0].k, true) }},
+{% set reasoned %}{{ nbsql.runtime_explained('predict', true, picked) }},
+{{ nbsql.contributions(nbsql.block_shape(), picked[0].k) }},
 {{ nbsql.reasons(nbsql.given_count('reasons'), "SELECT nbsql__row, feature, doc FROM nbsql_tokens_filled WHERE reading = 'characters'") }}
 {{ nbsql.with_labels(false, least, reasons=true) }}{% endset -%}
 {{ nbsql.runtime_rows(a, nbsql.choose(a.reasons ~ ' IS NULL', nbsql.literal(plain), nbsql.literal(reasoned)),

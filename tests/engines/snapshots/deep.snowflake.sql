@@ -1,4 +1,4 @@
-SELECT * EXCLUDE (nbsql__group, nbsql__k, nbsql__label, nbsql__points1, nbsql__points2, nbsql__points3, nbsql__probability, nbsql__top, nbsql__v1, nbsql__v10, nbsql__v2, nbsql__v3, nbsql__v4, nbsql__v7, nbsql__v8, nbsql__v9, nbsql__x3, nbsql__x9) FROM (
+SELECT * EXCLUDE (nbsql__chosen, nbsql__group, nbsql__k, nbsql__label, nbsql__likeliest, nbsql__odds1, nbsql__odds2, nbsql__odds3, nbsql__points1, nbsql__points2, nbsql__points3, nbsql__probability, nbsql__sure, nbsql__top, nbsql__total, nbsql__v1, nbsql__v10, nbsql__v2, nbsql__v3, nbsql__v4, nbsql__v7, nbsql__v8, nbsql__v9, nbsql__x3, nbsql__x9) FROM (
 WITH nbsql_labels AS (
     SELECT * FROM (VALUES
         (1, 'Z', 'Z'),
@@ -58,11 +58,26 @@ nbsql_sums AS (
     LEFT JOIN nbsql_lookups AS l7 ON l7.lookup = 'hour' AND l7.value = i.nbsql__v7
     CROSS JOIN nbsql_constants AS c
 ),
-nbsql_predictions AS (
-    SELECT *, CASE WHEN nbsql__points1 >= nbsql__top - 1e-9 THEN 1 WHEN nbsql__points2 >= nbsql__top - 1e-9 THEN 2 WHEN nbsql__points3 >= nbsql__top - 1e-9 THEN 3 END AS nbsql__k,
-        1 / (exp(nbsql__points1 - nbsql__top) + exp(nbsql__points2 - nbsql__top) + exp(nbsql__points3 - nbsql__top)) AS nbsql__probability
-    FROM (SELECT *, greatest(nbsql__points1, nbsql__points2, nbsql__points3) AS nbsql__top FROM nbsql_sums) AS nbsql_peaks
-)
+nbsql_peaks AS (
+    SELECT *, greatest(nbsql__points1, nbsql__points2, nbsql__points3) AS nbsql__top
+    FROM nbsql_sums
+),
+nbsql_odds AS (
+    SELECT *, exp(nbsql__points1 - nbsql__top) AS nbsql__odds1,
+        exp(nbsql__points2 - nbsql__top) AS nbsql__odds2,
+        exp(nbsql__points3 - nbsql__top) AS nbsql__odds3
+    FROM nbsql_peaks
+),
+nbsql_totalled AS (
+    SELECT *, nbsql__odds1 + nbsql__odds2 + nbsql__odds3 AS nbsql__total,
+        CASE WHEN nbsql__points1 >= nbsql__top - 1e-9 THEN 1 WHEN nbsql__points2 >= nbsql__top - 1e-9 THEN 2 WHEN nbsql__points3 >= nbsql__top - 1e-9 THEN 3 END AS nbsql__likeliest
+    FROM nbsql_odds
+),
+nbsql_decided AS (
+    SELECT *, nbsql__likeliest AS nbsql__chosen, 1 / nbsql__total AS nbsql__sure
+    FROM nbsql_totalled
+),
+nbsql_predictions AS (SELECT *, nbsql__chosen AS nbsql__k, nbsql__sure AS nbsql__probability FROM nbsql_decided)
 SELECT r.*, r.nbsql__label AS "PREDICTION", r.nbsql__probability AS "PROBABILITY"
 FROM (SELECT d.*, l.class_label AS nbsql__label FROM nbsql_predictions AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k) AS r
 )

@@ -37,21 +37,30 @@ nbsql_sums AS (
     ) AS nbsql_terms
     GROUP BY nbsql__row, block
 ),
-nbsql_odds AS (
-    SELECT *, exp(points1 - top) AS odds1, exp(points2 - top) AS odds2, CASE WHEN points1 >= top - 1e-9 THEN block + 0 WHEN points2 >= top - 1e-9 THEN block + 1 END AS first_tied
-    FROM (
-        SELECT *, greatest(points1, points1, points2) AS top FROM nbsql_sums
-    ) AS nbsql_topped
+nbsql_peaks AS (
+    SELECT *, greatest(points1, points2) AS nbsql__top
+    FROM nbsql_sums
 ),
-nbsql_shares AS (
-    SELECT *, odds1 + odds2 AS total, first_tied AS likeliest
+nbsql_odds AS (
+    SELECT *, exp(points1 - nbsql__top) AS nbsql__odds1,
+        exp(points2 - nbsql__top) AS nbsql__odds2
+    FROM nbsql_peaks
+),
+nbsql_totalled AS (
+    SELECT *, nbsql__odds1 + nbsql__odds2 AS nbsql__total,
+        CASE WHEN points1 >= nbsql__top - 1e-9 THEN block + 0 WHEN points2 >= nbsql__top - 1e-9 THEN block + 1 END AS nbsql__likeliest
     FROM nbsql_odds
 ),
-nbsql_predictions AS (
-    SELECT i.*, p.likeliest AS nbsql__k, 1 / p.total AS nbsql__probability
-    FROM nbsql_inputs AS i
-    LEFT JOIN nbsql_shares AS p ON p.nbsql__row = i.nbsql__row AND p.block = 1
+nbsql_decided AS (
+    SELECT *, nbsql__likeliest AS nbsql__chosen, 1 / nbsql__total AS nbsql__sure
+    FROM nbsql_totalled
 ),
+nbsql_rejoined AS (
+    SELECT i.*, d.nbsql__chosen, d.nbsql__sure
+    FROM nbsql_inputs AS i
+    LEFT JOIN nbsql_decided AS d ON d.nbsql__row = i.nbsql__row AND d.block = 1
+),
+nbsql_predictions AS (SELECT *, nbsql__chosen AS nbsql__k, nbsql__sure AS nbsql__probability FROM nbsql_rejoined),
 nbsql_observations AS NOT MATERIALIZED (
     SELECT nbsql__row, nbsql__group, 'count' AS part, feature, value, amount, CAST(NULL AS DOUBLE) AS x FROM nbsql_shown_values
     UNION ALL
@@ -95,23 +104,20 @@ nbsql_answers AS (
 nbsql_subjects AS (
     SELECT *,
         CASE subject - block WHEN 0 THEN points1 WHEN 1 THEN points2 ELSE 0 END AS subject_points
-    FROM (
-        SELECT s.*, coalesce(CAST(NULL AS INT), s.likeliest) AS subject
-        FROM nbsql_shares AS s
-    ) AS nbsql_chosen
+    FROM (SELECT *, coalesce(CAST(NULL AS INT), nbsql__chosen) AS subject FROM nbsql_decided) AS nbsql_chosen
 ),
 nbsql_others AS (
     SELECT *, greatest(NULL, other1, other2) AS best
     FROM (
-        SELECT nbsql__row, block, likeliest, subject, CASE WHEN subject_points < -1e305 / 2 THEN -1 ELSE 0 END AS certainty,
+        SELECT nbsql__row, block, nbsql__likeliest AS winner, subject, CASE WHEN subject_points < -1e305 / 2 THEN -1 ELSE 0 END AS certainty,
             CASE WHEN block + 0 <> subject AND points1 > -1e305 / 2 THEN points1 END AS other1,
             CASE WHEN block + 1 <> subject AND points2 > -1e305 / 2 THEN points2 END AS other2
         FROM nbsql_subjects
     ) AS nbsql_opposed
 ),
 nbsql_rivals AS (
-    SELECT nbsql__row, likeliest AS winner, subject, coalesce(min(CASE WHEN other1 >= best - 1e-9 THEN block + 0 WHEN other2 >= best - 1e-9 THEN block + 1 END), subject) AS rival, certainty
-    FROM nbsql_others GROUP BY nbsql__row, likeliest, subject, certainty
+    SELECT nbsql__row, winner, subject, coalesce(min(CASE WHEN other1 >= best - 1e-9 THEN block + 0 WHEN other2 >= best - 1e-9 THEN block + 1 END), subject) AS rival, certainty
+    FROM nbsql_others GROUP BY nbsql__row, winner, subject, certainty
 ),
 nbsql_differences AS (
     SELECT nbsql__row, part, feature, value, x, known,
