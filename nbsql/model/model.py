@@ -166,7 +166,7 @@ class Model:
         """Write one offline HTML page on how the model does on labelled rows. Needs the `report` extra."""
         from nbsql.report import write
 
-        write(self, source, into, positive=positive, **options)
+        write(self._classifier, source, into, checked(options, ReadOptions, positive=positive))
 
     def update(self, rows: object, *, batch: str | None = None, **options: Unpack[ReadOptions]) -> "Model":
         """A new model that has also counted these rows.

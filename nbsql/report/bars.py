@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from nbsql.report import wording
 from nbsql.report.evidence import Effect
-from nbsql.report.mistakes import Mistake
 from nbsql.report.rows import Record
 
 
@@ -28,12 +27,12 @@ def effect(found: Effect) -> list[Bar]:
     return _placed([_signed(wording.shown(point["value"]), point["y"], 0, point["y"]) for point in found.points], 1)
 
 
-def waterfall(mistake: Mistake) -> list[Bar]:
+def waterfall(terms: list[Record]) -> list[Bar]:
     """Each term starts where the last one ended. An infinite term is drawn long enough to outweigh all the others."""
-    values = [term["contribution"] for term in mistake.terms]
+    values = [term["contribution"] for term in terms]
     endless = 1 + 1.5 * sum(abs(value) for value in values if math.isfinite(value))
     spans, position = [], 0.0
-    for term, value in zip(mistake.terms, values, strict=True):
+    for term, value in zip(terms, values, strict=True):
         end = position + (value if math.isfinite(value) else math.copysign(endless, value))
         spans.append(_signed(wording.term(term), value, position, end))
         position = end

@@ -1,115 +1,77 @@
-"""What the model relies on, in terms of the user's own columns. Effects and reasons are from a sample of the rows."""
+"""What the model relies on, in terms of the user's own columns, and where that misleads it most."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from nbsql.render import literal
-from nbsql.report.rows import Record, Rows, among
+from nbsql.render import macros
+from nbsql.report.rows import Record, Rows
 
-COLUMNS = 12
 EFFECTS = 6
-SAMPLE = 2000
-POINTS = 24
-VALUES = 8
-REASONS = 5
+SAMPLE = 2000  # rows, from which the effects and reasons come
 CURVED_CLASSES = 4
+TERMS = 8  # of each mistake
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(NamedTuple):
     column: str
     shape: str  # number, time or category
     points: list[Record]  # class_label, x (a number) or value (text), and y, the median contribution
 
 
-@dataclass(frozen=True)
 class Evidence:
-    columns: list[Record]  # feature, and its share of the importance
-    classes: list[str]  # those that the effects are for
-    effects: list[Effect]
-    reasons: dict[str, list[Record]]  # for each class: reason, share
+    def __init__(self, rows: Rows, commonest: list[str], focus: str | None, rare: bool) -> None:
+        """`commonest` are the classes to give reasons for."""
+        self._rows = rows = rows.for_evidence(SAMPLE)
+        self.columns = rows.fetch(macros().report_columns(), rows.model.inspect("importance", {"per": "column"}))
+        self.classes = commonest[:CURVED_CLASSES] if focus is None else [focus]  # those that the effects are for
+        sample = rows.sample(SAMPLE) if self.columns else None
+        self.effects = self._effects(sample)
+        self.reasons = self._reasons(sample, self.classes if rare else commonest, rare) if self.columns else {}
+
+    def _effects(self, sample: Any) -> list[Effect]:
+        rows, points = self._rows, []
+        columns = [row["feature"] for row in self.columns if row["feature"] not in rows.texts][:EFFECTS]
+        numbers = [name for name in columns if name in rows.numbers]
+        options = {"per": "column", "keep": numbers, "prefix": rows.prefix, "ordered": False}
+        for name in self.classes if columns else ():
+            query = macros().report_effects(rows.opened, rows.outline, name, columns, numbers, rows.prefix)
+            points += rows.fetch(query, rows.model.apply("explain", sample, options | {"positive": rows.key(name)}))
+        shapes = {name: "time" if rows.outline.types[name] == "time" else "number" for name in numbers}
+        own = {name: [point for point in points if point["name"] == name] for name in columns}
+        return [Effect(name, shapes.get(name, "category"), own[name]) for name in columns if own[name]]
+
+    def _reasons(self, sample: Any, classes: list[str], rare: bool) -> dict[str, list[Record]]:
+        """Numbers are left out: their reasons seldom recur word for word, and they have curves."""
+        rows = self._rows
+        if not (worded := [name for name in rows.columns if name not in rows.numbers]):
+            return {}
+        options = {"reasons": 3, "keep": [], "ordered": False} | ({"score": rows.key(classes[0])} if rare else {})
+        found = rows.fetch(macros().report_reasons(classes, worded, rare), rows.model.apply("predict", sample, options))
+        reasons = {name: [row for row in found if row["class_label"] == name] for name in classes}
+        return {name: own for name, own in reasons.items() if own}
 
 
-def evidence(rows: Rows, commonest: list[str], focus: str | None, rare: bool) -> Evidence:
-    """`commonest` are the classes to give reasons for. A grouped model's importances are pooled."""
-    rows = rows.for_evidence(SAMPLE)
-    columns = rows.fetch(
-        f"""SELECT feature, coalesce(sum(information) / nullif(sum(sum(information)) OVER (), 0), 0) AS share
-        FROM nbsql_result GROUP BY feature ORDER BY round(share, 12) DESC, feature LIMIT {COLUMNS}""",
-        rows.model.inspect("importance", {"per": "column"}),
-    )
-    if not columns:
-        return Evidence([], [], [], {})
-    sample = rows.sample(SAMPLE)
-    texts = {feature.column for feature in rows.outline.features if feature.reads == "tokens"}
-    drawn = [row["feature"] for row in columns if row["feature"] not in texts][:EFFECTS]
-    classes = commonest[:CURVED_CLASSES] if focus is None else [focus]
-    effects = _effects(rows, sample, drawn, classes) if drawn else []
-    return Evidence(columns, classes, effects, _reasons(rows, sample, commonest, focus if rare else None))
+def confident_mistakes(rows: Rows) -> list[Record]:
+    """The few wrong predictions that the model was surest of: the rows of nbsql.report_mistake_cells, explained.
 
-
-def _numbers(rows: Rows) -> set[str]:
-    return {feature.column for feature in rows.outline.features if feature.reads in ("number", "bin")}
-
-
-def _effects(rows: Rows, sample: Any, columns: list[str], classes: list[str]) -> list[Effect]:
-    own, sql = rows.prefix, rows.engine.sql
-    numbers = {
-        name: sql.number(sql.model_column(rows.opened, rows.outline, name)) for name in _numbers(rows) & {*columns}
-    }
-    x = "".join(f" WHEN {literal(name)} THEN {number}" for name, number in numbers.items())
-    query = f"""
-        WITH nbsql_terms AS (
-            SELECT {own}feature AS name, CASE {own}feature WHEN '' THEN 0e0{x} END AS x,
-                CASE WHEN NOT {among(f"{own}feature", list(numbers))} THEN {own}value END AS value,
-                greatest(least({own}contribution, 1e6), -1e6) AS y
-            FROM nbsql_result AS nbsql_source WHERE {among(f"{own}feature", columns)}
-        )
-        SELECT name, median(x) AS x, value, median(y) AS y
-        FROM (
-            SELECT *, floor(percent_rank() OVER (PARTITION BY name ORDER BY x) * {POINTS} * 0.999) AS bin
-            FROM nbsql_terms WHERE x IS NOT NULL OR value IS NOT NULL
-        )
-        GROUP BY name, bin, value
-        QUALIFY value IS NULL OR row_number() OVER (PARTITION BY name ORDER BY count(*) DESC, value) <= {VALUES}
-        ORDER BY x, round(median(y), 9) DESC, value
+    Each gains its `terms`, the runner-up as `versus`, and `reasons` where a term is a whole column and so hides its
+    words. Its `cells` become a dict, with the weightiest column first.
     """
-    points = []
-    for name in classes:
-        options = {"per": "column", "positive": rows.key(name), "keep": list(numbers), "prefix": own, "ordered": False}
-        points += [
-            row | {"class_label": name} for row in rows.fetch(query, rows.model.apply("explain", sample, options))
-        ]
-    effects = []
-    for name in columns:
-        shape = "category" if name not in numbers else "time" if rows.outline.types[name] == "time" else "number"
-        effects.append(Effect(name, shape, [point for point in points if point["name"] == name]))
-    return [effect for effect in effects if effect.points]
-
-
-def _reasons(rows: Rows, sample: Any, classes: list[str], rare: str | None) -> dict[str, list[Record]]:
-    """By the predicted class. A `rare` one is seldom predicted, so it has the tenth of the rows that score highest.
-
-    Numbers are left out: their reasons seldom recur word for word, and they have curves.
-    """
-    if not (worded := [f"starts_with(reason, {literal(name + ' ')})" for name in {*rows.columns} - _numbers(rows)]):
-        return {}
-    options: dict[str, Any] = {"reasons": 3, "keep": [], "ordered": False}
-    chosen = "SELECT CAST(prediction AS VARCHAR) AS class_label, reasons FROM nbsql_result"
-    if rare is not None:
-        options["score"], classes = rows.key(rare), [rare]
-        chosen = f"""SELECT {literal(rare)} AS class_label, reasons FROM nbsql_result
-            QUALIFY percent_rank() OVER (ORDER BY round(score, 12) DESC NULLS LAST) <= 0.1"""
-    found = rows.fetch(
-        f"""
-        SELECT class_label, reason, count(*) / max(total) AS share
-        FROM (SELECT class_label, count(*) OVER (PARTITION BY class_label) AS total, reasons FROM ({chosen})),
-            unnest(reasons) AS r(reason)
-        WHERE {among("class_label", classes)} AND ({" OR ".join(worded)}) GROUP BY class_label, reason
-        QUALIFY row_number() OVER (PARTITION BY class_label ORDER BY count(*) DESC, reason) <= {REASONS}
-        ORDER BY share DESC, reason
-        """,
-        rows.model.apply("predict", sample, options),
-    )
-    reasons = {name: [row for row in found if row["class_label"] == name] for name in classes}
-    return {name: own for name, own in reasons.items() if own}
+    sql, own, columns = macros(), rows.prefix, rows.columns
+    labels, objects = rows.engine.supply("nbsql_labels", rows.model.counts.relations("nbsql_labels")["nbsql_labels"])
+    query = sql.report_mistakes(rows.opened, rows.outline, labels, columns, own)
+    chosen = rows.engine.table(query, {**objects, "nbsql_result": rows.apply("predict", prefix=own, ordered=False)})
+    if not (mistakes := rows.fetch(sql.report_mistake_cells(columns, own), chosen.arrow)):
+        return []
+    per = "feature" if all(feature.name == feature.column for feature in rows.outline.features) else "column"
+    explained = rows.model.apply("explain", chosen.arrow, {"top": TERMS, "per": per, "keep": f"{own}place"})
+    terms, reasons = rows.fetch(sql.report_mistake_terms(own), explained), {}
+    if per == "column" and rows.texts:
+        predicted = rows.model.apply("predict", chosen.arrow, {"reasons": 5, "keep": f"{own}place"})
+        reasons = dict(predicted.select("#1, reasons").fetchall())
+    for mistake in mistakes:
+        its = [term for term in terms if term["place"] == mistake["place"]]
+        cells = dict(zip(columns, mistake["cells"], strict=True))
+        first = [*rows.outline.by, *(term["feature"] for term in its if term["feature"] in columns)]
+        mistake |= {"terms": its, "versus": its[0]["versus"], "reasons": reasons.get(mistake["place"], [])}
+        mistake["cells"] = {name: cells[name] for name in [*first, *columns]}
+    return mistakes

@@ -1,47 +1,70 @@
-"""What a report says. The model's verbs measure, and the queries here cut their results down to a page's worth.
-
-Classes are fetched as text, which is how the page shows them.
-"""
+"""What a report says of a model's accuracy. sql/engines/duckdb_report.sql gives the columns of each list of records."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 from nbsql.errors import NbsqlWarning, warn
 from nbsql.render import macros
-from nbsql.report.evidence import Evidence, evidence
-from nbsql.report.mistakes import Mistake, confident_mistakes
-from nbsql.report.ranking import Ranking, ranking
-from nbsql.report.rows import Record, Rows, among
+from nbsql.report.evidence import Evidence, confident_mistakes
+from nbsql.report.rows import Record, Rows
 
 DRAWN_CLASSES = 24
 LISTED_CLASSES = 100
-MIX_UPS = 12
 RARE = 0.2  # below this share of the rows, accuracy says little about a class
 
 
-@dataclass(frozen=True)
+class Ranking:
+    """How well the model ranks one class: all from `cuts`, the rows of `thresholds`."""
+
+    def __init__(self, rows: Rows, cuts: Any, prevalence: float, average_precision: float) -> None:
+        self.prevalence, self.average_precision = prevalence, average_precision
+        self.tops = rows.fetch(macros().report_tops(prevalence), cuts)
+        self.points = rows.fetch(macros().report_ranking_points(), cuts)
+        self.calibration = rows.fetch(macros().report_quantile_calibration(), cuts)
+        # The smallest of the usual lists that has room for every case.
+        self.headline = next((row for row in self.tops if row["top"] >= max(prevalence, 0.05)), self.tops[-1])
+
+    @classmethod
+    def of(cls, rows: Rows, positive: str) -> "Ranking | None":
+        """None if the rows are all in the class, or none is."""
+        cuts = rows.held("FROM nbsql_result", rows.apply("thresholds", positive=positive))
+        [whole] = rows.fetch(macros().report_ranking(), cuts)
+        return cls(rows, cuts, **whole) if 0 < (whole["prevalence"] or 0) < 1 - 1e-12 else None
+
+
 class Findings:
-    label: str
-    file_name: str | None
-    classes: list[str]  # the model's
-    positive: str | None
-    rare: bool
-    ranking: Ranking | None
-    kinds: dict[str, str]
-    by: list[str]
-    weight: str | None
-    cautions: list[str]
-    metrics: Record
-    per_class: list[Record]  # the classes that occur or are predicted, up to LISTED_CLASSES of them
-    seen_classes: int
-    drawn: list[str]  # the classes that the charts show
-    confusion: list[Record]  # a prediction of None stands for all the classes that are not drawn
-    mix_ups: list[Record]
-    roc: list[Record]
-    calibration: list[Record]
-    evidence: Evidence
-    mistakes: list[Mistake]
+    """The page's templates see each attribute by its name. `per_class` has the classes that occur or are predicted."""
+
+    def __init__(self, rows: Rows, positive: str | None, per_class: list[Record], cautions: list[str]) -> None:
+        sql, outline, key = macros(), rows.outline, None if positive is None else rows.key(positive)
+        self.label, self.kinds, self.by, self.classes = outline.label, outline.kinds, outline.by, rows.classes
+        self.file_name, self.positive, self.cautions = rows.file_name, positive, cautions
+        # Rows count by the model's weight column if the source has it.
+        weight = rows.opened.columns.get((outline.weight_column or "").lower())
+        self.weight = weight.name if weight else None
+
+        [self.metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=key))
+        self.ranking = None if key is None else Ranking.of(rows, key)
+        self.rare = self.ranking is not None and self.ranking.prevalence < RARE
+        if self.ranking and self.rare:
+            self.calibration = self.ranking.calibration
+        else:
+            self.calibration = rows.fetch(sql.report_calibration(), rows.apply("calibration_curve", positive=key))
+
+        self.per_class, self.seen_classes = _most_missed(per_class, LISTED_CLASSES), len(per_class)
+        self.drawn = [row["class_label"] for row in _most_missed(per_class, DRAWN_CLASSES)]  # in the charts
+        cells = rows.fetch(sql.report_confusion(self.drawn), rows.apply("confusion_matrix"))
+        self.confusion = [cell for cell in cells if cell["drawn"]]
+        self.mix_ups = [cell for cell in cells if not cell["drawn"]]
+        curved = self.drawn if positive is None else [positive]
+        among = [k for k, name in enumerate(rows.classes, 1) if name in curved] or [0]
+        self.roc = rows.fetch(sql.report_roc(len(curved)), rows.apply("roc_curve", among=among))
+
+        sizes = {row["class_label"]: row["n"] for row in per_class}
+        described = [name for name in rows.classes if name in self.drawn or len(rows.classes) <= DRAWN_CLASSES]
+        commonest = sorted(described, key=lambda name: -sizes.get(name, 0))
+        self.evidence = Evidence(rows, commonest, positive, self.rare)
+        self.mistakes = confident_mistakes(rows.for_mistakes())
 
 
 def gather(rows: Rows, positive: Any) -> Findings:
@@ -59,7 +82,7 @@ def gather(rows: Rows, positive: Any) -> Findings:
         warn(message)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NbsqlWarning)
-        return _findings(rows, _focus(rows, positive, per_class), per_class, cautions)
+        return Findings(rows, _focus(rows, positive, per_class), per_class, cautions)
 
 
 def _focus(rows: Rows, positive: Any, per_class: list[Record]) -> str | None:
@@ -73,93 +96,7 @@ def _focus(rows: Rows, positive: Any, per_class: list[Record]) -> str | None:
     return rows.classes[0 if 0 < first < RARE * sum(row["n"] for row in per_class) else 1]
 
 
-def _findings(rows: Rows, focus: str | None, per_class: list[Record], cautions: list[str]) -> Findings:
-    outline, classes, positive = rows.outline, rows.classes, None if focus is None else rows.key(focus)
-    [metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=positive))
-    ranked = None if positive is None else ranking(rows, positive)
-    rare = ranked is not None and ranked.prevalence < RARE
-    sizes = {row["class_label"]: row["n"] for row in per_class}
-    drawn = [row["class_label"] for row in _most_missed(per_class, DRAWN_CLASSES)]
-    described = [name for name in classes if name in drawn or len(classes) <= DRAWN_CLASSES]
-    confusion, mix_ups = _confusion(rows, drawn)
-    return Findings(
-        label=outline.label,
-        file_name=rows.file_name,
-        classes=classes,
-        positive=focus,
-        rare=rare,
-        ranking=ranked,
-        kinds=outline.kinds,
-        by=outline.by,
-        weight=_weight(rows),
-        cautions=cautions,
-        metrics=metrics,
-        per_class=_most_missed(per_class, LISTED_CLASSES),
-        seen_classes=len(per_class),
-        drawn=drawn,
-        confusion=confusion,
-        mix_ups=mix_ups,
-        roc=_roc(rows, drawn if focus is None else [focus]),
-        calibration=ranked.calibration if ranked and rare else _calibration(rows, positive),
-        evidence=evidence(rows, sorted(described, key=lambda name: -sizes.get(name, 0)), focus, rare),
-        mistakes=confident_mistakes(rows),
-    )
-
-
-def _weight(rows: Rows) -> str | None:
-    """Rows count by the model's weight column if the source has it."""
-    column = rows.opened.columns.get((rows.outline.weight_column or "").lower())
-    return column.name if column else None
-
-
 def _most_missed(per_class: list[Record], limit: int) -> list[Record]:
     """The classes with the most rows predicted wrongly, in their own order."""
     ranked = sorted(range(len(per_class)), key=lambda i: -round(per_class[i]["n"] * (1 - per_class[i]["recall"]), 6))
     return [per_class[i] for i in sorted(ranked[:limit])]
-
-
-def _confusion(rows: Rows, drawn: list[str]) -> tuple[list[Record], list[Record]]:
-    """The cells to draw, and the largest cells off the diagonal."""
-    cells = rows.fetch(
-        f"""
-        WITH nbsql_cells AS MATERIALIZED (
-            SELECT CAST(actual AS VARCHAR) AS actual, CAST(prediction AS VARCHAR) AS prediction, n,
-                n / nullif(sum(n) OVER (PARTITION BY actual), 0) AS share
-            FROM nbsql_result
-        )
-        SELECT true AS drawn, actual, CASE WHEN {among("prediction", drawn)} THEN prediction END AS prediction,
-            sum(n) AS n, coalesce(sum(share), 0) AS share
-        FROM nbsql_cells WHERE {among("actual", drawn)} GROUP BY ALL
-        UNION ALL (
-            SELECT false, * FROM nbsql_cells WHERE actual <> prediction AND n > 0
-            ORDER BY n DESC, actual, prediction LIMIT {min(len(drawn) + 1, MIX_UPS)}
-        )
-        ORDER BY n DESC, actual, prediction
-        """,
-        rows.apply("confusion_matrix"),
-    )
-    return [cell for cell in cells if cell["drawn"]], [cell for cell in cells if not cell["drawn"]]
-
-
-def _roc(rows: Rows, classes: list[str]) -> list[Record]:
-    """One point for each square of a grid that a curve crosses. Both rates only rise, so their maxima are a point."""
-    grid = 300 if len(classes) <= 3 else 100
-    return rows.fetch(
-        f"""
-        SELECT CAST(class_label AS VARCHAR) AS class_label, max(false_positive_rate) AS x, max(true_positive_rate) AS y
-        FROM nbsql_result GROUP BY 1, ceil(false_positive_rate * {grid}), ceil(true_positive_rate * {grid})
-        ORDER BY ALL
-        """,
-        rows.apply("roc_curve", among=[k for k, name in enumerate(rows.classes, 1) if name in classes] or [0]),
-    )
-
-
-def _calibration(rows: Rows, positive: Any) -> list[Record]:
-    """The positive class's curve, or else all the classes' bins pooled."""
-    return rows.fetch(
-        """
-        SELECT sum(n * mean_probability) / sum(n) AS x, sum(n * observed_rate) / sum(n) AS y, sum(n) AS n
-        FROM nbsql_result GROUP BY bin ORDER BY bin
-        """,
-        rows.apply("calibration_curve", positive=positive),
-    )

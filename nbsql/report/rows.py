@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from nbsql.engines import Engine, Objects
-from nbsql.render import identifier, macros
+from nbsql.render import macros
 from nbsql.steps.options import reading
 from nbsql.steps.scoring import Scoring
 from nbsql.steps.sources import as_learnt
@@ -32,9 +32,10 @@ class Rows:
         self.file_name = None
         self.prefix = f"report_{secrets.token_hex(4)}_"  # which none of the user's columns has
         self.classes: list[str] = model.counts.labels("CAST(class_label AS VARCHAR)")
-        self.columns = list(
-            dict.fromkeys([*self.outline.by, *(f.column for f in self.outline.features if not f.members)])
-        )
+        features = self.outline.features
+        self.columns = list(dict.fromkeys([*self.outline.by, *(f.column for f in features if not f.members)]))
+        self.numbers = {feature.column for feature in features if feature.reads in ("number", "bin")}
+        self.texts = {feature.column for feature in features if feature.reads == "tokens"}
         if not isinstance(source, str | os.PathLike):  # it may be a stream, which has now been read
             source = self.engine.result(f"SELECT * FROM {self.opened.sql}", self.opened.objects)
         elif self.opened.is_file:
@@ -59,9 +60,7 @@ class Rows:
 
     def sample(self, size: int) -> Any:
         """The columns that the model reads, of so many rows, as Arrow data."""
-        read = f"SELECT {', '.join(map(identifier, self.columns))} FROM {self.opened.sql} AS nbsql_source"
-        sql = f"FROM ({read}) USING SAMPLE reservoir({size} ROWS) REPEATABLE (1)"
-        return self.engine.table(sql, self.opened.objects).arrow
+        return self.engine.table(macros().report_sample(self.opened, self.columns, size), self.opened.objects).arrow
 
     def held(self, sql: str, relation: Any) -> Any:
         """As `fetch`, but as Arrow data, which more queries can read without scoring again."""
@@ -95,22 +94,14 @@ class RemoteRows(Rows):
         return self._fetched(self.engine.sql.surest_mistakes(job, 1000), job.objects)
 
     def _needed(self) -> list[str]:
-        return [
-            self.opened.columns[name.lower()].name for name in self.outline.types if name.lower() in self.opened.columns
-        ]
+        columns = self.opened.columns
+        return [columns[name.lower()].name for name in self.outline.types if name.lower() in columns]
 
     def _fetched(self, sql: str, objects: Objects) -> Rows:
         return Rows(replace(self.model, engine=self.engine.local), self.engine.table(sql, objects).arrow, {})
 
 
 def open_rows(model: Classifier, source: object, options: Mapping[str, Any]) -> Rows:
-    if model.engine.near(source).dialect == "duckdb":
-        return Rows(
-            model if model.engine.dialect == "duckdb" else replace(model, engine=model.engine.local), source, options
-        )
-    return RemoteRows(model, source, options)
-
-
-def among(column: str, texts: list[str]) -> str:
-    """SQL for whether a column, as text, is one of these."""
-    return f"CAST({column} AS VARCHAR) IN ({macros().literals(texts)})" if texts else "false"
+    if model.engine.near(source).dialect != "duckdb":
+        return RemoteRows(model, source, options)
+    return Rows(replace(model, engine=model.engine.local), source, options)

@@ -18,7 +18,7 @@ import runpy, sys
 
 class Absent:
     def find_spec(self, name, path=None, target=None):
-        if name in ("pandas", "polars", "pyarrow", "sklearn", "altair"):
+        if name in ("pandas", "polars", "pyarrow", "sklearn", "altair", "vl_convert"):
             raise ModuleNotFoundError(name, name=name)
 
 sys.meta_path.insert(0, Absent())

@@ -19,7 +19,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score
 
 import nbsql
-from nbsql.report import wording, write
+from nbsql.report import wording
 from nbsql.report.findings import gather
 from nbsql.report.rows import Rows
 
@@ -65,7 +65,7 @@ class Page(HTMLParser):
 @pytest.fixture
 def report(tmp_path):
     def made(model, source, **options):
-        write(model, source, tmp_path / "report.html", **options)
+        model.report(source, tmp_path / "report.html", **options)
         return Page((tmp_path / "report.html").read_text(encoding="utf-8"))
 
     return made
@@ -264,12 +264,12 @@ def test_inputs_and_earlier_reports_survive(lihang, tmp_path):
         ("SELECT 1 AS x1, 'S' AS x2", earlier, 'no column "y"'),
     ]:
         with pytest.raises(nbsql.NbsqlError, match=message):
-            write(nbsql.load(saved), source, out)
+            nbsql.load(saved).report(source, out)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_refusals_say_what_to_do(lihang, report, monkeypatch):
-    monkeypatch.setitem(sys.modules, "altair", None)
+    monkeypatch.setitem(sys.modules, "vl_convert", None)
     with pytest.raises(nbsql.NbsqlError, match=re.escape('pip install ".[report]"')):
         report(lihang, DATA / "lihang.csv")
 
