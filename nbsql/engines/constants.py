@@ -1,13 +1,12 @@
 """A small table's rows, written into a query."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from nbsql.engines.base import Table
 from nbsql.engines.duck import DuckDB
-from nbsql.render import identifier, literal, macros
+from nbsql.render import macros
 
 _NUMBERS = ("DOUBLE", "FLOAT")
 # Each dialect's timestamp with a zone, and without one.
@@ -22,7 +21,7 @@ WIDER = {"UTINYINT": "SMALLINT", "USMALLINT": "INTEGER", "UINTEGER": "BIGINT", "
 WIDER |= dict.fromkeys(["HUGEINT", "UHUGEINT"], "DECIMAL(38, 0)")
 TRINO_LENGTH = 1_000_000  # characters in a query, unless the server allows more
 _PIECE = 400_000  # characters of rows in one of Trino's SELECTs
-_UNESCAPED_CONTROL = re.compile("[\x7f-\x9f]")  # JSON escapes only the control characters below these
+_NOT_FINITE = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}  # as Trino spells them
 
 
 @dataclass(frozen=True)
@@ -31,16 +30,10 @@ class Constants:
     rows: Sequence[tuple[str, ...]]  # as text
 
     @classmethod
-    def of(cls, duck: DuckDB, table: Table, order: str = "") -> "Constants":
+    def of(cls, duck: DuckDB, table: Table, sort: bool = False) -> "Constants":
         select, objects = duck.supply("nbsql_table", table)
         columns = duck.columns(f"({select})", objects)
-        texts = [
-            f"CAST({identifier(name)} AT TIME ZONE 'UTC' AS VARCHAR) || '+00:00'"
-            if kind == "TIMESTAMP WITH TIME ZONE"
-            else f"CAST({identifier(name)} AS VARCHAR)"
-            for name, kind in columns
-        ]
-        return cls(columns, duck.rows(f"SELECT {', '.join(texts)} FROM ({select}) {order}", objects))
+        return cls(columns, duck.rows(macros().rows_as_text(select, columns, sort), objects))
 
     def select(self, dialect: str) -> str:
         """Except on Trino, no cell may be NULL."""
@@ -52,33 +45,19 @@ class Constants:
         return f"{macros(dialect).constant_rows(names, cells)}{'' if self.rows else ' WHERE 1 = 0'}"
 
     def for_trino(self) -> Iterator[str]:
-        """SELECTs of the rows, a piece at a time.
-
-        Trino analyses each cell of a VALUES, but takes JSON as one constant. The LIMIT tells it that the rows are few.
-        """
-        cells = ", ".join(
-            f"CAST(c{i} AS {_type(kind, 'trino')}) AS {identifier(name)}" for i, (name, kind) in enumerate(self.columns)
-        )
-        fields = [f"c{i}" for i in range(len(self.columns))]
-        row = f"ROW({', '.join(f'{field} VARCHAR' for field in fields)})"
-        for lines in self._pieces():
-            rows = f"CAST(json_parse({literal('[' + ','.join(lines) + ']')}) AS ARRAY({row}))"
-            yield f"SELECT {cells} FROM UNNEST({rows}) AS nbsql_values({', '.join(fields)}) LIMIT {len(lines)}"
-
-    def _pieces(self) -> Iterator[list[str]]:
-        spelt = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}
+        """SELECTs of the rows, a piece at a time."""
+        types = {name: _type(kind, "trino") for name, kind in self.columns}
         numbers = [kind in _NUMBERS for _, kind in self.columns]
         lines: list[str] = []
         size = 0
         for row in self.rows:
-            cells = [spelt.get(cell, cell) if number else cell for cell, number in zip(row, numbers, strict=True)]
-            line = json.dumps(cells, ensure_ascii=False, separators=(",", ":"))
-            lines.append(_UNESCAPED_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
+            cells = [_NOT_FINITE.get(cell, cell) if number else cell for cell, number in zip(row, numbers, strict=True)]
+            lines.append(json.dumps(cells, ensure_ascii=False, separators=(",", ":")))
             if (size := size + len(lines[-1])) > _PIECE:
-                yield lines
+                yield macros("trino").trino_json_rows(types, lines)
                 lines, size = [], 0
         if lines or not self.rows:
-            yield lines
+            yield macros("trino").trino_json_rows(types, lines)
 
 
 def united(selects: Iterable[str]) -> str:

@@ -10,9 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from nbsql.engines.base import Spreadsheet
 from nbsql.errors import NbsqlError
-from nbsql.render import identifier, literal
 
 FORMATS = {
     ".parquet": "FORMAT parquet",
@@ -22,10 +20,6 @@ FORMATS = {
     ".jsonl": "FORMAT json",
     ".ndjson": "FORMAT json",
 }
-# A formula can call a function or a program, or read another sheet, only by way of ( | or !.
-_RUNNABLE = r"^\s*(=|[-+@][^(|!]*[(|!])"
-_SIGNED = r"^(\s*[-=+@]|[\t\r])"
-_NUMBER = r" *[-+][.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)? *"
 
 
 def file_place(path: str) -> str:
@@ -77,19 +71,6 @@ def copy_options(path: str) -> str:
     if options is None or (name.endswith(".gz") and "parquet" in options):
         raise NbsqlError(f'Cannot tell the format of "{path}". End it in .parquet, .csv, .tsv or .jsonl.')
     return options + (", COMPRESSION gzip" if name.endswith(".gz") else "")
-
-
-def as_spreadsheet_text(name: str, kind: str, spreadsheet: Spreadsheet) -> str:
-    """A column whose cells and header a spreadsheet will not take for formulas. Numbers held as text stay numbers."""
-    cell, formula = identifier(name), _SIGNED if spreadsheet.every_sign else _RUNNABLE
-    if kind.startswith(("VARCHAR", "ENUM", "JSON", "BLOB", "UNION", "VARIANT")):
-        text = f"CAST({cell} AS VARCHAR)"
-        guarded = f"regexp_matches({text}, {literal(formula)})"
-        if name in spreadsheet.numbers:
-            guarded += f" AND NOT regexp_full_match({text}, {literal(_NUMBER)})"
-        cell = f"CASE WHEN {guarded} THEN '''' || {text} ELSE {text} END"
-    header = f"'{name}" if re.match(formula, name) else name
-    return f"{cell} AS {identifier(header)}"
 
 
 @contextmanager

@@ -73,13 +73,11 @@ class Derived:
         return {name: self._derived[key] for name, key in keys.items()}
 
     def _at_once(self, ctes: str, names: Sequence[str]) -> dict[str, Table]:
-        typed = {"nbsql_labels": "(SELECT k, class_key, CAST(class_label AS VARCHAR) AS class_label FROM nbsql_labels)"}
-        lists = ", ".join(f"(SELECT list(t) FROM {typed.get(name, name)} AS t) AS {name}" for name in names)
-        row = self.derive(f"WITH {ctes} nbsql_lists AS (SELECT {lists}) FROM nbsql_lists").arrow
-        arrows = {name: row.child(i).child(0) for i, name in enumerate(names)}
-        return {
-            name: replace(self.table, arrow=rows) if name in typed else Table(rows) for name, rows in arrows.items()
-        }
+        row = self.derive(macros().relations_as_lists(ctes, names)).arrow
+        made = {name: Table(row.child(i).child(0)) for i, name in enumerate(names)}
+        if "nbsql_labels" in made:  # which has the model's type of label
+            made["nbsql_labels"] = replace(self.table, arrow=made["nbsql_labels"].arrow)
+        return made
 
     def _in_turn(self, names: Sequence[str], plan: Mapping[str, str], folded: bool) -> dict[str, Table]:
         """A query for each, so that DuckDB need not hold a large one's rows for the next."""

@@ -84,7 +84,7 @@ def _added_columns(job: Job, dialect: str) -> list[str]:
 
 
 def _values(counts: Counts, table: Table, dialect: str) -> str:
-    constants = Constants.of(counts.duck, table, "ORDER BY ALL")
+    constants = Constants.of(counts.duck, table, sort=True)
     if dialect == "snowflake":
         if not table.label_type:
             constants = replace(constants, rows=[own for row in constants.rows for own in product(*map(_forms, row))])

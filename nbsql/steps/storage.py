@@ -8,28 +8,16 @@ from dataclasses import replace
 import nanoarrow
 from nanoarrow import ipc
 
-from nbsql.engines import (
-    Engine,
-    Source,
-    Table,
-    Target,
-    Wanted,
-    deliver,
-    destination,
-    is_query,
-    names,
-    names_file,
-    output,
-)
+from nbsql.engines import Engine, Source, Table, Target, Wanted, deliver, destination, names, output
 from nbsql.engines.base import Destination
+from nbsql.engines.names import is_query, names_file
 from nbsql.errors import NbsqlError
+from nbsql.render import macros
 from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
 from nbsql.steps.supply import over
 from nbsql.steps.verbs import Classifier
 
-_TEXT = ("part", "group_key", "feature", "value")
-_NUMBERS = ("n", "mean", "m2")
 _READABLE = 100_000  # rows up to which a model is worth sorting for people to read
 
 
@@ -114,22 +102,11 @@ def _keeper(engine: Engine, where: Target) -> Engine:
 
 def _fetch(reader: Engine, where: Target) -> tuple[Table, Source]:
     source = reader.source(where, Wanted(used=lambda name: False))
-    sql, types = reader.sql, {name: column.family for name, column in source.columns.items()}
-    sound = all(types.get(name) == "text" for name in _TEXT) and all(types.get(n) == "number" for n in _NUMBERS)
-    if not sound or types.get("class_label") not in ("text", "number", "boolean", "time"):
-        raise NbsqlError("It is not an nbsql model, or is in a newer format: it lacks a model's columns.")
-    cells = {name: sql.readable(column, column.family)["sql"] for name, column in source.columns.items()}
-    columns = [f"{sql.as_text(cells[name])} AS {name}" for name in _TEXT] + [f"{cells['class_label']} AS class_label"]
-    columns += [f"{sql.as_real(cells[name])} AS {name}" for name in _NUMBERS]
-    if "batch" in types:
-        columns.insert(0, f"{sql.batch_of(source, 'batch')['sql']} AS batch")
-    return reader.table(f"SELECT {', '.join(columns)} FROM {source.sql} AS nbsql_source", source.objects), source
+    return reader.table(reader.sql.stored_model_rows(source), source.objects), source
 
 
 def _stamp(engine: Engine, table: Table) -> int:
-    """Leaves out class_label and batch, whose types may change in storage. The classes have their text."""
-    sql = f"SELECT coalesce(sum(hash({', '.join(_TEXT + _NUMBERS)})), 0) FROM nbsql_model"
-    return int(engine.local.rows(*over(engine.local, sql, nbsql_model=table))[0][0])
+    return int(engine.local.rows(*over(engine.local, macros().model_stamp("nbsql_model"), nbsql_model=table))[0][0])
 
 
 def _stamp_at(engine: Engine, where: Target) -> int | None:
@@ -142,8 +119,7 @@ def _stamp_at(engine: Engine, where: Target) -> int | None:
 def _for_storing(counts: Counts, as_parquet: bool) -> Table:
     table = counts.table
     if len(table.arrow) <= _READABLE:
-        order = "class_label IS NOT NULL, group_key, feature, part, value, class_label, n"
-        table = counts.derive(f"FROM nbsql_model ORDER BY {'batch, ' if counts.batch else ''}{order}")
+        table = counts.derive(macros().in_reading_order("nbsql_model", counts.batch))
     # DuckDB writes a HUGEINT to Parquet as a DOUBLE.
     classes = counts.outline.classes
     if as_parquet and table.label_type in ("HUGEINT", "UHUGEINT") and any(len(key) > 15 for key in classes):

@@ -48,13 +48,12 @@ class Classifier:
         if self.origin:
             return self.engine.sql.inspect_query(self.origin, *asked)
         query = macros().inspect_query("nbsql_model", *asked)
+        objects: Objects
         if self.engine is self.counts.duck:
-            return finish(
-                self.engine, *over(self.counts.duck, query, nbsql_model=self.counts.table), options, self.stored_in
-            )
-        return finish(
-            self.engine, *self.engine.supply("nbsql_listing", self.counts.derive(query)), options, self.stored_in
-        )
+            query, objects = over(self.counts.duck, query, nbsql_model=self.counts.table)
+        else:
+            query, objects = self.engine.supply("nbsql_listing", self.counts.derive(query))
+        return finish(self.engine, query, objects, options, self.stored_in)
 
 
 def finish(

@@ -40,3 +40,37 @@ SELECT
 FROM nbsql_digits
 GROUP BY name
 {%- endmacro %}
+
+{# The rows of `select` as text that any engine can cast back. `columns` are pairs of a name and a type. #}
+{% macro rows_as_text(select, columns, sorted) -%}
+SELECT {% for name, type in columns %}
+    {% if type == 'TIMESTAMP WITH TIME ZONE' %}CAST({{ nbsql.identifier(name) }} AT TIME ZONE 'UTC' AS VARCHAR) || '+00:00'
+    {%- else %}CAST({{ nbsql.identifier(name) }} AS VARCHAR){% endif %}{{ ',' if not loop.last else '' }}
+{%- endfor %}
+FROM ({{ select }})
+{{ 'ORDER BY ALL' if sorted else '' }}
+{%- endmacro %}
+
+{# The text that a spreadsheet would run. A formula can call a function or a program, or read another sheet, only by way
+   of ( | or !. With `every_sign`, it is all text that starts as a formula does. #}
+{% macro formula_pattern(every_sign) -%}
+{% if every_sign %}^(\s*[-=+@]|[\t\r]){% else %}^\s*(=|[-+@][^(|!]*[(|!]){% endif %}
+{%- endmacro %}
+
+{# The rows of `query` under new `headers`, with a ' before each cell that matches `pattern`. The columns named in
+   `numbers` hold numbers as they were typed, and those stay numbers. #}
+{% macro without_formulas(query, columns, headers, pattern, numbers) -%}
+{% set number = " *[-+][.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)? *" -%}
+SELECT {% for name, type in columns %}
+    {%- set text = nbsql.as_text(nbsql.identifier(name)) %}
+    {% if type.startswith(('VARCHAR', 'ENUM', 'JSON', 'BLOB', 'UNION', 'VARIANT')) -%}
+    CASE
+        WHEN regexp_matches({{ text }}, {{ nbsql.literal(pattern) }})
+            {%- if name in numbers %} AND NOT regexp_full_match({{ text }}, {{ nbsql.literal(number) }}){% endif %}
+        THEN '''' || {{ text }}
+        ELSE {{ text }}
+    END
+    {%- else %}{{ nbsql.identifier(name) }}{% endif %} AS {{ nbsql.identifier(headers[loop.index0]) }}{{ ',' if not loop.last else '' }}
+{%- endfor %}
+FROM ({{ query }})
+{%- endmacro %}

@@ -11,6 +11,18 @@ from nbsql.render import identifier
 
 _HELD_AS_TEXT = ("ENUM", "UUID", "HUGEINT", "UHUGEINT", "BIT", "BIGNUM", "TIME WITH")
 _ERRORS = {"Out of Memory": duckdb.OutOfMemoryException, "INTERRUPT": duckdb.InterruptException}
+NO_ROWS = nanoarrow.Array([], nanoarrow.struct({"nothing": nanoarrow.bool_()}))
+
+
+@dataclass(eq=False)
+class Holder:
+    """Shows DuckDB nothing of `rows` but their Arrow stream."""
+
+    rows: Any = None
+    keeps: object = None  # alive for as long as a relation names this
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self.rows.__arrow_c_stream__()
 
 
 def columns_of(relation: Any) -> list[tuple[str, str]]:

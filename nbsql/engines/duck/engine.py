@@ -2,6 +2,7 @@
 
 import builtins
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, suppress
@@ -16,11 +17,11 @@ from nbsql import files
 from nbsql.engines import names
 from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, failure, unique
 from nbsql.engines.duck import records, tables
-from nbsql.engines.duck.arrow import Fetched, columns_of, portable, table_of
+from nbsql.engines.duck.arrow import NO_ROWS, Fetched, Holder, columns_of, portable, table_of
 from nbsql.engines.duck.frames import categories, scannable
-from nbsql.engines.duck.session import SETTINGS, Session, turn
+from nbsql.engines.duck.session import Session, turn
 from nbsql.engines.duck.waiting import interruptibly
-from nbsql.engines.output import as_spreadsheet_text, copy_options, file_place, file_places, replacing
+from nbsql.engines.output import copy_options, file_place, file_places, replacing
 from nbsql.errors import NbsqlError, OutOfMemory, is_watched
 from nbsql.files import Wanted
 from nbsql.render import literal
@@ -28,11 +29,6 @@ from nbsql.render import literal
 T = TypeVar("T")
 
 OLD = duckdb.__version__.startswith("1.")
-SEES_OBJECTS = "SELECT current_setting('enable_external_access') AND current_setting('python_enable_replacements')"
-_STRING_VIEWS = "SELECT 'string views', CAST(current_setting('produce_arrow_string_view') AS VARCHAR)"
-# DuckDB draws its progress bar even into a pipe.
-_BAR = """SELECT 'bar', CAST(current_setting('enable_progress_bar') AND current_setting('enable_progress_bar_print')
-    AND NOT current_setting('lock_configuration') AS VARCHAR)"""
 _PARQUET = "SELECT * FROM read_parquet("
 
 
@@ -73,16 +69,6 @@ def _registered(con: duckdb.DuckDBPyConnection, objects: Objects) -> Iterator[No
                 con.unregister(name)
 
 
-class _Keeper:
-    """An empty table that holds Python objects. A relation keeps alive the tables that its query names."""
-
-    def __init__(self, held: object) -> None:
-        self.held = held
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return nanoarrow.Array([], nanoarrow.struct({"nothing": nanoarrow.bool_()})).__arrow_c_stream__()
-
-
 def unprintable(path: str) -> NbsqlError:
     return NbsqlError(
         f"{path} can be read only through a temporary copy, which a printed query cannot use. "
@@ -99,7 +85,8 @@ class DuckDB(Runner):
         self._session = Session(con)
         self._registers = False  # the connection does not let a query name a Python object
         if self._session.at_home:
-            self._session.settings = dict(self.ask(f"{SETTINGS} UNION ALL {_STRING_VIEWS} UNION ALL {_BAR}"))
+            self._session.settings = dict(self.ask(self.sql.duck_connection_settings()))
+            # DuckDB draws its progress bar even into a pipe.
             if self._session.settings.pop("bar") == "true" and con is None and not is_watched(sys.stdout):
                 self.execute("SET enable_progress_bar_print = false", {})
             if self._session.settings.pop("string views") == "true":  # which crash nanoarrow
@@ -136,7 +123,7 @@ class DuckDB(Runner):
                 try:
                     return take(seeing(objects, method, sql))
                 except duckdb.CatalogException:
-                    if not objects or con.sql(SEES_OBJECTS).fetchall()[0][0]:
+                    if not objects or con.sql(self.sql.duck_sees_objects()).fetchall()[0][0]:
                         raise
                     self._registers = True
             with _registered(con, objects):
@@ -227,8 +214,9 @@ class DuckDB(Runner):
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
         places = file_places(path)
-        objects = {unique("nbsql_copies"): _Keeper(owner) for owner in copies}
-        for name in objects:  # typeof is a constant, so the query names the keeper but its plan does not change
+        # A relation keeps alive the tables that its query names, so an empty table keeps the copies.
+        objects = {unique("nbsql_copies"): Holder(NO_ROWS, keeps=owner) for owner in copies}
+        for name in objects:  # typeof is a constant, so the plan does not change
             sql = f"(SELECT * FROM {sql} WHERE typeof((FROM {name})) IS NOT NULL)"
         return Source(
             sql, self.described(columns), objects, row_id, trace=lambda: places, is_file=True, as_typed=as_typed
@@ -264,7 +252,8 @@ class DuckDB(Runner):
             may_change = self._scans_sqlite(name, {name: frame})
             return self.opened(name, {name: frame}, trace=trace, may_change=may_change, in_fixed_order=False)
         rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)
-        size = len(rows) if isinstance(rows, Sized) else None
+        held = rows.rows if isinstance(rows, Holder) else rows
+        size = len(held) if isinstance(held, Sized) else None
         return self.opened(name, {name: rows}, size=size, categories=categories(frame))
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
@@ -296,8 +285,9 @@ class DuckDB(Runner):
         options = copy_options(path)
         if spreadsheet:
             columns = self.columns(f"({sql})", objects)
-            cells = [as_spreadsheet_text(name, kind, spreadsheet) for name, kind in columns]
-            sql = f"SELECT {', '.join(cells)} FROM ({sql})"
+            formula = self.sql.formula_pattern(spreadsheet.every_sign)
+            headers = [f"'{name}" if re.match(formula, name) else name for name, _ in columns]
+            sql = self.sql.without_formulas(sql, columns, headers, formula, spreadsheet.numbers)
         sql, objects = self._held(sql, objects)
         if "://" in file_place(path):  # an object store shows an object only once it is whole
             self.execute(f"COPY ({sql}) TO {literal(path)} ({options})", objects)

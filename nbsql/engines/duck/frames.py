@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from nbsql.engines.duck.arrow import Holder
 from nbsql.errors import NbsqlError
 
 
@@ -10,7 +11,12 @@ def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
     """`collect` reads a stream, which can be read only once, into memory."""
     package, kind = type(frame).__module__.partition(".")[0], type(frame).__name__
     if package == "polars" and kind in ("DataFrame", "LazyFrame"):
-        return _Polars(frame.lazy().collect())
+        import polars
+
+        frame = frame.lazy().collect()
+        check_names(frame.columns)
+        # DuckDB rejects how Polars exports Null. And given the frame itself, it would need pyarrow.
+        return Holder(frame.cast({polars.Null: polars.String}))
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         check_names([str(name) for name in frame.columns])
         return _with_plain_types(frame)
@@ -60,19 +66,3 @@ def _with_plain_types(frame: Any) -> Any:
             values = values.convert_dtypes() if values.dtype.kind in "iub" else values
             frame[name] = values.array.take(frame[name].cat.codes.to_numpy(), allow_fill=True)
     return frame
-
-
-class _Polars:
-    """Given the frame itself, DuckDB would need pyarrow."""
-
-    def __init__(self, frame: Any) -> None:
-        import polars
-
-        check_names(frame.columns)
-        self._frame = frame.cast({polars.Null: polars.String})  # DuckDB rejects how Polars exports Null
-
-    def __len__(self) -> int:
-        return len(self._frame)
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return self._frame.__arrow_c_stream__()

@@ -9,12 +9,12 @@ import duckdb
 from nbsql.engines import names
 from nbsql.engines.base import Objects
 from nbsql.engines.duck import tables
-from nbsql.engines.duck.engine import OLD, SEES_OBJECTS, DuckDB, seeing, translating
-from nbsql.engines.duck.session import SETTINGS
+from nbsql.engines.duck.engine import OLD, DuckDB, seeing, translating
 from nbsql.errors import NbsqlError
 
 T = TypeVar("T")
 
+_BORROWED = "nbsql_borrowed"  # the view that a relation makes of itself to run a query
 _PATIENCE = 60  # seconds to wait for a connection that its own thread is using
 
 
@@ -54,13 +54,13 @@ class Shared(_Guest):
     def agrees_with_cursor(self, source: str) -> bool:
         """False if the source depends on a variable, a temporary object or an open transaction."""
         query = f"SELECT * FROM {names.relation(source, self.dialect)}"
-        self._session.settings = dict(self.ask(SETTINGS))
+        self._session.settings = dict(self.ask(self.sql.duck_cursor_settings()))
         # Outside a transaction, each statement has a number of its own.
         if self.ask("SELECT txid_current()") == self.ask("SELECT txid_current()"):
             return False
         own = tables.bound_plan(self.ask, query)
         same_plan = own is not None and own == tables.bound_plan(self._home.ask, query)
-        return same_plan and self._session.settings == dict(self._home.ask(SETTINGS))
+        return same_plan and self._session.settings == dict(self._home.ask(self.sql.duck_cursor_settings()))
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         deadline = time.monotonic() + _PATIENCE
@@ -92,13 +92,11 @@ class Borrowed(_Guest):
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         with translating(sql):
             try:
-                relation = seeing(objects, self._relation.query, "nbsql_borrowed", sql)
+                relation = seeing(objects, self._relation.query, _BORROWED, sql)
             except duckdb.CatalogException as error:
-                if objects and not self._relation.query("nbsql_borrowed", SEES_OBJECTS).fetchall()[0][0]:
-                    raise NbsqlError(
-                        "This relation's connection is locked down. Pass that connection as con."
-                    ) from error
-                raise
+                if not objects or self._relation.query(_BORROWED, self.sql.duck_sees_objects()).fetchall()[0][0]:
+                    raise
+                raise NbsqlError("This relation's connection is locked down. Pass that connection as con.") from error
             finally:
-                self._relation.query("nbsql_borrowed", "DROP VIEW IF EXISTS nbsql_borrowed")
+                self._relation.query(_BORROWED, f"DROP VIEW IF EXISTS {_BORROWED}")
             return take(relation)

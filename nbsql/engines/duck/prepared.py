@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import nanoarrow
 
 from nbsql.engines.base import Objects, Source
-from nbsql.engines.duck.arrow import Fetched
+from nbsql.engines.duck.arrow import Fetched, Holder
 from nbsql.engines.duck.engine import OLD, DuckDB, seeing, translating
 
 T = TypeVar("T")
@@ -19,13 +19,6 @@ T = TypeVar("T")
 MOST_ROWS = 1000
 _MOST_STATEMENTS = 8  # for each thread
 _ROWS = "nbsql_few_rows"
-
-
-class _Holder:
-    rows: Any = None
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return self.rows.__arrow_c_stream__()
 
 
 class Prepared(DuckDB):
@@ -52,7 +45,7 @@ class Prepared(DuckDB):
         statements, key = self._session.statements, (self.layout, sql)
         known = statements.pop(key, None)
         with translating(sql):
-            cursor, holders = known or (self.con.cursor(), {name: _Holder() for name in objects})
+            cursor, holders = known or (self.con.cursor(), {name: Holder() for name in objects})
         try:
             for name, holder in holders.items():
                 holder.rows = objects[name]

@@ -10,9 +10,6 @@ from duckdb import DuckDBPyConnection
 
 from nbsql.render import literal
 
-# What a cursor does not inherit, and can be given.
-SETTINGS = "SELECT name, value FROM duckdb_settings() WHERE name IN ('search_path', 'TimeZone', 'Calendar')"
-
 _LOCKS: "WeakKeyDictionary[DuckDBPyConnection, threading.RLock]" = WeakKeyDictionary()
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from nbsql.engines import names
-from nbsql.engines.base import Name
+from nbsql.engines.base import Name, table_place
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.files import Ask
-from nbsql.render import identifier, literal, macros
+from nbsql.render import literal, macros
 
 DRAWN_PLAN = "drawn_plan"  # the key of a plan that is boxes and lines, not JSON
 _CATALOGS = "SELECT lower(database_name), type FROM duckdb_databases()"
@@ -28,22 +28,12 @@ def _place(ask: Ask, full_name: Name) -> str:
     foreign = f"FROM duckdb_databases() WHERE lower(database_name) = {literal(database)} AND type <> 'duckdb'"
     if schema == "public" and ask(foreign):
         schema = "main"
-    return "table " + ".".join(map(identifier, (database, schema, table)))
+    return table_place(database, schema, table)
 
 
 def place_for(ask: Ask, name: Name) -> str:
     """The place of the table that CREATE TABLE would make."""
-    if len(name) == 3:
-        return _place(ask, name)
-    [(database, schema)] = ask("SELECT current_database(), current_schema()")
-    if len(name) == 1:
-        return _place(ask, (database, schema, *name))
-    first = literal(name[0].lower())
-    found = ask(f"""
-        SELECT database_name, {first} FROM duckdb_databases()
-        WHERE NOT internal AND in_search_path(database_name, {first}) ORDER BY database_name <> current_database()""")
-    found += ask(f"SELECT database_name, 'main' FROM duckdb_databases() WHERE lower(database_name) = {first}")
-    return _place(ask, (*found[0], name[1]) if found else (database, *name))
+    return _place(ask, name if len(name) == 3 else (*ask(macros().duck_schema_for(name))[0], name[-1]))
 
 
 def bound_plan(ask: Ask, query: str) -> str | None:
@@ -142,8 +132,8 @@ def _followed(ask: Ask, query: str) -> tuple[list[str], set[str]]:
                 behind += [f"FROM {literal(value)}" for value in values]
             else:
                 paths |= {value for value in values if "." in value or "*" in value}
-                macros = [] if _NO_MACRO.fullmatch(function) else _definitions(ask, function)
-                behind += [parsing.applied(sql, parameters, arguments, "duckdb") for sql, parameters in macros]
+                found = [] if _NO_MACRO.fullmatch(function) else ask(macros().duck_table_macros(function))
+                behind += [parsing.applied(sql, parameters, arguments, "duckdb") for sql, parameters in found]
         texts += sorted(set(behind) - set(texts))
     return texts, paths
 
@@ -153,8 +143,3 @@ def _texts_in(ask: Ask, argument: str) -> list[str]:
         [(value,)] = ask(f"SELECT {argument}")
         return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item]
     return []
-
-
-def _definitions(ask: Ask, macro: str) -> list[tuple[Any, ...]]:
-    return ask(f"""SELECT macro_definition, parameters FROM duckdb_functions()
-        WHERE function_type = 'table_macro' AND lower(function_name) = {literal(macro)}""")
