@@ -11,11 +11,11 @@ import duckdb
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.columns import Scan, Verdict
 from nbsql.files.copies import Copies
-from nbsql.files.header import LONG_LINES, Header, find_header
-from nbsql.files.options import Ask, ReadOptions, Selection, Wanted, shown, spell
+from nbsql.files.header import Header, find_header
+from nbsql.files.options import LONGEST_LINE, Ask, ReadOptions, Selection, Wanted, shown, spell
 from nbsql.files.paths import File
 from nbsql.files.sheets import not_calculated
-from nbsql.render import literal, macros
+from nbsql.render import macros
 
 MOST_REJECTS = 100_000
 FAULTS = {
@@ -48,11 +48,7 @@ class Layout:
         return [f"c{place}" for place in range(len(self.header.names))]
 
     def scan(self, *files: File) -> str:
-        # Strict, because otherwise DuckDB drops surplus cells and lets an open quote swallow the rows after it.
-        return f"""read_csv([{", ".join(file.sql for file in files)}], columns = {dict.fromkeys(self.cells, "VARCHAR")},
-            auto_detect = false, header = false, skip = {self.header.skip}, delim = {literal(self.header.delimiter)},
-            quote = {literal(self.quote)}, escape = {literal(self.escape)}, strict_mode = true,
-            hive_partitioning = false, compression = {files[0].compression}{LONG_LINES}{self.more})"""
+        return str(macros().read_cells(files, self, LONGEST_LINE))
 
 
 Part = tuple[File, Layout]
@@ -89,12 +85,7 @@ def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File],
             raise NbsqlError(f"{source} has two columns named {shown(given)}. {remedy}.")
         if given or asked or found.cells and not wanted.used(name):
             selection.values[name] = scan.converted(name, cell, found)
-            every = f"SELECT bool_and(lower({cell}) IN ('true', 'false')) FROM {scan.rows}"
-            if (
-                str(found.example).lower() in ("true", "false")
-                and wanted.is_boolean(name, found.example)
-                and ask(every)[0][0]
-            ):
+            if _is_boolean(scan, name, cell, found):
                 selection.values[name] = f"CAST({cell} AS BOOLEAN)"
             if wanted.copied_to == "CSV":
                 selection.as_typed[name] = cell
@@ -104,6 +95,12 @@ def read_delimited(ask: Ask, copies: Copies, source: str, files: Sequence[File],
     if not selection.values:
         raise NbsqlError(f"{source} is empty.")
     return selection
+
+
+def _is_boolean(scan: Scan, name: str, cell: str, found: Verdict) -> bool:
+    every = f"SELECT bool_and(lower({cell}) IN ('true', 'false')) FROM {scan.rows}"
+    may_be = str(found.example).lower() in ("true", "false") and scan.wanted.is_boolean(name, found.example)
+    return may_be and bool(scan.ask(every)[0][0])
 
 
 def _check_formulas(file: File, layout: Layout, wanted: Wanted) -> None:

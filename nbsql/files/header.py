@@ -21,7 +21,6 @@ from nbsql.render import macros
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
-LONG_LINES = f", max_line_size = {LONGEST_LINE}, buffer_size = {2 * LONGEST_LINE}"
 Rows = dict[int, list[str]]  # the rows that are not blank, by the number of rows above them
 
 
@@ -76,10 +75,7 @@ def _first_lines(ask: Ask, file: File, skip: int) -> list[str]:
     """Those to skip and 200 more, or fewer if they are long. A very long line loses its middle."""
     count, size, lines = skip + 200, 0, list[str]()
     if file.remote:
-        found = ask(f"""SELECT concat(line, chr(10)) FROM read_csv({file.sql}, columns = {{'line': 'VARCHAR'}},
-            header = false, auto_detect = false, delim = '{NO_DELIMITER}', quote = '', strict_mode = false,
-            hive_partitioning = false, compression = {file.compression}{LONG_LINES}) LIMIT {count}""")
-        return [line for (line,) in found]
+        return [line for (line,) in ask(macros().read_first_lines(file, count, LONGEST_LINE))]
     with file.open("rt", encoding="utf-8-sig", errors="replace", newline="") as stream:
         while size < 5_000_000 and len(lines) < count and (line := stream.readline()):
             lines.append(line[:1_000_000] + line[1_000_000:][-2:])

@@ -18,7 +18,7 @@ from nbsql.files.workbook import as_text
 from nbsql.render import identifier
 
 
-def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str], list[Copies]]:
+def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str], Copies | None]:
     """One self-contained SELECT of the rows at `path`, in file order, with clean names and types.
 
     Parquet keeps its own types. Where text is copied to text, the SELECT also has columns of the cells as they were
@@ -27,7 +27,7 @@ def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str], list
     """
     copies = Copies()
     try:
-        return *_select(ask, copies, path, wanted), [copies] if copies.paths else []
+        return *_select(ask, copies, path, wanted), copies if copies.paths else None
     except BaseException as error:
         copies.delete()  # the traceback would keep them for as long as the caller keeps the error
         is_fault = isinstance(error, OSError | EOFError | zlib.error | duckdb.Error)

@@ -215,7 +215,7 @@ class DuckDB(Runner):
         row_id = self.sql.parquet_row_id() if numbered else None
         places = file_places(path)
         # A relation keeps alive the tables that its query names, so an empty table keeps the copies.
-        objects = {unique("nbsql_copies"): Holder(NO_ROWS, keeps=owner) for owner in copies}
+        objects = {unique("nbsql_copies"): Holder(NO_ROWS, keeps=copies)} if copies else {}
         for name in objects:  # typeof is a constant, so the plan does not change
             sql = f"(SELECT * FROM {sql} WHERE typeof((FROM {name})) IS NOT NULL)"
         return Source(

@@ -1,0 +1,30 @@
+{# How nbsql/files has DuckDB read text. `files` are of its class File, and `layout` is a Layout. #}
+
+{# Nothing is left for DuckDB to guess, and a line may have `longest` bytes. #}
+{% macro plain_csv_options(file, longest) -%}
+auto_detect = false, header = false, hive_partitioning = false, compression = {{ file.compression }},
+    max_line_size = {{ longest }}, buffer_size = {{ 2 * longest }}
+{%- endmacro %}
+
+{# Rows of text cells. It is strict, because otherwise DuckDB drops surplus cells and lets an open quote swallow the rows after it. #}
+{% macro read_cells(files, layout, longest) -%}
+read_csv(
+    [{{ files | map(attribute='sql') | join(', ') }}],
+    columns = {{ nbsql.declared_columns({}.fromkeys(layout.cells, 'VARCHAR')) }},
+    skip = {{ layout.header.skip }},
+    delim = {{ nbsql.default__literal(layout.header.delimiter) }},
+    quote = {{ nbsql.default__literal(layout.quote) }},
+    escape = {{ nbsql.default__literal(layout.escape) }},
+    strict_mode = true,
+    {{ nbsql.plain_csv_options(files[0], longest) }}{{ layout.more }}
+)
+{%- endmacro %}
+
+{% macro read_first_lines(file, count, longest) -%}
+SELECT concat(line, chr(10))
+FROM read_csv(
+    {{ file.sql }}, columns = {'line': 'VARCHAR'}, delim = chr(31), quote = '', strict_mode = false,
+    {{ nbsql.plain_csv_options(file, longest) }}
+)
+LIMIT {{ count }}
+{%- endmacro %}
