@@ -1,8 +1,7 @@
 """What the macros are told of a source's columns and of a model."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from nbsql.render.loader import macros
@@ -26,7 +25,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Feature:
-    """After the name come the columns of nbsql.reading_columns, in their order."""
+    """A row of nbsql_readings (see sql/settings/features.sql), with the settings that come as lists."""
 
     name: str
     i: int
@@ -50,62 +49,43 @@ class Feature:
     low: float | None
     high: float | None
     zone: str | None
-    edges: Sequence[float | None] = ()
-    members: list["Feature"] = field(default_factory=list)
-    questions: list[dict[str, Any]] = field(default_factory=list)
+    edges: Sequence[float]
+    members: list["Feature"]
+    questions: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, found: Mapping[str, Any]) -> "Feature":
+        own = {name: found[name] for name in cls.__match_args__}
+        return cls(**own | {"members": [cls.of(member) for member in found["members"]]})
 
 
 @dataclass(frozen=True)
 class Outline:
-    """The rows of nbsql.outline, sorted out."""
+    """What nbsql.outline_of makes of the rows of nbsql.outline, with types."""
 
     settings: list[Row]
     features: list[Feature]
-    folded: list[Feature]  # those that scoring reads: the head of each lookup, with all its edges, and any members
+    folded: list[Feature]
     label: str
     weight_column: str | None
     by: list[str]
     types: dict[str, str]
     has_zero_probabilities: bool
     rounded: bool
-    classes: Sequence[str] = ()  # their keys, in the order of k
-    words: dict[str, dict[str, str]] = field(default_factory=dict)  # how a column spells true and false
-    digests: dict[str, str] = field(default_factory=dict)
-    size: float = 0
+    classes: Sequence[str]  # their keys, in the order of k
+    words: dict[str, dict[str, str]]  # how a column spells true and false
+    digests: dict[str, str]
+    size: float
 
     @classmethod
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Outline":
-        parts, edges = _by_part(rows), defaultdict(list)
-        for row in parts["edge"] + parts["cut"]:
-            edges[row.part, row.feature].append(row.n)
-        features = {r[1]: replace(Feature(r[1], *r[6:]), edges=edges["edge", r[1]]) for r in rows if r[0] == "kind"}
-        for row in parts["member"]:
-            features[row.feature].members.append(features[row.value])
-        for row in parts["level"]:
-            grid = features[row.feature]
-            grid.questions.append(macros().question(grid.members[len(grid.questions)], row))
-        heads = [
-            replace(f, edges=cuts) if (cuts := edges["cut", f.name]) else f for f in features.values() if f.owns_lookup
-        ]
-        return cls(
-            settings=[row for part in macros().setting_ranges() for row in parts[part]],
-            features=list(features.values()),
-            folded=macros().with_members(heads),
-            label=parts["label"][0].value,
-            weight_column=next((row.value for row in parts["weight_column"]), None),
-            by=[row.value for row in parts["by"]],
-            types={row.feature: row.value for row in parts["type"]},
-            has_zero_probabilities=rows[0][4],
-            rounded=rows[0][5],
-        ).completed(rows)
+        found = macros().outline_of(_named(rows))
+        found["settings"] = [Row(*(row[name] for name in Row._fields)) for row in found["settings"]]
+        return cls(**found | {name: [Feature.of(each) for each in found[name]] for name in ("features", "folded")})
 
     def completed(self, rows: Sequence[tuple[Any, ...]]) -> "Outline":
         """With what nbsql.model_outline finds in the counts."""
-        parts, words = _by_part(rows), dict[str, dict[str, str]]()
-        for row in parts["true"] + parts["false"]:
-            words.setdefault(row.feature, {})[row.part] = row.value
-        classes, digests = [row.value for row in parts["class"]], {row.feature: row.value for row in parts["digest"]}
-        return replace(self, classes=classes, words=words, digests=digests, size=sum(r.n or 0 for r in parts["size"]))
+        return replace(self, **macros().outline_of_counts(_named(rows)))
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -117,8 +97,7 @@ class Outline:
         return any(kind["prior"] for kind in macros().kinds_of(self))
 
 
-def _by_part(rows: Sequence[tuple[Any, ...]]) -> dict[str, list[Row]]:
-    parts = defaultdict(list)
-    for row in rows:
-        parts[row[0]].append(Row(*row[:4]))
-    return parts
+def _named(rows: Sequence[tuple[Any, ...]]) -> list[dict[str, Any]]:
+    """A row that is no setting may have only the first four columns."""
+    names = macros().outline_columns()
+    return [dict(zip(names, row, strict=False)) for row in rows]

@@ -2,7 +2,8 @@
    They are the settings, ready to count more rows with; a `cut` for each edge of a lookup that folds; and `more`. Each
    `kind` row also has its feature's reading, and every row has the facts. Follows nbsql.readings. #}
 {% macro outline(more=none) -%}
-SELECT o.part, o.feature, o.value, o.n, f.has_zero_probabilities, f.rounded, {{ nbsql.reading_columns() }}
+SELECT o.part, o.feature, o.value, o.n{% for name in nbsql.outline_columns()[4:] %}, {{
+    'CAST(least(greatest(' ~ name ~ ', 1), ' ~ nbsql.limits().ngrams ~ ') AS INT) AS ' if name in ('shortest', 'ngrams') else '' }}{{ name }}{% endfor %}
 FROM (
     SELECT part, feature, value, n FROM nbsql_settings WHERE part <> 'format'
     UNION ALL {{ nbsql.next_format('nbsql_settings') }}
@@ -16,11 +17,38 @@ LEFT JOIN nbsql_readings AS r ON o.part = 'kind' AND r.feature = o.feature
 ORDER BY o.part, r.i, o.n, o.feature, o.value
 {%- endmacro %}
 
-{% macro reading_columns() -%}
-r.i, r.kind, r.reads, r.column_name, r.scored, r.owns_lookup, r.shares_lookup, r.focus, r.missing, r.reading, r.token_pattern,
-    {% for name in ['shortest', 'ngrams'] %}CAST(least(greatest(r.{{ name }}, 1), {{ nbsql.limits().ngrams }}) AS INT) AS {{ name }}, {% endfor -%}
-    r.amount, r.absences, r.sloped, r.curved, r.lowest, r.low, r.high, r.zone
-{%- endmacro %}
+{% macro outline_columns() %}
+    {{ return(['part', 'feature', 'value', 'n', 'has_zero_probabilities', 'rounded', 'i', 'kind', 'reads', 'column_name', 'scored', 'owns_lookup', 'shares_lookup',
+        'focus', 'missing', 'reading', 'token_pattern', 'shortest', 'ngrams', 'amount', 'absences', 'sloped', 'curved', 'lowest', 'low', 'high', 'zone']) }}
+{% endmacro %}
+
+{# Those rows, sorted out for the macros that write queries. `folded` has the features that scoring reads: the owner of each lookup,
+   with all the lookup's edges, and any members. #}
+{% macro outline_of(rows) %}
+    {% set parts, settings, features, owners, types = dict(rows | groupby('part')), [], {}, [], {} %}
+    {% set edges = dict(parts.get('edge', []) | groupby('feature', case_sensitive=true)) %}
+    {% set cuts = dict(parts.get('cut', []) | groupby('feature', case_sensitive=true)) %}
+    {% for part in nbsql.setting_ranges() %}{% do settings.extend(parts.get(part, [])) %}{% endfor %}
+    {% for row in parts.get('kind', []) %}
+        {% do features.update({row.feature: dict(row, name=row.feature, column=row.column_name, i=row.i | int, shortest=row.shortest | int, ngrams=row.ngrams | int,
+            edges=edges.get(row.feature, []) | map(attribute='n') | list, members=[], questions=[])}) %}
+    {% endfor %}
+    {% for row in parts.get('member', []) %}{% do features[row.feature].members.append(features[row.value]) %}{% endfor %}
+    {% for row in parts.get('level', []) %}{% do features[row.feature].questions.append(nbsql.question(features[row.feature].members[row.n | int - 1], row)) %}{% endfor %}
+    {% for f in features.values() if f.owns_lookup %}{% do owners.append(dict(f, edges=cuts[f.name] | map(attribute='n') | list) if f.name in cuts else f) %}{% endfor %}
+    {% for row in parts.type %}{% do types.update({row.feature: row.value}) %}{% endfor %}
+    {{ return(dict(nbsql.outline_of_counts(rows), settings=settings, features=features.values() | list, folded=nbsql.with_members(owners), types=types,
+        label=parts.label[0].value, weight_column=parts.weight_column[0].value if 'weight_column' in parts else none,
+        by=parts.get('by', []) | map(attribute='value') | list, has_zero_probabilities=rows[0].has_zero_probabilities, rounded=rows[0].rounded)) }}
+{% endmacro %}
+
+{# The part of that which nbsql.model_outline finds in the counts. #}
+{% macro outline_of_counts(rows) %}
+    {% set parts, words, digests = dict(rows | groupby('part')), {}, {} %}
+    {% for row in parts.get('true', []) + parts.get('false', []) %}{% do words.setdefault(row.feature, {}).update({row.part: row.value}) %}{% endfor %}
+    {% for row in parts.get('digest', []) %}{% do digests.update({row.feature: row.value}) %}{% endfor %}
+    {{ return({'classes': parts.get('class', []) | map(attribute='value') | list, 'words': words, 'digests': digests, 'size': parts.get('size', []) | sum(attribute='n')}) }}
+{% endmacro %}
 
 {# One row. `has_zero_probabilities` says that some probability may be zero (see sql/scorecard/limit.sql). #}
 {% macro facts() -%}

@@ -11,28 +11,6 @@
 
 {% macro asked(query) %}{{ return(run_query(query).rows) }}{% endmacro %}
 
-{# The rows of an outline (see sql/settings/outline.sql), sorted into what Python's class Outline has. #}
-{% macro outline_of(rows) %}
-    {% set parts, features, heads, types, words, digests = dict(rows | groupby('part')), {}, [], {}, {}, {} %}
-    {% set edges, cuts = dict(parts.get('edge', []) | groupby('feature', case_sensitive=true)), dict(parts.get('cut', []) | groupby('feature', case_sensitive=true)) %}
-    {% for row in parts.kind %}
-        {% do features.update({row.feature: dict(row, name=row.feature, column=row.column_name, i=row.i | int, shortest=row.shortest | int, ngrams=row.ngrams | int,
-            edges=edges.get(row.feature, []) | map(attribute='n') | list, members=[], questions=[])}) %}
-    {% endfor %}
-    {% for row in parts.get('member', []) %}{% do features[row.feature].members.append(features[row.value]) %}{% endfor %}
-    {% for row in parts.get('level', []) %}{% do features[row.feature].questions.append(nbsql.question(features[row.feature].members[row.n | int - 1], row)) %}{% endfor %}
-    {% for f in features.values() if f.owns_lookup %}{% do heads.append(dict(f, edges=cuts[f.name] | map(attribute='n') | list) if f.name in cuts else f) %}{% endfor %}
-    {% for row in parts.type %}{% do types.update({row.feature: row.value}) %}{% endfor %}
-    {% for row in parts.get('digest', []) %}{% do digests.update({row.feature: row.value}) %}{% endfor %}
-    {% for row in parts.get('true', []) + parts.get('false', []) %}{% do words.setdefault(row.feature, {}).update({row.part: row.value}) %}{% endfor %}
-    {{ return({
-        'settings': rows | selectattr('part', 'in', nbsql.setting_ranges()) | list, 'features': features.values() | list, 'folded': nbsql.with_members(heads),
-        'label': parts.label[0].value, 'weight_column': parts.weight_column[0].value if 'weight_column' in parts else none,
-        'by': parts.get('by', []) | map(attribute='value') | list, 'classes': parts.get('class', []) | map(attribute='value') | list,
-        'types': types, 'words': words, 'digests': digests, 'has_zero_probabilities': rows[0].has_zero_probabilities, 'rounded': rows[0].rounded, 'size': parts.get('size', []) | sum(attribute='n'),
-    }) }}
-{% endmacro %}
-
 {# `models` are from nbsql.model_rows. For Trino, one query would have too many stages. #}
 {% macro found_outline(models, may_be_empty=false, for_settings=false, priors=none) %}
     {% set ctes = nbsql.model_from('(' ~ nbsql.stacked(models) ~ ')', priors) %}
