@@ -1,10 +1,8 @@
 """The error and the warning that users see, and what is fit to show them."""
 
-import difflib
 import re
 import sys
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
@@ -47,10 +45,3 @@ def warn(message: str) -> None:
 def missing_extra(need: str, extra: str) -> str:
     """nbsql is on no package index, so its bare name could fetch a stranger's package. The message names the path."""
     return f'{need}. In your clone of nbsql, run: pip install ".[{extra}]"'
-
-
-def nearest(name: object, candidates: Iterable[str], likeness: float = 0.5) -> str:
-    """A sentence that suggests the closest candidate, or nothing when none is close."""
-    spellings = {candidate.lower(): candidate for candidate in candidates}
-    close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=likeness)
-    return f' Did you mean "{spellings[close[0]]}"?' if close else ""

@@ -9,7 +9,7 @@ import click
 
 from nbsql.cli.flags import DB
 from nbsql.cli.printing import emit
-from nbsql.errors import nearest
+from nbsql.render import nearest
 
 
 class _Commands(click.Group):

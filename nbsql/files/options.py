@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, cast
 
-from nbsql.errors import NbsqlError, nearest
-from nbsql.render import macros
+from nbsql.errors import NbsqlError
+from nbsql.render import macros, nearest
 
 Ask = Callable[[str], list[tuple[Any, ...]]]  # gives the rows of a DuckDB query
 

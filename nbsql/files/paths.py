@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
-from nbsql.errors import NbsqlError, nearest
-from nbsql.render import literal
+from nbsql.errors import NbsqlError
+from nbsql.render import literal, nearest
 
 FORMATS = {
     **dict.fromkeys(["parquet", "parq", "pq"], "Parquet"),
@@ -102,7 +102,7 @@ def find(path: str) -> list[File]:
     if not found:
         folder, name = os.path.split(target)
         beside = glob.glob(os.path.join(glob.escape(folder), b"*"))
-        hint = nearest(os.fsdecode(name), (os.fsdecode(os.path.basename(other)) for other in beside), 0.75)
+        hint = nearest(os.fsdecode(name), (os.fsdecode(os.path.basename(other)) for other in beside), 0.6)
         raise NbsqlError(f"No file matches {path}.{hint}")
     try:
         return [File(match.decode(), os.path.abspath(match).decode()) for match in sorted(found)]

@@ -1,16 +1,17 @@
 """Runs the Jinja macros in sql/ the way dbt would."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+import duckdb
 import jinja2
 
-from nbsql.errors import NbsqlError, nearest
+from nbsql.errors import NbsqlError
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout keeps it beside, where dbt looks for it.
@@ -51,6 +52,15 @@ ENVIRONMENT = jinja2.Environment(
 # Compiling the macros takes longer than a small job. Jinja keeps them, by their text, in the user's temporary folder.
 with suppress(OSError, RuntimeError):  # there may be none that is private
     ENVIRONMENT.bytecode_cache = _Cache(pattern="nbsql-%s.cache")
+
+
+def nearest(name: object, candidates: Iterable[str], likeness: float = 0.3) -> str:
+    """A sentence that suggests the closest candidate, or nothing. The SQL macros need this in SQL, so it is there."""
+    name, *others = (str(text).encode(errors="replace").decode() for text in (name, *candidates))  # as paths may need
+    if not others:
+        return ""
+    with duckdb.connect(config={"threads": 1}) as scratch:
+        return str(scratch.execute(macros().suggestion_query(name, others, likeness)).fetchall()[0][0])
 
 
 class Macros:

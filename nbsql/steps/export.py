@@ -11,8 +11,8 @@ import sqlglot
 from nbsql.engines import Engine, Source, Table, Wanted, is_query, names, names_file
 from nbsql.engines.constants import TRINO_LENGTH, Constants
 from nbsql.engines.duck import unprintable
-from nbsql.errors import NbsqlError, nearest, warn
-from nbsql.render import Outline, macros
+from nbsql.errors import NbsqlError, warn
+from nbsql.render import Outline, macros, nearest
 from nbsql.steps.counts import Counts
 from nbsql.steps.scoring import Job
 from nbsql.steps.verbs import Classifier

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, cast
 
 from nbsql.engines import Target
-from nbsql.errors import NbsqlError, nearest
+from nbsql.errors import NbsqlError
 from nbsql.files import ReadOptions
+from nbsql.render import nearest
 
 
 class TrainOptions(ReadOptions, total=False):

@@ -6,8 +6,8 @@ from typing import Any
 
 from nbsql.engines import Engine, Objects, Source, Table
 from nbsql.engines.duck.prepared import Prepared
-from nbsql.errors import NbsqlError, nearest, warn
-from nbsql.render import Outline, Row, macros
+from nbsql.errors import NbsqlError, warn
+from nbsql.render import Outline, Row, macros, nearest
 from nbsql.steps.counts import Counts
 from nbsql.steps.supply import supplied
 

@@ -100,21 +100,6 @@ SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.v
     {%- endif %}
 {%- endmacro %}
 
-{# A SELECT of at most one message: the first of `faults` (place, message, among, name). It suggests the name in
-   `candidates` (among, name) that shares most pairs of letters with the fault's. #}
-{% macro first_fault(faults, candidates) -%}
-SELECT message || CASE WHEN likeness > 0.3 THEN ' Did you mean "' || name || '"?' ELSE '' END AS message
-    FROM (
-        SELECT f.message, c.name, 2e0 * count(p.i) / (length(f.name) + length(c.name) + 2) AS likeness
-        FROM (SELECT * FROM ({{ faults }}) AS nbsql_faults ORDER BY place, message LIMIT 1) AS f
-        LEFT JOIN ({{ candidates }}) AS c ON c.among = f.among
-        LEFT JOIN (VALUES ({{ range(1, 33) | join('), (') }})) AS p(i)
-            ON p.i <= length(f.name) + 1 AND position(substr(' ' || lower(f.name) || ' ', p.i, 2) IN ' ' || lower(c.name) || ' ') > 0
-        GROUP BY f.message, f.name, c.name
-    ) AS nbsql_compared
-    ORDER BY likeness DESC NULLS LAST, name LIMIT 1
-{%- endmacro %}
-
 {# The key of a class that the user has written as `text`. `family` is SQL for the label's, and `decimal` for whether
    every digit of it counts. #}
 {% macro named_class(text, family, decimal) -%}

@@ -22,21 +22,10 @@
 {# dbt returns rows in no order, so its macros take every option but `ordered`. #}
 {% macro check_names(verb, given, others=[]) %}
     {% set known = nbsql.verbs()[verb] | reject('eq', 'ordered') | list + others %}
-    {% for name in given if name not in known %}{{ nbsql.refuse('nbsql.' ~ verb ~ ' has no option "' ~ name ~ '".' ~ nbsql.nearest(name, known)) }}{% endfor %}
+    {% for name in given if execute and name not in known %}{{ nbsql.refuse('nbsql.' ~ verb ~ ' has no option "' ~ name ~ '".' ~ nbsql.nearest(name, known)) }}{% endfor %}
 {% endmacro %}
 
-{# Suggests the candidate that shares most pairs of letters with the name. Python has difflib in its place. #}
-{% macro nearest(name, candidates) -%}
-    {%- set best = {'score': 0.3, 'name': none} -%}
-    {%- set padded = ' ' ~ name | lower ~ ' ' -%}
-    {%- for candidate in candidates -%}
-        {%- set shared = [] -%}
-        {%- for i in range(padded | length - 1) if padded[i:i + 2] in ' ' ~ candidate | lower ~ ' ' %}{% do shared.append(i) %}{% endfor -%}
-        {%- set score = 2 * shared | length / (padded | length + candidate | length) -%}
-        {%- if score > best.score %}{% do best.update({'score': score, 'name': candidate}) %}{% endif -%}
-    {%- endfor -%}
-    {%- if best.name is not none %} Did you mean "{{ best.name }}"?{% endif -%}
-{%- endmacro %}
+{% macro nearest(name, candidates) %}{{ run_query(nbsql.suggestion_query(name | string, candidates)).rows[0][0] or '' }}{% endmacro %}
 
 {% macro found_choices(verb, model, options) %}
     {% set query = nbsql.choices_query('nbsql_model', verb, options, nbsql.model_from(model, none)) %}
@@ -66,7 +55,7 @@
 
 {# The query of a verb that scores. #}
 {% macro scoring(verb, model, source, where, options) -%}
-{% if execute %}{% do nbsql.check_names(verb, options, ['where']) %}{% endif -%}
+{% do nbsql.check_names(verb, options, ['where']) -%}
 {% if not nbsql.ready_to_score([model, source]) %}{{ nbsql.placeholder() }}
 {%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('per_class' if options.get('per_class') else verb, model, nbsql.found_source(source, where), options) }}
 {%- else %}{{ nbsql.scored_in_steps(nbsql.scoring_query(nbsql.found_job(verb, nbsql.model_rows(model), nbsql.found_source(source, where), options), verb, options, may_be_empty=true)) }}{% endif %}
