@@ -18,6 +18,7 @@ from nbsql.engines.remote import LONG_LABEL, scratch_file
 from nbsql.engines.replacing import Replacing
 from nbsql.errors import NbsqlError
 from nbsql.render import macros
+from nbsql.render.steps import stepped
 
 
 class Result:
@@ -63,8 +64,7 @@ class Trino(Replacing):
                 except exceptions.TrinoUserError as error:
                     if error.error_name != "QUERY_HAS_TOO_MANY_STAGES":
                         raise
-                    steps = self.sql.source_steps()
-                    sql = self.sql.stepped(sql, steps, lambda step: scratch.enter_context(self._staged([step])))
+                    sql = stepped(sql, lambda step: scratch.enter_context(self._staged([step])))
                     cursor.execute(start + sql)
                 yield cursor
             except (exceptions.Error, exceptions.HttpError) as error:

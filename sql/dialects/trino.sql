@@ -1,8 +1,7 @@
-{# A line break is escaped, so that no text of a user's can look like the start of a step (see nbsql.stepped). So is a backslash
-   before a quote, or dbt-trino would lose track of the quotes and split the statement at a semicolon inside them. #}
+{# A backslash before a quote is escaped, or dbt-trino would lose track of the quotes and split the statement at a semicolon inside them. #}
 {% macro trino__literal(text) -%}
 {% set slashed = text | replace('\\', '\\005C') -%}
-{% set escaped = nbsql.spelt_controls(slashed | replace('\n', '\\000A'), '\\%04X') -%}
+{% set escaped = nbsql.spelt_controls(slashed, '\\%04X') -%}
 {{ 'U&' ~ nbsql.default__literal(escaped) if escaped != slashed or "\\'" in text ~ "'" else nbsql.default__literal(text) }}
 {%- endmacro %}
 

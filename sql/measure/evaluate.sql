@@ -116,11 +116,10 @@ ORDER BY a.k NULLS LAST, a.class_key, p.k NULLS LAST, p.class_key
 {% macro measure_query(job, verb, options, least, may_be_empty) -%}
 {% set truth, segment = nbsql.truth(job.source, job.outline), options.get('segment') -%}
 {% if segment is not none %}{% do truth.update({'nbsql__fold': 'nbsql_source.' ~ nbsql.identifier(nbsql.column(job.source, segment, 'named as segment').name)}) %}{% endif -%}
-WITH {% if verb == 'thresholds' -%}
-{{ nbsql.scored(job, none, false, truth, [{'k': job.positive or 2}]) }},
-{{ nbsql.picked_scores(job.positive or 2, truth) }},
-{%- else %}{{ nbsql.scored(job, none, true, truth) }},{% endif %}
-{{ nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none, '0' if segment is none else 'nbsql__fold', least=least) }},
+{% set scored = nbsql.scored(job, none, true, truth) if verb != 'thresholds'
+    else nbsql.scored(job, none, false, truth, [{'k': job.positive or 2}]) ~ ',\n' ~ nbsql.picked_scores(job.positive or 2, truth) -%}
+{% set outcomes = nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none, '0' if segment is none else 'nbsql__fold', least=least) -%}
+WITH {{ nbsql.job_steps(job, [[scored], (['nbsql_offered'] if least else []) + ['nbsql_outcomes', outcomes]]) }},
 {{ nbsql.measure_select('per_class' if options.get('per_class') else verb, job.positive or 'CAST(NULL AS INT)', (options.get('bins') or 10) | int,
     job.costs and nbsql.settings_table(job.costs), none if segment is none else 'segment', least is not none, may_be_empty, options.get('among')) }}
 {%- endmacro %}

@@ -43,27 +43,17 @@ CAST(({{ place }} + {{ nbsql.from_hex("'0000000' || substr(" ~ nbsql.md5_hex(run
 {% macro fold_group(fold, group) %}{{ nbsql.group_part(fold) }} || '|' || {{ group }}{% endmacro %}
 
 {# `counted` is a model table with a batch column of fold keys. If `forward`, which may be SQL, they are periods, and each
-   fold's model is the sum of the earlier ones. #}
-{% macro held_out_models(counted, forward=false) -%}
+   fold's model is the sum of the earlier ones. `stage` is for nbsql.chained. #}
+{% macro held_out_models(counted, forward=false, stage=none) -%}
 {% set columns = 'm.feature, m.value, m.class_label, m.n, m.mean, m.m2' -%}
 {% set most = nbsql.choose(forward, 1001, 1000) -%}
-WITH nbsql_by_fold AS (SELECT * FROM {{ counted }} AS nbsql_part),
-nbsql_all AS (
-    {{ nbsql.merged('nbsql_by_fold') }}
-),
+WITH {{ nbsql.chained([
+    ['nbsql_by_fold AS (SELECT * FROM ' ~ counted ~ ' AS nbsql_part)'],
+    ['nbsql_all', 'nbsql_all AS (' ~ nbsql.merged('nbsql_by_fold') ~ ')'],
+    ['nbsql_farthest', nbsql.farthest_folds()],
+], stage) }},
 nbsql_folds AS (SELECT DISTINCT batch FROM nbsql_by_fold WHERE class_label IS NOT NULL),
 nbsql_allowed_folds AS (SELECT batch FROM nbsql_folds WHERE (SELECT count(*) FROM nbsql_folds) <= {{ most }}),
-nbsql_farthest AS (
-    {#- Subtracting an outlier would lose the digits of the other rows' variance. So for each number and class, the fold that adds
-        most to the variance gets the sum of the other folds instead. #}
-    SELECT batch, group_key, feature, class_label FROM (
-        SELECT m.batch, m.group_key, m.feature, m.class_label, row_number() OVER (PARTITION BY m.group_key, m.feature, m.class_label
-            ORDER BY m.m2 + {{ nbsql.flushed_weight('m.n') }} * power({{ nbsql.distance('m.mean', 'a.mean') }}, 2) DESC, m.batch) AS place
-        FROM nbsql_by_fold AS m
-        JOIN nbsql_all AS a ON a.part = m.part AND {{ nbsql.same_number('a', 'm') }}
-        WHERE m.part = 'moments'
-    ) AS nbsql_ranked WHERE place = 1
-),
 nbsql_each AS (
     SELECT m.part, {{ nbsql.fold_group('f.batch', 'm.group_key') }} AS group_key, {{ columns }}
     FROM nbsql_all AS m
@@ -98,14 +88,28 @@ nbsql_own AS (
 {{ nbsql.sealed(nbsql.subtracted('nbsql_each', 'nbsql_own', strict=false)) }}
 {%- endmacro %}
 
+{# Subtracting an outlier would lose the digits of the other rows' variance. So for each number and class, the fold that adds
+   most to the variance gets the sum of the other folds instead. #}
+{% macro farthest_folds() -%}
+nbsql_farthest AS (
+    SELECT batch, group_key, feature, class_label FROM (
+        SELECT m.batch, m.group_key, m.feature, m.class_label, row_number() OVER (PARTITION BY m.group_key, m.feature, m.class_label
+            ORDER BY m.m2 + {{ nbsql.flushed_weight('m.n') }} * power({{ nbsql.distance('m.mean', 'a.mean') }}, 2) DESC, m.batch) AS place
+        FROM nbsql_by_fold AS m
+        JOIN nbsql_all AS a ON a.part = m.part AND {{ nbsql.same_number('a', 'm') }}
+        WHERE m.part = 'moments'
+    ) AS nbsql_ranked WHERE place = 1
+)
+{%- endmacro %}
+
 {% macro same_number(one, other) -%}
 {{ one }}.group_key = {{ other }}.group_key AND {{ one }}.feature = {{ other }}.feature AND {{ one }}.class_label = {{ other }}.class_label
 {%- endmacro %}
 
 {# `fold` is the fold's column in the source. job.outline is that of nbsql.held_out_models, and job.group from nbsql.fold_group. #}
 {% macro validation_query(job, fold) -%}
-WITH {{ nbsql.scored(job, none, true, dict(nbsql.truth(job.source, job.outline), nbsql__fold=fold.sql)) }},
-{{ nbsql.outcomes(fold='nbsql__fold') }},
+{% set scored = nbsql.scored(job, none, true, dict(nbsql.truth(job.source, job.outline), nbsql__fold=fold.sql)) -%}
+WITH {{ nbsql.job_steps(job, [[scored], ['nbsql_outcomes', nbsql.outcomes(fold='nbsql__fold')]]) }},
 {{ nbsql.metrics_select(job.positive or 'CAST(NULL AS INT)', 'fold') }}
 {%- endmacro %}
 

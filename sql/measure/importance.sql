@@ -61,11 +61,11 @@ ORDER BY i.group_key, r.k, r.place, i.information DESC, i.feature
 1 / (1 + exp(-{{ clipped }} * (1.5976e0 + 7.0566e-2 * power({{ clipped }}, 2))))
 {%- endmacro %}
 
-{# `what` is info, tables or importance. #}
-{% macro inspect_query(model, what, top=10, per=none) -%}
+{# `what` is info, tables or importance. `stage` is for nbsql.chained. #}
+{% macro inspect_query(model, what, top=10, per=none, stage=none) -%}
 {% if what == 'info' %}{{ nbsql.info_query(model) }}{% else -%}
-WITH nbsql_inspected AS ({{ nbsql.stacked([model]) }}),
-{{ nbsql.scorecard('nbsql_inspected', folded=false, readings=true) }},
-{{ nbsql.tables_select() if what == 'tables' else nbsql.leaning_select() if per == 'column' else nbsql.importance_select(top) }}
+{% set inspected = nbsql.ctes({'nbsql_inspected': nbsql.stacked([model])}) -%}
+{% set scorecard = inspected ~ nbsql.scorecard('nbsql_inspected', folded=false, readings=true, stage=stage, earlier=inspected) ~ ',\n' -%}
+WITH {{ scorecard }}{{ nbsql.tables_select() if what == 'tables' else nbsql.leaning_select(stage, scorecard) if per == 'column' else nbsql.importance_select(top) }}
 {%- endif %}
 {%- endmacro %}

@@ -3,15 +3,15 @@
    A feature's `information` here is between what it sees and the class that it would pick alone, by its points in the scorecard. So it
    follows the weights, and for a textbook category is the usual mutual information. It grows as the square of the points, so a column
    adds up the roots of its features'. #}
-{% macro leaning_select() -%}
+{% macro leaning_select(stage, earlier) -%}
 {% set each = 'PARTITION BY group_key, feature' -%}
-{{ nbsql.owners() }},
+{% set shares %}{{ nbsql.owners() }},
 nbsql_met AS (
     SELECT *, sum(n) OVER ({{ each }}) AS total, sum(n) OVER ({{ each }}, value) AS value_total, sum(n) OVER ({{ each }}, k) AS class_total
     FROM nbsql_counts WHERE part = 'count' AND n > 1e-100
 ),
-nbsql_shares AS (SELECT group_key, k, n / sum(n) OVER (PARTITION BY group_key) AS share, sum(n) OVER (PARTITION BY group_key) AS all_rows FROM nbsql_priors WHERE n > 1e-100),
-nbsql_observed_values AS (
+nbsql_class_shares AS (SELECT group_key, k, n / sum(n) OVER (PARTITION BY group_key) AS share, sum(n) OVER (PARTITION BY group_key) AS all_rows FROM nbsql_priors WHERE n > 1e-100){% endset -%}
+{% set observed %}nbsql_observed_values AS (
     {#- What a row may show, and how often. A number is at 16 quantiles of each class. Where there are many values, neighbours share a bucket, and one of them stands for it. #}
     SELECT group_key, feature, min(value) AS value, min(x) AS x, sum(n) AS n
     FROM (
@@ -25,13 +25,14 @@ nbsql_observed_values AS (
         ) AS nbsql_every CROSS JOIN (SELECT least(greatest(floor(1e5 / greatest(count(*), 1)), 100), 1000) AS most FROM nbsql_labels) AS nbsql_room
     ) AS nbsql_dealt
     GROUP BY group_key, feature, bucket
-),
+){% endset -%}
+{{ nbsql.chained([[shares], ['nbsql_observed_values', observed]], stage, earlier) }},
 nbsql_seen AS (
     {#- A row shows a feature `times` times, each of an `amount`. `real_share` is the share of Pearson's chi-square that chance would not give. #}
     SELECT s.group_key, s.feature, CASE WHEN r.amount = 'unit' THEN least(all_rows / total, 1) ELSE 1 END AS amount,
         CASE WHEN r.amount = 'unit' THEN power(total / all_rows, 2) ELSE total / all_rows END AS times, coalesce(real_share, 1) AS real_share, total
     FROM (SELECT group_key, feature, sum(n) AS total FROM nbsql_observed_values GROUP BY 1, 2) AS s
-    JOIN nbsql_readings AS r ON r.feature = s.feature JOIN (SELECT DISTINCT group_key, all_rows FROM nbsql_shares) AS g ON g.group_key = s.group_key
+    JOIN nbsql_readings AS r ON r.feature = s.feature JOIN (SELECT DISTINCT group_key, all_rows FROM nbsql_class_shares) AS g ON g.group_key = s.group_key
     LEFT JOIN (
         SELECT group_key, feature, greatest(1 - least(min(n), 1) * (count(DISTINCT value) - 1) * (count(DISTINCT k) - 1)
             / greatest(max(total) * (sum(n / value_total * n / class_total) - 1), 1e-100), 0) AS real_share
@@ -43,7 +44,7 @@ nbsql_alone AS (
         * (coalesce(m.points - 50 * m.zeros, u.points - 50 * u.zeros){{ nbsql.polynomial('coalesce(v.x, 0)', 'u.centre', 'u.slope', 'u.curve') }}) AS score
     FROM nbsql_observed_values AS v JOIN nbsql_seen AS s ON s.group_key = v.group_key AND s.feature = v.feature
     JOIN nbsql_scorecard AS u ON u.group_key = v.group_key AND u.feature = v.feature AND u.value IS NULL AND u.part <> 'rows'
-    JOIN nbsql_shares AS p ON p.group_key = u.group_key AND p.k = u.k
+    JOIN nbsql_class_shares AS p ON p.group_key = u.group_key AND p.k = u.k
     LEFT JOIN nbsql_scorecard AS m ON m.group_key = v.group_key AND m.feature = v.feature AND m.value = v.value AND m.k = u.k
     LEFT JOIN (SELECT DISTINCT group_key, feature, value, factor FROM nbsql_scorecard WHERE factor <> 1) AS f ON f.group_key = v.group_key AND f.feature = v.feature AND f.value = v.value
 ),
@@ -62,7 +63,7 @@ nbsql_columns_leant_on AS (
     SELECT g.group_key, w.column_name, CASE WHEN min(f.kind) = max(f.kind) THEN min(f.kind) ELSE 'several' END AS kind, sum(w.share * f.weight) AS weight,
         least(power(coalesce(sum(w.share * sqrt({{ nbsql.flushed('l.information * s.times * s.real_share') }})), 0), 2), max(g.entropy)) AS information
     FROM nbsql_owners AS w JOIN nbsql_features AS f ON f.feature = w.feature AND f.weight <> 0
-    CROSS JOIN (SELECT group_key, abs(sum(share * ln(share))) AS entropy FROM nbsql_shares GROUP BY group_key) AS g
+    CROSS JOIN (SELECT group_key, abs(sum(share * ln(share))) AS entropy FROM nbsql_class_shares GROUP BY group_key) AS g
     LEFT JOIN nbsql_leaning AS l ON l.group_key = g.group_key AND l.feature = w.feature
     LEFT JOIN nbsql_seen AS s ON s.group_key = g.group_key AND s.feature = w.feature
     GROUP BY g.group_key, w.column_name

@@ -41,8 +41,9 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
      nbsql_shown_values   value, which is NULL if it is missing, and amount
      nbsql_shown_numbers  part, and x, which is NULL if it is missing. Every row shows the prior, so none is lost.
    If `merged`, a token has one row however often it occurs. If `apart`, rows are only counted apart, so any id will do, and
-   every document is shown as a number of the part `rows`, as those of a kind with absences always are. `held` is for nbsql.inputs. #}
-{% macro observations(job, features, kept=none, extra={}, merged=false, apart=false, held=false) -%}
+   every document is shown as a number of the part `rows`, as those of a kind with absences always are. `held` is for nbsql.inputs,
+   and `earlier` for nbsql.chained. #}
+{% macro observations(job, features, kept=none, extra={}, merged=false, apart=false, held=false, earlier='') -%}
 {% set read, keep, lists = dict(features | groupby('reads')), 'nbsql__row, nbsql__group', {} -%}
 {% set texts, joint = read.get('tokens', []), read.get('members', []) -%}
 {% set once = 'nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs') -%}
@@ -51,16 +52,16 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
     {% do lists.update({'nbsql__' ~ reads: nbsql.raw_numbers(job.source, job.outline, read[reads]) if reads != 'category'
         else nbsql.list_of(nbsql.each(read.category, nbsql.feature_input, [job.source, job.outline]))}) -%}
 {% endfor -%}
-{{ nbsql.inputs(job, nbsql.with_members(texts + joint), kept, extra=dict(extra, **lists), held=held,
-    row_id=apart and nbsql.any_row_id() or nbsql.row_id(job, nbsql.with_members(features))) }},
-{% for feature in texts -%}
-{{ nbsql.feature_tokens(job.source, job.outline, feature, once, keep) }},
-{% endfor -%}
+{% set inputs %}{{ nbsql.inputs(job, nbsql.with_members(texts + joint), kept, extra=dict(extra, **lists), held=held,
+    row_id=apart and nbsql.any_row_id() or nbsql.row_id(job, nbsql.with_members(features))) }}
+{%- for feature in texts %},
+{{ nbsql.feature_tokens(job.source, job.outline, feature, once, keep) }}
+{%- endfor %}{% endset -%}
 {% set values = [] -%}
 {% if 'category' in read %}{% do values.append(nbsql.stack(keep, {'feature': nbsql.feature_names(read.category), 'value': 'nbsql__category'}, rows)) %}{% endif -%}
 {% if 'bin' in read %}{% do values.append(nbsql.stacked_bins(keep, read.bin, rows)) %}{% endif -%}
 {% if joint %}{% do values.append(nbsql.stack(keep, {'feature': nbsql.feature_names(joint), 'value': nbsql.each(joint, nbsql.discrete_key)}, rows)) %}{% endif -%}
-nbsql_shown_values AS {{ nbsql.stored(false) }}(
+{% set shown %}nbsql_shown_values AS {{ nbsql.stored(false) }}(
     {%- for select in values %}
     {{ '' if loop.first else 'UNION ALL ' }}SELECT {{ keep }}, feature, value, {{ nbsql.as_real('1') }} AS amount FROM (
     {{ select }}
@@ -73,7 +74,8 @@ nbsql_shown_values AS {{ nbsql.stored(false) }}(
     {%- if not values and not texts %}
     SELECT {{ keep }}, '' AS feature, '' AS value, {{ nbsql.as_real('1') }} AS amount FROM nbsql_inputs WHERE false
     {%- endif %}
-),
+){% endset -%}
+{{ nbsql.job_steps(job, [[inputs], ['nbsql_shown_values', shown]], earlier) }},
 nbsql_shown_numbers AS {{ nbsql.stored(false) }}(
     SELECT {{ keep }}, 'class' AS part, '' AS feature, {{ nbsql.real(0) }} AS x FROM {{ rows }}
     {%- for feature in texts if apart or feature.absences %}

@@ -32,11 +32,12 @@ nbsql_rivals AS (
 )
 {%- endmacro %}
 
-{# nbsql_rivals, and nbsql_differences, which has a row for each term. #}
-{% macro contributions(shape, class, grouped=true) -%}
-{{ nbsql.all_observations() }},
-{{ nbsql.bin_descriptions() }},
-{{ nbsql.rivals(shape, class) }},
+{# For nbsql.chained: the steps that give nbsql_rivals, and nbsql_differences, which has a row for each term. #}
+{% macro contribution_steps(shape, class, grouped=true) %}
+    {{ return([[nbsql.all_observations()], [nbsql.bin_descriptions()], ['nbsql_rivals', nbsql.rivals(shape, class)], [nbsql.differences(grouped)]]) }}
+{% endmacro %}
+
+{% macro differences(grouped) -%}
 nbsql_differences AS (
     {#- The terms that rule a class out carry the infinity. #}
     SELECT nbsql__row, part, feature, value, x, known,

@@ -1,4 +1,4 @@
-{# nbsql_explained: nbsql_inputs, with a row for each term of nbsql.contributions, or for each column. `top` is none, or SQL that may
+{# nbsql_explained: nbsql_inputs, with a row for each term of nbsql_differences, or for each column. `top` is none, or SQL that may
    be NULL; with it, rows have a nbsql__place. An `outline` only leaves out the steps that a known model does not need. #}
 {% macro explanations(top, per_column, outline=none) -%}
 {% if per_column -%}
@@ -61,8 +61,8 @@ nbsql_explained AS (
 {# job.tables also supplies nbsql_settings and nbsql_readings. #}
 {% macro explain_query(job, top, per_column) -%}
 {% set kept = nbsql.kept(job, nbsql.explain_columns()) -%}
-WITH {{ nbsql.scored(job, kept, false, explained=true) }},
-{{ nbsql.contributions(nbsql.block_shape(job.outline), job.positive, grouped=nbsql.is_grouped(job)) }},
+WITH {{ nbsql.job_steps(job, [[nbsql.scored(job, kept, false, explained=true)]]
+    + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.positive, nbsql.is_grouped(job))) }},
 {{ nbsql.explanations(top, per_column, job.outline) }}
 SELECT {{ nbsql.returned(kept, 'r') }}
     {%- for name in nbsql.explain_columns() %}r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{{ ', ' if not loop.last else '' }}{% endfor %}

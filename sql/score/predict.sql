@@ -36,11 +36,11 @@ SELECT {{ nbsql.small(['l']) }}d.*, {{ 'CASE WHEN ' ~ nbsql.sure_enough('d.nbsql
 {% set more, carried = (['rank'] if top else ['reasons'] if reasons else []) + extra | list, {} -%}
 {% set kept = nbsql.kept_beside(job, long, picked, spread, more) -%}
 {% for name, expression in extra.items() %}{% do carried.update({'nbsql__' ~ name: expression}) %}{% endfor -%}
-WITH {{ nbsql.scored(job, kept, long, carried, picked, top, reasons) }}
-{%- if reasons %},
-{{ nbsql.contributions(nbsql.block_shape(job.outline), job.score, nbsql.is_grouped(job)) }},
+{% set scored = nbsql.scored(job, kept, long, carried, picked, top, reasons) -%}
+WITH {% if reasons -%}
+{{ nbsql.job_steps(job, [[scored]] + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.score, nbsql.is_grouped(job))) }},
 {{ nbsql.reasons(reasons, nbsql.spelt_texts(job.outline), job.outline) }}
-{%- endif %}
+{%- else %}{{ scored }}{% endif %}
 {{ nbsql.predict_select(job, kept, long, picked, spread, more, least, top, reasons) }}
 {%- endmacro %}
 

@@ -6,7 +6,8 @@
      ordered          whether to return rows in the input's order
      costs            from nbsql.chosen, as are `positive` and `score`: the k of each of those classes, or none
      group            SQL for each row's group, in place of the model's own; or none
-     stored           false if the query runs at once, and the caller has already run nbsql.measurable #}
+     stored           false if the query runs at once, and the caller has already run nbsql.measurable
+     stage            only in dbt: see nbsql.chained #}
 
 {# PostgreSQL's workers cannot read a CTE that is stored, so those named `small` are copied to each use. #}
 {% macro ctes(tables, stored=false, small=[]) %}{% for name, select in tables.items() %}{{ name }} AS {{
@@ -35,7 +36,7 @@
 {%- endmacro %}
 
 {# CTEs that end in one of the relations of nbsql.results, with the columns of nbsql_inputs and of nbsql.decision. `numbered` asks
-   for nbsql__row. If `explained`, nbsql.contributions can follow. #}
+   for nbsql__row. If `explained`, nbsql.contribution_steps can follow. #}
 {% macro scored(job, kept, long, extra={}, picked=[], numbered=false, explained=false) -%}
 {{ job.tables }}{% if job.wide -%}
 {{ nbsql.inputs(job, job.outline.folded, kept, numbered or job.outline.folded | selectattr('reads', 'eq', 'tokens') | list, extra) }},
@@ -46,7 +47,7 @@
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
 {{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('owns_lookup') | list, kept, extra, merged=explained,
-    held=shape.sparse) }},
+    held=shape.sparse, earlier=job.tables) }},
 {{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
 {{ nbsql.long_results(shape, 'nbsql_inputs', long, job.costs, picked) }}
 {%- endif %}

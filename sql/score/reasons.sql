@@ -1,4 +1,4 @@
-{# nbsql_reasons (nbsql__row, reasons): the `count` strongest findings for the subject of nbsql.contributions, in words. A column is one
+{# nbsql_reasons (nbsql__row, reasons): the `count` strongest findings for the subject of nbsql_rivals, in words. A column is one
    finding, but each of its tokens is one. `spelt` is a SELECT of (nbsql__row, feature, doc): the words of each feature that reads
    characters. It is none if there is no such feature. #}
 {% macro reasons(count, spelt, outline=none) -%}

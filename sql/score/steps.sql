@@ -1,21 +1,23 @@
-{# Trino plans a copy of a CTE for each use, and refuses a query of over 150 stages. So some are run first, into tables. #}
+{# Spark and Trino plan a copy of a CTE for each use, and Trino refuses a query of over 150 stages. So dbt runs some steps of a
+   query first, into tables (see sql/fronts/dbt/staging.sql). #}
 
-{# The CTEs that are worth it, in the order in which they are defined: those that make or list a scorecard, those that lay it out for
-   scoring, those that read the source, and those that make each fold's model. #}
-{% macro scorecard_steps() %}{{ return(['nbsql_readings', 'nbsql_labels', 'nbsql_totals', 'nbsql_terms', 'nbsql_curves', 'nbsql_scorecard', 'nbsql_observed_values']) }}{% endmacro %}
-{% macro plan_steps() %}{{ return(['nbsql_readings', 'nbsql_labels', 'nbsql_lookups', 'nbsql_entries', 'nbsql_blocks']) }}{% endmacro %}
-{% macro source_steps() %}{{ return(['nbsql_shown_values', 'nbsql_rivals', 'nbsql_outcomes']) }}{% endmacro %}
-{% macro fold_steps() %}{{ return(['nbsql_all', 'nbsql_farthest']) }}{% endmacro %}
+{# The CTEs of `steps`. Each step is a list, which ends with the text of some CTEs, or with none if there are none. Before that
+   come the names of those that later steps read, if the step is worth running first.
 
-{# `query`, with each of the CTEs `names` that it has read from the table that `store` makes of a SELECT. Those CTEs must start a line, hold no
-   WITH of their own, and not come last. #}
-{% macro stepped(query, names, store) %}
-    {% set versions = [query] %}
-    {% for name in names %}
-        {% set start = '\n' ~ name ~ ' AS (' %}
-        {% set before, found, rest = versions[-1].partition(start) %}
-        {% set body, next, after = rest.partition('),\nnbsql_') %}
-        {% if next %}{% do versions.append(before ~ start ~ 'SELECT * FROM ' ~ store(before ~ start ~ body ~ ') SELECT * FROM ' ~ name) ~ next ~ after) %}{% endif %}
+   `stage` is a macro of a name and a query, which returns a table that holds the query's rows, or none. `earlier` are the CTEs
+   that come before these, each followed by a comma. #}
+{% macro chained(steps, stage=none, earlier='') %}
+    {% set ctes = [] %}
+    {% for step in steps if step[-1] %}
+        {% set tables = [] %}
+        {% for name in step[:-1] if stage %}
+            {% set table = stage(name, 'WITH ' ~ earlier ~ (ctes + step[-1:]) | join(',\n') ~ '\nSELECT * FROM ' ~ name) %}
+            {% if table %}{% do tables.append(name ~ ' AS (SELECT * FROM ' ~ table ~ ')') %}{% endif %}
+        {% endfor %}
+        {% do ctes.extend(tables or step[-1:]) %}
     {% endfor %}
-    {{ return(versions[-1]) }}
+    {{ return(ctes | join(',\n')) }}
 {% endmacro %}
+
+{# The same for the steps of a job, which has a `stage` only in dbt. #}
+{% macro job_steps(job, steps, earlier='') %}{{ nbsql.chained(steps, job.stage | default(none), earlier) }}{% endmacro %}

@@ -3,25 +3,16 @@
 
    Every setting is read from the table, so one query serves any model. An `outline` only leaves out the steps that a
    known model does not need. With `folded` false each feature keeps a lookup to itself, as an explanation needs.
-   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. #}
-{% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false) -%}
+   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. `stage` and `earlier` are for nbsql.chained. #}
+{% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='') -%}
 {% set kinds = nbsql.kinds_of(outline) -%}
 {% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list -%}
 {% set has_zero_probabilities, focused = not outline or outline.has_zero_probabilities, not outline or outline.features | selectattr('focus') | list -%}
 {% set folds = folded and (not outline or outline.features | selectattr('shares_lookup') | list) -%}
 {% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
     '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.prior_kinds() ~ ')) > 0' -%}
-{{ nbsql.readings(model) if folds or readings else nbsql.features(model) }},
-{{ nbsql.labels(model) }},
-{{ nbsql.priors(model) }},
-{% if counted %}{{ nbsql.ctes({'nbsql_counts': nbsql.counts(model)}) }}{% if not totalled %}{{ nbsql.totals(model, counted | selectattr('absences') | list) }},
-{% endif -%}
-{{ nbsql.terms(counted, focused) }},
-{% endif -%}
-{% if numbers %}{{ nbsql.class_moments(model) }},
-{{ nbsql.curves(numbers) }},
-{% endif -%}
-{{ 'nbsql_views' if folds else name }} AS (
+{% set unfolded = 'nbsql_views' if folds else name -%}
+{% set points %}{{ unfolded }} AS (
     SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, {{ nbsql.as_text('NULL') }} AS value, k,
         {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), has_zero_probabilities) }}, {{ nbsql.real(1) }} AS factor
         {%- for column in ['centre', 'slope', 'curve'] %}, {{ nbsql.real(0) }} AS {{ column }}{% endfor %}
@@ -34,10 +25,19 @@
     UNION ALL
     SELECT group_key, 'moments', feature, feature, NULL, k, weight * points, 0, 1, centre, weight * slope, weight * curve FROM nbsql_curves WHERE weight <> 0
     {%- endif %}
-)
-{%- if folds %},
-{{ nbsql.fold('nbsql_views', name) }}
-{%- endif %}
+){% endset -%}
+{% set settings = ['nbsql_settings', 'nbsql_options', 'nbsql_features'] -%}
+{{ nbsql.chained([
+    settings + ['nbsql_readings', 'nbsql_cuts', nbsql.readings(model)] if folds or readings else [nbsql.features(model)],
+    ['nbsql_labels', nbsql.labels(model)],
+    [nbsql.priors(model)],
+    [counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(model) ~ '\n)'],
+    ['nbsql_totals', counted and not totalled and nbsql.totals(model, counted | selectattr('absences') | list)],
+    ['nbsql_terms'] + (['nbsql_factors'] if focused else []) + [counted and nbsql.terms(counted, focused)],
+    ['nbsql_curves', numbers and nbsql.class_moments(model) ~ ',\n' ~ nbsql.curves(numbers)],
+    [unfolded, points],
+    [name, folds and nbsql.fold(unfolded, name)],
+], stage, earlier) }}
 {%- endmacro %}
 
 {% macro kinds_of(outline) %}
@@ -53,7 +53,7 @@ nbsql_priors AS (
         FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label CROSS JOIN nbsql_options
         LEFT JOIN nbsql_settings AS p ON p.part = 'prior' AND p.value = l.class_key LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key
         WHERE m.part = 'class' GROUP BY m.group_key, l.k
-    ) AS nbsql_shares
+    ) AS nbsql_classes
 )
 {%- endmacro %}
 

@@ -47,7 +47,7 @@
     {% set settings = nbsql.found_settings(rows, {'label': outline.label, 'batch': batch}, stored.rows) -%}
     {% set counted = nbsql.count(rows, nbsql.surveyed(rows, settings, base=outline), key and key.sql) -%}
     {% set old = stored.sql if nbsql.stages_more() else nbsql.still_read_as(stored.sql, outline, stored.batch) -%}
-    {% set new = nbsql.staged_rows(counted) if nbsql.stages_more() else '(' ~ counted ~ ')' -%}
+    {% set new = nbsql.staged_rows('nbsql_counted', counted) if nbsql.stages_more() else '(' ~ counted ~ ')' -%}
 {{ nbsql.combination(nbsql.combining_verb(verb, batch), [{'sql': old, 'batch': stored.batch}, {'sql': new, 'batch': key and key.family}]) }}
 {%- endif %}
 {%- endmacro %}
@@ -82,13 +82,13 @@
         {% set outline = nbsql.training_outline(rows, options) -%}
         {% set rows = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
         {% do nbsql.must_be_steady(rows, outline, nbsql.asked, fold) -%}
-        {% set by_fold = nbsql.staged_rows(nbsql.count(rows, outline, nbsql.fold_batch(fold))) -%}
-        {% set held_out = nbsql.staged_rows(nbsql.in_steps(nbsql.held_out_models(by_fold, given.get('split_time') is not none), nbsql.fold_steps())) -%}
+        {% set by_fold = nbsql.staged_rows('nbsql_by_fold', nbsql.count(rows, outline, nbsql.fold_batch(fold))) -%}
+        {% set held_out = nbsql.staged_rows('nbsql_held_out', nbsql.held_out_models(by_fold, given.get('split_time') is not none, nbsql.stage)) -%}
         {% set own = {} -%}
         {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
         {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, rows, own),
             group=nbsql.fold_group(nbsql.key(fold), nbsql.group_key(rows, outline))) -%}
-{{ nbsql.scored_in_steps(nbsql.validation_query(job, fold) if verb == 'cross_validate' else nbsql.cross_predict_query(job, fold)) }}
+{{ nbsql.validation_query(job, fold) if verb == 'cross_validate' else nbsql.cross_predict_query(job, fold) }}
     {%- endif -%}
 {% endif %}
 {%- endmacro %}

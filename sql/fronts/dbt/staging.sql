@@ -1,5 +1,5 @@
-{# Spark and Trino plan a copy of a CTE for each use. The scorecard is used by every lookup, and the copies would run to thousands
-   of scans. So there it goes to a table beside the dbt model, which a hook drops unless a view needs it. #}
+{# On Spark and Trino, some steps of a query (see sql/score/steps.sql) go to tables beside the dbt model. A hook drops those tables,
+   unless the model is a view, which needs them. #}
 
 {% macro ready_to_score(relations) %}
     {% if not execute and nbsql.copies_ctes() and config is defined %}{% do config(post_hook='{{ nbsql.unstage() }}') %}{% endif %}
@@ -8,12 +8,8 @@
 
 {% macro stages() %}{{ return(nbsql.copies_ctes() and flags.WHICH in ('run', 'build', 'retry', 'test') and model.resource_type != 'unit_test') }}{% endmacro %}
 
-{% macro staged(select) %}
-    {% set table = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(select)[:8]}) %}
-    {% do run_query('DROP TABLE IF EXISTS ' ~ table) %}
-    {% do run_query('CREATE TABLE ' ~ table ~ (' USING parquet AS ' if target.type == 'spark' else ' AS ') ~ select) %}
-    {{ return(table) }}
-{% endmacro %}
+{# Trino also limits the stages of a query, so there every step that is offered is staged. #}
+{% macro stages_more() %}{{ return(target.type == 'trino' and nbsql.stages()) }}{% endmacro %}
 
 {% macro is_view() %}{{ return(config.get('materialized') == 'view') }}{% endmacro %}
 
@@ -22,35 +18,37 @@
     {% if nbsql.stages() and nbsql.is_view() %}{{ nbsql.refuse('On ' ~ target.type | title ~ ' this takes several steps, so the model must be a table, not a view.') }}{% endif %}
 {% endmacro %}
 
-{# Trino also limits the stages of a query, so more must be staged there (see sql/score/steps.sql). #}
-{% macro stages_more() %}{{ return(target.type == 'trino' and nbsql.stages()) }}{% endmacro %}
-
-{% macro in_steps(query, steps) %}{{ return(nbsql.stepped(query, steps, nbsql.staged) if nbsql.stages_more() else query) }}{% endmacro %}
-
-{% macro scored_in_steps(query) %}
-    {{ return(nbsql.in_steps(query, nbsql.plan_steps() + ([] if nbsql.stages_more() and nbsql.is_view() else nbsql.source_steps()))) }}
+{# A table with the rows of `query`, or none if this engine does not stage the step `name`. Spark needs only the scorecard, which
+   every lookup reads, and the models of a cross-validation. #}
+{% macro stage(name, query) %}
+    {% if not (nbsql.stages_more() or nbsql.stages() and name in ('nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out')) %}{{ return(none) }}{% endif %}
+    {% set table = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(query)[:8]}) %}
+    {% do run_query('DROP TABLE IF EXISTS ' ~ table) %}
+    {% do run_query('CREATE TABLE ' ~ table ~ (' USING parquet AS ' if target.type == 'spark' else ' AS ') ~ query) %}
+    {{ return(table) }}
 {% endmacro %}
 
-{# The rows of `select`, to follow FROM. #}
-{% macro staged_rows(select) -%}
+{# The same for a whole query, as rows to follow FROM. #}
+{% macro staged_rows(name, query) -%}
 {% do nbsql.must_be_table() -%}
-({{ 'SELECT * FROM ' ~ nbsql.staged(select) if nbsql.stages() else select }})
+{% set table = nbsql.stage(name, query) -%}
+({{ 'SELECT * FROM ' ~ table if table else query }})
 {%- endmacro %}
 
+{# In place of nbsql.tables_from. A view checks that the model still has the rows that were staged. It does so through the tables of
+   the plan that are read only once, which are never staged. #}
 {% macro staged_tables(model, source, outline, wide, folded, priors) -%}
-{% set start, end = 'WITH ' ~ nbsql.model_from(model, priors), ' SELECT * FROM nbsql_scorecard' -%}
-{% set staged = nbsql.staged(nbsql.in_steps(start ~ nbsql.scorecard('nbsql_model', outline, folded=false) ~ end, nbsql.scorecard_steps())) -%}
-{#- Folding reads the views several times over, so it gets a step of its own. -#}
-{% if folded and outline.features | selectattr('shares_lookup') | list -%}
-    {% set staged = nbsql.staged(nbsql.in_steps(start ~ nbsql.readings('nbsql_model') ~ ',\n' ~ nbsql.fold(staged, 'nbsql_scorecard') ~ end, ['nbsql_readings'])) -%}
-{% endif -%}
-{% set digest = nbsql.digest(nbsql.contents(model)) -%}
-{{ nbsql.model_from(model, none) }}{{ nbsql.readings('nbsql_model') }},
-{{ nbsql.labels('nbsql_model') }},
-{{ nbsql.ctes({'nbsql_scorecard': nbsql.unless(staged, digest ~ ' <> ' ~ nbsql.literal(run_query('SELECT ' ~ digest ~ ' AS digest').rows[0][0]))
-    if nbsql.is_view() else 'SELECT * FROM ' ~ staged}) -}}
-{{ nbsql.ctes(nbsql.plan_tables(outline, wide, folded)) }}
-{%- endmacro %}
+{% set start, digest, steps = nbsql.model_from(model, priors), nbsql.digest(nbsql.contents(model)), [] -%}
+{% set scorecard -%}
+{{ start }}{{ nbsql.scorecard('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded, stage=nbsql.stage, earlier=start) }},
+{{ nbsql.ctes({'nbsql_scorecard': nbsql.unless('nbsql_unchecked', digest ~ ' <> ' ~ nbsql.literal(run_query('SELECT ' ~ digest ~ ' AS digest').rows[0][0]))
+    if nbsql.is_view() else 'SELECT * FROM nbsql_unchecked'}) }}
+{%- endset -%}
+{% for name, select in nbsql.plan_tables(outline, wide, folded).items() -%}
+    {% do steps.append(([name] if name in ('nbsql_lookups', 'nbsql_entries', 'nbsql_blocks') else []) + [name ~ ' AS (' ~ select ~ ')']) -%}
+{% endfor -%}
+{{ scorecard }}{{ nbsql.chained(steps, nbsql.stage, scorecard) }},
+{% endmacro %}
 
 {% macro unstage() %}
     {% if execute and not nbsql.is_view() %}

@@ -38,7 +38,7 @@
     {% set choices = nbsql.found_choices(verb, model, options) %}
     {% set priors = choices | selectattr('part', 'in', ['prior', 'priors']) | list %}
     {% set moved = priors and nbsql.stages_more() %}
-    {% set model = nbsql.staged_rows(nbsql.with_priors(model, nbsql.settings_table(priors))) if moved else model %}
+    {% set model = nbsql.staged_rows('nbsql_model', nbsql.with_priors(model, nbsql.settings_table(priors))) if moved else model %}
     {% set outline = nbsql.found_outline([model], priors=none if moved else priors) if priors else outline %}
     {% set priors = [] if moved else priors %}
     {% set folded = not nbsql.explains(verb, options) %}
@@ -49,6 +49,7 @@
     {{ return(dict({
         'source': source, 'outline': outline, 'wide': wide, 'try_without_coalesce': nbsql.vectorised(), 'ordered': false, 'group': none, 'stored': true,
         'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(model, source, outline, wide, folded, priors),
+        'stage': nbsql.stage if nbsql.stages() and not nbsql.is_view() else none,
         'keep': options.get('keep'), 'prefix': options.get('prefix') or '',
     }, **nbsql.chosen(choices))) }}
 {% endmacro %}
@@ -58,7 +59,7 @@
 {% do nbsql.check_names(verb, options, ['where']) -%}
 {% if not nbsql.ready_to_score([model, source]) %}{{ nbsql.placeholder() }}
 {%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('per_class' if options.get('per_class') else verb, model, nbsql.found_source(source, where), options) }}
-{%- else %}{{ nbsql.scored_in_steps(nbsql.scoring_query(nbsql.found_job(verb, nbsql.model_rows(model), nbsql.found_source(source, where), options), verb, options, may_be_empty=true)) }}{% endif %}
+{%- else %}{{ nbsql.scoring_query(nbsql.found_job(verb, nbsql.model_rows(model), nbsql.found_source(source, where), options), verb, options, may_be_empty=true) }}{% endif %}
 {%- endmacro %}
 
 {% macro inspected(verb, model, options={}) -%}
@@ -68,6 +69,6 @@
     {% set rows = nbsql.model_rows(model) -%}
     {% do nbsql.found_outline([rows]) %}{% do nbsql.found_choices(verb, rows, options) -%}
     {% if nbsql.stages_more() and verb != 'info' %}{% do nbsql.must_be_table() %}{% endif -%}
-{{ nbsql.in_steps(nbsql.inspect_query(rows, verb, options.get('top') | int(10), options.get('per')), nbsql.scorecard_steps()) }}
+{{ nbsql.inspect_query(rows, verb, options.get('top') | int(10), options.get('per'), nbsql.stage) }}
 {%- endif %}
 {%- endmacro %}

@@ -56,7 +56,7 @@ nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {{ nbsql.runtime_scored(false, true, clashing=true, picked=picked) }}
 {{ nbsql.with_labels(false, least) }}{% endset -%}
 {% set reasoned %}{{ nbsql.runtime_explained('predict', true, picked) }},
-{{ nbsql.contributions(nbsql.block_shape(), picked[0].k) }},
+{{ nbsql.chained(nbsql.contribution_steps(nbsql.block_shape(), picked[0].k)) }},
 {{ nbsql.reasons(nbsql.given_count('reasons'), "SELECT nbsql__row, feature, doc FROM nbsql_tokens_filled WHERE reading = 'characters'") }}
 {{ nbsql.with_labels(false, least, reasons=true) }}{% endset -%}
 {{ nbsql.runtime_rows(a, nbsql.choose(a.reasons ~ ' IS NULL', nbsql.literal(plain), nbsql.literal(reasoned)),
@@ -79,7 +79,7 @@ nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {% set outputs, endings = {}, [] -%}
 {% for name in nbsql.explain_columns() %}{% do outputs.update({name: 'nbsql__' ~ name}) %}{% endfor -%}
 {% for per_column in [true, false] %}{% do endings.append(nbsql.literal(nbsql.explanations(nbsql.given_count('top'), per_column) ~ '\nFROM nbsql_explained')) %}{% endfor -%}
-{% set start = nbsql.runtime_explained('explain') ~ ',\n' ~ nbsql.contributions(nbsql.block_shape(), nbsql.chosen_class('positive')) ~ ',\n' -%}
+{% set start = nbsql.runtime_explained('explain') ~ ',\n' ~ nbsql.chained(nbsql.contribution_steps(nbsql.block_shape(), nbsql.chosen_class('positive'))) ~ ',\n' -%}
 {{ nbsql.runtime_rows(a, nbsql.literal(start) ~ ' || ' ~ nbsql.choose(nbsql.per_column(a), *endings), outputs, "'nbsql__row, nbsql__place'", 'true') }}
 {%- endmacro %}
 

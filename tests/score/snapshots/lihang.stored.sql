@@ -24,7 +24,7 @@ nbsql_priors AS (
         FROM nbsql_model AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label CROSS JOIN nbsql_options
         LEFT JOIN nbsql_settings AS p ON p.part = 'prior' AND p.value = l.class_key LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key
         WHERE m.part = 'class' GROUP BY m.group_key, l.k
-    ) AS nbsql_shares
+    ) AS nbsql_classes
 ),
 nbsql_counts AS (
     SELECT m.part, m.group_key, m.feature, m.value, l.k, sum(m.n) AS n
