@@ -10,7 +10,7 @@
 
 {# What nbsql.count is to count by: the column `given`, or else the one `recorded` if the source has it. Its `sql` and type, or none. #}
 {% macro batch_of(source, given, recorded=none) %}
-    {% if given is none and (recorded is none or recorded | lower not in source.columns) %}{{ return(none) }}{% endif %}
+    {% if given is none and (recorded is none or not nbsql.column_or_none(source, recorded)) %}{{ return(none) }}{% endif %}
     {% set column = nbsql.column(source, recorded if given is none else given, 'named as batch') %}
     {% set cell = nbsql.readable(column, none).sql %}
     {{ return({'sql': nbsql.plain_text(cell) if column.type == 'text' else cell, 'family': column.family, 'declared': column.declared}) }}

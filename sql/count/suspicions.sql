@@ -15,7 +15,7 @@ nbsql_columns AS (
     FROM nbsql_values GROUP BY 1, 2, 3
 ),
 nbsql_mistyped AS MATERIALIZED ({{ nbsql.mistyped_columns("SELECT name, value AS cell FROM nbsql_values SEMI JOIN (FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND example < ':'"
-    ~ ' AND different > 12 AND lower(name) NOT IN (' ~ nbsql.literals(chosen + ['']) ~ ')) USING (part, name) WHERE value <> ' ~ nbsql.missing_key()) }})
+    ~ ' AND different > 12 AND ' ~ nbsql.caseless('name') ~ ' NOT IN (' ~ nbsql.literals(nbsql.each(chosen + [''], nbsql.caseless_name)) ~ ')) USING (part, name) WHERE value <> ' ~ nbsql.missing_key()) }})
 SELECT false AS about_spelling, {{ nbsql.mistyped_warning(false) }} AS message FROM nbsql_mistyped
 UNION ALL
 SELECT false, 'Column "' || name || '" is nearly unique (' || different || ' values), so it will not generalise. If it is an ID, name it in exclude (--exclude); '

@@ -115,6 +115,6 @@ WITH {{ nbsql.job_steps(job, [[scored], ['nbsql_outcomes', nbsql.outcomes(fold='
 
 {# The same job's predictions. A kept column that is the fold, under the name that it would get, is not given twice. #}
 {% macro cross_predict_query(job, fold) -%}
-{% set given = fold.name is not none and fold.name | lower == (job.prefix ~ 'fold') | lower and fold.name in nbsql.kept(job, []).names -%}
+{% set given = fold.name is not none and nbsql.caseless_name(fold.name) == nbsql.caseless_name(job.prefix ~ 'fold') and fold.name in nbsql.kept(job, []).names -%}
 {{ nbsql.predict_query(job, extra={} if given else {'fold': fold.sql}) }}
 {%- endmacro %}

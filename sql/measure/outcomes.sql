@@ -44,7 +44,7 @@ SELECT {{ nbsql.key(dict(label, sql='nbsql__label')) }} AS class_key
 {# Rows count by the model's weight column if the source has it. #}
 {% macro truth(source, outline) %}
     {% set label = nbsql.label_column(source, outline) %}
-    {% set weighted = outline.weight_column is not none and outline.weight_column | lower in source.columns %}
+    {% set weighted = outline.weight_column is not none and nbsql.column_or_none(source, outline.weight_column) %}
     {{ return({'nbsql__actual': nbsql.label_value(label), 'nbsql__actual_key': nbsql.key(label),
         'nbsql__weight': nbsql.as_real(nbsql.row_weight(source, outline) if weighted else '1')}) }}
 {% endmacro %}

@@ -51,11 +51,16 @@
     {{ return(nbsql.type_aliases().get(word, 'other')) }}
 {% endmacro %}
 
+{# Columns are matched by these forms of their names, in SQL and in Jinja. Lower case alone will not do: engines and Python differ
+   over a final Σ and over İ, and DuckDB's own names ignore the case of ASCII letters only. #}
+{% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
+{% macro caseless_name(name) %}{{ name | replace('İ', 'i') | lower | replace('ς', 'σ') }}{% endmacro %}
+
 {# A source's `columns`, from pairs of a name and the engine's name for its type. #}
 {% macro describe(pairs) %}
-    {% set found, families, types = {}, nbsql.families(), {} %}
+    {% set found, seen, families, types = {}, {}, nbsql.families(), {} %}
     {% for name, declared in pairs %}
-        {% if name | lower in found %}{{ nbsql.refuse('Two columns are named "' ~ name ~ '", ignoring case. Rename one.') }}{% endif %}
+        {% if seen.setdefault(name | lower if name.isascii() else nbsql.caseless_name(name), loop.index) != loop.index %}{{ nbsql.refuse(nbsql.named_twice(name)) }}{% endif %}
         {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse(nbsql.reserved(name)) }}{% endif %}
         {% set type = types.get(declared) or types.setdefault(declared, nbsql.column_type(declared | lower)) %}
         {% do found.update({name | lower: {'name': name, 'declared': declared | upper, 'type': type, 'family': families[type]}}) %}
@@ -65,17 +70,24 @@
 
 {# What every front says when a source does not fit a model. #}
 {% macro reserved(name) %}Column names that start with nbsql__ are reserved. Rename "{{ name }}".{% endmacro %}
+{% macro named_twice(name) %}Two columns are named "{{ name }}", ignoring case. Rename one.{% endmacro %}
 {% macro no_column(name, role) %}There is no column "{{ name }}" ({{ role }}).{% endmacro %}
 {% macro wrong_type(name, declared, wanted) %}Column "{{ name }}" is {{ declared }}, but the model learnt it as {{ wanted }}. Cast it.{% endmacro %}
 {% macro not_single(name) %}Column "{{ name }}" holds several values a row, but the model learnt it as a category.{% endmacro %}
 {% macro clash(name) %}The input already has a column "{{ name }}". Pass prefix (--prefix), such as nb_, to rename the new columns.{% endmacro %}
 
-{# The column of that name, ignoring case. `role` says in the error what it was wanted for. #}
+{# The column of that name, ignoring case, or none. #}
+{% macro column_or_none(source, name) %}
+    {% if name | lower in source.columns %}{{ return(source.columns[name | lower]) }}{% endif %}
+    {% set wanted = nbsql.caseless_name(name) %}
+    {% for column in source.columns.values() if nbsql.caseless_name(column.name) == wanted %}{{ return(column) }}{% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# The same, or an error, in which `role` says what the column was wanted for. #}
 {% macro column(source, name, role) %}
-    {% if name | lower not in source.columns %}
-        {{ nbsql.refuse(nbsql.no_column(name, role) ~ nbsql.nearest(name, source.columns.values() | map(attribute='name') | list)) }}
-    {% endif %}
-    {{ return(source.columns[name | lower]) }}
+    {{ return(nbsql.column_or_none(source, name)
+        or nbsql.refuse(nbsql.no_column(name, role) ~ nbsql.nearest(name, source.columns.values() | map(attribute='name') | list))) }}
 {% endmacro %}
 
 {# A column as the macros of values.sql take it, to be read as the family `wanted`. #}
@@ -98,13 +110,18 @@
 {# The input columns to return beside `outputs`: their `names`, or else `all` of them, unnamed. That is for columns that are
    unknown, or so many that PostgreSQL would have no room for the features' own beside them. #}
 {% macro kept(job, outputs) %}
-    {% set names = [] %}
-    {% for name in (job.source.columns if job.keep is none else nbsql.listed(job.keep) | map('string') | unique) %}
-        {% do names.append(nbsql.column(job.source, name, 'named in keep').name if job.source.columns else name) %}
+    {% set found = [] %}
+    {% for name in (job.source.columns if job.keep is none else nbsql.listed(job.keep) | map('string')) %}
+        {% do found.append(nbsql.column(job.source, name, 'named in keep').name if job.source.columns else name) %}
     {% endfor %}
-    {% for output in outputs if (job.prefix ~ output) | lower in names | map('lower') %}{{ nbsql.refuse(nbsql.clash(job.prefix ~ output)) }}{% endfor %}
+    {% set names = found | unique | list %}
+    {% set taken = nbsql.each(names, nbsql.caseless_name) %}
+    {% for output in outputs if nbsql.caseless_name(job.prefix ~ output) in taken %}{{ nbsql.refuse(nbsql.clash(job.prefix ~ output)) }}{% endfor %}
     {{ return({'names': names, 'all': job.keep is none and (not names or nbsql.crowded(names | length))}) }}
 {% endmacro %}
+
+{# The columns that an option names, of those that the source has. #}
+{% macro named_by(source, names) %}{{ return(nbsql.each(nbsql.listed(names), nbsql.column_or_none, [source]) | select | list) }}{% endmacro %}
 
 {# One name or several, as a list. #}
 {% macro listed(names) %}{{ return([] if names is none else [names] if names is string or names is not iterable else names | list) }}{% endmacro %}

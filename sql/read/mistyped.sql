@@ -37,13 +37,10 @@ CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} ||
 
 {# The columns of a source that `options` would leave as categories of text. #}
 {% macro text_columns(source, options) %}
-    {% set taken, names = [], [] %}
-    {% for option in ['label', 'weight', 'by', 'exclude', 'kinds', 'split_by'] %}{% do taken.extend(nbsql.listed(options.get(option)) | map('lower')) %}{% endfor %}
-    {% set chosen = nbsql.listed(options.get('features')) | map('lower') | list %}
-    {% for key, column in source.columns.items() if column.type == 'text' and column.name not in source.categories and key not in taken and (key in chosen or not chosen) %}
-        {% do names.append(column.name) %}
-    {% endfor %}
-    {{ return(names) }}
+    {% set taken = [] %}
+    {% for option in ['label', 'weight', 'by', 'exclude', 'kinds', 'split_by'] %}{% do taken.extend(nbsql.named_by(source, options.get(option)) | map(attribute='name')) %}{% endfor %}
+    {{ return((nbsql.named_by(source, options.get('features')) or source.columns.values()) | selectattr('type', 'eq', 'text') | map(attribute='name')
+        | unique | reject('in', taken + source.categories | list) | list) }}
 {% endmacro %}
 
 {% macro first_rows() %}2000{% endmacro %}

@@ -27,8 +27,7 @@
    fractions in a view may vary in its last digits, so those are not digested. A hundred of them are enough to tell rows apart. #}
 {% macro fingerprint(source, outline, fold) -%}
 {% set exact, sizes = [nbsql.as_text(fold.sql) if fold else "''"], [] -%}
-{% for name in outline.types if name | lower in source.columns -%}
-    {% set column = source.columns[name | lower] -%}
+{% for column in nbsql.each(outline.types, nbsql.column_or_none, [source]) | select -%}
     {% if column.type == 'number' %}{% do sizes.append('coalesce(ln(1 + abs(' ~ nbsql.number(nbsql.readable(column, 'number')) ~ ')), 0)') -%}
     {% else %}{% do exact.append(nbsql.any_text('nbsql_source.' ~ nbsql.identifier(column.name), column.type)) %}{% endif -%}
 {% endfor -%}

@@ -34,7 +34,7 @@
     SELECT 3, 'Give top or wide, not both.', '', '' FROM nbsql_decision WHERE wide AND {{ nbsql.given_number('top') }} IS NOT NULL
     UNION ALL
     SELECT 3, 'The classes "' || min(class_key) || '" and "' || max(class_key) || '" would name the same column. Leave wide out.', '', ''
-    FROM nbsql_labels CROSS JOIN nbsql_decision WHERE wide GROUP BY lower(class_key) HAVING count(*) > 1
+    FROM nbsql_labels CROSS JOIN nbsql_decision WHERE wide GROUP BY {{ nbsql.caseless('class_key') }} HAVING count(*) > 1
     {%- endif %}
     UNION ALL
     SELECT 4, name || ' names "' || class_key || '", which is not a class of the model.', 'classes', class_key FROM nbsql_mentions

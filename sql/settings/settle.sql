@@ -83,8 +83,6 @@ nbsql_problems AS (
 {# The options that name a column by which rows are counted apart. Such a column is no feature. #}
 {% macro key_options() %}'batch', 'fold_column'{% endmacro %}
 
-{% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
-
 {% macro settling_faults(roles, names, tuning) -%}
 {% set kinds = nbsql.literals(nbsql.kinds() | selectattr('offered') | map(attribute='name')) -%}
 {% set serving = roles[:-1] ~ ', ' ~ nbsql.split_options() ~ ', ' ~ nbsql.key_options() ~ ')' -%}
@@ -215,7 +213,7 @@ SELECT * FROM nbsql_settled UNION ALL {{ more }}{% endif %}
     {% set columns, most, named = source.columns.values() | list, nbsql.limits().features, {} %}
     {% if columns | length <= most %}{{ return(columns) }}{% endif %}
     {% for option, rule in nbsql.option_rules('').items() if 'column' in rule[1] %}
-        {% for name in nbsql.listed(options.get(option)) %}{% do named.update({name | string | lower: true}) %}{% endfor %}
+        {% for column in nbsql.named_by(source, options.get(option)) %}{% do named.update({column.name | lower: true}) %}{% endfor %}
     {% endfor %}
     {% set others = source.columns | reject('in', named) | list %}
     {% if base or options.get('features') is not none %}

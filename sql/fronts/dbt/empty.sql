@@ -49,7 +49,7 @@
 {% for name in kept %}{% do selected.append('nbsql_source.' ~ nbsql.identifier(name)) %}{% endfor -%}
 {% for column in ['batch:own'] * (what == 'model' and own is not none) + columns -%}
     {% set name, _, type = column.rpartition(':') if ':' in column else [column, '', ''] -%}
-    {% if (prefix ~ name) | lower not in kept | map('lower') %}{% do selected.append(types[type] ~ ' AS ' ~ nbsql.identifier(prefix ~ name)) -%}
+    {% if nbsql.caseless_name(prefix ~ name) not in nbsql.each(kept, nbsql.caseless_name) %}{% do selected.append(types[type] ~ ' AS ' ~ nbsql.identifier(prefix ~ name)) -%}
     {% elif type != 'own' %}{{ nbsql.refuse(nbsql.clash(prefix ~ name)) }}{% endif -%}
 {% endfor -%}
 SELECT {{ selected | join(', ') }}

@@ -1,4 +1,5 @@
-{# The whole script that `nbsql macros` prints. The body of the SQL macro nb_<verb> is the Jinja macro of that name. #}
+{# The whole script that `nbsql macros` prints. The body of the SQL macro nb_<verb> is the Jinja macro of that name. Each reads its
+   parameters (arguments.sql, sources.sql, models.sql), and then chains the shared steps with those of sql/runtime. #}
 
 {% macro required(verb) %}
     {% set counting = ['source', 'label'] %}

@@ -1,11 +1,10 @@
 {# From the name of a table or a file to its rows. `name` and `source` are SQL for that name. #}
 
-{% macro runtime_is_file(name, endings) %}regexp_matches(lower({{ name }}), '[.]({{ endings }})([?].*)?$'){% endmacro %}
-{% macro runtime_is_path(name) %}{{ nbsql.runtime_is_file(name, '(parquet|parq|pq|[ct]sv|json|jsonl|ndjson|xls[xmb]?|ods)([.](gz|zst))?') }}{% endmacro %}
-{% macro runtime_is_parquet(name) %}{{ nbsql.runtime_is_file(name, 'parquet|parq|pq') }}{% endmacro %}
-{% macro runtime_is_csv(name) %}{{ nbsql.runtime_is_file(name, '[ct]sv([.](gz|zst))?') }}{% endmacro %}
-{% macro runtime_is_json(name) %}{{ nbsql.runtime_is_file(name, '(json|jsonl|ndjson)([.](gz|zst))?') }}{% endmacro %}
-{% macro runtime_is_text_file(name) %}({{ nbsql.runtime_is_csv(name) }} OR {{ nbsql.runtime_is_json(name) }}){% endmacro %}
+{% macro has_ending(name, endings) %}regexp_matches(lower({{ name }}), '[.]({{ endings }})([?].*)?$'){% endmacro %}
+{% macro is_path(name) %}{{ nbsql.has_ending(name, '(parquet|parq|pq|[ct]sv|json|jsonl|ndjson|xls[xmb]?|ods)([.](gz|zst))?') }}{% endmacro %}
+{% macro runtime_is_parquet(name) %}{{ nbsql.has_ending(name, 'parquet|parq|pq') }}{% endmacro %}
+{% macro is_csv(name) %}{{ nbsql.has_ending(name, '[ct]sv([.](gz|zst))?') }}{% endmacro %}
+{% macro is_json(name) %}{{ nbsql.has_ending(name, '(json|jsonl|ndjson)([.](gz|zst))?') }}{% endmacro %}
 
 {# DuckDB would otherwise guess at a header, a quote and a sign for comments, and take a folder's name for a column. #}
 {% macro csv_options() %}, header = true, quote = ''"'', comment = '''', union_by_name = true, hive_partitioning = false{% endmacro %}
@@ -14,89 +13,112 @@
    earlier whole numbers. As in Python, 10:30 and yes stay text. #}
 {% macro runtime_scan(name) -%}
 {% set path = nbsql.runtime_literal(name) -%}
-CASE WHEN {{ nbsql.runtime_is_parquet(name) }} THEN 'read_parquet(' || {{ path }}
-            || CASE WHEN regexp_matches({{ name }}, '[*?[]') THEN ', union_by_name = true)' ELSE ', hive_partitioning = false)' END
-        WHEN {{ nbsql.runtime_is_csv(name) }} THEN 'read_csv(' || {{ path }} || '{{ nbsql.csv_options() }}, sample_size = -1,
-            auto_type_candidates = [''BIGINT'', ''DOUBLE'', ''DATE'', ''TIMESTAMP'', ''TIMESTAMPTZ''])'
-        WHEN {{ nbsql.runtime_is_json(name) }} THEN 'read_json(' || {{ path }} || ', sample_size = -1, union_by_name = true, hive_partitioning = false)'
-        WHEN {{ nbsql.runtime_is_file(name, 'xlsx|xlsm|xlsb|xls|ods') }}
-            THEN {{ nbsql.fail("'The SQL macros do not read workbooks. Use Python or the command line, or save the sheet as CSV.'") }}
-        ELSE 'query_table(' || {{ path }} || ')' END
+CASE
+    WHEN {{ nbsql.runtime_is_parquet(name) }} THEN 'read_parquet(' || {{ path }}
+        || CASE WHEN regexp_matches({{ name }}, '[*?[]') THEN ', union_by_name = true)' ELSE ', hive_partitioning = false)' END
+    WHEN {{ nbsql.is_csv(name) }} THEN 'read_csv(' || {{ path }} || '{{ nbsql.csv_options() }}, sample_size = -1,
+        auto_type_candidates = [''BIGINT'', ''DOUBLE'', ''DATE'', ''TIMESTAMP'', ''TIMESTAMPTZ''])'
+    WHEN {{ nbsql.is_json(name) }} THEN 'read_json(' || {{ path }} || ', sample_size = -1, union_by_name = true, hive_partitioning = false)'
+    WHEN {{ nbsql.has_ending(name, 'xlsx|xlsm|xlsb|xls|ods') }}
+        THEN {{ nbsql.fail("'The SQL macros do not read workbooks. Use Python or the command line, or save the sheet as CSV.'") }}
+    ELSE 'query_table(' || {{ path }} || ')'
+END
 {%- endmacro %}
 
 {# The same for a user's rows. As in Python, the text of a text file is trimmed, and a line of bare separators is no row. #}
 {% macro runtime_rows_scan(source) -%}
-{% set cell = 'CAST(COLUMNS(*) AS VARCHAR)' -%}
-{% set tidy = "(SELECT CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN cast_to_type(" ~ nbsql.tidied(cell, {}) ~ ', COLUMNS(*)) ELSE COLUMNS(*) END FROM ' -%}
-{% set filled = ' WHERE list_bool_or(list_value(UNPACK(COLUMNS(*) = COLUMNS(*)))) OR len(list_value(UNPACK(typeof(COLUMNS(*))))) = 1' -%}
-CASE WHEN {{ nbsql.runtime_is_text_file(source) }} THEN {{ nbsql.literal(tidy) }} ELSE '' END || {{ nbsql.runtime_scan(source) }}
-        || CASE WHEN {{ nbsql.runtime_is_csv(source) }} THEN '{{ filled }})' WHEN {{ nbsql.runtime_is_json(source) }} THEN ')' ELSE '' END
+{% set trimmed = "(SELECT CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN cast_to_type(" ~ nbsql.tidied('CAST(COLUMNS(*) AS VARCHAR)', {}) ~ ', COLUMNS(*)) ELSE COLUMNS(*) END FROM ' -%}
+CASE WHEN {{ nbsql.is_csv(source) }} OR {{ nbsql.is_json(source) }} THEN {{ nbsql.literal(trimmed) }} ELSE '' END
+    || {{ nbsql.runtime_scan(source) }}
+    || CASE
+        WHEN {{ nbsql.is_csv(source) }} THEN ' WHERE list_bool_or(list_value(UNPACK(COLUMNS(*) = COLUMNS(*)))) OR len(list_value(UNPACK(typeof(COLUMNS(*))))) = 1)'
+        WHEN {{ nbsql.is_json(source) }} THEN ')'
+        ELSE ''
+    END
 {%- endmacro %}
 
-{# SQL for the text of a query: `query`, which is SQL for text, unless the source is in SQLite. DuckDB 1.5 fails when it copies such a scan
-   to each use of a CTE, so those rows are stored. Only a plan in JSON tells of it in time, and only these two clients are sure to have JSON. #}
-{% macro runtime_unless_sqlite(source, query) -%}
-CASE WHEN starts_with(version(), 'v1.') AND regexp_matches(current_setting('duckdb_api'), '^(python|cli)')
-        THEN 'FROM query(CASE WHEN contains(json_serialize_plan(' || {{ nbsql.runtime_literal("'FROM query_table(' || " ~ nbsql.runtime_literal(source) ~ " || ')'") }}
-            || '), ''"sqlite_scan"'') THEN ''FROM nbsql_stored_rows'' ELSE ' || {{ nbsql.runtime_literal(query) }} || ' END)'
-        ELSE {{ query }} END
-{%- endmacro %}
-
-{# A condition that holds, or an error if there are too many columns. Planning takes time and memory for each, so the error must come
-   before that. DuckDB works out the digits of round as it reads the query, and a failed cast quotes its input. #}
-{% macro runtime_narrow_enough(a) -%}
-{% set width, most = 'len(list_value(UNPACK(typeof(COLUMNS(*)))))', nbsql.limits().features -%}
-round(1.0, CAST(CASE
-    {%- if 'features' in a %}
-        {#- Up to a hundred columns may have other roles, and so be no features. IS NULL cannot stand beside UNPACK. #}
-        WHEN concat(CAST({{ a.features }} AS VARCHAR), CAST({{ a.get('settings', 'NULL') }} AS VARCHAR)) = ''
-            AND {{ width }} - greatest(len({{ nbsql.runtime_names(a.exclude) }}), 0) > {{ most + 100 }}
-            THEN 'nbsql: {{ nbsql.too_many_features('These') }}'
-    {%- endif %}
-        WHEN {{ width }} > {{ 2 * most }} THEN 'nbsql: The SQL macros read at most {{ 2 * most }} columns, used or not. Select fewer in a view.'
-        ELSE '0' END AS INT)) = 1
-{%- endmacro %}
-
-{# nbsql_source_rows, and the CTEs of nbsql.runtime_text_file and nbsql.runtime_mentioned. #}
+{# nbsql_source_rows, and the CTEs of nbsql.text_file and nbsql.runtime_mentioned. #}
 {% macro runtime_source(a) -%}
 nbsql_stored_rows AS MATERIALIZED (FROM query_table({{ a.source }})),
 nbsql_source_rows AS NOT MATERIALIZED (
-    FROM query(CASE WHEN {{ nbsql.runtime_is_path(a.source) }} THEN 'FROM ' || {{ nbsql.runtime_rows_scan(a.source) }}
-        ELSE {{ nbsql.runtime_unless_sqlite(a.source, "'FROM query_table(' || " ~ nbsql.runtime_literal(a.source) ~ " || ')'") }} END)
-    WHERE {{ nbsql.runtime_narrow_enough(a) }}
+    FROM query(CASE
+        WHEN {{ nbsql.is_path(a.source) }} THEN 'FROM ' || {{ nbsql.runtime_rows_scan(a.source) }}
+        ELSE {{ nbsql.stored_if_sqlite(a.source, nbsql.table_query(a.source)) }}
+    END)
+    WHERE {{ nbsql.is_narrow_enough(a) }}
 ),
-{{ nbsql.runtime_text_file(a.source) }},
+{{ nbsql.text_file(a.source) }},
 {{ nbsql.runtime_mentioned(a) }}
 {%- endmacro %}
 
+{% macro table_query(source) %}'FROM query_table(' || {{ nbsql.runtime_literal(source) }} || ')'{% endmacro %}
+
+{# DuckDB 1.5 fails when it copies a scan of SQLite to each use of a CTE. So this is SQL for the text of a query that reads such rows
+   from nbsql_stored_rows, and any others by `query`. Only a plan in JSON tells in time, and only these two clients are sure to have JSON. #}
+{% macro stored_if_sqlite(source, query) -%}
+CASE
+    WHEN starts_with(version(), 'v1.') AND regexp_matches(current_setting('duckdb_api'), '^(python|cli)')
+    THEN 'FROM query(CASE WHEN contains(json_serialize_plan(' || {{ nbsql.runtime_literal(nbsql.table_query(source)) }}
+        || '), ''"sqlite_scan"'') THEN ''FROM nbsql_stored_rows'' ELSE ' || {{ nbsql.runtime_literal(query) }} || ' END)'
+    ELSE {{ query }}
+END
+{%- endmacro %}
+
+{# True, or an error if there are too many columns. Planning takes time and memory for each, so the error must come before that.
+   DuckDB works out the digits of round as it reads the query, and a failed cast quotes its input. #}
+{% macro is_narrow_enough(a) -%}
+{% set width, most = 'len(list_value(UNPACK(typeof(COLUMNS(*)))))', nbsql.limits().features -%}
+round(1.0, CAST(CASE
+    {%- if 'features' in a %}
+    {#- Up to a hundred columns may have other roles, and so be no features. IS NULL cannot stand beside UNPACK. #}
+    WHEN concat(CAST({{ a.features }} AS VARCHAR), CAST({{ a.get('settings', 'NULL') }} AS VARCHAR)) = ''
+        AND {{ width }} - greatest(len(TRY_CAST({{ a.exclude }} AS VARCHAR[])), 0) > {{ most + 100 }}
+        THEN 'nbsql: {{ nbsql.too_many_features('These') }}'
+    {%- endif %}
+    WHEN {{ width }} > {{ 2 * most }} THEN 'nbsql: The SQL macros read at most {{ 2 * most }} columns, used or not. Select fewer in a view.'
+    ELSE '0'
+END AS INT)) = 1
+{%- endmacro %}
+
 {# nbsql_steady_rows: the source's rows, the same at every reading. A view may draw other rows each time, so all but files and tables
-   are stored. A table is told by having a rowid, which otherwise means the alias before it. That test is a constant, so DuckDB plans
-   only one side of the union. It needs the table by its own name, so one whose name needs quotes is stored too. #}
+   are stored.
+
+   Only a table has a rowid. In anything else, that name means the alias before it, which is a boolean. The test is a constant, so
+   DuckDB plans only one side of the union. It needs the table by its own name, so one whose name needs quotes is stored too. #}
 {% macro runtime_steady_rows(source) -%}
-{% set tested %}SELECT nbsql_source AS nbsql__whole, false AS rowid,
-        typeof(rowid) = 'BOOLEAN' OR regexp_matches(typeof(nbsql_source), '(?i)[( ]rowid ') AS nbsql__may_change
-    FROM "{% endset -%}
+{% set tested -%}
+SELECT nbsql_source AS nbsql__whole, false AS rowid, typeof(rowid) = 'BOOLEAN' OR regexp_matches(typeof(nbsql_source), '(?i)[( ]rowid ') AS nbsql__may_change
+{%- endset -%}
 {% set either = 'FROM nbsql_drawn_rows UNION ALL SELECT nbsql__whole.* FROM nbsql_tested WHERE NOT nbsql__may_change' -%}
-nbsql_tested AS NOT MATERIALIZED (FROM query({{ nbsql.literal(tested) }} || replace({{ source }}, '.', '"."') || '" AS nbsql_source')),
+nbsql_tested AS NOT MATERIALIZED (FROM query({{ nbsql.literal(tested) }} || ' FROM "' || replace({{ source }}, '.', '"."') || '" AS nbsql_source')),
 nbsql_drawn_rows AS MATERIALIZED (SELECT nbsql__whole.* FROM nbsql_tested WHERE nbsql__may_change),
 nbsql_steady_rows AS NOT MATERIALIZED (
-    FROM query(CASE WHEN {{ nbsql.runtime_is_path(source) }} THEN 'FROM nbsql_source_rows'
+    FROM query(CASE
+        WHEN {{ nbsql.is_path(source) }} THEN 'FROM nbsql_source_rows'
         WHEN NOT regexp_full_match({{ source }}, '[\pL\pN_]+([.][\pL\pN_]+)*') THEN 'FROM nbsql_stored_rows'
-        ELSE {{ nbsql.runtime_unless_sqlite(source, nbsql.literal(either)) }} END)
+        ELSE {{ nbsql.stored_if_sqlite(source, nbsql.literal(either)) }}
+    END)
 )
 {%- endmacro %}
 
-{# The CTEs of nbsql.runtime_source, and nbsql_numbered_rows, whose nbsql__row rises with the input's order. A Parquet file numbers its own rows,
-   unless it has columns of those names. Any other source is numbered on one thread. Under the SQL condition `copied`, it is stored first, so
-   that every reading has the same numbers and all the threads. Waiting for a count is what makes DuckDB 2.0 store it. #}
+{# The CTEs of nbsql.runtime_source, and nbsql_numbered_rows, whose nbsql__row rises with the input's order. A Parquet file numbers its
+   own rows, unless it has columns of those names. Any other source is numbered on one thread. Under the SQL condition `copied`, it is
+   stored first, so that every reading has the same numbers and all the threads. Waiting for a count makes DuckDB 2.0 store it. #}
 {% macro runtime_numbered_source(a, copied) -%}
 {% set numbered = 'SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows' -%}
-{% set own %}SELECT *, CASE WHEN regexp_matches(lower(typeof(nbsql_source)), 'file_index|file_row_number') THEN row_number() OVER ()
-        ELSE TRY_CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + TRY_CAST(nbsql_source.file_row_number AS BIGINT) END AS nbsql__row FROM {% endset -%}
+{% set self_numbered -%}
+SELECT *, CASE
+    WHEN regexp_matches(lower(typeof(nbsql_source)), 'file_index|file_row_number') THEN row_number() OVER ()
+    ELSE TRY_CAST(nbsql_source.file_index AS BIGINT) * {{ nbsql.rows_per_file() }} + TRY_CAST(nbsql_source.file_row_number AS BIGINT)
+END AS nbsql__row
+{%- endset -%}
 {{ nbsql.runtime_source(a) }},
 nbsql_copied_rows AS MATERIALIZED ({{ numbered }}),
 nbsql_numbered_rows AS NOT MATERIALIZED (
-    FROM query(CASE WHEN {{ nbsql.runtime_is_parquet(a.source) }} THEN {{ nbsql.literal(own) }} || {{ nbsql.runtime_scan(a.source) }} || ' AS nbsql_source'
-        WHEN {{ copied }} THEN 'FROM nbsql_copied_rows WHERE (SELECT count(*) >= 0 FROM nbsql_copied_rows)' ELSE '{{ numbered }}' END)
+    FROM query(CASE
+        WHEN {{ nbsql.runtime_is_parquet(a.source) }} THEN {{ nbsql.literal(self_numbered ~ ' FROM ') }} || {{ nbsql.runtime_scan(a.source) }} || ' AS nbsql_source'
+        WHEN {{ copied }} THEN 'FROM nbsql_copied_rows WHERE (SELECT count(*) >= 0 FROM nbsql_copied_rows)'
+        ELSE '{{ numbered }}'
+    END)
 )
 {%- endmacro %}

@@ -1,35 +1,40 @@
-{# The path of a CSV or JSON file is read by DuckDB's own reader. These find where it reads otherwise than sql/files would. #}
+{# A CSV or JSON file is read by DuckDB's own reader. These macros find where that reads it otherwise than sql/files would. #}
 
 {# Three relations, which are empty for any other source:
      nbsql_file_lines (place, line)  the first lines of a CSV file
      nbsql_file_cells (name, cell)   every cell as it was typed, less the spaces around it
      nbsql_file_verdicts             for each column, what sql/files would make of those cells #}
-{% macro runtime_text_file(source) -%}
+{% macro text_file(source) -%}
 {% set path, empty = nbsql.runtime_literal(source), nbsql.no_file_relations() -%}
-{% set lines %}, columns = {'line': 'VARCHAR'}, header = false, auto_detect = false, delim = chr(31), quote = '', strict_mode = false,
-    hive_partitioning = false) LIMIT 200){% endset -%}
-{% set cells = 'SELECT nbsql__name AS name, ' ~ nbsql.tidied('nbsql__cell', {}) ~ ' AS cell FROM (' -%}
-{% set json %}, format = 'auto', hive_partitioning = false) AS o, json_each(o.json) AS e WHERE e.type NOT IN ('ARRAY', 'OBJECT', 'NULL')){% endset -%}
+{% set tidied = nbsql.literal('SELECT nbsql__name AS name, ' ~ nbsql.tidied('nbsql__cell', {}) ~ ' AS cell FROM (') -%}
 nbsql_file_lines AS (
-    FROM query(CASE WHEN {{ nbsql.runtime_is_csv(source) }}
-        THEN 'SELECT row_number() OVER () AS place, lower(line) AS line FROM (FROM read_csv(' || {{ path }} || {{ nbsql.literal(lines) }}
-        ELSE {{ nbsql.literal(empty.lines) }} END)
+    FROM query(CASE
+        WHEN {{ nbsql.is_csv(source) }} THEN 'SELECT row_number() OVER () AS place, lower(line) AS line FROM (FROM read_csv(' || {{ path }} || ',
+            columns = {''line'': ''VARCHAR''}, header = false, auto_detect = false, delim = chr(31), quote = '''', strict_mode = false, hive_partitioning = false) LIMIT 200)'
+        ELSE {{ nbsql.literal(empty.lines) }}
+    END)
 ),
 nbsql_file_cells AS NOT MATERIALIZED (
-    FROM query(CASE WHEN {{ nbsql.runtime_is_text_file(source) }} THEN {{ nbsql.literal(cells) }} ELSE '' END || CASE WHEN {{ nbsql.runtime_is_csv(source) }}
-        THEN 'UNPIVOT read_csv(' || {{ path }} || '{{ nbsql.csv_options() }}, all_varchar = true) ON COLUMNS(*) INTO NAME nbsql__name VALUE nbsql__cell)'
-        WHEN {{ nbsql.runtime_is_json(source) }} THEN 'SELECT e.key AS nbsql__name, e.value ->> ''$'' AS nbsql__cell FROM read_json_objects(' || {{ path }} || {{ nbsql.literal(json) }}
-        ELSE {{ nbsql.literal(empty.cells) }} END)
+    FROM query(CASE
+        WHEN {{ nbsql.is_csv(source) }} THEN {{ tidied }} || 'UNPIVOT read_csv(' || {{ path }} || '{{ nbsql.csv_options() }}, all_varchar = true)
+            ON COLUMNS(*) INTO NAME nbsql__name VALUE nbsql__cell)'
+        WHEN {{ nbsql.is_json(source) }} THEN {{ tidied }} || 'SELECT e.key AS nbsql__name, e.value ->> ''$'' AS nbsql__cell
+            FROM read_json_objects(' || {{ path }} || ', format = ''auto'', hive_partitioning = false) AS o, json_each(o.json) AS e
+            WHERE e.type NOT IN (''ARRAY'', ''OBJECT'', ''NULL''))'
+        ELSE {{ nbsql.literal(empty.cells) }}
+    END)
 ),
 nbsql_file_verdicts AS (
-    FROM query(CASE WHEN {{ nbsql.runtime_is_text_file(source) }} THEN {{ nbsql.literal(nbsql.file_verdicts()) }} ELSE {{ nbsql.literal(empty.verdicts) }} END)
+    FROM query(CASE WHEN {{ nbsql.is_csv(source) }} OR {{ nbsql.is_json(source) }} THEN {{ nbsql.literal(nbsql.file_verdicts()) }} ELSE {{ nbsql.literal(empty.verdicts) }} END)
 )
 {%- endmacro %}
 
 {% macro no_file_relations() %}
     {{ return({
-        'lines': "SELECT 0 AS place, '' AS line WHERE false", 'cells': "SELECT '' AS name, '' AS cell WHERE false",
-        'verdicts': "SELECT '' AS name, '' AS family, '' AS unit, '' AS example, '' AS unmarked, false AS unsure, false AS odd, false AS readable, false AS guessed WHERE false",
+        'lines': "SELECT 0 AS place, '' AS line WHERE false",
+        'cells': "SELECT '' AS name, '' AS cell WHERE false",
+        'verdicts': "SELECT '' AS name, '' AS family, '' AS unit, '' AS example, '' AS unmarked, false AS point_is_unsure, false AS has_misfits,
+            false AS can_be_cast, false AS order_is_unsure WHERE false",
     }) }}
 {% endmacro %}
 
@@ -38,70 +43,77 @@ nbsql_file_verdicts AS (
 {% for name, select in nbsql.no_file_relations().items() %}nbsql_file_{{ name }} AS ({{ select }}){{ ',\n' if not loop.last else '' }}{% endfor %}
 {%- endmacro %}
 
-{# Each column's family and an example, and whether:
-     unsure    a point in it may separate thousands
-     odd       some cell does not fit the family
-     readable  its text can be cast as it is
-     guessed   the parts of its dates could be in another order #}
 {% macro file_verdicts() -%}
-{% set local = "list_has_any(shapes, ['local date', 'short date', 'dotted date'])" -%}
-{% set plain %}name NOT IN (FROM nbsql_text_columns) AND regexp_full_match(cell, '-?(0|[1-9]\d{0,14})([.]\d+)?|\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?'){% endset -%}
-WITH nbsql_declared AS MATERIALIZED (
-    SELECT unnest(list_value(UNPACK(alias(COLUMNS(*))))) AS name, unnest(list_value(UNPACK(typeof(COLUMNS(*))))) AS type
-    FROM (SELECT first(COLUMNS(*)) FROM (FROM nbsql_source_rows LIMIT 0))
-),
-nbsql_text_columns AS (SELECT name FROM nbsql_declared WHERE type IN ('VARCHAR', 'JSON')),
+{% set has_local_dates = "list_has_any(shapes, ['local date', 'short date', 'dotted date'])" -%}
+{% set is_plain -%}
+name NOT IN (SELECT name FROM nbsql_declared WHERE declared IN ('VARCHAR', 'JSON'))
+    AND regexp_full_match(cell, '-?(0|[1-9]\d{0,14})([.]\d+)?|\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?')
+{%- endset -%}
+WITH nbsql_declared AS MATERIALIZED ({{ nbsql.column_declarations('nbsql_source_rows') }}),
 nbsql_judged_cells AS NOT MATERIALIZED (
     {#- Plain numbers and days that DuckDB has read as such need no second look, so the first of them stand for the rest. #}
-    FROM nbsql_file_cells WHERE NOT ({{ plain }})
+    FROM nbsql_file_cells WHERE NOT ({{ is_plain }})
     UNION ALL
-    FROM (FROM nbsql_file_cells LIMIT 200000) WHERE {{ plain }}
+    FROM (FROM nbsql_file_cells LIMIT 200000) WHERE {{ is_plain }}
 ),
 nbsql_date_parts AS (
+    SELECT name, TRY_CAST(regexp_split_to_array(cell, '[-/. T]')[:3] AS INT[]) AS parts
+    FROM nbsql_file_cells
+    WHERE name IN (SELECT name FROM nbsql_declared WHERE regexp_matches(declared, '^(DATE|TIMESTAMP)'))
+),
+nbsql_date_orders AS (
     {#- DuckDB takes 13/02/24 to start with its year if it can. #}
     SELECT name, bool_and(parts[1] <= 12 AND parts[2] <= 12) OR bool_and(parts[1] <= 31 AND parts[2] <= 12 AND parts[3] <= 31) AS either_order
-    FROM (
-        SELECT name, TRY_CAST(regexp_split_to_array(cell, '[-/. T]')[:3] AS INT[]) AS parts
-        FROM nbsql_file_cells WHERE name IN (SELECT name FROM nbsql_declared WHERE regexp_matches(type, '^(DATE|TIMESTAMP)'))
-    )
+    FROM nbsql_date_parts
     GROUP BY name
 )
-SELECT place AS name, family, unit, coalesce(stray, marker, example) AS example, coalesce(unmarked, example) AS unmarked,
-    point IS DISTINCT FROM '.' AS unsure,
-    strays IS NOT NULL OR list_has_any(sorts, ['word', 'odd']) AS odd,
-    strays IS NULL AND 'amount' NOT IN sorts AND NOT {{ local }} AS readable,
-    {{ local }} AND either_order IS TRUE AS guessed
-FROM ({{ nbsql.column_types('SELECT name AS place, cell AS raw FROM nbsql_judged_cells',
-    'SELECT name AS place, NULL::VARCHAR AS required, true AS used, true AS needed, false AS is_code FROM nbsql_declared', {},
+SELECT
+    place AS name, family, unit,
+    coalesce(stray, marker, example) AS example,
+    coalesce(unmarked, example) AS unmarked,
+    point IS DISTINCT FROM '.' AS point_is_unsure,
+    strays IS NOT NULL OR list_has_any(sorts, ['word', 'odd']) AS has_misfits,
+    strays IS NULL AND 'amount' NOT IN sorts AND NOT {{ has_local_dates }} AS can_be_cast,
+    {{ has_local_dates }} AND either_order IS TRUE AS order_is_unsure
+FROM ({{ nbsql.column_types(
+    'SELECT name AS place, cell AS raw FROM nbsql_judged_cells',
+    'SELECT name AS place, NULL::VARCHAR AS required, true AS used, true AS needed, false AS is_code FROM nbsql_declared',
+    {},
     "(SELECT coalesce(avg(CAST(contains(line, ';') AS INT)) > 0.8, false) FROM nbsql_file_lines)") }})
-LEFT JOIN nbsql_date_parts ON nbsql_date_parts.name = place
+LEFT JOIN nbsql_date_orders ON nbsql_date_orders.name = place
 {%- endmacro %}
 
 {% macro other_ways(options) %}' the file in a view, with read_csv and {{ options }}, or use Python or the command line.'{% endmacro %}
 
-{# A message for each column that `settings` would misread. `meant` is SQL for whether the user wants the column c.name as text, and
-   `new` for whether its type is being learnt from this file. #}
-{% macro misread_columns(settings, meant, new) -%}
-SELECT 'Column "' || c.name || '" ' || CASE WHEN c.family = 'text'
+{# A message for each column that `settings` would misread. `meant_as_text` is SQL for whether the user wants the column c.name as
+   text, and `is_new` for whether its type is being learnt from this file. #}
+{% macro misread_columns(settings, meant_as_text, is_new) -%}
+SELECT 'Column "' || c.name || '" ' || CASE
+    WHEN c.family = 'text'
         THEN 'holds ' || CASE v.family WHEN 'time' THEN 'dates' ELSE 'numbers' END || ', but DuckDB reads it as text, because of cells such as "' || example || '". '
             || CASE WHEN t.value = 'text' THEN 'To count them as categories, give it that kind. Otherwise read' ELSE 'Read' END
-        WHEN odd OR v.family <> c.family THEN 'has cells such as "' || example || '", which DuckDB reads as ' || c.declared || ' though they may be codes. Read'
-        WHEN unsure THEN 'has numbers like "' || unmarked || '", whose point may separate thousands. Read'
-        ELSE 'has dates like "' || example || '", whose order DuckDB would guess. Read' END
-        || {{ nbsql.other_ways('its options (types, nullstr, decimal_separator, thousands, dateformat)') }} AS message
-    FROM nbsql_file_verdicts AS v
-    JOIN nbsql_columns AS c USING (name)
-    JOIN {{ settings }} AS t ON t.part = 'type' AND lower(t.feature) = lower(c.name)
-    WHERE CASE WHEN c.family IN ('number', 'time')
-            THEN t.value <> 'text' AND (odd OR {{ new }} AND v.family <> c.family OR unsure AND c.family = 'number' OR guessed)
-        WHEN c.family <> 'text' OR v.family = 'text' THEN false
-        WHEN t.value = 'text' THEN NOT ({{ meant }})
-        ELSE NOT readable END
-    UNION ALL
-    {#- DuckDB numbers the second of two columns of one name, and a second copy of the label would pass for a feature. #}
-    SELECT 'The file has two columns named "' || regexp_replace(c.name, '_\d+$', '') || '". Rename one, or exclude "' || c.name || '".'
-    FROM nbsql_columns AS c JOIN {{ settings }} AS t ON t.part = 'type' AND lower(t.feature) = lower(c.name)
-    WHERE {{ new }} AND regexp_matches(c.name, '_\d+$') AND {{ nbsql.is_made_up('c.name') }}
+    WHEN has_misfits OR v.family <> c.family THEN 'has cells such as "' || example || '", which DuckDB reads as ' || c.declared || ' though they may be codes. Read'
+    WHEN point_is_unsure THEN 'has numbers like "' || unmarked || '", whose point may separate thousands. Read'
+    ELSE 'has dates like "' || example || '", whose order DuckDB would guess. Read'
+END || {{ nbsql.other_ways('its options (types, nullstr, decimal_separator, thousands, dateformat)') }} AS message
+FROM nbsql_file_verdicts AS v
+JOIN nbsql_columns AS c USING (name)
+JOIN {{ settings }} AS t ON t.part = 'type' AND {{ nbsql.caseless('t.feature') }} = c.caseless
+WHERE CASE
+    WHEN c.family IN ('number', 'time')
+        THEN t.value <> 'text' AND (has_misfits OR {{ is_new }} AND v.family <> c.family OR point_is_unsure AND c.family = 'number' OR order_is_unsure)
+    WHEN c.family <> 'text' OR v.family = 'text' THEN false
+    WHEN t.value = 'text' THEN NOT ({{ meant_as_text }})
+    ELSE NOT can_be_cast
+END
+{%- if is_new != 'false' %}
+UNION ALL
+{#- DuckDB numbers the second of two columns of one name, and a second copy of the label would pass for a feature. #}
+SELECT 'The file has two columns named "' || regexp_replace(c.name, '_\d+$', '') || '". Rename one, or exclude "' || c.name || '".'
+FROM nbsql_columns AS c
+JOIN {{ settings }} AS t ON t.part = 'type' AND t.feature = c.name
+WHERE {{ is_new }} AND regexp_matches(c.name, '_\d+$') AND {{ nbsql.is_made_up('c.name') }}
+{%- endif %}
 {%- endmacro %}
 
 {# Whether DuckDB made up a column's name, which is then nowhere in the first lines of the CSV file. #}
@@ -110,69 +122,75 @@ SELECT 'Column "' || c.name || '" ' || CASE WHEN c.family = 'text'
 {# nbsql_columns, less those that a header leaves unnamed, as pandas does its index, unless an option names them. #}
 {% macro named_columns() -%}
 FROM nbsql_columns AS c
-    WHERE NOT (regexp_full_match(c.name, 'column\d+') AND {{ nbsql.is_made_up('c.name') }}
-        AND EXISTS (FROM nbsql_columns WHERE NOT regexp_full_match(name, 'column\d+'))
-        AND lower(c.name) NOT IN (SELECT lower(coalesce(key1, value, '')) FROM nbsql_given))
+WHERE NOT (
+    regexp_full_match(c.name, 'column\d+') AND {{ nbsql.is_made_up('c.name') }}
+    AND EXISTS (FROM nbsql_columns WHERE NOT regexp_full_match(name, 'column\d+'))
+    AND c.name NOT IN (SELECT lower(coalesce(key1, value, '')) FROM nbsql_given)
+)
 {%- endmacro %}
 
 {# A message if one of the columns in the query `names` is missing because DuckDB has not found the file's table. #}
 {% macro misread_layout(names) -%}
-SELECT CASE WHEN header IS NULL THEN 'The file is empty.'
-        WHEN header > top THEN 'DuckDB has taken a title for the header, which is on line ' || header || '. Read' || {{ nbsql.other_ways("skip = ' || (header - 1) || '") }}
-        ELSE 'DuckDB cannot find the columns of the file, since some line has too few or too many cells, as a line of spaces or a note has. Delete that line, read'
-            || {{ nbsql.other_ways('its options (delim, null_padding)') }} END AS message
-    FROM (
-        SELECT min(place) FILTER (regexp_matches(line, '\S')) AS top,
-            min(place) FILTER (list_contains(list_transform(regexp_split_to_array(line, '[,;|\t]'), lambda nbsql__c: trim(nbsql__c, ' "')), lower(name))) AS header
-        FROM ({{ names }}) AS nbsql_wanted(name) LEFT JOIN nbsql_file_lines ON true
-        WHERE lower(name) NOT IN (SELECT lower(name) FROM nbsql_columns)
-        GROUP BY name
-    )
-    WHERE header IS NOT NULL OR top IS NULL AND (SELECT list(name) = ['column0'] FROM nbsql_columns) AND EXISTS (FROM nbsql_file_verdicts)
+WITH nbsql_lost AS (
+    SELECT
+        min(place) FILTER (regexp_matches(line, '\S')) AS top,
+        min(place) FILTER (list_contains(list_transform(regexp_split_to_array(line, '[,;|\t]'), lambda nbsql__c: trim(nbsql__c, ' "')), lower(name))) AS header
+    FROM ({{ names }}) AS nbsql_wanted(name)
+    LEFT JOIN nbsql_file_lines ON true
+    WHERE {{ nbsql.caseless('name') }} NOT IN (SELECT caseless FROM nbsql_columns)
+    GROUP BY name
+)
+SELECT CASE
+    WHEN header IS NULL THEN 'The file is empty.'
+    WHEN header > top THEN 'DuckDB has taken a title for the header, which is on line ' || header || '. Read' || {{ nbsql.other_ways("skip = ' || (header - 1) || '") }}
+    ELSE 'DuckDB cannot find the columns of the file, since some line has too few or too many cells, as a line of spaces or a note has. Delete that line, read'
+        || {{ nbsql.other_ways('its options (delim, null_padding)') }}
+END AS message
+FROM nbsql_lost
+WHERE header IS NOT NULL OR top IS NULL AND (SELECT list(name) = ['column0'] FROM nbsql_columns) AND EXISTS (FROM nbsql_file_verdicts)
 {%- endmacro %}
 
-{# Faults for a column that DuckDB's reader would respell: where the model learnt it as text or, if `counting`, where two spellings of
-   a class, a group or a category would become one number. #}
-{% macro respelt_codes(model, counting) -%}
+{# (place, message) for each way in which a file's columns in nbsql_needed would be misread for `model`. #}
+{% macro text_file_faults(model, labelled) -%}
 {% set remedy %}'. Read the file with read_csv(..., types = {' || {{ nbsql.runtime_literal('name') }} || ': ''VARCHAR''}), in a view or a table.'{% endset -%}
-{% set cells %}FROM nbsql_needed AS s
-        JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value
-        JOIN nbsql_columns AS c ON lower(c.name) = lower(s.value)
-        JOIN nbsql_file_cells AS typed ON typed.name = c.name{% endset -%}
-SELECT 5, 'Column "' || name || '" holds "' || min(cell) || '", which DuckDB reads as ' || declared || ' and would respell' || {{ remedy }}, '', ''
-    FROM (
-        SELECT DISTINCT c.name, c.type, c.declared, cell
-        {{ cells }}
-        WHERE t.value = 'text' AND c.type IN ('integer', 'number', 'time', 'instant', 'other')
-    )
-    WHERE NOT coalesce(CASE type WHEN 'integer' THEN regexp_full_match(cell, '0|-?[1-9]\d*')
-        WHEN 'number' THEN regexp_full_match(cell, '0|-?[1-9]\d*|-?(0|[1-9]\d*)[.]\d*[1-9]') AND length(cell) <= 15 AND NOT contains(cell, '.00000')
-        WHEN 'time' THEN cell = {{ nbsql.time_key('TRY_CAST(cell AS TIMESTAMP)') }}
-        WHEN 'other' THEN declared <> 'JSON' AND regexp_full_match(cell, '\d\d:\d\d:\d\d|[-0-9a-f]{36}') END, false)
-    GROUP BY name, declared
-    UNION ALL
-    SELECT 5, 'Column "' || c.name || '" holds "' || cell || '", which the model knows as "' || word || '". Spell them alike, or use Python or the command line.', '', ''
-    {{ cells }}
-    JOIN (FROM nbsql_words WHERE lower(word) IN ('true', 'false')) AS w ON w.column_name = s.value AND lower(word) = lower(cell) AND word <> cell
-    WHERE t.value = 'text' AND c.type = 'text' AND cell NOT IN (SELECT value FROM {{ model }} WHERE lower(value) IN ('true', 'false'))
-    GROUP BY ALL
-    {%- if counting %}
-    UNION ALL
-    SELECT 5, 'Column "' || name || '" holds "' || arg_max(cell, length(cell)) || '", which DuckDB reads as the number ' || CAST(x AS VARCHAR) || {{ remedy }}, '', ''
-    FROM (
-        SELECT DISTINCT c.name, cell, TRY_CAST(cell AS DOUBLE) AS x, {{ nbsql.spelling('cell') }} AS spelling
-        {{ cells }}
-        WHERE c.type = 'number' AND (s.part IN ('label', 'by') OR s.feature IN (SELECT feature FROM nbsql_readings WHERE reads = 'category'))
-    )
-    WHERE isfinite(x) GROUP BY name, x
-    HAVING count(DISTINCT spelling) > 1
-    {%- endif %}
-{%- endmacro %}
-
-{# A fault for a row of totals, a note or a repeated header that would become a class. #}
-{% macro counted_totals() -%}
-SELECT 6, 'The one row with "' || cell || '" in column "' || name || '" seems to be a row of totals, notes or names. Delete it or, if it is data, read the file in a view.', '', ''
-    FROM (SELECT name, cell, count(*) AS n, max(count(*)) OVER () AS most FROM nbsql_file_cells WHERE lower(name) IN (SELECT lower(value) FROM nbsql_needed WHERE part = 'label') GROUP BY name, cell)
-    WHERE n = 1 AND most > 1 AND (cell = name AND length(cell) > 1 OR regexp_full_match(lower(cell), '{{ nbsql.total_pattern() }}|{{ nbsql.note_pattern() }}') AND lower(cell) NOT IN ('average', 'mean', '*'))
-        AND EXISTS (FROM nbsql_file_lines)
+{% set cells = 'nbsql_needed JOIN nbsql_file_cells USING (name)' -%}
+SELECT 0 AS place, message FROM ({{ nbsql.misread_layout('SELECT column_name FROM nbsql_needed') }})
+UNION ALL
+SELECT 6, message FROM ({{ nbsql.misread_columns('(FROM nbsql_settings WHERE feature IN (SELECT column_name FROM nbsql_needed))', 'true', 'false') }})
+UNION ALL
+{#- The model learnt the column as text, but DuckDB reads it as something that it spells otherwise. #}
+SELECT 5, 'Column "' || name || '" holds "' || min(cell) || '", which DuckDB reads as ' || declared || ' and would respell' || {{ remedy }}
+FROM (SELECT DISTINCT name, type, declared, cell FROM {{ cells }} WHERE wanted = 'text' AND type IN ('integer', 'number', 'time', 'instant', 'other'))
+WHERE CASE type
+    WHEN 'integer' THEN regexp_full_match(cell, '0|-?[1-9]\d*')
+    WHEN 'number' THEN regexp_full_match(cell, '0|-?[1-9]\d*|-?(0|[1-9]\d*)[.]\d*[1-9]') AND length(cell) <= 15 AND NOT contains(cell, '.00000')
+    WHEN 'time' THEN cell = {{ nbsql.time_key('TRY_CAST(cell AS TIMESTAMP)') }}
+    WHEN 'other' THEN declared <> 'JSON' AND regexp_full_match(cell, '\d\d:\d\d:\d\d|[-0-9a-f]{36}')
+END IS NOT TRUE
+GROUP BY name, declared
+UNION ALL
+SELECT DISTINCT 5, 'Column "' || name || '" holds "' || cell || '", which the model knows as "' || word || '". Spell them alike, or use Python or the command line.'
+FROM {{ cells }}
+JOIN (FROM nbsql_words WHERE lower(word) IN ('true', 'false')) AS w ON w.column_name = nbsql_needed.column_name AND lower(word) = lower(cell) AND word <> cell
+WHERE wanted = 'text' AND type = 'text' AND cell NOT IN (SELECT value FROM {{ model }} WHERE lower(value) IN ('true', 'false'))
+{%- if labelled %}
+UNION ALL
+{#- Two spellings of a class, a group or a category would become one number. #}
+SELECT 5, 'Column "' || name || '" holds "' || arg_max(cell, length(cell)) || '", which DuckDB reads as the number ' || CAST(x AS VARCHAR) || {{ remedy }}
+FROM (
+    SELECT DISTINCT name, cell, TRY_CAST(cell AS DOUBLE) AS x
+    FROM {{ cells }}
+    WHERE type = 'number' AND (part IN ('label', 'by') OR feature IN (SELECT feature FROM nbsql_readings WHERE reads = 'category'))
+)
+WHERE isfinite(x)
+GROUP BY name, x
+HAVING count(DISTINCT {{ nbsql.spelling('cell') }}) > 1
+UNION ALL
+{#- A row of totals, a note or a repeated header would become a class. #}
+SELECT 6, 'The one row with "' || cell || '" in column "' || name || '" seems to be a row of totals, notes or names. Delete it or, if it is data, read the file in a view.'
+FROM (SELECT name, cell, count(*) AS n, max(count(*)) OVER () AS most FROM {{ cells }} WHERE part = 'label' GROUP BY name, cell)
+WHERE n = 1 AND most > 1 AND EXISTS (FROM nbsql_file_lines) AND (
+    cell = name AND length(cell) > 1
+    OR regexp_full_match(lower(cell), '{{ nbsql.total_pattern() }}|{{ nbsql.note_pattern() }}') AND lower(cell) NOT IN ('average', 'mean', '*'))
+{%- endif %}
 {%- endmacro %}

@@ -121,9 +121,7 @@ nbsql_fresh AS ({{ nbsql.runtime_count('nbsql_tuned', '(SELECT *, CAST(NULL AS B
 SELECT * EXCLUDE (batch) FROM ({{ nbsql.runtime_checked('nbsql_fresh', fresh=true) }}){% endset -%}
 WITH {{ nbsql.runtime_numbered_source(a, 'false') }},
 {{ nbsql.runtime_steady_rows(a.source) }},
-nbsql_split_rows AS NOT MATERIALIZED (
-    FROM query('SELECT *, ' || {{ nbsql.runtime_split_columns(a) }} || ' FROM ' || {{ nbsql.runtime_padded('nbsql_numbered_rows', nbsql.runtime_split_names(a)) }})
-),
+nbsql_split_rows AS NOT MATERIALIZED ({{ nbsql.runtime_split_rows('nbsql_numbered_rows', a) }}),
 {{ nbsql.runtime_label_sample(a.label) }},
 {{ nbsql.runtime_given(a) }}
 {{ nbsql.shielded(work) }}

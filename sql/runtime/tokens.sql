@@ -1,0 +1,44 @@
+{# The steps of sql/read/tokens.sql, for a `feature` whose settings are SQL (see nbsql.fields). #}
+
+{% macro runtime_words(folded, list, feature) -%}
+CASE
+    WHEN {{ feature.type }} IN ('list', 'map') THEN {{ list }}
+    WHEN {{ feature.token_pattern }} IS NULL THEN {{ nbsql.words(folded) }}
+    WHEN {{ feature.token_pattern }} = '{{ nbsql.symbols_pattern() }}' THEN {{ nbsql.words_and_symbols(folded) }}
+    ELSE {{ nbsql.matches(folded, feature.token_pattern) }}
+END
+{%- endmacro %}
+
+{# The arguments of nbsql.token_steps that follow the document. #}
+{% macro token_choices(feature) %}
+    {% set reading = 'coalesce(' ~ feature.reading ~ ", '')" %}
+    {{ return([reading ~ " = 'characters'", reading ~ " = 'ends'", feature.shortest, feature.ngrams, feature.counted_as ~ " <> 'count'"]) }}
+{% endmacro %}
+
+{# As nbsql.feature_tokens. `documents` has the columns `keep`, text, list and amounts. #}
+{% macro runtime_tokens(name, documents, keep, feature) -%}
+{{ name }}_words AS (
+    SELECT {{ keep }}, amounts, {{ nbsql.runtime_words('folded', 'list', feature) }} AS doc
+    FROM (SELECT *, {{ nbsql.folded('text') }} AS folded FROM {{ documents }})
+),
+{{ nbsql.token_rows(name, keep, '(' ~ feature.type ~ " = 'map')", *(nbsql.token_choices(feature) + [feature.counted_as ~ " = 'unit'"])) }}
+{%- endmacro %}
+
+{% macro token_settings() %}i, feature, type, token_pattern, reading, shortest, ngrams, counted_as{% endmacro %}
+
+{% macro document_text(reader) -%}
+CASE WHEN {{ reader }}.type NOT IN ('list', 'map') AND {{ nbsql.cell_present(reader) }} THEN nbsql__texts[{{ reader }}.place] END
+{%- endmacro %}
+
+{# A SELECT of the documents in `cells`: the columns `keep`, once for each feature of tokens that is `wanted`. #}
+{% macro runtime_documents(cells, keep, wanted='true') -%}
+SELECT {{ keep }}, {{ nbsql.token_settings() }}, nbsql__lists[place] AS list, nbsql__amounts[place] AS amounts, {{ nbsql.document_text('p') }} AS text
+FROM {{ cells }}
+CROSS JOIN (FROM nbsql_plan WHERE reads = 'tokens' AND {{ wanted }}) AS p
+{%- endmacro %}
+
+{# nbsql_tokens: the columns `keep` of such a SELECT, with i, feature, and each token's value and amount. #}
+{% macro runtime_document_tokens(documents, keep) -%}
+nbsql_documents AS NOT MATERIALIZED ({{ documents }}),
+{{ nbsql.runtime_tokens('nbsql_tokens', 'nbsql_documents', keep ~ ', ' ~ nbsql.token_settings(), nbsql.fields('')) }}
+{%- endmacro %}
