@@ -13,6 +13,7 @@
 {{ nbsql.runtime_numbers(rows, 'nbsql_row.*', labelled) }},
 {{ nbsql.runtime_cells(nbsql.runtime_edges(folded=true), labelled) }},
 nbsql_row_model AS NOT MATERIALIZED (
+    SELECT *, CAST([{% for class in picked %}{{ class.k }}, {% endfor %}NULL] AS INT[]) AS nbsql__picked_ks
     FROM nbsql_row_cells
     LEFT JOIN ({{ nbsql.few('SELECT group_key AS nbsql__group_key, g AS nbsql__g, ks AS nbsql__ks FROM nbsql_groups') }}) ON nbsql__group_key = {{ group }}
     CROSS JOIN nbsql_packed
@@ -26,7 +27,7 @@ nbsql_gathered AS (
         CASE WHEN nbsql__has_zero_probabilities THEN nbsql__sums[nbsql__classes + 1:] END AS nbsql__zeros,
         {#- One list holds the places of all the picked classes, since DuckDB takes a minute to plan a CASE for each of thousands. #}
         CASE WHEN nbsql__ks IS NULL THEN nbsql__picked_ks ELSE list_transform(nbsql__picked_ks, lambda nbsql__c: list_position(nbsql__ks, nbsql__c)) END AS nbsql__picks
-    FROM (SELECT *, CAST([{% for class in picked %}{{ class.k }}, {% endfor %}NULL] AS INT[]) AS nbsql__picked_ks FROM nbsql_row_sums)
+    FROM nbsql_row_sums
 ),
 {{ nbsql.decision(layout, 'nbsql_gathered', long, picked, costs and nbsql.gathered_costs(layout)) }},
 {{ nbsql.results(layout, 'nbsql_decided', long) }}
@@ -41,17 +42,15 @@ nbsql_row_words AS NOT MATERIALIZED (
         lambda nbsql__doc, nbsql__j: {{ nbsql.runtime_words('nbsql__doc', 'nbsql__lists[' ~ feature.place ~ ']', feature) }}
     ) END AS nbsql__docs
     FROM {{ rows }}
+),
+nbsql_row_tokens AS NOT MATERIALIZED (
+    SELECT * REPLACE (CASE WHEN nbsql__has_token_steps THEN (nbsql__docs)
+        {%- for _, expression, wanted in nbsql.token_steps('nbsql__doc', *nbsql.token_choices(feature)) %}
+        .list_transform(lambda nbsql__doc, nbsql__j: CASE WHEN {{ feature.type }} <> 'map' AND ({{ wanted }}) THEN {{ expression }} ELSE nbsql__doc END)
+        {%- endfor %}
+    ELSE nbsql__docs END AS nbsql__docs)
+    FROM nbsql_row_words
 )
-{%- for step, expression, wanted in nbsql.token_steps('nbsql__doc', *nbsql.token_choices(feature)) %},
-nbsql_row_{{ 'tokens' if loop.last else step }} AS NOT MATERIALIZED (
-    SELECT * REPLACE (CASE
-        WHEN nbsql__has_token_steps THEN list_transform(nbsql__docs, lambda nbsql__doc, nbsql__j:
-            CASE WHEN {{ feature.type }} <> 'map' AND ({{ wanted }}) THEN {{ expression }} ELSE nbsql__doc END)
-        ELSE nbsql__docs
-    END AS nbsql__docs)
-    FROM nbsql_row_{{ 'words' if loop.first else loop.previtem[0] }}
-)
-{%- endfor %}
 {%- endmacro %}
 
 {# nbsql_row_sums: `rows`, with nbsql__sums, which are NULL past the columns of the row's group. #}
