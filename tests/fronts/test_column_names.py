@@ -7,7 +7,7 @@ from drivers import assert_same, call, dicts
 import nbsql
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::nbsql.NbsqlWarning")]
-# Python makes a final Σ into ς and İ into two letters, DuckDB's lower() does neither, and its names ignore only ASCII case.
+# Python lowers a final Σ to ς and İ to two letters, and DuckDB does neither. Its names ignore only ASCII case.
 RESPELT = (
     'SELECT id, "ΕΙΔΟΣ" AS "ειδος", "ΟΔΟΣ" AS "οδοσ", "İl" AS il, "ΒΑΡΟΣ" AS "βαρος", "ÉTÉ" AS "été" FROM capitals'
 )
