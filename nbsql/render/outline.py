@@ -55,7 +55,7 @@ class Feature:
 
     @classmethod
     def of(cls, found: Mapping[str, Any]) -> "Feature":
-        own = {name: found[name] for name in cls.__match_args__}
+        own: dict[str, Any] = {name: found[name] for name in cls.__match_args__}
         return cls(**own | {"members": [cls.of(member) for member in found["members"]]})
 
 
