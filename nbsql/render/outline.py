@@ -56,7 +56,8 @@ class Feature:
     @classmethod
     def of(cls, found: Mapping[str, Any]) -> "Feature":
         own: dict[str, Any] = {name: found[name] for name in cls.__match_args__}
-        return cls(**own | {"members": [cls.of(member) for member in found["members"]]})
+        own["members"] = [cls.of(member) for member in found["members"]]
+        return cls(**own)
 
 
 @dataclass(frozen=True)
