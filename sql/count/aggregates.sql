@@ -71,7 +71,7 @@
 ),
 {% endif -%}
 {{ name }}_wide AS (
-    SELECT {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
+    SELECT r.{{ keys | join(', r.') }}
     {%- for feature in features %}{% set x, centre = 'nbsql__v' ~ feature.i, 'c.centre' ~ feature.i %}
     {%- set n, mean, m2 = nbsql.quick_moments(x) if quick else nbsql.moment_sums(x, 'nbsql__weight', centre) if weighted else nbsql.centred_moments(x, centre) %},
         {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS m2{{ feature.i }}
@@ -79,9 +79,9 @@
     {%- endfor %}
     FROM nbsql_labelled AS r
     {%- if not quick %}
-    JOIN {{ nbsql.for_workers(name ~ '_centres', keys + centres, 'c') }} ON {% for key in keys %}c.{{ key }} = r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
+    JOIN {{ nbsql.for_workers(name ~ '_centres', keys + centres, 'c') }} ON {{ nbsql.same_keys('c', 'r', keys) }}
     {%- endif %}
-    GROUP BY {% for key in keys %}r.{{ key }}{{ ', ' if not loop.last else '' }}{% endfor %}
+    GROUP BY r.{{ keys | join(', r.') }}
 ),
 {{ name }} AS (
     {{ nbsql.stack(by, lists, name ~ '_wide') }}

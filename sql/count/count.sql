@@ -47,9 +47,7 @@ nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
 
 {# The key of a discrete feature, from its column in a grouped result. #}
 {% macro grouped_key(source, outline, feature) -%}
-{% set keys = [] -%}
-{% for member in feature.members if not feature.questions %}{% do keys.append(nbsql.grouped_key(source, outline, member)) %}{% endfor -%}
-{% if keys %}{{ nbsql.joint_key(keys) }}
+{% if feature.members and not feature.questions %}{{ nbsql.joint_key(nbsql.each(feature.members, nbsql.grouped_key, [source, outline])) }}
 {%- elif nbsql.counted_raw(feature) %}{{ nbsql.category(dict(nbsql.model_column(source, outline, feature.column), sql='nbsql__v' ~ feature.i), feature) }}
 {%- else %}{{ nbsql.as_text('nbsql__v' ~ feature.i) }}{% endif %}
 {%- endmacro %}

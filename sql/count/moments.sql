@@ -51,6 +51,6 @@ sum({{ nbsql.flushed_weight(weight) }} * {{ nbsql.flushed(x) }}) / sum(CASE WHEN
 {% set n, mean, m2 = nbsql.moment_sums('x', weight, 'centre') -%}
 SELECT r.{{ keys.split(', ') | join(', r.') }}, {{ n }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
     FROM {{ relation }} AS r JOIN (SELECT {{ keys }}, {{ nbsql.first_mean('x', weight) }} AS centre FROM {{ relation }} GROUP BY ALL) AS c
-        ON {% for key in keys.split(', ') %}c.{{ key }} IS NOT DISTINCT FROM r.{{ key }}{{ ' AND ' if not loop.last else '' }}{% endfor %}
+        ON {{ nbsql.same_keys('c', 'r', keys.split(', '), 'IS NOT DISTINCT FROM') }}
     WHERE x IS NOT NULL AND {{ weight }} > 0 GROUP BY ALL
 {%- endmacro %}

@@ -32,18 +32,17 @@ has more distinct values than the limit of {{ '{:,}'.format(nbsql.limits().class
 {# The edge settings of binned features. For a few, DuckDB is quickest with a scan each. But a planner copies every
    column's expression into each scan, which takes gigabytes for a few hundred, so otherwise they are stacked. #}
 {% macro find_edges(source, outline, features, bins) -%}
-{% set n, pairs = nbsql.as_real('sum(nbsql__weight)'), [] -%}
-{% for feature in features %}{% do pairs.append([nbsql.literal(feature.name), 'nbsql__v' ~ feature.i]) %}{% endfor -%}
+{% set n, inputs = nbsql.as_real('sum(nbsql__weight)'), nbsql.discrete_inputs(features) -%}
 WITH {{ nbsql.labelled_rows(source, outline, features) }},
 nbsql_numbers AS (
-    {%- if nbsql.vectorised() and pairs | length <= 64 %}
-    {%- for name, x in pairs %}
-    SELECT {{ name }} AS feature, {{ x }} AS x, {{ n }} AS n
+    {%- if nbsql.vectorised() and features | length <= 64 %}
+    {%- for x, feature in inputs.items() %}
+    SELECT {{ nbsql.literal(feature.name) }} AS feature, {{ x }} AS x, {{ n }} AS n
     FROM nbsql_labelled GROUP BY {{ x }}{{ '\n    UNION ALL' if not loop.last else '' }}
     {%- endfor %}
     {%- else %}
     SELECT feature, x, {{ n }} AS n FROM (
-    {{ nbsql.stack('nbsql__weight', {'feature': pairs | map('first') | list, 'x': pairs | map('last') | list}, 'nbsql_labelled') }}
+    {{ nbsql.stack('nbsql__weight', {'feature': nbsql.feature_names(features), 'x': inputs | list}, 'nbsql_labelled') }}
     ) AS nbsql_stacked
     GROUP BY feature, x
     {%- endif %}

@@ -23,11 +23,10 @@ CAST(({{ place }} + {{ nbsql.from_hex("'0000000' || substr(" ~ nbsql.md5_hex(run
 
 {# The same for rows that have no order, on any engine. Each class is dealt in the order of a digest of its rows. #}
 {% macro with_unordered_folds(source, label, folds, seed) -%}
-{% set names, class = [], nbsql.identifier(nbsql.column(source, label, 'the label').name) -%}
-{% for column in source.columns.values() %}{% do names.append(nbsql.identifier(column.name)) %}{% endfor -%}
+{% set names, class = nbsql.quoted_names(source), nbsql.identifier(nbsql.column(source, label, 'the label').name) -%}
 {% set whole %}{{ nbsql.literal(seed) }}{% for some in source.columns.values() | batch(50) %}
             || concat_ws('|'{% for column in some %}, {{ nbsql.any_text(nbsql.identifier(column.name), column.type) }}{% endfor %}){% endfor %}{% endset -%}
-(SELECT {{ names | join(', ') }}, {{ nbsql.fold_of('nbsql__place', folds, seed) }} AS nbsql__fold FROM (
+(SELECT {{ names }}, {{ nbsql.fold_of('nbsql__place', folds, seed) }} AS nbsql__fold FROM (
     SELECT *, row_number() OVER (PARTITION BY {{ class }} ORDER BY {{ nbsql.md5_hex(whole) }}) - 1
         + {{ nbsql.from_hex("'0000000000' || substr(" ~ nbsql.md5_hex('coalesce(' ~ nbsql.as_text(class) ~ ", '')") ~ ', 1, 5)') }} * {{ folds }} AS nbsql__place
     FROM {{ source.sql }} AS nbsql_dealt
@@ -102,9 +101,7 @@ nbsql_farthest AS (
 )
 {%- endmacro %}
 
-{% macro same_number(one, other) -%}
-{{ one }}.group_key = {{ other }}.group_key AND {{ one }}.feature = {{ other }}.feature AND {{ one }}.class_label = {{ other }}.class_label
-{%- endmacro %}
+{% macro same_number(one, other) %}{{ nbsql.same_keys(one, other, ['group_key', 'feature', 'class_label']) }}{% endmacro %}
 
 {# `fold` is the fold's column in the source. job.outline is that of nbsql.held_out_models, and job.group from nbsql.fold_group. #}
 {% macro validation_query(job, fold) -%}

@@ -39,10 +39,8 @@ CASE WHEN rank() {{ over }} = 1 THEN 0
 {% macro dealt_source(source, options, ordered) -%}
 {% set folds, seed, forward = (options.get('folds') or 5) | int, (options.get('seed') or 0) | int, options.get('split_time') is not none -%}
 {% set rows = nbsql.with_folds(source, folds, seed) if ordered else nbsql.with_unordered_folds(source, options.label, folds, seed) -%}
-{% set names = [] -%}
-{% for column in source.columns.values() %}{% do names.append(nbsql.identifier(column.name)) %}{% endfor -%}
 {% if not forward and options.get('split_by') is none %}{{ rows }}{% else -%}
 {{ nbsql.split_folds('SELECT *, ' ~ nbsql.split_columns(source, options) ~ (', row_number() OVER () AS nbsql__order' if ordered else '') ~ ' FROM ' ~ rows ~ ' AS nbsql_source',
-    '* EXCLUDE (nbsql__fold, nbsql__entity, nbsql__time, nbsql__start, nbsql__order)' if ordered else names | join(', '), folds, seed, forward, 'nbsql__order' if ordered else none) }}
+    '* EXCLUDE (nbsql__fold, nbsql__entity, nbsql__time, nbsql__start, nbsql__order)' if ordered else nbsql.quoted_names(source), folds, seed, forward, 'nbsql__order' if ordered else none) }}
 {%- endif %}
 {%- endmacro %}

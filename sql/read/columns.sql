@@ -126,8 +126,15 @@
 {# One name or several, as a list. #}
 {% macro listed(names) %}{{ return([] if names is none else [names] if names is string or names is not iterable else names | list) }}{% endmacro %}
 
+{% macro quoted_names(source) %}{{ nbsql.each(source.columns.values() | map(attribute='name'), nbsql.identifier) | join(', ') }}{% endmacro %}
+
+{# A join's condition. #}
+{% macro same_keys(one, other, keys, equals='=') -%}
+{% for key in keys %}{{ '' if loop.first else ' AND ' }}{{ one }}.{{ key }} {{ equals }} {{ other }}.{{ key }}{% endfor %}
+{%- endmacro %}
+
 {# Constants for an IN list. #}
-{% macro literals(texts) %}{% for text in texts %}{{ nbsql.literal(text) }}{{ ', ' if not loop.last else '' }}{% endfor %}{% endmacro %}
+{% macro literals(texts) %}{{ nbsql.each(texts, nbsql.literal) | join(', ') }}{% endmacro %}
 
 {# `then` or `otherwise`, by a condition that is known now, or is SQL for one that will be known when the query runs. #}
 {% macro choose(condition, then, otherwise) -%}

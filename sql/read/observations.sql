@@ -4,8 +4,8 @@
 {# The rows of `relation`, once for each place in `lists`. That maps each new column to its items, or to a column that lists them.
    The lists are made a step early: inside unnest, DuckDB takes time that grows with the square of their length. #}
 {% macro stack(keep, lists, relation) -%}
-{% set names = [] -%}
-SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ name) %}{% endfor %}{{ nbsql.unnest(lists | list, names) }}
+{% set names = nbsql.prefixed('nbsql__every_', lists) -%}
+SELECT {{ keep }}, {{ nbsql.unnest(lists | list, names) }}
     FROM (
         SELECT {{ keep }}{% for items in lists.values() %},
             {{ items if items is string else nbsql.list_of(items) }} AS {{ names[loop.index0] }}{% endfor %}
@@ -18,6 +18,12 @@ SELECT {{ keep }}, {% for name in lists %}{% do names.append('nbsql__every_' ~ n
     {% set results = [] %}
     {% for item in items %}{% do results.append(macro(*(arguments + [item]))) %}{% endfor %}
     {{ return(results) }}
+{% endmacro %}
+
+{% macro prefixed(prefix, items) %}
+    {% set names = [] %}
+    {% for item in items %}{% do names.append(prefix ~ item) %}{% endfor %}
+    {{ return(names) }}
 {% endmacro %}
 
 {% macro feature_names(features) %}{{ return(nbsql.each(features | map(attribute='name'), nbsql.literal)) }}{% endmacro %}

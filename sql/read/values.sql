@@ -116,7 +116,7 @@ replace(replace({{ key }}, {{ nbsql.literal('\\') }}, {{ nbsql.literal('\\\\') }
 {% macro group_part(key) %}coalesce({{ nbsql.escaped(key) }}, {{ nbsql.literal('\\N') }}){% endmacro %}
 
 {# An interaction's value: NULL unless every member is present. #}
-{% macro joint_key(keys) %}{% for key in keys %}{{ nbsql.escaped(key) }}{{ " || '|' || " if not loop.last else '' }}{% endfor %}{% endmacro %}
+{% macro joint_key(keys) %}{{ nbsql.each(keys, nbsql.escaped) | join(" || '|' || ") }}{% endmacro %}
 
 {# One member's key (1, 2 or 3) in an interaction's value. It holds no |, so | can stand in for \ meanwhile. #}
 {% macro member_key(value, position) -%}

@@ -10,9 +10,7 @@
      runtime_count               a model                                         nbsql.count
      gather                      nbsql_scores or nbsql_predictions               nbsql.scored #}
 
-{% macro type_pattern(types) -%}
-'^({% for type in types %}{{ nbsql.type_names()[type] | join('|') | upper }}{{ '|' if not loop.last else '' }}{% endfor %})\b'
-{%- endmacro %}
+{% macro type_pattern(types) %}'^({{ nbsql.each(types, nbsql.type_names().get) | sum(start=[]) | join('|') | upper }})\b'{% endmacro %}
 
 {# A text that tells a column from the others. Unlike alias(), DuckDB folds it to a constant. #}
 {% macro column_tag(column) %}typeof(struct_pack({{ column }})){% endmacro %}

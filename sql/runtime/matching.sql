@@ -129,8 +129,8 @@ WITH nbsql_uses AS (
     SELECT 'member', {{ columns }}, false
     FROM nbsql_readings
     WHERE is_member AND reads = 'category'
-    UNION ALL
-    SELECT part, '', n, value, '', CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END, NULL, false, NULL, NULL, NULL, NULL, false
+    UNION ALL BY NAME
+    SELECT part AS role, feature, n, value AS column_name, CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END AS reads, false AS missing, false AS marks_presence
     FROM nbsql_settings
     WHERE part IN ({{ nbsql.literals(roles + ['by']) }})
 )

@@ -31,11 +31,7 @@
 {% macro block_of(shape, k='k') %}{{ k }} - ({{ k }} - 1) % {{ shape.width }} AS block, ({{ k }} - 1) % {{ shape.width }} + 1 AS place{% endmacro %}
 
 {# A column's name for each place in a block. #}
-{% macro block_columns(name, shape) %}
-    {% set names = [] %}
-    {% for j in range(1, shape.width + 1) %}{% do names.append(name ~ j) %}{% endfor %}
-    {{ return(names) }}
-{% endmacro %}
+{% macro block_columns(name, shape) %}{{ return(nbsql.prefixed(name, range(1, shape.width + 1))) }}{% endmacro %}
 
 {% macro summed_columns(shape) %}{{ return(nbsql.block_columns('points', shape) + (nbsql.block_columns('zeros', shape) if 'zeros' in shape.channels else [])) }}{% endmacro %}
 
@@ -78,7 +74,7 @@ SELECT u.group_key, u.lookup, u.feature, true AS dense, {{ e }}.value, u.block{%
     {%- endif %}
 {%- endmacro %}
 
-{% macro same_entry(one, other) %}{{ one }}.group_key = {{ other }}.group_key AND {{ one }}.feature = {{ other }}.feature AND {{ one }}.value = {{ other }}.value{% endmacro %}
+{% macro same_entry(one, other) %}{{ nbsql.same_keys(one, other, ['group_key', 'feature', 'value']) }}{% endmacro %}
 
 {% macro lifts(shape) -%}
 SELECT s.group_key, s.lookup, s.value, {{ nbsql.block_of(shape, 's.k') }}{% for channel in shape.channels %}, s.factor * (s.{{ channel }} - u.{{ channel }}) AS {{ channel }}{% endfor %}

@@ -5,29 +5,28 @@
    chosen class. A class that is alone is its own rival, and every term is then zero.
    With alpha = 0, or in a group that lacks the subject, the odds are infinite, and `certainty` is their sign. #}
 {% macro rivals(shape, class) -%}
-{% set has_zero_probabilities, places = 'zeros' in shape.channels, range(1, shape.width + 1) -%}
-{% set others %}{% for j in places %}{{ '' if loop.first else ', ' }}CASE WHEN block + {{ j - 1 }} <> subject THEN zeros{{ j }} END{% endfor %}{% endset -%}
-{% set first %}CASE{% for j in places %} WHEN {{ nbsql.ties('other' ~ j, 'best') }} THEN block + {{ j - 1 }}{% endfor %} END{% endset -%}
+{% set layout = nbsql.block_layout(shape) -%}
+{% set others %}{% for j in layout.columns %}{{ '' if loop.first else ', ' }}CASE WHEN block + {{ j }} <> subject THEN zeros{{ j + 1 }} END{% endfor %}{% endset -%}
 nbsql_subjects AS (
     SELECT *{% for channel in shape.channels %},
         {{ nbsql.across(shape, 'sum', nbsql.column_of('subject', nbsql.block_columns(channel, shape))) }} AS subject_{{ channel }}{% endfor %}
-        {%- if has_zero_probabilities %},
+        {%- if layout.has_zero_probabilities %},
         {{ nbsql.across(shape, 'min', nbsql.extreme('least', others)) }} AS rival_zeros{% endif %}
     FROM (SELECT *, coalesce({{ class or 'CAST(NULL AS INT)' }}, nbsql__chosen) AS subject FROM nbsql_decided{{ nbsql.fence() }}) AS nbsql_chosen
 ),
 nbsql_others AS (
-    SELECT *, {{ nbsql.across(shape, 'max', nbsql.extreme('greatest', nbsql.block_columns('other', shape) | join(', '))) }} AS best
+    SELECT *, {{ nbsql.across(shape, 'max', nbsql.extreme('greatest', nbsql.each_column(layout, 'other'))) }} AS best
     FROM (
         SELECT nbsql__row, block, nbsql__likeliest AS winner, subject, CASE WHEN subject_points < {{ nbsql.absent() }} / 2 THEN -1
-            {%- if has_zero_probabilities %} WHEN rival_zeros > {{ nbsql.absent('zeros') }} / 2 THEN 0 WHEN rival_zeros - subject_zeros > 1e-9 THEN 1 WHEN subject_zeros - rival_zeros > 1e-9 THEN -1{% endif %} ELSE 0 END AS certainty
-        {%- for j in places %},
-            CASE WHEN block + {{ j - 1 }} <> subject AND points{{ j }} > {{ nbsql.absent() }} / 2{{ ' AND zeros' ~ j ~ ' <= rival_zeros + 1e-9' if has_zero_probabilities else '' }} THEN points{{ j }} END AS other{{ j }}
+            {%- if layout.has_zero_probabilities %} WHEN rival_zeros > {{ nbsql.absent('zeros') }} / 2 THEN 0 WHEN rival_zeros - subject_zeros > 1e-9 THEN 1 WHEN subject_zeros - rival_zeros > 1e-9 THEN -1{% endif %} ELSE 0 END AS certainty
+        {%- for j in range(1, shape.width + 1) %},
+            CASE WHEN block + {{ j - 1 }} <> subject AND points{{ j }} > {{ nbsql.absent() }} / 2{{ ' AND zeros' ~ j ~ ' <= rival_zeros + 1e-9' if layout.has_zero_probabilities else '' }} THEN points{{ j }} END AS other{{ j }}
         {%- endfor %}
         FROM nbsql_subjects{{ nbsql.fence() }}
     ) AS nbsql_opposed{{ nbsql.fence() }}
 ),
 nbsql_rivals AS (
-    SELECT nbsql__row, winner, subject, coalesce(min({{ first }}), subject) AS rival, certainty
+    SELECT nbsql__row, winner, subject, coalesce(min({{ nbsql.first_class(dict(layout, whole=true), 'other', nbsql.ties('other[c]', 'best')) }}), subject) AS rival, certainty
     FROM nbsql_others GROUP BY nbsql__row, winner, subject, certainty
 )
 {%- endmacro %}

@@ -57,9 +57,13 @@ SELECT {{ keep }}, block + place AS k, {{ names | join(', ') }} FROM (
 {%- else %}{% set place = (k - 1) % columns | length %}CASE block WHEN {{ k - place }} THEN {{ columns[place] }}{% endif %} ELSE 0 END
 {%- endmacro %}
 
+{% macro block_layout(shape) %}
+    {{ return(dict(shape, in_lists=false, in_blocks=true, columns=range(shape.width), prefix='', has_zero_probabilities='zeros' in shape.channels)) }}
+{% endmacro %}
+
 {# From nbsql_sums to the relations of nbsql.results, with the columns of `inputs`. `costs` says to read nbsql_costs. #}
 {% macro long_results(shape, inputs, long, costs, picked=[]) -%}
-{% set layout = dict(shape, in_lists=false, in_blocks=true, columns=range(shape.width), prefix='', has_zero_probabilities='zeros' in shape.channels) -%}
+{% set layout = nbsql.block_layout(shape) -%}
 {{ nbsql.decision(layout, 'nbsql_sums', long, picked, costs and nbsql.long_costs(shape)) }},
 nbsql_rejoined AS (
     SELECT i.*, d.nbsql__chosen, d.nbsql__sure{% for _ in picked %}, d.nbsql__picked{{ loop.index }}{% endfor %}

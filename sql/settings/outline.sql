@@ -2,8 +2,7 @@
    They are the settings, ready to count more rows with; a `cut` for each edge of a lookup that folds; and `more`. Each
    `kind` row also has its feature's reading, and every row has the facts. Follows nbsql.readings. #}
 {% macro outline(more=none) -%}
-SELECT o.part, o.feature, o.value, o.n{% for name in nbsql.outline_columns()[4:] %}, {{
-    'CAST(least(greatest(' ~ name ~ ', 1), ' ~ nbsql.limits().ngrams ~ ') AS INT) AS ' if name in ('shortest', 'ngrams') else '' }}{{ name }}{% endfor %}
+SELECT o.part, o.feature, o.value, o.n, {{ nbsql.outline_columns()[4:] | join(', ') }}
 FROM (
     SELECT part, feature, value, n FROM nbsql_settings WHERE part <> 'format'
     UNION ALL {{ nbsql.next_format('nbsql_settings') }}

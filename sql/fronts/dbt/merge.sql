@@ -3,8 +3,7 @@
 {% if not nbsql.ready(all) %}{{ nbsql.placeholder() }}
 {%- elif nbsql.emptied(all) %}{{ nbsql.no_rows('model', all[0], own=nbsql.no_batch(all)) }}
 {%- else -%}
-    {% set parts = [] -%}
-    {% for model in all %}{% do parts.append(nbsql.model_part(model)) %}{% endfor -%}
+    {% set parts = nbsql.each(all, nbsql.model_part) -%}
     {% do nbsql.found_outline(parts | map(attribute='rows') | list) -%}
 {{ nbsql.combination('add', parts) }}
 {%- endif %}

@@ -21,19 +21,16 @@ WITH {{ nbsql.runtime_arguments(a) }}
 WITH {{ nbsql.runtime_model('evaluate') }},
 {{ nbsql.runtime_outcomes('nbsql_segmented_rows', costs=true, fold='nbsql__fold', least=nbsql.given_number('min_probability')) }},
 {% endset -%}
-{% set positive = nbsql.chosen_class('positive') -%}
 WITH {{ nbsql.runtime_arguments(a) }},
 nbsql_segmented_rows AS NOT MATERIALIZED ({{ nbsql.runtime_with_columns('nbsql_numbered_rows', {'nbsql__fold': a.segment}, 0) }})
 SELECT COLUMNS(lambda nbsql__c: (nbsql__c <> 'segment' OR {{ a.segment }} IS NOT NULL) AND (nbsql__c <> 'coverage' OR {{ a.min_probability }} IS NOT NULL))
 FROM query({{ nbsql.literal(outcomes) }} || {{ nbsql.choose(a.per_class,
-    nbsql.literal(nbsql.per_class_select('segment', covered=true)), nbsql.literal(nbsql.metrics_select(positive, 'segment', covered=true))) }})
+    nbsql.literal(nbsql.per_class_select('segment', covered=true)), nbsql.literal(nbsql.metrics_select(nbsql.chosen_class('positive'), 'segment', covered=true))) }})
 {%- endmacro %}
 
 {# nbsql.outcomes, for `rows` under nbsql_model. `only_class` is SQL for the k of the one class that is wanted, if only one is.
    `own_labels` says that the model was counted from these rows. `costs` and `group` are for nbsql.gather. #}
 {% macro runtime_outcomes(rows, costs=false, fold='0', least=none, only_class=none, own_labels=false, group='nbsql__group') -%}
-{% if costs %}{{ nbsql.costs('nbsql_choices') }},
-{% endif -%}
 {{ nbsql.gather('nbsql_model', rows, not only_class, costs, [{'k': only_class}] if only_class else [], group, labelled=true) }},
 {%- if only_class %}
 {{ nbsql.picked_scores(only_class, ['nbsql__weight', 'nbsql__class']) }},

@@ -27,11 +27,12 @@ LEFT JOIN nbsql_unchecked AS m ON sound
 WHERE CASE WHEN sound THEN m.part IS NOT NULL ELSE false END
 {%- endmacro %}
 
-{# nbsql_choices: the options of `verb`, checked. nbsql_model: the model that the query `stored` gives, or else nbsql_model_table,
-   with any new priors among those options. #}
+{# nbsql_choices and nbsql_costs, from the options of `verb`, and nbsql_model with any new priors. The model comes from the query
+   `stored`, or else from nbsql_model_table. #}
 {% macro runtime_model(verb, stored=none) -%}
 nbsql_stored AS MATERIALIZED ({{ stored or nbsql.runtime_checked('nbsql_model_table') }}),
 nbsql_choices AS MATERIALIZED (WITH {{ nbsql.choices('nbsql_stored', verb) }}),
+{{ nbsql.costs('nbsql_choices') }},
 {{ nbsql.raising('nbsql_allowed', "SELECT value AS message FROM nbsql_choices WHERE part = 'problem'") }},
 nbsql_model AS MATERIALIZED (
     SELECT m.*

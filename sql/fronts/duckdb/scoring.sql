@@ -4,7 +4,6 @@
 {% set least, picked = nbsql.given_number('min_probability'), [{'k': nbsql.chosen_class('score')}] -%}
 {% set plain -%}
 WITH {{ nbsql.runtime_model('predict') }},
-{{ nbsql.costs('nbsql_choices') }},
 {{ nbsql.gather('nbsql_model', 'nbsql_numbered_rows', false, true, picked, clashing=true) }}
 {{ nbsql.with_labels(false, least) }}
 {%- endset -%}
@@ -59,7 +58,6 @@ WITH {{ nbsql.runtime_arguments(a, 'true') }},
 {% macro runtime_contributions(verb, subject, costs=false, picked=[]) -%}
 {% set shape = nbsql.block_shape() -%}
 {{ nbsql.runtime_model(verb) }},
-{{ nbsql.costs('nbsql_choices') }},
 {{ nbsql.scorecard('nbsql_model', folded=false, readings=true) }},
 {{ nbsql.runtime_columns() }},
 {{ nbsql.runtime_reader('nbsql_model', '(scored OR is_member)', clashing=true) }},
