@@ -1,4 +1,4 @@
-"""The search for a more accurate model. SQL counts and scores the candidates; NumPy ranks and weighs them."""
+"""Runs the search of sql/tune, a step at a time."""
 
 from nbsql.tuning.api import tune
 

@@ -3,40 +3,50 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from nbsql.tuning.candidates import Column
-from nbsql.tuning.features import Choice
-from nbsql.tuning.judging import Outcome
+from nbsql.errors import warn
+from nbsql.render import macros
+from nbsql.tuning.workspace import Workspace
 
 _SHOWN = 8
-_NOUNS = {"categorical": "category", "binned": "binned number", "gaussian": "Gaussian", "interaction": "interaction"}
-_NOUNS |= {"grid": "grid", "projection": "projection"}
+_NOUNS = {"categorical": "category", "binned": "binned number", "gaussian": "Gaussian", "tokens": "token feature"}
+_NOUNS |= {"interaction": "interaction", "grid": "grid", "projection": "projection"}
 
 
 def untuned(reason: str) -> str:
     return f"Not tuned, because {reason}: this is the textbook model."
 
 
-def account(outcome: Outcome, choice: Choice, columns: Sequence[Column], searched: int, total: int) -> str:
-    scored = [feature for feature, weight in choice.weights.items() if weight]
-    used = {column for feature in scored for column in feature.columns}
-    kinds = Counter(
-        "token feature" if feature.tokens else _NOUNS.get(feature.kind, f"{feature.kind} feature") for feature in scored
+def account(work: Workspace) -> str:
+    [(searched, total, winner, *scores)] = work.ask(
+        """SELECT s.rows, total, contender, textbook_accuracy, accuracy, textbook_log_loss, log_loss
+        FROM nbsql_scheme AS s, nbsql_budget, nbsql_verdict"""
     )
-    chosen = ", ".join(f"{n} {noun if n == 1 else _plural(noun)}" for noun, n in kinds.most_common())
-    before, after = outcome.before, outcome.after
+    kinds = Counter(dict(work.ask(macros().chosen_kinds("nbsql_chosen"))))
+    chosen = ", ".join(_counted(n, _NOUNS.get(kind, f"{kind} feature")) for kind, n in kinds.most_common())
+    columns = work.ask(
+        """SELECT column_name, is_prose, dropped, column_name IN (SELECT column_name FROM nbsql_chosen) IS TRUE
+        FROM nbsql_sorted_columns ORDER BY column_name"""
+    )
     lines = {
-        "chose": (chosen or "the priors alone") if outcome.choice else "the textbook model, since nothing beat it",
-        "as text": _some([column.name for column in columns if column.prose and column.name in used]),
-        "dropped": _some([f"{c.name} ({c.dropped or 'no gain'})" for c in columns if c.name not in used]),
-        "accuracy": f"{before.accuracy:.3f} textbook, {after.accuracy:.3f} tuned",
-        "log loss": f"{before.log_loss:.3f} textbook, {after.log_loss:.3f} tuned",
+        "chose": "the textbook model, since nothing beat it" if winner == "textbook" else chosen or "the priors alone",
+        "as text": _some([name for name, is_prose, _, is_used in columns if is_prose and is_used]),
+        "dropped": _some([f"{name} ({why or 'no gain'})" for name, _, why, is_used in columns if not is_used]),
+        "accuracy": "{:.3f} textbook, {:.3f} tuned".format(*scores[:2]),
+        "log loss": "{:.3f} textbook, {:.3f} tuned".format(*scores[2:]),
     }
     head = f"Tuned on {searched:,} rows" + ("" if searched == total else f" out of {total:,}")
     return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items() if text)])
 
 
-def _plural(noun: str) -> str:
-    return "categories" if noun == "category" else f"{noun}s"
+def warn_of_skipped_readings(work: Workspace) -> None:
+    skipped = """SELECT column_name, string_agg(note, ' or ' ORDER BY place) FROM nbsql_text_readings
+        WHERE NOT fits_memory GROUP BY column_name ORDER BY column_name"""
+    for column, readings in work.ask(skipped):
+        warn(f'Did not try "{column}" as {readings}, which needs more memory than {work.memory()[1]}')
+
+
+def _counted(n: int, noun: str) -> str:
+    return f"{n} {noun if n == 1 else 'categories' if noun == 'category' else f'{noun}s'}"
 
 
 def _some(items: Sequence[str]) -> str:

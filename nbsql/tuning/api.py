@@ -1,25 +1,20 @@
-"""The steps of `tune`, in order."""
+"""`tune`: runs the steps of the search in order, and counts every row under the settings that they choose."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from nbsql.engines import Table, connect
+from nbsql.engines import connect
 from nbsql.errors import NbsqlError, warn
 from nbsql.model import Model
-from nbsql.render import macros
+from nbsql.render import Outline, macros
 from nbsql.steps.counting import Counting, plan
-from nbsql.steps.counts import Counts
 from nbsql.steps.options import TuneOptions, checked
 from nbsql.steps.verbs import Classifier
-from nbsql.tuning import recount
-from nbsql.tuning.account import account, untuned
-from nbsql.tuning.candidates import propose
-from nbsql.tuning.features import Choice
-from nbsql.tuning.judging import reported
+from nbsql.tuning.account import account, untuned, warn_of_skipped_readings
 from nbsql.tuning.progress import Display
-from nbsql.tuning.sample import budget, draw
-from nbsql.tuning.search import Search
+from nbsql.tuning.survey import Survey
+from nbsql.tuning.workspace import Workspace, listed
 from nbsql.tuning.zones import localised
 
 
@@ -45,8 +40,11 @@ def tune(
     display = Display(progress)
     with display.steps() as say:
         say("Reading the source")
-        planned = plan(engine, source, given, None, tuning=True)
-        counts, story = _tuned(*localised(planned, source, given), given, say)
+        planned, zones = localised(plan(engine, source, given, None, tuning=True), source, given)
+        with planned.engine.local.con.cursor() as cursor:
+            outline, story = search(planned, given, zones, Workspace(cursor), say)
+        say("Counting every row")
+        counts = replace(planned, outline=outline).counts()
     doubts = counts.suspicions(chosen=map(str.lower, counts.outline.types))  # `plan` has warned of mistyped columns
     for message in [*doubts, *(row.value for row in counts.outline.settings if row.part == "caution")]:
         warn(message)
@@ -54,28 +52,36 @@ def tune(
     return Model(Classifier(engine, counts, planned.places()), story)
 
 
-def _tuned(
-    planned: Counting, zones: Table, options: Mapping[str, Any], say: Callable[[str], None]
-) -> tuple[Counts, str]:
-    room, seed = budget(planned, options), int(options.get("seed", 0))
-    if room.hopeless:
-        return planned.counts(), untuned(room.hopeless)
-    sample = draw(planned, room, seed, options)
-    catalogue, candidates = sample.catalogue, propose(planned, sample, zones)
-    textbook = catalogue.completed(Choice.unweighted(candidates.textbook))
-    search = Search(sample, candidates, planned.outline.has_prior, seed, say)
-    for column in candidates.texts:
-        say(f"Reading the tokens of {column}")
-        search.read(column)
-    outcome = search.run(textbook)
+def search(
+    planned: Counting, options: Mapping[str, Any], zones: Mapping[str, str], work: Workspace, say: Callable[[str], None]
+) -> tuple[Outline, str]:
+    """The tuned model's outline, and an account of how it was chosen."""
+    sql, survey = macros(), Survey(planned, options, work, zones)
+    work.make("nbsql_given", f"WITH {sql.given(options)} FROM nbsql_given")
+    work.make("nbsql_defined", listed(planned.outline.settings, part="TEXT", feature="TEXT", value="TEXT", n="DOUBLE"))
+    work.make("nbsql_lengths", survey.lengths())
+    opening, closing = sql.opening_steps(), sql.closing_steps()
+    later = sql.round_steps(sql.grown_kinds()) + closing
+    for position, step in enumerate(opening):
+        work.run(step, say, getattr(survey, step["relation"].removeprefix("nbsql_"), None))
+        if step["relation"] == "nbsql_budget" and (reason := work.ask("SELECT hopeless FROM nbsql_budget")[0][0]):
+            return planned.outline, untuned(reason)
+        work.free(opening[:position], opening[position + 1 :] + later)
+    for number, (task, title) in enumerate(sql.rounds(), 1):
+        say(title)
+        _run_round(work, number, task)
+    for step in closing:
+        work.run(step, say)
+    warn_of_skipped_readings(work)
+    return Outline.of(work.ask(f"WITH {sql.readings('nbsql_tuned_settings')} {sql.outline()}")), account(work)
 
-    say("Counting every row")
-    outcome, counted = recount.again(planned, sample, candidates, outcome, textbook)
-    outcome, notes = reported(sample, outcome)
-    choice = catalogue.completed(outcome.choice) if outcome.choice else textbook
-    outline = catalogue.final_outline(choice, notes + candidates.cautions)
-    if counted and {f.name for f in outline.features} <= {f.name for f in counted.outline.features}:
-        table = counted.derive(macros().resettled("nbsql_model", outline.settings))
-    else:
-        table = replace(planned, outline=outline).run()
-    return Counts(table, sample.duck, outline), account(outcome, choice, candidates.columns, len(sample), room.total)
+
+def _run_round(work: Workspace, number: int, task: str) -> None:
+    sql = macros()
+    work.make("nbsql_round", f"FROM nbsql_rounds WHERE round = {number}")
+    for step in sql.round_steps([task] if task in sql.grown_kinds() else []):
+        work.make(step["relation"], step["query"])
+        if number > 1 and step["relation"] == "nbsql_leading_fit" and not work.ask("FROM nbsql_leading_fit LIMIT 1"):
+            return
+    for relation, addition in sql.round_history().items():
+        work.execute(f"INSERT INTO {relation} FROM {addition}", {})

@@ -8,63 +8,51 @@ from typing import Any
 
 import nanoarrow
 
-from nbsql.engines import Engine, Source, Table, Wanted
+from nbsql.engines import Engine, Source, Wanted
 from nbsql.render import literal, macros
 from nbsql.steps import sources
 from nbsql.steps.counting import Counting
 from nbsql.steps.options import reading
-from nbsql.tuning.relations import Relations, table_of
+from nbsql.steps.supply import over
+from nbsql.tuning.workspace import listed
 
 _MOST_ROWS = 200_000
 
 
-def localised(planned: Counting, source: object, options: Mapping[str, Any]) -> tuple[Counting, Table]:
-    """The plan, with text for any column whose rows each have a zone of their own, and nbsql_zones."""
-    found = _zones(planned, source, options)
-    relations = Relations(planned.engine.local, {"nbsql_zones": found})
-    if written := [name for (name,) in relations.rows("SELECT name FROM nbsql_zones WHERE zone = 'written'")]:
+def localised(planned: Counting, source: object, options: Mapping[str, Any]) -> tuple[Counting, dict[str, str]]:
+    """The plan, with text for any column whose rows each have a zone of their own, and each column's zone."""
+    zones = _zones(planned, source, options)
+    if written := [name for name, zone in zones.items() if zone == "written"]:
         rows = sources.as_learnt(planned.engine, source, planned.outline, options, True, written)
         planned = replace(planned, source=rows)
-    return planned, found
+    return planned, zones
 
 
-def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> Table:
-    """(name, zone), where the zone is in a frame's types, in a Parquet file's, or in offsets written as text."""
+def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> dict[str, str]:
+    """A zone is in a frame's types, in a Parquet file's, or in offsets written as text."""
     duck, times = planned.engine.local, [name for name, family in planned.outline.types.items() if family == "time"]
-    declared, cells, is_file = list[tuple[str, str]](), list[tuple[str, str]](), planned.source.is_file
-    is_text = is_file and not planned.source.sql.startswith("read_parquet")
+    is_file, zones = planned.source.is_file, dict[str, str]()
     texts = [name for name in times if planned.source.columns[name.lower()].type == "text"]
     for name in texts:
-        cells += _cells(planned.engine, planned.source, name, name)
-    if times and is_text:
+        zones |= _as_written(planned.engine, planned.source, name, name)
+    if times and is_file and not planned.source.sql.startswith("read_parquet"):
         typed = duck.source(source, Wanted(reading(options), used=lambda name: name in times, copied_to="CSV"))
         for name in typed.as_typed.keys() & times:
-            cells += _cells(duck, typed, name, typed.as_typed[name])
+            zones |= _as_written(duck, typed, name, typed.as_typed[name])
     elif times:
-        for name, zone in (_in_parquet(planned) if is_file else _in_frame(source)).items():
-            if name in times and (offset := _offset(zone)):
-                cells += [(name, f"2025-{month}-15 12:00:00{offset}") for month in ("01", "07")]
-            elif name in times:
-                declared.append((name, zone))
-    given = Relations(
-        duck,
-        {
-            "nbsql_declared": table_of(declared, name=str, zone=str),
-            "nbsql_written": table_of(cells, name=str, cell=str),
-        },
-    )
-    if not declared and not cells:
-        return given.tables["nbsql_declared"]
-    known = "FROM nbsql_declared WHERE contains(zone, '/') AND zone IN (SELECT name FROM pg_timezone_names())"
-    kept = f"zone <> 'written' OR {is_text} OR name IN ({macros().literals([*texts, ''])})"
-    fitted = f"FROM ({macros().written_zones('nbsql_written')}) WHERE {kept}"
-    return duck.table(*given.query(f"{known} UNION ALL {fitted}"))
+        declared = _in_parquet(planned) if is_file else _in_frame(source)
+        rows = [(name, zone, _offset(zone)) for name, zone in declared.items() if name in times]
+        if rows:
+            zones |= duck.ask(macros().declared_zones(listed(rows, name="TEXT", zone="TEXT", utc_offset="TEXT")))
+    return zones
 
 
-def _cells(engine: Engine, source: Source, name: str, column: str) -> list[tuple[str, str]]:
+def _as_written(engine: Engine, source: Source, name: str, column: str) -> dict[str, str]:
     cell = engine.sql.identifier(column)
-    query = f"SELECT trim({cell}) FROM {source.sql} AS nbsql_source WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
-    return [(name, text) for (text,) in engine.rows(query, source.objects)]
+    query = f"SELECT trim({cell}) AS cell FROM {source.sql} AS nbsql_source WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
+    fitting = macros().written_zones("(SELECT '' AS name, cell FROM nbsql_written)")
+    found = engine.local.rows(*over(engine.local, fitting, nbsql_written=engine.table(query, source.objects)))
+    return {name: zone for _, zone in found}
 
 
 def _offset(zone: str) -> str | None:

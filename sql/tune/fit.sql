@@ -1,105 +1,256 @@
-{# Fits a weight to each candidate of a pool (see pools.sql), by penalised log loss.
+{# How a weight is picked. A row's score for a class is the sum of each candidate's weight times its points, and the class's bias.
+   The weights and biases are those that minimise
 
-   A result has two sorts of row for each part m: one with the lists fs, weights and effects, and one for each scored row, with
-   its place and its `margins`: how much each rival class outscores its own. #}
+       the rows' summed log loss  +  sum(l1 * weight + l2 * weight^2 / 2)
 
-{# nbsql_by_row (m, place, block, weight, terms): the pool turned round, with a list over its candidates for each rival. A row's
-   weight is 0 where it is held out, or where its part lacks its class. nbsql_by_feature is the pool, its candidates numbered by j. #}
-{% macro laid_out(pool) -%}
-nbsql_by_feature AS MATERIALIZED (SELECT *, dense_rank() OVER (PARTITION BY m ORDER BY f = -1 DESC, f) AS j FROM {{ pool }}),
-nbsql_by_row AS MATERIALIZED (
-    SELECT m, place, block, terms, CASE WHEN fold <> m AND list_max([t[1] FOR t IN terms]) < 1e5 THEN weight / (SELECT avg(weight) FROM nbsql_rows) ELSE 0 END AS weight
-    FROM (
-        SELECT m, block, CAST(block * block_rows + i AS INT) AS place, [[cells[o + p] FOR o IN starts] FOR p IN range(i * rivals + 1, (i + 1) * rivals + 1)] AS terms
-        FROM (
-            SELECT *, range(0, len(cells), size) AS starts, unnest(range(size // rivals)) AS i
-            FROM (SELECT m, block, flatten(list(terms ORDER BY j)) AS cells, max(len(terms)) AS size FROM nbsql_by_feature GROUP BY m, block), nbsql_scale
-        )
-    ) JOIN nbsql_rows USING (place, block)
+   with no weight below 0. That is a logistic regression whose inputs are the candidates' terms. Candidates that repeat one another
+   share one weight between them, and one that does not pay for its l1 gets exactly 0. A weight may not be negative, because a
+   useless candidate that has not counted a row tends to point away from the row's class, and a negative weight would exploit that.
+
+   A fit is a relation (round, held_out_fold, candidate, weight, effect, summed_loss). The effect is the weight in units of its standard error,
+   were it alone, and ranks the candidates. #}
+
+{# (held_out_fold, candidate, weight, lowest, highest, l1, l2): where each weight starts, its bounds and its penalties, for the
+   query `pool` (held_out_fold, candidate, weight). The prior is held at 1. #}
+{% macro penalised(pool, candidates, sample) -%}
+WITH nbsql_ridges AS (
+    SELECT
+        {#- The more views there are to choose from, the smaller each weight should be. #}
+        (SELECT greatest(count(*) / 5, 1) FROM {{ candidates }} WHERE list_contains(uses, 'alone') AND reads <> 'tokens') AS usual_l2,
+        {#- With only a few rows to a class, a free bias would learn which classes the sample happened to draw. #}
+        (SELECT 0.1 + 20 * power(max(k) / count(*), 2) FROM {{ sample }}) AS bias_l2
 )
+SELECT
+    held_out_fold,
+    candidate,
+    CAST(weight AS DOUBLE) AS weight,
+    CASE WHEN candidate < 0 THEN -1e9 WHEN candidate = 0 THEN 1 ELSE 0 END AS lowest,
+    CASE WHEN candidate = 0 THEN 1 ELSE 1e9 END AS highest,
+    {#- A text has few candidates, which need larger weights. So does a projection. #}
+    CASE WHEN candidate <= 0 THEN 0 WHEN reads = 'tokens' THEN 3e-1 WHEN kind IS NULL THEN 5e-1 ELSE 1 END AS l1,
+    CASE WHEN candidate <= 0 THEN bias_l2 WHEN reads = 'tokens' THEN 3e-2 WHEN kind = 'projection' THEN 1 ELSE usual_l2 END AS l2
+FROM ({{ pool }})
+LEFT JOIN {{ candidates }} USING (candidate)
+CROSS JOIN nbsql_ridges
 {%- endmacro %}
 
-{# The rows of nbsql_by_row, with their `margins` under the weights `w` of each part in `state`. #}
-{% macro margins(state) -%}
-SELECT m, place, block, weight, [list_dot_product(t, own) FOR t IN terms] AS margins
-    FROM (SELECT *, ws[m + 1] AS own FROM nbsql_by_row, (SELECT list(CAST(w AS FLOAT[]) ORDER BY m) AS ws FROM {{ state }} HAVING count(*) > 0))
+{# The terms of the candidates in `pool`, on the rows that the `round` fits. Each block has them twice over, so that both products
+   that a step needs are dot products of lists:
+     by_candidate  [candidate][row and rival]
+     by_row        [row][rival][candidate]
+   A row whose class the prior rules out has no weight, since no weight could help it. #}
+{% macro design_matrix(round, pool, terms, blocks) -%}
+WITH nbsql_pooled_blocks AS (
+    SELECT held_out_fold, any_value(block) AS block, {{ nbsql.ordered_list('margins', 'candidate') }} AS by_candidate
+    FROM {{ terms }}
+    SEMI JOIN {{ pool }} USING (held_out_fold, candidate)
+    JOIN (SELECT block, fold FROM {{ blocks }}) USING (block)
+    WHERE fold <> held_out_fold OR (SELECT task = 'refit' FROM {{ round }})
+    GROUP BY held_out_fold, hash(block)
+),
+nbsql_transposed AS (
+    SELECT
+        held_out_fold, block, k, rivals, row_weights, by_candidate,
+        [
+            [[margins[before + rival] FOR margins IN by_candidate] FOR rival IN range(1, len(rivals) + 1)]
+            FOR before IN range(0, len(by_candidate[1]), len(rivals))
+        ] AS by_row
+    FROM nbsql_pooled_blocks
+    JOIN {{ blocks }} USING (block)
+)
+SELECT * REPLACE (
+    list_transform(by_row, lambda own, i: CASE WHEN list_max([terms[1] FOR terms IN own]) > 1e5 THEN 0 ELSE row_weights[i] END) AS row_weights
+)
+FROM nbsql_transposed
 {%- endmacro %}
 
-{# The same with each rival's probability, `shares`, and the row's loss. #}
-{% macro rival_shares(margins) -%}
-SELECT *, [x / total FOR x IN odds] AS shares, top + ln(total) AS loss
+{# (held_out_fold, loss, slopes, curvatures): the summed log loss at `state` (held_out_fold, step, weights), with its first and second
+   derivative in each weight. Such lists go in the order of the candidates' numbers: the biases, then the prior and the rest.
+   Curvatures are dear and change slowly, so they are NULL but in every fourth step. #}
+{% macro loss_derivatives(design, state) -%}
+WITH nbsql_all_weights AS (
+    {#- As one row, so that DuckDB never builds a hash table of the design. #}
+    SELECT list(held_out_fold) AS splits, list(CAST(weights AS FLOAT[])) AS weights_by_split, max(step) % 4 = 0 AS with_curvatures
+    FROM {{ state }}
+    HAVING count(*) > 0
+),
+nbsql_weighted_blocks AS (
+    SELECT
+        d.*,
+        with_curvatures,
+        weights_by_split[list_position(splits, held_out_fold)] AS weights,
+        weights[len(rivals) + 2:] AS term_weights,
+        list_reverse(weights[:len(rivals) + 1]) AS biases
+    FROM {{ design }} AS d, nbsql_all_weights
+    WHERE list_contains(splits, held_out_fold)
+),
+nbsql_odds AS (
+    {#- For each row, the odds of each rival against its own class. #}
+    SELECT
+        held_out_fold, k, rivals, row_weights, by_candidate, with_curvatures,
+        [
+            list_transform(own, lambda terms, j: exp(least(greatest(list_dot_product(terms, term_weights) + bias_gaps[j], -40), 600)))
+            FOR own IN by_row
+        ] AS odds
+    FROM (SELECT *, [CAST(biases[rival] - biases[k] AS DOUBLE) FOR rival IN rivals] AS bias_gaps FROM nbsql_weighted_blocks)
+),
+nbsql_probabilities AS (
+    SELECT
+        held_out_fold, k, rivals, by_candidate, with_curvatures,
+        list_sum(list_transform(totals, lambda total, i: row_weights[i] * ln(total))) AS loss,
+        flatten(list_transform(odds, lambda own, i: [CAST(x / totals[i] AS FLOAT) FOR x IN own])) AS probabilities,
+        flatten([[weight FOR rival IN rivals] FOR weight IN row_weights]) AS pair_weights
+    FROM (SELECT *, [1 + list_sum(own) FOR own IN odds] AS totals FROM nbsql_odds)
+),
+nbsql_pair_derivatives AS (
+    {#- As a margin grows, the loss has a slope of p, the rival's probability, and a curvature of p (1 - p). #}
+    SELECT
+        held_out_fold, k, rivals, by_candidate, with_curvatures, loss,
+        list_transform(probabilities, lambda p, i: pair_weights[i] * p) AS residuals,
+        list_transform(probabilities, lambda p, i: CAST(pair_weights[i] * (p * (1 - p) + 1e-4 / len(rivals)) AS FLOAT)) AS variances
+    FROM nbsql_probabilities
+),
+nbsql_block_derivatives AS (
+    SELECT
+        held_out_fold,
+        loss,
+        {{ nbsql.sums_by_class('residuals', '-') }} || [list_dot_product(margins, residuals) FOR margins IN by_candidate] AS slopes,
+        CASE WHEN with_curvatures THEN
+            {{ nbsql.sums_by_class('variances', '+') }} || [list_dot_product([x * x FOR x IN margins], variances) FOR margins IN by_candidate]
+        END AS curvatures
+    FROM nbsql_pair_derivatives
+),
+nbsql_summed_derivatives AS (
+    SELECT held_out_fold, position, sum(CAST(loss AS FLOAT)) AS loss, CAST(sum(slope) AS FLOAT) AS slope, CAST(sum(curvature) AS FLOAT) AS curvature
     FROM (
-        SELECT *, list_sum(odds) + exp(-top) AS total
-        FROM (SELECT *, [exp(greatest(x - top, -40)) FOR x IN margins] AS odds FROM (SELECT *, CAST(greatest(list_max(margins), 0) AS DOUBLE) AS top FROM ({{ margins }})))
+        SELECT held_out_fold, loss, generate_subscripts(slopes, 1) AS position, unnest(slopes) AS slope, unnest(curvatures) AS curvature
+        FROM nbsql_block_derivatives
     )
+    GROUP BY held_out_fold, position
+)
+SELECT held_out_fold, any_value(loss) AS loss, list(slope ORDER BY position) AS slopes, list(curvature ORDER BY position) AS curvatures
+FROM nbsql_summed_derivatives
+GROUP BY held_out_fold
 {%- endmacro %}
 
-{# (m, block, pulls, loss): for each block, each row's weight times `pull`, an expression of a rival's probability p. #}
-{% macro pulls(state, pull='p') -%}
-SELECT m, block, flatten(list(pulls ORDER BY place)) AS pulls, sum(weight * loss) AS loss
-    FROM (SELECT m, block, place, weight, loss, [CAST(weight * {{ pull }} AS FLOAT) FOR p IN shares] AS pulls FROM ({{ nbsql.rival_shares(nbsql.margins(state)) }})) GROUP BY m, block
+{# A block's derivatives in the biases, from the last class to the first. A class's bias adds to the margins in which it is the
+   rival, and takes away from all the margins of its own rows, which gives their sum its `own_sign`. #}
+{% macro sums_by_class(pairs, own_sign) -%}
+[
+            CASE
+                WHEN class = k THEN {{ own_sign }}list_sum({{ pairs }})
+                ELSE list_sum([{{ pairs }}[i] FOR i IN range(list_position(rivals, class), len({{ pairs }}) + 1, len(rivals))])
+            END
+            FOR class IN range(len(rivals) + 1, 0, -1)
+        ]
 {%- endmacro %}
 
-{# Spectral projected gradient. Each weight moves against its slope, over its curvature at the start, times a step that is learnt from
-   the last move (Barzilai and Borwein). Weights stay at zero or above: leaving a row out makes a useless feature point away from the
-   row's class, and a negative weight would profit from that. The loss may rise for a while, so the best weights are kept, and a
-   move that raises it far is taken back. #}
-{% macro fitted(pool) -%}
-WITH RECURSIVE {{ nbsql.laid_out(pool) }},
-nbsql_start AS MATERIALIZED (
-    SELECT m, list(f ORDER BY j) AS fs, list(CAST(start AS DOUBLE) ORDER BY j) AS w, list(CASE WHEN f < -1 THEN -1e9 ELSE coalesce(low, 0) END ORDER BY j) AS lows,
-        list(coalesce(high, 1e9) ORDER BY j) AS highs, list(coalesce(l1, 1) ORDER BY j) AS l1s, list(coalesce(l2, 1) ORDER BY j) AS l2s
-    FROM (FROM nbsql_by_feature WHERE block = 0) LEFT JOIN (SELECT f, low, high, l1, l2 FROM nbsql_singles) USING (f) GROUP BY m
+{# The fit of `pool`, which is as nbsql.penalised gives it, by spectral projected gradient descent.
+
+   In each step, every weight moves against its slope, divided by its curvature, and is then put back within its bounds. The size of
+   the step is learnt from how the last move changed the slopes (Barzilai and Borwein). The loss may rise for a few steps, so the
+   best point so far is kept, and a move that raises it far is taken back and tried smaller. #}
+{% macro fit(round, pool, terms, blocks) -%}
+WITH RECURSIVE nbsql_design AS MATERIALIZED ({{ nbsql.design_matrix(round, pool, terms, blocks) }}),
+nbsql_problems AS MATERIALIZED (
+    SELECT
+        held_out_fold,
+        list(candidate ORDER BY candidate) AS candidates,
+        list(weight ORDER BY candidate) AS first_weights,
+        list(lowest ORDER BY candidate) AS lowest,
+        list(highest ORDER BY candidate) AS highest,
+        list(l1 ORDER BY candidate) AS l1,
+        list(l2 ORDER BY candidate) AS l2
+    FROM {{ pool }}
+    GROUP BY held_out_fold
 ),
-nbsql_bounds AS MATERIALIZED (
-    SELECT m, fs, lows, highs, l1s, l2s, list_transform(bends, lambda x, j: x + l2s[j] + 1e-6) AS bends FROM nbsql_start JOIN (
-        SELECT m, list(bend ORDER BY j) AS bends FROM (
-            SELECT m, j, sum(list_dot_product([x * x FOR x IN terms], pulls)) AS bend FROM nbsql_by_feature JOIN ({{ nbsql.pulls('nbsql_start', '(p * (1 - p) + 1e-2 / len(shares))') }}) USING (m, block) GROUP BY m, j
-        ) GROUP BY m
-    ) USING (m)
-),
-nbsql_steps(m, step, w, size, last_w, last_slopes, best_w, best_loss) AS (
-    SELECT m, 0, w, 1e-1, w, CAST(NULL AS DOUBLE[]), w, CAST('infinity' AS DOUBLE) FROM nbsql_start
+nbsql_descent(held_out_fold, step, idle_steps, step_size, weights, last, best) AS (
+    SELECT
+        held_out_fold, 0, 0, 1e-1, first_weights,
+        CAST(NULL AS STRUCT(loss DOUBLE, weights DOUBLE[], slopes DOUBLE[], curvatures DOUBLE[])) AS nowhere,
+        nowhere
+    FROM nbsql_problems
     UNION ALL
     (
-        WITH nbsql_state AS MATERIALIZED (FROM nbsql_steps WHERE step <= {{ nbsql.search_limits().steps }}),
-        nbsql_slopes AS (
-            SELECT m, list(slope ORDER BY j) AS slopes, any_value(loss) AS loss FROM (
-                SELECT m, j, sum(list_dot_product(terms, pulls)) AS slope, sum(loss) AS loss FROM nbsql_by_feature JOIN ({{ nbsql.pulls('nbsql_state') }}) USING (m, block) GROUP BY m, j
-            ) GROUP BY m
+        WITH nbsql_unfinished AS MATERIALIZED (FROM nbsql_descent WHERE step < {{ nbsql.tune_limits().fit_steps }} AND idle_steps < 4),
+        nbsql_points AS (
+            SELECT
+                held_out_fold, step, idle_steps, step_size, last, best, lowest, highest,
+                {
+                    'loss': loss + list_sum(list_transform(weights, lambda w, j: l1[j] * w + l2[j] * w * w / 2)),
+                    'weights': weights,
+                    'slopes': list_transform(slopes, lambda slope, j: slope + l1[j] + l2[j] * weights[j]),
+                    'curvatures': list_transform(curvatures, lambda curvature, j: coalesce(curvature + l2[j], last.curvatures[j]))
+                } AS here
+            FROM nbsql_unfinished
+            JOIN ({{ nbsql.loss_derivatives('nbsql_design', 'nbsql_unfinished') }}) USING (held_out_fold)
+            JOIN nbsql_problems USING (held_out_fold)
         ),
-        nbsql_moved AS (
-            SELECT *, list_transform(w, lambda x, j: x - last_w[j]) AS moves, list_transform(full_slopes, lambda x, j: x - last_slopes[j]) AS turns,
-                full_loss > 1.3 * best_loss + 1 AS wild
-            FROM (
-                SELECT *, list_transform(slopes, lambda x, j: x + l1s[j] + l2s[j] * w[j]) AS full_slopes,
-                    loss + list_sum(list_transform(w, lambda x, j: x * (l1s[j] + l2s[j] * x / 2))) AS full_loss
-                FROM nbsql_state JOIN nbsql_slopes USING (m) JOIN nbsql_bounds USING (m)
-            )
+        nbsql_last_moves AS (
+            SELECT
+                *,
+                here.loss > 1.3 * best.loss + 1 AS overshot,
+                list_sum(list_transform(moves, lambda move, j: move * move * here.curvatures[j])) AS expected_gradient_change,
+                list_sum(list_transform(moves, lambda move, j: move * (here.slopes[j] - last.slopes[j]))) AS gradient_change
+            FROM (SELECT *, list_transform(here.weights, lambda w, j: w - last.weights[j]) AS moves FROM nbsql_points)
         ),
-        nbsql_sized AS (
-            SELECT *, CASE WHEN wild THEN last_w ELSE w END AS from_w, CASE WHEN wild THEN last_slopes ELSE full_slopes END AS from_slopes,
-                CASE WHEN wild THEN size / 4 WHEN bent > 1e-12 THEN least(list_sum(list_transform(moves, lambda x, j: x * x * bends[j])) / bent, 1e3) ELSE size END AS next_size
-            FROM (SELECT *, list_sum(list_transform(moves, lambda x, j: x * turns[j])) AS bent FROM nbsql_moved)
+        nbsql_next_moves AS (
+            SELECT
+                *,
+                CASE WHEN overshot THEN last ELSE here END AS origin,
+                CASE
+                    WHEN overshot THEN step_size / 4
+                    WHEN gradient_change > 1e-12 THEN least(expected_gradient_change / gradient_change, 1e3)
+                    ELSE step_size
+                END AS next_size
+            FROM nbsql_last_moves
         )
-        SELECT m, step + 1, list_transform(from_w, lambda x, j: least(greatest(x - next_size * from_slopes[j] / bends[j], lows[j]), highs[j])), next_size, from_w, from_slopes,
-            CASE WHEN full_loss < best_loss THEN w ELSE best_w END, least(full_loss, best_loss)
-        FROM nbsql_sized
+        SELECT
+            held_out_fold,
+            step + 1,
+            CASE WHEN overshot THEN idle_steps WHEN here.loss > 0.999 * best.loss THEN idle_steps + 1 ELSE 0 END,
+            next_size,
+            list_transform(origin.weights, lambda w, j: least(greatest(w - next_size * origin.slopes[j] / origin.curvatures[j], lowest[j]), highest[j])),
+            origin,
+            CASE WHEN here.loss > best.loss THEN best ELSE here END
+        FROM nbsql_next_moves
     )
 ),
-nbsql_end AS MATERIALIZED (SELECT m, arg_max(best_w, step) AS w FROM nbsql_steps GROUP BY m)
-SELECT m, fs, w AS weights, list_transform(w, lambda x, j: x * sqrt(bends[j])) AS effects, NULL AS place, NULL AS margins FROM nbsql_end JOIN nbsql_bounds USING (m)
-UNION ALL
-SELECT m, NULL, NULL, NULL, place, margins FROM ({{ nbsql.margins('nbsql_end') }})
+nbsql_fitted_weights AS (
+    SELECT held_out_fold, unnest(candidates) AS candidate, CAST(unnest(best.weights) AS FLOAT) AS weight, unnest(best.curvatures) AS curvature, best.loss AS summed_loss
+    FROM (SELECT held_out_fold, arg_max(best, step) AS best FROM nbsql_descent GROUP BY held_out_fold)
+    JOIN nbsql_problems USING (held_out_fold)
+)
+SELECT round, held_out_fold, candidate, weight, weight * sqrt(curvature) AS effect, summed_loss
+FROM nbsql_fitted_weights, {{ round }}
+WHERE weight > 0 OR candidate <= 0
 {%- endmacro %}
 
-{# The textbook model as such a result, of `round` -1. In the rounds below that, all its features share one ever smaller weight, which
-   cures its overconfidence even where they are too many and too weak to weigh one by one. #}
-{% macro textbook_fits() -%}
-WITH {{ nbsql.laid_out('(FROM nbsql_single_terms WHERE f IN (SELECT f FROM nbsql_singles WHERE textbook))') }},
-nbsql_softened AS (SELECT -1 - i AS round, {{ nbsql.significant('power(0.7, i)', 2) }} AS soft FROM range(16) AS nbsql_steps(i))
-SELECT round, m, list(f) AS fs, list(soft) AS weights, NULL AS effects, NULL AS place, NULL AS margins FROM nbsql_by_feature, nbsql_softened WHERE block = 0 GROUP BY round, m
-UNION ALL
-SELECT round, m, NULL, NULL, NULL, place, [CAST(t.prior + soft * t.rest AS FLOAT) FOR t IN sums]
-FROM (SELECT m, place, [{'prior': t[1], 'rest': list_sum(t) - t[1]} FOR t IN terms] AS sums FROM nbsql_by_row JOIN nbsql_rows USING (place) WHERE fold = m), nbsql_softened
+{# (round, held_out_fold, row_id, k, fold, weight, rival, margin): by how much each rival outscores each row's own class, under
+   the weights of `fits`. #}
+{% macro fitted_margins(fits, terms, scored, size) -%}
+WITH nbsql_fitted AS MATERIALIZED ({{ nbsql.few('FROM ' ~ fits) }}),
+nbsql_weighted_terms AS (
+    SELECT round, held_out_fold, block, {{ nbsql.ordered_list('[weight * margin FOR margin IN margins]', 'candidate') }} AS by_candidate
+    FROM {{ terms }}
+    JOIN nbsql_fitted USING (held_out_fold, candidate)
+    GROUP BY round, held_out_fold, block
+),
+nbsql_summed_margins AS (
+    SELECT round, held_out_fold, block, generate_subscripts(sums, 1) - 1 AS pair, unnest(sums) AS margin
+    FROM (SELECT *, list_reduce(by_candidate, lambda total, more: list_transform(total, lambda x, i: x + more[i])) AS sums FROM nbsql_weighted_terms)
+),
+nbsql_biases AS (
+    SELECT round, held_out_fold, list(weight ORDER BY -candidate) FILTER (candidate < 0) AS biases
+    FROM nbsql_fitted
+    GROUP BY round, held_out_fold
+)
+SELECT
+    round, held_out_fold, row_id, k, fold, weight,
+    {#- The rivals are the classes in order, less the row's own. #}
+    CAST(nth_rival + CAST(nth_rival >= k AS INT) AS INT) AS rival,
+    margin + coalesce(biases[rival] - biases[k], 0) AS margin
+FROM (SELECT *, pair // rivals AS place, pair % rivals + 1 AS nth_rival FROM nbsql_summed_margins, {{ size }})
+JOIN {{ scored }} USING (block, place)
+JOIN nbsql_biases USING (round, held_out_fold)
 {%- endmacro %}

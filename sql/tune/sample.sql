@@ -1,89 +1,186 @@
-{# The rows that tuning searches on. Only the drawing runs where the data is; the rest of this folder is for DuckDB. #}
+{# Makes the sample from the drawn rows, and deals it to folds. No row may be judged by a model that has counted its like: a copy
+   of it, another row of its entity, or another row of its period. #}
 
-{# A number from 0 to 1 for each row, from the seed and the row's place in the source. #}
-{% macro draw(source, seed) %}{{ adapter.dispatch('draw', 'nbsql')(source, seed) }}{% endmacro %}
-{% macro default__draw(source, seed) %}rand({{ seed }}){% endmacro %}
-{% macro duckdb__draw(source, seed) -%}
-hash(xor(hash({{ source.row_id or 'row_number() OVER ()' }}), hash(CAST({{ seed }} AS BIGINT), 'draw'))) / 18446744073709551616e0
-{%- endmacro %}
-{% macro postgres__draw(source, seed) -%}
-(hashint8extended(row_number() OVER (), {{ seed }}) & 4294967295) / CAST(4294967296 AS DOUBLE PRECISION)
-{%- endmacro %}
-{% macro trino__draw(source, seed) -%}
-bitwise_and(from_big_endian_64(xxhash64(to_big_endian_64(row_number() OVER ()) || to_big_endian_64({{ seed }}))), 4294967295) / 4294967296e0
-{%- endmacro %}
+{% macro tune_folds() %}{{ return(5) }}{% endmacro %}
 
-{% macro class_sizes(source, outline) -%}
-WITH {{ nbsql.labelled_rows(source, outline, []) }}
-SELECT class_key, {{ nbsql.as_real('sum(n)') }} AS n FROM (
-    SELECT {{ nbsql.key(dict(nbsql.label_column(source, outline), sql='nbsql__label')) }} AS class_key, count(*) AS n
-    FROM nbsql_labelled GROUP BY nbsql__label
-) AS nbsql_sizes
-GROUP BY class_key
-{%- endmacro %}
+{% macro tune_seed() %}(SELECT coalesce(max(TRY_CAST(value AS BIGINT)), 0) FROM nbsql_given WHERE name = 'seed'){% endmacro %}
 
-{# Roughly how many characters each column holds in a row, from the first rows. Only a whole number has a length. #}
-{% macro mean_lengths(source, outline, names) -%}
-SELECT {% for name in names %}{% set column = nbsql.model_column(source, outline, name) -%}
-{{ nbsql.as_real(nbsql.mean_length(nbsql.any_text(column.sql, column.type), outline.types[name] == 'number')) }} AS length{{ loop.index }}{{ ',\n    ' if not loop.last else '' }}{% endfor %}
-FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT 2000) AS nbsql_source
-{%- endmacro %}
-
-{% macro mean_length(text, whole) -%}
-avg({{ nbsql.choose(whole, 'CASE WHEN ' ~ text ~ " LIKE '%.%' THEN 0 ELSE length(" ~ text ~ ') END', 'length(' ~ text ~ ')') }})
-{%- endmacro %}
-
-{# How much of a source a search can hold, from nbsql_sizes (class_key, n) and nbsql_lengths (family, length), which has a row for
-   each feature column. Its terms, candidates x classes x rows, are at most `most_terms`, counting `fewest_classes` at least.
-     nbsql_budget  one row: the source's `total`, the sample's `rows`, why it is `hopeless` if it is, and whether it must be
-                   `lean`: two views of each number, and no interactions
-     nbsql_shares  (class_key, share, stands_for): a class too thin to learn from has a larger share drawn, and each of
-                   its rows then stands for less than one #}
-{% macro budget(most_rows=50000, most_terms=64000000, fewest_classes=1) -%}
-nbsql_budget AS MATERIALIZED (
-    SELECT total, classes, room // most < least(total, greatest(5000, 20 * classes)) AS lean,
-        CAST(least({{ most_rows }}, room // CASE WHEN lean THEN fewest ELSE most END, greatest(200, floor(1e7 / characters))) AS BIGINT) AS rows,
-        CASE WHEN total < 10 THEN 'there are fewer than 10 rows to validate on' WHEN classes < 2 THEN 'there is only one class'
-            WHEN rows < least(total, 200) THEN 'there are too many classes and columns to search in memory' END AS hopeless
-    FROM (SELECT CAST(coalesce(sum(n), 0) AS BIGINT) AS total, count(*) AS classes, {{ most_terms }} // greatest(classes, {{ fewest_classes }}) AS room FROM nbsql_sizes), (
-        {#- A column of over 20 characters is probably text. #}
-        SELECT count(*) FILTER (family IN ('number', 'time')) AS numbers, count(*) FILTER (length > 20) AS texts, coalesce(sum(length) FILTER (length > 20), 1) AS characters,
-            count(*) + numbers + 20 * sign(texts) + {{ nbsql.most_text_features() }} * texts AS fewest, fewest + 3 * numbers + 60 * sign(count(*) - 1) AS most
-        FROM (SELECT family, CASE WHEN family IN ('text', 'list', 'map') THEN length END AS length FROM nbsql_lengths)
+{# A row for each drawn row, from its `cells`:
+     content_hash        a hash of all its values
+     row_hash            the same without serial numbers, in which copies may differ
+     collision_log_odds  minus the log of the chance that another row would have those values by luck #}
+{% macro row_hashes(cells) -%}
+WITH nbsql_value_counts AS MATERIALIZED (
+    SELECT column_name, value, x, count(*) AS n, sum(count(*)) OVER (PARTITION BY column_name) AS rows
+    FROM {{ cells }}
+    GROUP BY column_name, value, x
+),
+nbsql_serial_columns AS (
+    SELECT column_name
+    FROM nbsql_value_counts
+    GROUP BY column_name
+    HAVING count(*) = max(rows) AND (
+        {{ nbsql.named_like_serial('column_name') }}
+        OR bool_and(x % 1 = 0) AND max(x) - min(x) < 2 * count(*)
+        OR bool_and(regexp_matches(value, '^([0-9a-fA-F-]{8,}|[A-Za-z]{0,5}[-_]?[0-9]+)$'))
     )
 ),
-nbsql_shares AS MATERIALIZED (
-    SELECT class_key, CASE WHEN rare THEN least(1, enough / n) ELSE usual END AS share, usual / share AS stands_for, usual
-    FROM (
-        SELECT *, least(1, (rows - sum(CASE WHEN rare THEN least(n, enough) ELSE 0 END) OVER ()) / sum(CASE WHEN rare THEN 0 ELSE n END) OVER ()) AS usual
-        FROM (
-            SELECT *, rows / classes / 5 AS enough, total > rows AND n * rows / total < enough AND row_number() OVER (ORDER BY n, class_key) <= 50 AS rare
-            FROM nbsql_sizes, nbsql_budget
-        )
-    )
+nbsql_value_odds AS (
+    SELECT
+        hash(column_name, value, x) AS value_hash,
+        {#- Measurements and sentences agree by luck far less often than their share of a sample suggests. #}
+        ln(rows / n) + CASE WHEN n < rows / 100 AND (x % 1 <> 0 OR strlen(value) > 40 OR value LIKE '% % % %') THEN 5 ELSE 0 END AS log_odds
+    FROM nbsql_value_counts
+    ANTI JOIN nbsql_serial_columns USING (column_name)
 )
+SELECT
+    drawn_id,
+    bit_xor(hash(value_hash)) AS content_hash,
+    bit_xor(hash(value_hash)) FILTER (log_odds IS NOT NULL) AS row_hash,
+    coalesce(sum(log_odds), 0) AS collision_log_odds
+FROM (SELECT drawn_id, hash(column_name, value, x) AS value_hash FROM {{ cells }})
+LEFT JOIN nbsql_value_odds USING (value_hash)
+GROUP BY drawn_id
 {%- endmacro %}
 
-{# The model's columns, and those of nbsql.split_columns, in about `share` of the rows that count. `shares` holds a larger one for each rare class. #}
-{% macro drawn_rows(source, outline, share, shares, seed, options) -%}
-{% set label = nbsql.label_column(source, outline) -%}
-{% set names = [] -%}
-{% for name in outline.types %}{% do names.append(nbsql.identifier(name)) %}{% endfor -%}
-SELECT {{ names | join(', ') }}, nbsql__entity, nbsql__time
-FROM (
-    SELECT {% for name in outline.types %}{{ nbsql.model_column(source, outline, name).sql }} AS {{ names[loop.index0] }}, {% endfor %}
-        {{ nbsql.draw(source, seed | int) if share < 1 else '0' }} AS nbsql__draw, {{ nbsql.split_columns(source, options) }}
-    FROM {{ source.sql }} AS nbsql_source
-    WHERE {{ nbsql.has_label(label) }} AND {{ nbsql.row_weight(source, outline) }} > 0
-) AS nbsql_source
-WHERE nbsql__draw <= {% if shares %}CASE {{ nbsql.key(dict(label, sql='nbsql_source.' ~ nbsql.identifier(outline.label))) }}
-    {%- for class, own in shares.items() %} WHEN {{ nbsql.literal(class) }} THEN {{ nbsql.real(own) }}{% endfor %} ELSE {{ nbsql.real(share) }} END
-    {%- else %}{{ nbsql.real(share) }}{% endif %}
+{# One row: the column that dates the rows, if any does. Dates of signing up or of expiry spread wider than those of the rows
+   themselves, so of several columns it is the narrowest that spans days. #}
+{% macro clock_column(cells, textbook) -%}
+WITH nbsql_time_spans AS (
+    SELECT column_name, 'time' AS family, {{ nbsql.usual_span() }} AS span
+    FROM {{ cells }}
+    WHERE column_name IN (SELECT feature FROM {{ textbook }} WHERE part = 'type' AND value = 'time')
+    GROUP BY column_name
+    HAVING count(DISTINCT x) >= {{ nbsql.tune_folds() }} AND count(x) >= 0.9 * count(*)
+)
+SELECT first(column_name ORDER BY CASE WHEN span > 2 * 86400 THEN span END NULLS LAST, span DESC, column_name) AS clock
+FROM nbsql_time_spans
+WHERE {{ nbsql.is_dated('column_name', 'span') }}
 {%- endmacro %}
 
-{# Why `tune` cannot go on, as faults (see nbsql.first_fault). #}
-{% macro tune_faults() -%}
-SELECT 1, 'tune needs an alpha above 0, because no weight can soften a probability of zero.', '', '' FROM nbsql_given WHERE name = 'alpha' AND number = 0
+{# The drawn rows less their copies, shuffled, and numbered from 0 class by class.
+
+   Rows that are equal, label and all, are copies unless luck could have repeated them, as it does in a few columns of few
+   values. One of each set is kept, and its class takes over the weight of the others. The shuffle goes by what a row holds, so
+   the order in which the rows arrived does not matter. #}
+{% macro distinct_rows(drawn, cells, textbook) -%}
+WITH nbsql_hashed AS MATERIALIZED (
+    SELECT
+        drawn_id, class_key, group_key, weight, entity, time, collision_log_odds,
+        hash(content_hash, class_key, group_key, weight, entity, time) AS content_hash,
+        hash(row_hash, group_key, entity, time) AS row_hash
+    FROM {{ drawn }}
+    JOIN ({{ nbsql.row_hashes(cells) }}) USING (drawn_id)
+),
+nbsql_shuffled AS (
+    SELECT *, md5(concat_ws('/', content_hash, row_number() OVER (PARTITION BY content_hash), {{ nbsql.tune_seed() }})) AS shuffle
+    FROM nbsql_hashed
+),
+nbsql_marked AS (
+    SELECT
+        *,
+        row_number() OVER (equal_rows ORDER BY shuffle) > 1
+            AND min(class_key) OVER equal_rows = max(class_key) OVER equal_rows
+            AND count(*) OVER equal_rows <= count(*) OVER () / 20
+            AND collision_log_odds > ln(count(*) OVER () * count(*) OVER equal_rows / 3) AS is_copy
+    FROM nbsql_shuffled
+    WINDOW equal_rows AS (PARTITION BY row_hash)
+),
+nbsql_reweighed AS (
+    SELECT
+        * REPLACE (weight * sum(weight) OVER own_class / sum(CASE WHEN NOT is_copy THEN weight END) OVER own_class AS weight),
+        CAST(sum(CAST(is_copy AS INT)) OVER () AS BIGINT) AS copies
+    FROM nbsql_marked
+    WINDOW own_class AS (PARTITION BY class_key, group_key)
+),
+nbsql_clock AS MATERIALIZED ({{ nbsql.clock_column(cells, textbook) }})
+SELECT
+    CAST(row_number() OVER (ORDER BY class_key, shuffle) - 1 AS INT) AS row_id,
+    drawn_id, class_key, group_key, entity, copies,
+    {{ nbsql.significant('weight', 7) }} AS weight,
+    coalesce(split_time, clock) AS clock,
+    CASE WHEN split_time IS NULL THEN x ELSE time END AS time
+FROM nbsql_reweighed
+LEFT JOIN (SELECT drawn_id, x FROM {{ cells }} WHERE column_name = (FROM nbsql_clock)) USING (drawn_id)
+CROSS JOIN nbsql_clock
+CROSS JOIN (SELECT max(value) AS split_time FROM nbsql_given WHERE name = 'split_time')
+WHERE NOT is_copy
 {%- endmacro %}
 
-{% macro no_settings_to_tune() %}tune chooses the settings itself. To recount a tuned model, pass settings to train.{% endmacro %}
+{# The sample: those rows, each with
+     k, group_number  its class from 1, and its group from 0
+     fold             from 0. If the rows are dated, the folds are periods, and fold 0 is the latest.
+     time             NULL unless its fold goes by time #}
+{% macro dealt_rows(distinct_rows) -%}
+{% set folds, seed = nbsql.tune_folds(), nbsql.tune_seed() -%}
+WITH nbsql_placed AS (
+    SELECT *, {{ nbsql.period('start', 'entity', folds, seed) }} AS period, {{ nbsql.entity_fold('entity', folds, seed) }} AS entity_fold
+    FROM (SELECT *, {{ nbsql.entity_start('entity', 'time') }} AS start FROM {{ distinct_rows }})
+),
+nbsql_lifetimes AS (
+    {#- A class that lives in one period could not be learnt from the others, so it is dealt as if there were no time. #}
+    SELECT
+        *,
+        clock IS NOT NULL
+            AND NOT {{ nbsql.is_given('split_time') }}
+            AND max(rows_in_period) OVER own_class > greatest(0.8 * count(*) OVER own_class, 4) AS is_short_lived
+    FROM (SELECT *, count(*) OVER (PARTITION BY class_key, period) AS rows_in_period FROM nbsql_placed)
+    WINDOW own_class AS (PARTITION BY class_key)
+)
+SELECT
+    row_id, drawn_id, class_key, group_key, weight, entity, clock, is_short_lived, copies,
+    CAST(dense_rank() OVER (ORDER BY class_key) AS INT) AS k,
+    CAST(dense_rank() OVER (ORDER BY group_key) - 1 AS INT) AS group_number,
+    CAST(CASE
+        WHEN clock IS NULL OR is_short_lived THEN coalesce(entity_fold, row_id % {{ folds }})
+        ELSE dense_rank() OVER (ORDER BY period DESC) - 1
+    END AS INT) AS fold,
+    CASE WHEN clock IS NOT NULL AND NOT is_short_lived THEN time END AS time
+FROM nbsql_lifetimes
+{%- endmacro %}
+
+{# One row that says how the sample was dealt:
+     rows, copies     the rows that it has, and the copies that it left out
+     clock, split_by  the columns that the folds go by, if any
+     forward          whether only the latest fold may speak for the model
+     tests_trends     whether the folds can tell if a trend over time holds #}
+{% macro fold_scheme(sample, budget) -%}
+WITH nbsql_dealing AS (
+    SELECT
+        count(*) AS rows,
+        max(copies) AS copies,
+        count(DISTINCT fold) AS folds,
+        count(entity) AS entities,
+        min(clock) AS clock,
+        bool_or(is_short_lived) AS has_short_lived_class,
+        count(time) > 0 AND (entities = 0 OR median(time) FILTER (fold = 0) > quantile_cont(time, 0.6)) IS TRUE AS first_fold_is_latest
+    FROM {{ sample }}
+),
+nbsql_splitting AS (
+    SELECT max(value) AS split_by, {{ nbsql.is_given('split_time') }} AS forward
+    FROM nbsql_given
+    WHERE name = 'split_by'
+)
+SELECT
+    CASE
+        WHEN hopeless IS NOT NULL THEN d.rows
+        WHEN folds < 2 OR split_by IS NOT NULL AND entities = 0
+            THEN {{ nbsql.fail("'split_by and split_time need a column with at least two different values.'") }}
+        WHEN forward AND NOT first_fold_is_latest
+            THEN {{ nbsql.fail("'The values of split_by all span the same times, so none is later than the others. Pass split_by or split_time, not both.'") }}
+        ELSE d.rows
+    END AS rows,
+    copies,
+    CASE WHEN first_fold_is_latest THEN clock END AS clock,
+    split_by,
+    forward,
+    NOT has_short_lived_class AND (clock IS NULL OR first_fold_is_latest) AS tests_trends
+FROM nbsql_dealing AS d, nbsql_splitting, {{ budget }}
+{%- endmacro %}
+
+{# A row for each class: its k, its class_key, and what one of its rows stands_for (see nbsql.draw_shares). #}
+{% macro sample_classes(sample, draw_shares) -%}
+SELECT DISTINCT k, class_key, stands_for
+FROM {{ sample }}
+JOIN {{ draw_shares }} USING (class_key)
+{%- endmacro %}

@@ -1,146 +1,149 @@
-{# The search that runs in one DuckDB statement: weigh the views of single columns, add interactions in rounds, and let unseen
-   rows pick a round. Python searches deeper with the same sample, views and terms (see nbsql/tuning).
+{# The search, as a list of steps. Each step is one query that makes one relation from earlier ones.
 
-   It runs the same steps on several parts of the sample side by side. Part m leaves out fold m. On a small sample every fold
-   takes a turn, and one more part has all the rows; otherwise there is only the first. Every row is counted, but a weight needs
-   few, so only some are `scored`. Candidates are numbered by f.
+       source --draw--> sample --propose--> candidates --count--> terms --fit--> weights --judge--> settings
+                                                ^                                   |
+                                                +------ grow, from the mistakes ----+
 
-   A counted row is scored without itself or, where the folds are `apart`, without its `lot`, which is its whole fold. #}
+   nb_tune and dbt chain the steps as CTEs, and Python runs them one at a time as temporary tables. A front begins with
+     nbsql_given          the options
+     nbsql_defined        the settings that `train` would use
+     nbsql_lengths        (column_name, family, length): the mean characters in each feature column
+     nbsql_readers        where each column is in a drawn source_row, and nbsql_matching with it: see nbsql.runtime_readers
+   A step that has no query needs the whole source, so the front makes that relation too:
+     nbsql_class_sizes    (class_key, n)
+     nbsql_drawn          (drawn_id, class_key, group_key, weight, entity, time, source_row): each class's share of the rows
+     nbsql_ratios         (column_name, ratio) for the suspects among nbsql_profiles: see nbsql.values_per_row
+     nbsql_zones          (name, zone) for the columns of times that have one
+     nbsql_source_counts  what nbsql_counting_plan asks for: see nbsql.category_counts
 
-{% macro search_limits() %}{{ return({
-    'small': 2500, 'terms': 12000000, 'rounds': 2, 'added': 40, 'steps': 35, 'biases': 100, 'pairings': 8000000, 'token_work': 40000000,
-}) }}{% endmacro %}
+   The columns of every other relation are given above the macro that makes it. #}
 
-{# The chosen settings. It reads nbsql_given, nbsql_defined, nbsql_budget, nbsql_shares, nbsql_sample, nbsql_scheme, nbsql_cautions, nbsql_views, nbsql_ways,
-   and what the views and the ways see in the sample: nbsql_sights (feature, row, value, x) and nbsql_held (way, row, token, amount). #}
-{% macro search() -%}
-{% set limits = nbsql.search_limits() -%}
-{% set last = limits.rounds -%}
-WITH nbsql_texts AS MATERIALIZED ({{ nbsql.few(nbsql.text_views()) }}),
-{{ nbsql.search_space() }},
-nbsql_single_terms AS MATERIALIZED ({{ nbsql.single_terms() }}),
-nbsql_pool_0 AS MATERIALIZED (SELECT m, f, block, terms, low AS start FROM nbsql_single_terms JOIN nbsql_singles USING (f) WHERE single),
-nbsql_fit_0 AS MATERIALIZED ({{ nbsql.fitted('nbsql_pool_0') }}),
-{%- for round in range(1, last + 1) %}
-nbsql_joints_{{ round }} AS MATERIALIZED ({{ nbsql.few(nbsql.shortlist(round)) }}),
-nbsql_pool_{{ round }} AS MATERIALIZED (
-    SELECT m, f, block, terms, weight AS start FROM nbsql_pool_{{ round - 1 }} JOIN ({{ nbsql.survivors('nbsql_fit_' ~ (round - 1)) }}) USING (m, f)
-    UNION ALL
-    SELECT *, 0 FROM ({{ nbsql.joint_terms('(FROM nbsql_joints_' ~ round ~ ' WHERE added)') }})
-),
-nbsql_fit_{{ round }} AS MATERIALIZED ({{ nbsql.fitted('nbsql_pool_' ~ round) }}),
-{%- endfor %}
-nbsql_fits AS MATERIALIZED (
-    FROM ({{ nbsql.textbook_fits() }}){% for round in range(last + 1) %} UNION ALL SELECT {{ round }}, * FROM nbsql_fit_{{ round }}{% endfor %}
-),
-{{ nbsql.winner() }},
-nbsql_candidates AS (
-    SELECT feature, column_name, kind, settings, spare, f FROM nbsql_singles WHERE feature IS NOT NULL
-    UNION ALL
-    SELECT {{ nbsql.unique_name('wanted', 'j.f') }}, NULL, 'interaction', settings, NULL, f FROM (
-        SELECT j.f, string_agg(s.feature, ' & ' ORDER BY place) AS wanted,
-            list({{ nbsql.own_setting('member', 's.feature', 'place') }} ORDER BY place) || {{ nbsql.row_smoothing() }} AS settings
-        FROM (
-            SELECT f, unnest(members) AS member, generate_subscripts(members, 1) AS place
-            FROM ({% for round in range(1, last + 1) %}FROM nbsql_joints_{{ round }}{{ ' UNION ALL ' if not loop.last else '' }}{% endfor %}) SEMI JOIN nbsql_won USING (f)
-        ) AS j JOIN nbsql_singles AS s USING (member) GROUP BY j.f
-    ) AS j
-),
-nbsql_weights AS (
-    SELECT feature, {{ nbsql.significant('weight', 4) }} AS weight FROM nbsql_won JOIN nbsql_candidates USING (f) WHERE weight > 0
-    UNION ALL
-    SELECT feature, 1 FROM nbsql_views, nbsql_budget WHERE hopeless IS NOT NULL AND feature = column_name
-),
-nbsql_extras AS (
-    SELECT 'bias', '', class_key, round(weight, 4) FROM nbsql_won JOIN (SELECT DISTINCT -2 - k AS f, class_key FROM nbsql_sample) USING (f)
-    UNION ALL {{ nbsql.validation_rows('(' ~ nbsql.reported('(FROM nbsql_judged SEMI JOIN nbsql_winner USING (round))') ~ ')') }}
-    UNION ALL SELECT c.* FROM nbsql_cautions AS c, nbsql_winner
-)
-FROM ({{ nbsql.chosen_settings() }})
-{%- endmacro %}
+{# A step is `large` if it may have more rows than the sample. Its `title` is shown as progress. #}
+{% macro step(relation, query=none, title=none, large=false) %}
+    {{ return({'relation': relation, 'query': query, 'title': title, 'large': large}) }}
+{% endmacro %}
 
-{# nbsql_singles: the candidates, with the bounds and the penalties of their weights. The prior is f = -1, and the bias of class k
-   is f = -2 - k. nbsql_scale is one row of sizes; nbsql_parts and nbsql_rows follow; nbsql_pairs says, for each block of scored
-   rows, where to find each row's own class and its rivals. #}
-{% macro search_space() -%}
-{% set limits, folds = nbsql.search_limits(), nbsql.tune_folds() -%}
-nbsql_classes AS MATERIALIZED (SELECT k, any_value(stands_for) AS stands_for FROM nbsql_sample JOIN nbsql_shares USING (class_key) GROUP BY k),
-nbsql_singles AS MATERIALIZED (
-    SELECT *, CAST(row_number() OVER (ORDER BY feature) AS INT) AS f, CASE WHEN coarse OR fine THEN count(*) FILTER (coarse OR fine) OVER (ORDER BY feature) END AS member,
-        0e0 AS low, 1e9 AS high, CASE WHEN way IS NULL THEN 1 ELSE 3e-1 END AS l1,
-        CASE WHEN way IS NULL THEN greatest(1, count(*) FILTER (single AND way IS NULL) OVER () / {{ nbsql.views_per_ridge() }}) ELSE 3e-2 END AS l2
-    FROM (
-        SELECT *, CASE WHEN feature IN (SELECT way FROM nbsql_held) THEN feature END AS way FROM nbsql_views
-        UNION ALL BY NAME SELECT * EXCLUDE (alpha, focus), true AS single FROM nbsql_texts
-    )
-    UNION ALL BY NAME SELECT -1 AS f, true AS single, true AS textbook, 1 AS low, 1 AS high, 0 AS l1, 0 AS l2
-    UNION ALL BY NAME
-    {#- With only a few rows to a class, a free bias would learn which classes the sample happened to draw. #}
-    SELECT -2 - k AS f, true AS single, 0 AS low, 1e9 AS high, 0 AS l1, 1e-1 + 20 * power(count(*) OVER () / (SELECT count(*) FROM nbsql_sample), 2) AS l2
-    FROM nbsql_classes QUALIFY count(*) OVER () <= {{ limits.biases }}
-),
-nbsql_scale AS MATERIALIZED (
-    {#- A rival costs about 15 terms of its own. A token costs a sixth of one, for each class that it is likely to have met. #}
-    SELECT *, rivals * (features + 15 + CASE WHEN members > 1 THEN {{ limits.added }} ELSE 0 END) + tokens * least(classes, 20) / 6 / greatest(rows, 1) AS per_row,
-        rows <= {{ limits.small }} AND {{ folds + 1 }} * rows * per_row <= {{ limits.terms }} AS small,
-        least(1, least({{ limits.terms }} / per_row, 20000) / greatest(rows, 1)) AS share, greatest(1, 256 // rivals) AS block_rows
-    FROM (SELECT count(*) AS rows, max(k) + 1 AS classes, greatest(classes - 1, 1) AS rivals, max(g) + 1 AS groups FROM nbsql_sample),
-        (SELECT count(*) FILTER (single) AS features, count(member) AS members FROM nbsql_singles), (SELECT count(*) AS tokens FROM nbsql_held)
-),
-nbsql_parts AS MATERIALIZED (
-    SELECT CAST(unnest(range(CASE WHEN small THEN {{ folds + 1 }} ELSE 1 END)) AS INT) AS m FROM nbsql_scale, nbsql_budget WHERE hopeless IS NULL
-),
-nbsql_lots AS MATERIALIZED (SELECT CAST(unnest(CASE WHEN apart THEN range({{ folds }}) ELSE [{{ folds }}] END) AS INT) AS lot FROM nbsql_scheme),
-nbsql_rows AS MATERIALIZED (
-    SELECT row, k, g, fold, weight, CASE WHEN apart THEN fold ELSE {{ folds }} END AS own_lot, floor((row // {{ folds }} + 1) * share) > floor(row // {{ folds }} * share) AS scored,
-        CASE WHEN scored THEN CAST(count(*) FILTER (scored) OVER (ORDER BY row) - 1 AS INT) END AS place, CAST(place // block_rows AS INT) AS block
-    FROM nbsql_sample, nbsql_scale, (SELECT apart FROM nbsql_scheme)
-),
-nbsql_pairs AS MATERIALIZED (
-    SELECT block, flatten(list([offset_ + c + 1 FOR c IN range(classes) IF c <> k] ORDER BY place)) AS rivals,
-        flatten(list([offset_ + k + 1 FOR c IN range(classes - 1)] ORDER BY place)) AS owns
-    FROM (SELECT *, place % block_rows * classes AS offset_ FROM nbsql_rows, nbsql_scale WHERE scored) GROUP BY block
-),
-nbsql_codes AS MATERIALIZED (
-    SELECT f, member, row, code FROM nbsql_sights JOIN nbsql_singles USING (feature) LEFT JOIN (
-        SELECT feature, value, CAST(row_number() OVER (PARTITION BY feature ORDER BY value) - 1 AS INT) AS code FROM nbsql_sights WHERE value IS NOT NULL GROUP BY feature, value
-    ) USING (feature, value)
-    WHERE kind IN ({{ nbsql.literals(nbsql.kinds_that_read(['category', 'bin'])) }}) AND (single OR textbook OR member IS NOT NULL)
-),
-nbsql_members AS MATERIALIZED (
-    FROM nbsql_rows JOIN (SELECT row, list(code ORDER BY member) AS codes FROM nbsql_codes WHERE member IS NOT NULL GROUP BY row) USING (row)
-)
-{%- endmacro %}
+{# The steps before the rounds. They end with the history that the rounds add to. #}
+{% macro opening_steps() %}
+    {{ return(nbsql.drawing_steps() + nbsql.proposing_steps() + nbsql.counting_steps() + nbsql.baseline_steps()) }}
+{% endmacro %}
 
-{# (m, f, weight) of what stays in the pool after the result `fit`. Only a few features of a text stay. #}
-{% macro survivors(fit) -%}
-SELECT m, f, w.weight FROM (SELECT m, unnest(fs) AS f, unnest(weights) AS weight, unnest(effects) AS effect FROM {{ fit }} WHERE fs IS NOT NULL) AS w
-    LEFT JOIN nbsql_singles USING (f) WHERE w.weight > 0 OR f < 0
-    QUALIFY way IS NULL OR row_number() OVER (PARTITION BY m, column_name ORDER BY effect DESC, f) <= min(room) OVER (PARTITION BY m, column_name)
-{%- endmacro %}
+{% macro drawing_steps() %}
+    {{ return([
+        nbsql.step('nbsql_class_sizes'),
+        nbsql.step('nbsql_budget', nbsql.sample_budget('nbsql_class_sizes', 'nbsql_lengths')),
+        nbsql.step('nbsql_draw_shares', nbsql.draw_shares('nbsql_class_sizes', 'nbsql_budget')),
+        nbsql.step('nbsql_drawn', title='Drawing a sample'),
+        nbsql.step('nbsql_textbook', nbsql.with_codes('nbsql_defined', 'nbsql_lengths')),
+        nbsql.step('nbsql_plain_settings', nbsql.plain_settings('nbsql_textbook')),
+        nbsql.step('nbsql_drawn_cells', nbsql.drawn_cells('nbsql_drawn', 'nbsql_plain_settings'), large=true),
+        nbsql.step('nbsql_distinct_rows', nbsql.distinct_rows('nbsql_drawn', 'nbsql_drawn_cells', 'nbsql_textbook')),
+        nbsql.step('nbsql_sample', nbsql.dealt_rows('nbsql_distinct_rows')),
+        nbsql.step('nbsql_scheme', nbsql.fold_scheme('nbsql_sample', 'nbsql_budget')),
+        nbsql.step('nbsql_classes', nbsql.sample_classes('nbsql_sample', 'nbsql_draw_shares')),
+        nbsql.step('nbsql_sample_cells', nbsql.sample_cells('nbsql_drawn_cells', 'nbsql_sample'), large=true),
+    ]) }}
+{% endmacro %}
 
-{# nbsql_winner, the verdict on the best round, and nbsql_won (f, weight). To win, a round must have a lower log loss than the
-   textbook model, and an accuracy that is not clearly lower. Rare classes are put back in their true proportion. Round 0 only
-   sorts out the pool: it may hold more features of a text than a model has room for. #}
-{% macro winner() -%}
-nbsql_judged AS MATERIALIZED (
-    SELECT round, row, fold, weight * stands_for / sum(weight * stands_for) OVER (PARTITION BY round) AS share, list_position(scores, top) = k + 1 AS hit,
-        least(top - scores[k + 1] + ln(list_sum([exp(x - top) FOR x IN scores])), -ln({{ nbsql.least_probability() }})) AS loss
-    FROM (SELECT *, list_max(scores) AS top FROM (
-        SELECT round, row, fold, weight, k, stands_for, list_transform(shifts, lambda x, c: x + CASE WHEN c = k + 1 THEN 0 ELSE margins[c - CAST(c > k + 1 AS INT)] END) AS scores
-        FROM nbsql_fits JOIN nbsql_rows USING (place) JOIN nbsql_classes USING (k), (SELECT list(ln(stands_for) ORDER BY k) AS shifts FROM nbsql_classes) WHERE fold = m
-    ))
-),
-nbsql_winner AS MATERIALIZED (
-    SELECT round, count(*) AS held, sum(j.share * CAST(j.hit AS INT)) AS accuracy, sum(j.share * j.loss) AS log_loss
-    FROM nbsql_judged AS j JOIN (SELECT * EXCLUDE (round) FROM nbsql_judged WHERE round = -1) AS t USING (row)
-    WHERE round <> 0 GROUP BY round
-    HAVING accuracy >= sum(t.share * CAST(t.hit AS INT)) - {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> t.hit THEN j.share * j.share ELSE 0 END)) - 1e-12
-    {#- A shared weight is chosen by the rows that judge it, so it must gain more than chance would give it. #}
-    ORDER BY round(CASE WHEN round > 0 AND log_loss < sum(t.share * t.loss) THEN sum(j.share * least(j.loss, {{ nbsql.harshest_loss() }})) ELSE log_loss END
-        + CASE WHEN round < -1 THEN 2 / held ELSE 0 END, 5), round <> -1, round LIMIT 1
-),
-nbsql_won AS MATERIALIZED (
-    SELECT unnest(fs) AS f, unnest(weights) AS weight FROM nbsql_fits SEMI JOIN nbsql_winner USING (round) WHERE m = (SELECT max(m) FROM nbsql_parts)
-)
+{% macro proposing_steps() %}
+    {% set cells, sample, textbook = 'nbsql_sample_cells', 'nbsql_sample', 'nbsql_textbook' %}
+    {{ return([
+        nbsql.step('nbsql_profiles', nbsql.column_profiles(cells, textbook, 'nbsql_budget'), 'Sorting out the columns'),
+        nbsql.step('nbsql_ratios'),
+        nbsql.step('nbsql_sorted_columns', nbsql.sorted_columns('nbsql_profiles', 'nbsql_ratios')),
+        nbsql.step('nbsql_cautions', nbsql.cautions(cells, 'nbsql_sorted_columns', sample)),
+        nbsql.step('nbsql_zones'),
+        nbsql.step('nbsql_proposed_views', nbsql.views('nbsql_sorted_columns', cells, sample, 'nbsql_scheme', 'nbsql_budget', 'nbsql_zones', textbook)),
+        nbsql.step('nbsql_observed', nbsql.observed_values('nbsql_proposed_views', 'nbsql_drawn', sample, textbook), large=true),
+        nbsql.step('nbsql_text_readings', nbsql.text_readings('nbsql_sorted_columns', 'nbsql_proposed_views', 'nbsql_lengths', 'nbsql_budget', textbook)),
+        nbsql.step('nbsql_observed_tokens', nbsql.observed_tokens('nbsql_text_readings', cells, textbook), 'Reading the tokens', large=true),
+        nbsql.step('nbsql_text_views', nbsql.text_views('nbsql_text_readings', 'nbsql_observed_tokens', sample, 'nbsql_budget', textbook)),
+        nbsql.step('nbsql_candidates', nbsql.first_candidates('nbsql_proposed_views', 'nbsql_text_views', 'nbsql_text_readings', sample)),
+        nbsql.step('nbsql_codes', nbsql.member_codes('nbsql_observed', 'nbsql_candidates')),
+        nbsql.step('nbsql_coded_rows', nbsql.coded_rows('nbsql_observed', 'nbsql_codes', sample), large=true),
+    ]) }}
+{% endmacro %}
+
+{% macro counting_steps() %}
+    {% set candidates, sample, classes, textbook = 'nbsql_candidates', 'nbsql_sample', 'nbsql_classes', 'nbsql_textbook' %}
+    {% set scored, blocks, splits, models = 'nbsql_scored', 'nbsql_blocks', 'nbsql_splits', 'nbsql_fold_models' %}
+    {% set numbers, means = 'nbsql_standard_numbers', 'nbsql_class_means' %}
+    {{ return([
+        nbsql.step('nbsql_search_size', nbsql.search_size(sample, candidates, 'nbsql_observed_tokens'), 'Counting the candidates'),
+        nbsql.step(splits, nbsql.splits('nbsql_search_size', 'nbsql_budget')),
+        nbsql.step(scored, nbsql.scored_rows(sample, 'nbsql_search_size', 'nbsql_scheme')),
+        nbsql.step(blocks, nbsql.row_blocks(scored, 'nbsql_search_size')),
+        nbsql.step(models, nbsql.fold_models(splits, scored)),
+        nbsql.step('nbsql_counting_plan', nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
+        nbsql.step('nbsql_source_counts', large=true),
+        nbsql.step('nbsql_unsampled', nbsql.unsampled_counts('nbsql_source_counts', candidates, 'nbsql_observed', sample, 'nbsql_scheme'), large=true),
+        nbsql.step('nbsql_view_terms',
+            nbsql.view_terms(candidates, 'nbsql_observed', 'nbsql_unsampled', sample, scored, splits, models, classes, textbook), large=true),
+        nbsql.step('nbsql_token_terms',
+            nbsql.token_terms(candidates, 'nbsql_observed_tokens', 'nbsql_sample_cells', sample, scored, splits, classes, textbook), large=true),
+        nbsql.step(numbers, nbsql.standard_numbers(candidates, 'nbsql_observed'), large=true),
+        nbsql.step(means, nbsql.class_means(numbers, sample, models, classes)),
+        nbsql.step('nbsql_loadings', nbsql.loadings(candidates, numbers, means, sample)),
+        nbsql.step('nbsql_projection_terms', nbsql.projection_terms(candidates, 'nbsql_loadings', numbers, means, scored, models, classes), large=true),
+    ]) }}
+{% endmacro %}
+
+{# The models that need no fit begin the history. #}
+{% macro baseline_steps() %}
+    {% set terms, scored, size = nbsql.all_terms([]), 'nbsql_scored', 'nbsql_search_size' %}
+    {{ return([
+        nbsql.step('nbsql_rounds', nbsql.rounds_table()),
+        nbsql.step('nbsql_fits', nbsql.simple_fits('nbsql_candidates', terms, scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),
+            'Validating the textbook model'),
+        nbsql.step('nbsql_margins', nbsql.fitted_margins('nbsql_fits', terms, scored, size), large=true),
+        nbsql.step('nbsql_losses', nbsql.round_losses('nbsql_fits', 'nbsql_margins', 'nbsql_candidates', 'nbsql_classes')),
+        nbsql.step('nbsql_grown', nbsql.nothing_grown()),
+        nbsql.step('nbsql_grown_terms', 'FROM nbsql_view_terms LIMIT 0', large=true),
+    ]) }}
+{% endmacro %}
+
+{# Each relation of the history, and what a round adds to it. #}
+{% macro round_history() %}
+    {{ return({
+        'nbsql_grown': 'nbsql_newly_grown', 'nbsql_grown_terms': 'nbsql_new_terms',
+        'nbsql_fits': 'nbsql_new_fit', 'nbsql_margins': 'nbsql_new_margins', 'nbsql_losses': 'nbsql_new_loss',
+    }) }}
+{% endmacro %}
+
+{# The steps of one round. The front provides nbsql_round, its row of nbsql_rounds. A front that knows the round can leave the
+   `kinds` of candidate that it does not grow out of the queries, which changes nothing but the time to plan them. #}
+{% macro round_steps(kinds) %}
+    {% set candidates, sample, scored, classes, size = 'nbsql_candidates', 'nbsql_sample', 'nbsql_scored', 'nbsql_classes', 'nbsql_search_size' %}
+    {% set round, leader, grown, terms = 'nbsql_round', 'nbsql_leading_fit', 'nbsql_newly_grown', nbsql.all_terms(['nbsql_grown_terms', 'nbsql_new_terms']) %}
+    {{ return([
+        nbsql.step(leader, nbsql.leading_fit(round, 'nbsql_fits', 'nbsql_losses', candidates, size)),
+        nbsql.step(grown, nbsql.newly_grown(kinds, round, leader, 'nbsql_margins', 'nbsql_grown', candidates, 'nbsql_codes', 'nbsql_coded_rows', sample)),
+        nbsql.step('nbsql_new_terms',
+            nbsql.grown_terms(kinds, grown, 'nbsql_coded_rows', sample, scored, 'nbsql_fold_models', classes, 'nbsql_textbook') if kinds
+                else 'FROM nbsql_view_terms LIMIT 0',
+            large=true),
+        nbsql.step('nbsql_pool', nbsql.penalised(nbsql.pool(round, leader, grown, candidates, 'nbsql_splits', classes), candidates, sample)),
+        nbsql.step('nbsql_new_fit', nbsql.fit(round, 'nbsql_pool', terms, 'nbsql_blocks')),
+        nbsql.step('nbsql_new_margins', nbsql.fitted_margins(nbsql.to_be_judged('nbsql_new_fit', round), terms, scored, size), large=true),
+        nbsql.step('nbsql_new_loss', nbsql.round_losses('nbsql_new_fit', 'nbsql_new_margins', candidates, classes)),
+    ]) }}
+{% endmacro %}
+
+{# The steps after the rounds. #}
+{% macro closing_steps() %}
+    {% set candidates, textbook, weights = 'nbsql_candidates', 'nbsql_textbook', 'nbsql_winning_weights' %}
+    {{ return([
+        nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
+        nbsql.step('nbsql_judged', nbsql.judged_contenders('nbsql_contenders', 'nbsql_margins', 'nbsql_classes')),
+        nbsql.step('nbsql_verdict', nbsql.verdict('nbsql_judged', 'nbsql_scheme')),
+        nbsql.step(weights, nbsql.winning_weights('nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_budget')),
+        nbsql.step('nbsql_chosen', nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', textbook)),
+        nbsql.step('nbsql_notes', nbsql.validation_notes('nbsql_verdict', 'nbsql_scheme', 'nbsql_cautions')),
+        nbsql.step('nbsql_tuned_settings', nbsql.tuned_settings('nbsql_chosen', weights, 'nbsql_classes', 'nbsql_notes', 'nbsql_sorted_columns', candidates, textbook)),
+    ]) }}
+{% endmacro %}
+
+{# The terms of the first candidates, and those in the relations `more`. #}
+{% macro all_terms(more) -%}
+(FROM {{ (['nbsql_view_terms', 'nbsql_token_terms', 'nbsql_projection_terms'] + more) | join(' UNION ALL FROM ') }})
 {%- endmacro %}

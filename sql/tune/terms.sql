@@ -1,107 +1,209 @@
-{# Terms of candidate features, for many small models at once, from rows that are already numbers. The formulas are
-   those of sql/kinds. A slot is one candidate in one group of one model; classes are numbered by k from 0.
+{# What each candidate says about each row. A candidate that has counted a row would recognise it, so each row is scored by a model
+   that lacks both the row's own fold and the held-out one. These small models are counted side by side, as the groups of one
+   model, and smoothed by the same formulas as any other (sql/kinds and sql/scorecard).
 
-   A row that a model has counted must be scored without itself, or the candidates that memorise most would win. #}
+   The macros that end in _points give (held_out_fold, candidate, block, row_id, k, points), where `points` lists what the candidate
+   adds to each class, and is NULL if it adds nothing. nbsql.in_blocks turns those into terms. #}
 
-{% macro every_class(classes) %}(SELECT CAST(unnest(range({{ classes }})) AS INT) AS k) AS nbsql_every_class{% endmacro %}
+{# A set of folds is a number, with a bit for each. #}
+{% macro left_out_folds(held_out_fold, fold) %}((1 << {{ held_out_fold }} | 1 << {{ fold }}) & {{ 2 ** nbsql.tune_folds() - 1 }}){% endmacro %}
+{% macro counts_fold(left_out, fold) %}{{ left_out }} & (1 << {{ fold }}) = 0{% endmacro %}
 
-{# From nbsql_seen (slot, k, weight). A class that the slot lacks gets no row. #}
-{% macro prior_terms() -%}
-SELECT slot, k, ln({{ nbsql.laplace() }}) AS points
-FROM (
-    SELECT slot, k, sum(weight) AS n, sum(sum(weight)) OVER (PARTITION BY slot) AS class_total, count(*) OVER (PARTITION BY slot) AS vocabulary,
-        (SELECT max(n) FROM nbsql_defined WHERE part = 'prior_alpha') AS alpha
-    FROM nbsql_seen GROUP BY slot, k
-) AS nbsql_classes
+{# The group_key of one of the user's groups, in the model that lacks the folds `left_out`. #}
+{% macro model_group(left_out) %}group_number * {{ 2 ** nbsql.tune_folds() }} + {{ left_out }}{% endmacro %}
+
+{# (held_out_fold, fold, left_out): the model that scores each fold in each split. #}
+{% macro fold_models(splits, scored) -%}
+SELECT held_out_fold, fold, {{ nbsql.left_out_folds('held_out_fold', 'fold') }} AS left_out
+FROM {{ splits }}, (SELECT DISTINCT fold FROM {{ scored }})
 {%- endmacro %}
 
-{# Categories and bins, or else interactions (`joint`), from nbsql_seen (cell, k, weight) and nbsql_keys (cell, slot,
-   alpha, key1, key2, key3), where a cell is one value in one slot. Gives `term` for each cell and class that met, and
-   `left_out`, the same without one of their rows. Cell -1 - slot holds the term of a class that never met the value. #}
-{% macro discrete_terms(joint, classes) -%}
-{% set members = [1, 2, 3] if joint else [] -%}
-WITH nbsql_cells AS MATERIALIZED (
-    SELECT * FROM (SELECT cell, k, sum(weight) AS n, avg(weight) AS own FROM nbsql_seen GROUP BY cell, k) AS nbsql_counted
-    JOIN nbsql_keys USING (cell)
-),
-nbsql_totals AS MATERIALIZED (
-    SELECT * REPLACE (coalesce(class_total, 0) AS class_total)
-    FROM (
-        SELECT slot, min(alpha) AS alpha, {{ nbsql.as_real('count(DISTINCT cell)') }} AS vocabulary
-            {%- for i in members %}, count(DISTINCT key{{ i }}) AS values{{ i }}{% endfor %}
-        FROM nbsql_cells GROUP BY slot
-    ) AS nbsql_sizes
-    CROSS JOIN {{ nbsql.every_class(classes) }}
-    LEFT JOIN (SELECT slot, k, sum(n) AS class_total FROM nbsql_cells GROUP BY slot, k) AS nbsql_sums USING (slot, k)
-),
-nbsql_known AS (
-    SELECT * FROM (SELECT * EXCLUDE (alpha) FROM nbsql_cells) AS nbsql_own
-    JOIN nbsql_totals USING (slot, k)
-    {%- for i in members %}
-    JOIN (SELECT slot, k, key{{ i }}, sum(n) AS n{{ i }} FROM nbsql_cells GROUP BY ALL) AS nbsql_margin{{ i }} USING (slot, k, key{{ i }})
+{# Terms: (held_out_fold, candidate, block, margins). A margin is how much more the candidate gives a rival class than the row's
+   own. The list has one for each rival of the block's first row, then those of its second row, and so on. #}
+{% macro in_blocks(points, classes) -%}
+WITH nbsql_block_points AS (
+    SELECT held_out_fold, candidate, block, k, {{ nbsql.ordered_list('points', 'row_id') }} AS rows
+    FROM ({{ points }})
+    GROUP BY held_out_fold, candidate, block, k
+)
+SELECT
+    held_out_fold, candidate, block,
+    flatten([
+        [CAST(least(greatest(coalesce(points[rival] - points[k], 0), -1e6), 1e6) AS FLOAT) FOR rival IN rivals]
+        FOR points IN rows
+    ]) AS margins
+FROM (SELECT *, [rival FOR rival IN every_class IF rival <> k] AS rivals FROM nbsql_block_points, (SELECT list(k ORDER BY k) AS every_class FROM {{ classes }}))
+{%- endmacro %}
+
+{# list(item ORDER BY key), which is several times slower where the items are lists. #}
+{% macro ordered_list(item, key) %}list_select(list({{ item }}), list_grade_up(list({{ key }}))){% endmacro %}
+
+{# nbsql_features, as the formulas want it, for `candidates` (candidate, kind, settings). #}
+{% macro candidate_features(candidates, textbook) -%}
+SELECT
+    candidate AS feature,
+    kind,
+    1 AS weight,
+    {{ nbsql.setting_number('focus') }} IS NOT NULL AS focus,
+    {%- for name in ['alpha', 'var_smoothing'] %}
+    coalesce({{ nbsql.setting_number(name) }}, (SELECT max(n) FROM {{ textbook }} WHERE part = '{{ name }}')) AS {{ name }}{{ ',' if not loop.last else '' }}
     {%- endfor %}
-)
-SELECT cell, k, {{ nbsql.discrete_term(joint, 'n', '0') }} AS term, {{ nbsql.discrete_term(joint, 'n', 'own') }} AS left_out
-FROM nbsql_known
-UNION ALL
-SELECT -1 - slot, k, {{ nbsql.beyond_apart('0', 'class_total', '1') if joint else nbsql.discrete_term(false, '0', '0') }}, 0
-FROM nbsql_totals
+FROM {{ candidates }}
 {%- endmacro %}
 
-{% macro discrete_term(joint, n, gone) -%}
-{% set rest, total = 'greatest(' ~ n ~ ' - ' ~ gone ~ ', 0)', 'greatest(class_total - ' ~ gone ~ ', 0)' -%}
-{% set shares = [] -%}
-{% for i in [1, 2, 3] %}{% do shares.append(nbsql.laplace('greatest(n' ~ i ~ ' - ' ~ gone ~ ', 0)', total, 'values' ~ i)) %}{% endfor -%}
-{{ nbsql.beyond_apart(rest, total, shares | join(' * ')) if joint else 'ln(' ~ nbsql.laplace(rest, total) ~ ')' }}
+{# nbsql_labels and nbsql_priors, as the formulas want them: every class, in every group of `model`. #}
+{% macro every_class(model, classes) -%}
+nbsql_labels AS MATERIALIZED (SELECT k, k AS class_label FROM {{ classes }}),
+nbsql_priors AS MATERIALIZED (FROM (SELECT DISTINCT group_key FROM {{ model }}), (SELECT k FROM {{ classes }}))
 {%- endmacro %}
 
-{# Kinds that read a number, from nbsql_seen (place, feature, group_key, x, k, weight) and nbsql_curved (feature, kind,
-   alpha, var_smoothing). Rows of weight 0 are not counted, and those with no place are not scored. Gives a term for each place and class. #}
-{% macro number_terms(names, classes) -%}
-{% set kinds = nbsql.kinds() | selectattr('name', 'in', names) | list -%}
-{% set term = nbsql.single('points' ~ nbsql.polynomial('x', 'centre', 'slope', 'curve')) -%}
-WITH nbsql_features AS (SELECT *, 1 AS weight FROM nbsql_curved),
-nbsql_class_moments AS MATERIALIZED ({{ nbsql.weighted_moments('nbsql_seen', 'group_key, feature, k', 'weight') }}),
-nbsql_priors AS (SELECT * FROM (SELECT DISTINCT group_key FROM nbsql_class_moments) AS nbsql_groups CROSS JOIN {{ nbsql.every_class(classes) }}),
-{{ nbsql.curves(kinds) }},
-nbsql_without AS NOT MATERIALIZED (
-    {#- Each counted row's own class without it. A class left with no values takes the pooled moments. #}
-    SELECT * REPLACE (CASE WHEN rest > 0 THEN rest ELSE n END AS n, CASE WHEN rest > 0 THEN mean - own * (x - mean) / rest ELSE overall_mean END AS mean,
-        CASE WHEN rest > 0 THEN greatest(n * (variance - own * (x - mean) * (x - mean) / rest) / rest, 1e-12 * variance) ELSE overall_variance END AS variance)
-    FROM (
-        SELECT m.*, s.place, s.x, s.weight AS own, {{ nbsql.remainder('m.n', 's.weight') }} AS rest
-        FROM nbsql_seen AS s JOIN nbsql_moments AS m USING (group_key, feature, k) WHERE s.weight > 0 AND s.place IS NOT NULL
-    ) AS nbsql_own
-)
-SELECT s.place, c.k, {{ term }} AS term FROM nbsql_seen AS s JOIN nbsql_curves AS c USING (group_key, feature)
-WHERE s.place IS NOT NULL AND (s.weight = 0 OR s.k <> c.k)
-UNION ALL
-{{ nbsql.by_formula(kinds, 'nbsql_without', 'place, k, ' ~ term) }}
-{%- endmacro %}
-
-{# A term in single precision, which halves the memory of a search. #}
-{% macro single(x) %}CAST(greatest({{ x }}, -1e30) AS FLOAT){% endmacro %}
-
-{# Token features that share their counts, from nbsql_seen (group_key, token, k, amount), nbsql_documents (group_key, k,
-   weight) and nbsql_wanted (token), the tokens to be scored. Tokens are numbered apart in each group. nbsql_estimators
-   (feature, group_key, kind, alpha, focus) are the features of each group, of the kinds `names`. Gives their scorecard, with token -1
-   for any value and -2 for a document's presence. #}
-{% macro token_terms(names) -%}
-{% set kinds = nbsql.kinds() | selectattr('name', 'in', names) | list -%}
-WITH nbsql_shared AS MATERIALIZED (SELECT group_key, token AS value, k, sum(amount) AS n FROM nbsql_seen GROUP BY ALL),
-nbsql_scored AS MATERIALIZED (
-    SELECT * FROM nbsql_shared WHERE value IN (SELECT token FROM nbsql_wanted)
-    {%- for kind in kinds | selectattr('absences') %} OR group_key IN (SELECT group_key FROM nbsql_estimators WHERE kind = '{{ kind.name }}'){% endfor %}
+{# The prior. A class that a model lacks is all but ruled out. A model that leaves the prior out will not make up for the way that
+   rare classes were drawn, so that is done here. #}
+{% macro class_points(sample, scored, models, classes, textbook) -%}
+WITH nbsql_class_counts AS MATERIALIZED (
+    SELECT {{ nbsql.model_group('left_out') }} AS group_key, k, sum(weight) AS n
+    FROM {{ sample }}
+    JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.counts_fold('left_out', 'fold') }}
+    GROUP BY ALL
 ),
-nbsql_counts AS NOT MATERIALIZED (SELECT 'count' AS part, * FROM nbsql_scored JOIN (SELECT feature, group_key FROM nbsql_estimators) AS nbsql_each USING (group_key)),
-nbsql_totals AS MATERIALIZED (
-    SELECT * REPLACE (coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met)
-    FROM (SELECT group_key, count(DISTINCT value) AS vocabulary, sum(n) AS total FROM nbsql_shared GROUP BY ALL) AS nbsql_sizes
-    JOIN (SELECT group_key, k, sum(weight) AS documents FROM nbsql_documents GROUP BY ALL) AS nbsql_classes USING (group_key)
-    LEFT JOIN (SELECT group_key, k, sum(n) AS class_total, count(*) AS met FROM nbsql_shared GROUP BY ALL) AS nbsql_sums USING (group_key, k)
-    JOIN (SELECT * REPLACE (CAST(focus AS BOOLEAN) AS focus), 1 AS weight FROM nbsql_estimators) AS nbsql_features USING (group_key)
+nbsql_class_shares AS (
+    SELECT group_key, k, {{ nbsql.laplace('n', 'sum(n) OVER own_group', 'count(*) OVER own_group') }} AS prior
+    FROM nbsql_class_counts, (SELECT max(n) AS alpha FROM {{ textbook }} WHERE part = 'prior_alpha')
+    WINDOW own_group AS (PARTITION BY group_key)
 ),
-{{ nbsql.terms(kinds, true) }}
-SELECT feature, group_key, coalesce(value, CASE part WHEN 'count' THEN -1 ELSE -2 END) AS token, k, points, {{ nbsql.single('factor') }} AS factor
-FROM ({{ nbsql.counted_points(kinds, false, true) }}) AS nbsql_scorecard
+nbsql_class_lookup AS (
+    SELECT
+        group_key,
+        list(CASE WHEN prior IS NULL THEN -1e6 WHEN {{ nbsql.uses_prior(textbook) }} THEN ln(prior) ELSE -ln(stands_for) END ORDER BY k) AS points
+    FROM (SELECT DISTINCT group_key FROM nbsql_class_counts)
+    CROSS JOIN {{ classes }}
+    LEFT JOIN nbsql_class_shares USING (group_key, k)
+    GROUP BY group_key
+)
+SELECT held_out_fold, 0 AS candidate, block, row_id, k, points
+FROM {{ scored }}
+JOIN {{ models }} USING (fold)
+LEFT JOIN nbsql_class_lookup ON group_key = {{ nbsql.model_group('left_out') }}
+{%- endmacro %}
+
+{# (candidate, fold, group_number, value, k, n), from `observed` (candidate, row_id, value). #}
+{% macro fold_counts(observed, sample) -%}
+SELECT candidate, fold, group_number, value, k, sum(weight) AS n
+FROM {{ observed }}
+JOIN (SELECT row_id, fold, group_number, k, weight FROM {{ sample }}) USING (row_id)
+GROUP BY ALL
+HAVING count(value) > 0
+{%- endmacro %}
+
+{# Candidates that see one value in a row: categories, bins, interactions and grids, whose kinds are among `names`.
+     tried     (held_out_fold, candidate, kind, settings)
+     observed  (candidate, row_id, value)
+     counts    as nbsql.fold_counts gives them #}
+{% macro value_points(names, tried, observed, counts, scored, models, classes, textbook) -%}
+WITH nbsql_tried_models AS MATERIALIZED (
+    {{ nbsql.few('SELECT held_out_fold, candidate, fold, left_out FROM ' ~ tried ~ ' JOIN ' ~ models ~ ' USING (held_out_fold)') }}
+),
+nbsql_fold_counts AS MATERIALIZED ({{ counts }}),
+nbsql_fold_model AS MATERIALIZED (
+    SELECT 'count' AS part, {{ nbsql.model_group('left_out') }} AS group_key, candidate AS feature, value, k AS class_label, sum(n) AS n
+    FROM nbsql_fold_counts
+    JOIN (SELECT DISTINCT candidate, left_out FROM nbsql_tried_models) USING (candidate)
+    WHERE {{ nbsql.counts_fold('left_out', 'fold') }}
+    GROUP BY ALL
+),
+nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features('(SELECT DISTINCT candidate, kind, settings FROM ' ~ tried ~ ')', textbook) }}),
+{{ nbsql.every_class('nbsql_fold_model', classes) }},
+nbsql_counts AS NOT MATERIALIZED (SELECT *, class_label AS k FROM nbsql_fold_model),
+{{ nbsql.totals('nbsql_fold_model', false) }},
+{{ nbsql.terms(nbsql.kinds() | selectattr('name', 'in', names) | list, false) }},
+nbsql_met AS MATERIALIZED (
+    SELECT group_key, feature AS candidate, value, list(k) AS ks, list(points) AS points
+    FROM nbsql_terms
+    GROUP BY group_key, feature, value
+),
+nbsql_unmet AS MATERIALIZED (
+    {#- The row with no value has the points of each class that never met a value. #}
+    SELECT group_key, candidate, list_select(points, list_grade_up(ks)) AS unmet_points
+    FROM nbsql_met
+    WHERE value IS NULL
+),
+nbsql_value_lookup AS (
+    SELECT group_key, candidate, value, list_transform(unmet_points, lambda unmet, k: coalesce(points[list_position(ks, k)], unmet)) AS points
+    FROM nbsql_met
+    JOIN nbsql_unmet USING (group_key, candidate)
+    WHERE value IS NOT NULL
+)
+SELECT held_out_fold, candidate, block, row_id, k, points
+FROM (
+    SELECT held_out_fold, candidate, block, row_id, k, value, {{ nbsql.model_group('left_out') }} AS group_key
+    FROM {{ observed }}
+    JOIN {{ scored }} USING (row_id)
+    JOIN nbsql_tried_models USING (candidate, fold)
+)
+LEFT JOIN nbsql_value_lookup USING (group_key, candidate, value)
+{%- endmacro %}
+
+{# Candidates that read a number, from `observed` (candidate, row_id, x). #}
+{% macro number_points(candidates, observed, sample, scored, models, classes, textbook) -%}
+WITH nbsql_sample_numbers AS NOT MATERIALIZED (
+    SELECT candidate AS feature, fold, group_number, k, weight, x
+    FROM {{ observed }}
+    JOIN {{ sample }} USING (row_id)
+    WHERE x IS NOT NULL
+),
+nbsql_fold_model AS MATERIALIZED (
+    SELECT 'moments' AS part, {{ nbsql.model_group('left_out') }} AS group_key, feature, k AS class_label, n, mean, m2
+    FROM ({{ nbsql.weighted_moments('nbsql_sample_numbers', 'feature, fold, group_number, k', 'weight') }})
+    JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.counts_fold('left_out', 'fold') }}
+),
+nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features(candidates, textbook) }}),
+{{ nbsql.every_class('nbsql_fold_model', classes) }},
+{{ nbsql.class_moments('nbsql_fold_model') }},
+{{ nbsql.curves(nbsql.kinds() | selectattr('name', 'in', nbsql.kinds_that_read(['number'])) | list) }},
+nbsql_curve_lookup AS (
+    SELECT group_key, feature AS candidate, {{ nbsql.ordered_list('struct_pack(points, centre, slope, curve)', 'k') }} AS curves
+    FROM nbsql_curves
+    GROUP BY group_key, feature
+)
+SELECT held_out_fold, candidate, block, row_id, k, [c.points{{ nbsql.polynomial('x', 'c.centre', 'c.slope', 'c.curve') }} FOR c IN curves] AS points
+FROM (
+    SELECT held_out_fold, candidate, block, row_id, k, x, {{ nbsql.model_group('left_out') }} AS group_key
+    FROM {{ observed }}
+    SEMI JOIN {{ candidates }} USING (candidate)
+    JOIN {{ scored }} USING (row_id)
+    JOIN {{ models }} USING (fold)
+)
+LEFT JOIN nbsql_curve_lookup USING (group_key, candidate)
+{%- endmacro %}
+
+{# The terms of the prior, and of each view that is no text and may have a weight. #}
+{% macro view_terms(candidates, observed, unsampled, sample, scored, splits, models, classes, textbook) -%}
+{% set names = nbsql.kinds_that_read(['category', 'bin']) -%}
+{% set counts = nbsql.fold_counts('nbsql_weighable_values', sample) ~ '\nUNION ALL\nFROM ' ~ unsampled -%}
+{% set points %}
+FROM ({{ nbsql.class_points(sample, scored, models, classes, textbook) }})
+UNION ALL
+FROM ({{ nbsql.value_points(names, 'nbsql_tried_views', 'nbsql_weighable_values', counts, scored, models, classes, textbook) }})
+UNION ALL
+FROM ({{ nbsql.number_points('nbsql_weighable_curves', observed, sample, scored, models, classes, textbook) }})
+{% endset -%}
+WITH nbsql_weighable AS MATERIALIZED ({{ nbsql.few('FROM ' ~ candidates ~ " WHERE list_has_any(uses, ['alone', 'textbook'])") }}),
+nbsql_weighable_curves AS MATERIALIZED (FROM nbsql_weighable WHERE reads = 'number'),
+nbsql_tried_views AS MATERIALIZED (FROM nbsql_weighable, {{ splits }} WHERE reads IN ('category', 'bin')),
+nbsql_weighable_values AS NOT MATERIALIZED (
+    SELECT candidate, row_id, value
+    FROM {{ observed }}
+    SEMI JOIN nbsql_tried_views USING (candidate)
+)
+FROM ({{ nbsql.in_blocks(points, classes) }})
+{%- endmacro %}
+
+{# The terms of the `grown` candidates, whose kinds are among `kinds`. #}
+{% macro grown_terms(kinds, grown, coded_rows, sample, scored, models, classes, textbook) -%}
+{% set counts = nbsql.fold_counts('nbsql_grown_values', sample) -%}
+WITH nbsql_grown_values AS MATERIALIZED (
+    SELECT candidate, row_id, CASE kind{% for kind in kinds %} WHEN '{{ kind }}' THEN {{ nbsql[kind ~ '_value']() }}{% endfor %} END AS value
+    FROM {{ coded_rows }}, {{ grown }}
+)
+FROM ({{ nbsql.in_blocks(nbsql.value_points(kinds, grown, 'nbsql_grown_values', counts, scored, models, classes, textbook), classes) }})
 {%- endmacro %}

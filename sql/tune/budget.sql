@@ -1,0 +1,103 @@
+{# How many rows the search can hold, and which share of each class to draw. #}
+
+{# The limits of the search, all in one place.
+     sample_rows       the most rows that are drawn
+     sample_terms      candidates x classes x rows, over the whole sample
+     sample_text       characters of text in the sample
+     small_rows        up to this many rows, every fold takes a turn at being held out
+     small_terms       the most terms for which that is done
+     fitted_rows       the most rows that weights are fitted to
+     fitted_terms      candidates x rival classes x those rows
+     fit_steps         steps of gradient descent in one fit
+     tried_cells       interactions x residuals, in one round
+     interactions      those that a round adds at most
+     grids             those that a round grows
+     small_grids       the same for each split of a small sample
+     grid_rows         the rows that a grid is grown on
+     text_features     those that a model keeps of one column
+     text_model_rows   the rows that they may take in the model #}
+{% macro tune_limits() %}
+    {{ return({
+        'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
+        'small_rows': 2500, 'small_terms': 12000000,
+        'fitted_rows': 20000, 'fitted_terms': 8000000, 'fit_steps': 30,
+        'tried_cells': 6000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
+        'text_features': 6, 'text_model_rows': 6000000,
+    }) }}
+{% endmacro %}
+
+{# One row, from `class_sizes` (class_key, n) and `lengths` (column_name, family, length):
+     total     the source's rows
+     classes   its classes
+     rows      the most rows to draw
+     lean      whether there is room only for two views of each number, and for no interactions
+     hopeless  why nothing can be tuned, if that is so #}
+{% macro sample_budget(class_sizes, lengths) -%}
+{% set limits = nbsql.tune_limits() -%}
+WITH nbsql_source_size AS (
+    SELECT
+        CAST(coalesce(sum(n), 0) AS BIGINT) AS total,
+        count(*) AS classes,
+        {#- Reading a view in a row costs as much as the terms of ten classes. #}
+        {{ limits.sample_terms }} // greatest(classes, 10) AS room
+    FROM {{ class_sizes }}
+),
+nbsql_expected_candidates AS (
+    SELECT
+        count(*) FILTER (family IN ('number', 'time')) AS numbers,
+        count(*) FILTER (is_long) AS texts,
+        coalesce(sum(length) FILTER (is_long), 1) AS characters,
+        count(*) + numbers + 20 * sign(texts) + {{ limits.text_features }} * texts AS fewest,
+        fewest + 3 * numbers + 60 * sign(count(*) - 1) AS most
+    FROM (SELECT *, family IN ('text', 'list', 'map') AND length > 20 AS is_long FROM {{ lengths }})
+)
+SELECT
+    total,
+    classes,
+    room // most < least(total, greatest(5000, 20 * classes)) AS lean,
+    CAST(least(
+        {{ limits.sample_rows }},
+        room // CASE WHEN lean THEN fewest ELSE most END,
+        greatest(200, floor({{ limits.sample_text }} / characters))
+    ) AS BIGINT) AS rows,
+    CASE
+        WHEN total < 10 THEN 'there are fewer than 10 rows to validate on'
+        WHEN classes < 2 THEN 'there is only one class'
+        WHEN rows < least(total, 200) THEN 'there are too many classes and columns to search in memory'
+    END AS hopeless
+FROM nbsql_source_size, nbsql_expected_candidates
+{%- endmacro %}
+
+{# A row for each class:
+     share        the share of its rows to draw, which is larger if the class would be too thin to learn from
+     usual_share  that of the other classes
+     stands_for   what one of its rows is worth beside theirs: less than 1 if more of them were drawn #}
+{% macro draw_shares(class_sizes, budget) -%}
+WITH nbsql_rarity AS (
+    SELECT
+        class_key,
+        n,
+        rows,
+        rows / classes / 5 AS enough,
+        total > rows AND n * rows / total < enough AND row_number() OVER (ORDER BY n, class_key) <= 50 AS is_rare
+    FROM {{ class_sizes }}, {{ budget }}
+)
+SELECT
+    class_key,
+    least(1,
+        (rows - sum(CASE WHEN is_rare THEN least(n, enough) ELSE 0 END) OVER ())
+        / sum(CASE WHEN is_rare THEN 0 ELSE n END) OVER ()
+    ) AS usual_share,
+    CASE WHEN is_rare THEN least(1, enough / n) ELSE usual_share END AS share,
+    usual_share / share AS stands_for
+FROM nbsql_rarity
+{%- endmacro %}
+
+{# Why `tune` cannot go on, as faults (see nbsql.first_fault). #}
+{% macro tune_faults() -%}
+SELECT 1, 'tune needs an alpha above 0, because no weight can soften a probability of zero.', '', ''
+FROM nbsql_given
+WHERE name = 'alpha' AND number = 0
+{%- endmacro %}
+
+{% macro no_settings_to_tune() %}tune chooses the settings itself. To recount a tuned model, pass settings to train.{% endmacro %}

@@ -1,0 +1,181 @@
+{# Chooses the model by how each does on the held-out rows. The contenders are rounds of the search, and three that need no fit:
+     round -2  the textbook model
+     round -1  the same with one smaller weight on all its features, which cures its overconfidence even where they are too many
+               and too weak to weigh one by one
+     round 0   a projection alone, since on a few rows of many numbers any more weights would fit the noise #}
+
+{# A difference of so many standard errors is clear. #}
+{% macro clearly() %}1.5{% endmacro %}
+
+{# (`by`, row_id, fold, share, hit, loss) for each held-out row among `margins`. Shares add up to 1, and put rare classes back in
+   their true proportion. As in any model, a tie goes to the first class. #}
+{% macro judged_rows(margins, classes, by) -%}
+WITH nbsql_true_margins AS (
+    SELECT {{ by }}, row_id, fold, weight * own.stands_for AS weight, rival < m.k AS wins_ties, margin + ln(other.stands_for / own.stands_for) AS margin
+    FROM {{ margins }} AS m
+    JOIN {{ classes }} AS own ON own.k = m.k
+    JOIN {{ classes }} AS other ON other.k = m.rival
+    WHERE fold = held_out_fold
+)
+SELECT
+    {{ by }},
+    row_id,
+    fold,
+    weight / sum(weight) OVER (PARTITION BY {{ by }}) AS share,
+    NOT bool_or(margin > 0 OR margin = 0 AND wins_ties) AS hit,
+    least(ln(1 + sum(exp(least(margin, 80)))), -ln({{ nbsql.least_probability() }})) AS loss
+FROM nbsql_true_margins
+GROUP BY {{ by }}, row_id, fold, weight
+{%- endmacro %}
+
+{# The fits (see fit.sql) of rounds -2 to 0. The one weight of the last two is the best of 16 on the held-out rows. #}
+{% macro simple_fits(candidates, terms, scored, blocks, splits, classes, size) -%}
+WITH nbsql_simple_models AS MATERIALIZED (
+    SELECT candidate, CASE WHEN kind = 'projection' THEN candidate ELSE -1 END AS model
+    FROM {{ candidates }}
+    WHERE kind = 'projection' OR list_contains(uses, 'textbook')
+),
+nbsql_held_out_terms AS NOT MATERIALIZED (
+    SELECT t.*
+    FROM {{ terms }} AS t
+    JOIN {{ blocks }} AS b ON b.block = t.block AND b.fold = t.held_out_fold
+),
+nbsql_unit_weights AS (
+    SELECT model AS round, held_out_fold, candidate, CAST(1 AS FLOAT) AS weight
+    FROM (FROM nbsql_simple_models UNION ALL SELECT 0, 0), {{ splits }}
+),
+nbsql_unit_margins AS MATERIALIZED ({{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_held_out_terms', scored, size) }}),
+nbsql_scaled_margins AS (
+    SELECT m.* REPLACE (prior.margin + factor * m.margin AS margin), m.round AS model, factor
+    FROM nbsql_unit_margins AS m
+    JOIN nbsql_unit_margins AS prior USING (row_id, rival)
+    CROSS JOIN (SELECT {{ nbsql.significant('power(0.7, range)', 2) }} AS factor FROM range(16))
+    WHERE prior.round = 0 AND m.round <> 0
+),
+nbsql_best_factors AS (
+    SELECT least(model, 0) AS round, model, factor
+    FROM ({{ nbsql.judged_rows('nbsql_scaled_margins', classes, 'model, factor') }})
+    GROUP BY model, factor
+    QUALIFY row_number() OVER (PARTITION BY round ORDER BY round(sum(share * loss), 5), factor DESC, model) = 1
+),
+nbsql_simple_rounds AS MATERIALIZED (FROM nbsql_best_factors UNION ALL SELECT -2, -1, 1)
+SELECT round, held_out_fold, candidate, CAST(weight AS FLOAT) AS weight, 0e0 AS effect, 0e0 AS summed_loss
+FROM {{ splits }}, (
+    SELECT round, candidate, factor AS weight FROM nbsql_simple_rounds JOIN nbsql_simple_models USING (model)
+    UNION ALL
+    SELECT round, 0, 1 FROM nbsql_simple_rounds
+)
+{%- endmacro %}
+
+{# (contender, round, portion): the three models that may be returned, each a weighted average of rounds. The `searched` one is the
+   best round. A few rows cannot tell which of two close rounds is better, so on a small sample it is an average of those. #}
+{% macro contenders(losses, size) -%}
+WITH nbsql_closeness AS (
+    SELECT round, exp(5 * (1 - (loss + 1e-6) / min(loss + 1e-6) OVER ())) AS closeness
+    FROM {{ losses }}, {{ size }}
+    WHERE round >= 0 AND NOT has_surplus
+    QUALIFY CASE WHEN is_small THEN closeness >= 0.05 ELSE row_number() OVER (ORDER BY loss, round) = 1 END
+)
+SELECT 'searched' AS contender, round, round(closeness / sum(closeness) OVER (), 4) AS portion
+FROM nbsql_closeness
+UNION ALL
+VALUES ('softened', -1, 1), ('textbook', -2, 1)
+{%- endmacro %}
+
+{# nbsql.judged_rows for each contender. #}
+{% macro judged_contenders(contenders, margins, classes) -%}
+WITH nbsql_blended_margins AS (
+    SELECT contender, held_out_fold, row_id, k, fold, weight, rival, sum(portion * margin) AS margin
+    FROM {{ margins }}
+    JOIN {{ contenders }} USING (round)
+    WHERE fold = held_out_fold
+    GROUP BY ALL
+)
+FROM ({{ nbsql.judged_rows('nbsql_blended_margins', classes, 'contender') }})
+{%- endmacro %}
+
+{# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook model's. #}
+{% macro winner(judged) -%}
+SELECT j.contender
+FROM {{ judged }} AS j
+JOIN {{ judged }} AS textbook ON textbook.row_id = j.row_id AND textbook.contender = 'textbook'
+GROUP BY j.contender
+HAVING sum(j.share * (CAST(textbook.hit AS INT) - CAST(j.hit AS INT)))
+    <= {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> textbook.hit THEN j.share * j.share ELSE 0 END)) + 1e-12
+{#- The softened model's weight was chosen by the rows that judge it, so it must gain more than luck would give it. #}
+ORDER BY round(sum(j.share * j.loss) + CASE WHEN j.contender = 'softened' THEN 2 / count(*) ELSE 0 END, 5), j.contender DESC
+LIMIT 1
+{%- endmacro %}
+
+{# One row, with the winning contender, and its accuracy and log loss beside the textbook model's on so many held_out_rows. The
+   latest fold alone speaks for a model, `is_latest`, if that was asked for or if the model does clearly worse there. #}
+{% macro verdict(judged, scheme) -%}
+WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged) }})),
+nbsql_then_and_now AS (
+    SELECT
+        fold = 0 AS is_now,
+        sum(share * loss) / sum(share) AS mean_loss,
+        var_pop(loss) * sum(share * share) / power(sum(share), 2) AS variance
+    FROM nbsql_winning_rows
+    GROUP BY is_now
+),
+nbsql_reporting AS (
+    SELECT clock IS NOT NULL AND (forward OR coalesce(excess > {{ nbsql.clearly() }} * error, true)) AS is_latest
+    FROM {{ scheme }},
+        (SELECT max(mean_loss) FILTER (is_now) - max(mean_loss) FILTER (NOT is_now) AS excess, sqrt(sum(variance)) AS error FROM nbsql_then_and_now)
+)
+SELECT
+    w.contender,
+    is_latest,
+    count(*) AS held_out_rows,
+    sum(w.share * CAST(w.hit AS INT)) / sum(w.share) AS accuracy,
+    sum(w.share * w.loss) / sum(w.share) AS log_loss,
+    sum(w.share * CAST(textbook.hit AS INT)) / sum(w.share) AS textbook_accuracy,
+    sum(w.share * textbook.loss) / sum(w.share) AS textbook_log_loss
+FROM nbsql_winning_rows AS w
+JOIN {{ judged }} AS textbook ON textbook.row_id = w.row_id AND textbook.contender = 'textbook'
+CROSS JOIN nbsql_reporting
+WHERE w.fold = 0 OR NOT is_latest
+GROUP BY w.contender, is_latest
+{%- endmacro %}
+
+{# (candidate, weight): those of the winner, in the split that held out least, or those of its refit. Where nothing can be tuned,
+   every column has a weight of 1. #}
+{% macro winning_weights(verdict, contenders, fits, splits, candidates, budget) -%}
+WITH nbsql_winning_rounds AS (
+    SELECT CASE WHEN round > 0 THEN coalesce(refit_round, round) ELSE round END AS round, portion
+    FROM {{ contenders }}
+    SEMI JOIN {{ verdict }} USING (contender)
+    CROSS JOIN (SELECT max(round) AS refit_round FROM {{ fits }} WHERE round = {{ nbsql.rounds() | length }})
+)
+SELECT candidate, sum(portion * weight) AS weight
+FROM {{ fits }}
+JOIN nbsql_winning_rounds USING (round)
+WHERE held_out_fold = (SELECT max(held_out_fold) FROM {{ splits }})
+GROUP BY candidate
+UNION ALL
+SELECT candidate, 1
+FROM {{ candidates }}, {{ budget }}
+WHERE hopeless IS NOT NULL AND feature = column_name
+{%- endmacro %}
+
+{# Rows of settings that record the verdict, how it was validated, and the `cautions`. #}
+{% macro validation_notes(verdict, scheme, cautions) -%}
+SELECT
+    unnest(['validated_accuracy', 'validated_log_loss']) AS part,
+    '' AS feature,
+    concat_ws(', ',
+        CASE
+            WHEN is_latest THEN format('the latest {:,} rows by {}', held_out_rows, clock)
+            WHEN held_out_rows < rows THEN format('{:,} rows held out', held_out_rows)
+            ELSE format('{{ nbsql.tune_folds() }}-fold cross-validation on {:,} rows', held_out_rows)
+        END,
+        CASE WHEN NOT is_latest THEN 'in periods of ' || clock END,
+        'split by ' || split_by,
+        format('without {:,} {}', nullif(copies, 0), CASE copies WHEN 1 THEN 'copy of a row' ELSE 'copies of rows' END)
+    ) AS value,
+    unnest([round(accuracy, 4), round(log_loss, 4)]) AS n
+FROM {{ verdict }}, {{ scheme }}
+UNION ALL
+FROM {{ cautions }} WHERE EXISTS (FROM {{ verdict }})
+{%- endmacro %}
