@@ -15,14 +15,15 @@
      small_grids       the same for each split of a small sample
      grid_rows         the rows that a grid is grown on
      text_features     those that a model keeps of one column
-     text_model_rows   the rows that they may take in the model #}
+     text_model_rows   the rows that they may take in the model
+     price_of_a_row    the share of the log loss that a way to read a text must save, for each row that it adds to the model #}
 {% macro tune_limits() %}
     {{ return({
         'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
         'small_rows': 2500, 'small_terms': 12000000,
         'fitted_rows': 20000, 'fitted_terms': 8000000, 'fit_steps': 30,
         'tried_cells': 6000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
-        'text_features': 6, 'text_model_rows': 6000000,
+        'text_features': 6, 'text_model_rows': 6000000, 'price_of_a_row': 1e-8,
     }) }}
 {% endmacro %}
 

@@ -4,7 +4,11 @@
 {% macro few_values() %}64{% endmacro %}
 
 {% macro named_in(option, name) -%}
-lower({{ name }}) IN (SELECT lower(coalesce(key1, value, '')) FROM nbsql_given AS nbsql_naming WHERE nbsql_naming.name = '{{ option }}')
+{{ nbsql.caseless(name) }} IN (
+    SELECT {{ nbsql.caseless("coalesce(key1, value, '')") }}
+    FROM nbsql_given AS nbsql_naming
+    WHERE nbsql_naming.name = '{{ option }}'
+)
 {%- endmacro %}
 
 {% macro has_kind(name) %}{{ nbsql.named_in('kinds', name) }}{% endmacro %}

@@ -11,7 +11,8 @@
    were it alone, and ranks the candidates. #}
 
 {# (held_out_fold, candidate, weight, lowest, highest, l1, l2): where each weight starts, its bounds and its penalties, for the
-   query `pool` (held_out_fold, candidate, weight). The prior is held at 1. #}
+   query `pool` (held_out_fold, candidate, weight). The prior is held at 1. The bias of a class that is in only one or two folds is held
+   at 0: its own rows are scored by models that lack it, so the fit would see it only as a rival that is always wrong. #}
 {% macro penalised(pool, candidates, sample) -%}
 WITH nbsql_ridges AS (
     SELECT
@@ -24,13 +25,14 @@ SELECT
     held_out_fold,
     candidate,
     CAST(weight AS DOUBLE) AS weight,
-    CASE WHEN candidate < 0 THEN -1e9 WHEN candidate = 0 THEN 1 ELSE 0 END AS lowest,
-    CASE WHEN candidate = 0 THEN 1 ELSE 1e9 END AS highest,
+    CASE WHEN candidate = 0 THEN 1 WHEN candidate < 0 AND NOT is_scarce THEN -1e9 ELSE 0 END AS lowest,
+    CASE WHEN candidate = 0 THEN 1 WHEN is_scarce THEN 0 ELSE 1e9 END AS highest,
     {#- A text has few candidates, which need larger weights. So does a projection. #}
     CASE WHEN candidate <= 0 THEN 0 WHEN reads = 'tokens' THEN 3e-1 WHEN kind IS NULL THEN 5e-1 ELSE 1 END AS l1,
     CASE WHEN candidate <= 0 THEN bias_l2 WHEN reads = 'tokens' THEN 3e-2 WHEN kind = 'projection' THEN 1 ELSE usual_l2 END AS l2
 FROM ({{ pool }})
 LEFT JOIN {{ candidates }} USING (candidate)
+LEFT JOIN (SELECT -k AS candidate, count(DISTINCT fold) < 3 AS is_scarce FROM {{ sample }} GROUP BY k) USING (candidate)
 CROSS JOIN nbsql_ridges
 {%- endmacro %}
 

@@ -94,6 +94,13 @@ UNION ALL
 SELECT held_out_fold, candidate, 0
 FROM {{ grown }}
 UNION ALL
+{#- The smallest way to read a text gets another chance when a larger one is dropped. #}
+SELECT held_out_fold, candidate, 0
+FROM {{ candidates }}
+JOIN (SELECT DISTINCT held_out_fold, column_name FROM {{ leading_fit }} WHERE NOT pays_its_way) USING (column_name)
+ANTI JOIN {{ leading_fit }} USING (held_out_fold, candidate)
+WHERE is_smallest
+UNION ALL
 SELECT held_out_fold, candidate, weight
 FROM {{ leading_fit }}, {{ round }}, (SELECT count(*) AS newcomers FROM {{ grown }})
 QUALIFY NOT is_surplus AND (task = 'refit' OR newcomers > 0 OR bool_or(is_surplus) OVER ())
@@ -102,21 +109,20 @@ QUALIFY NOT is_surplus AND (task = 'refit' OR newcomers > 0 OR bool_or(is_surplu
 {# `fit`, unless it has seen the held-out rows. #}
 {% macro to_be_judged(fit, round) %}(SELECT f.* FROM {{ fit }} AS f, {{ round }} WHERE task <> 'refit'){% endmacro %}
 
-{# `fits`, with is_surplus for the features of a text that a model should not keep. A way to read the text must save 1% of the loss
-   for each million rows that it adds to the model, unless it is the smallest way. A weight saves at most half its squared effect,
+{# `fits`, with is_surplus for the features of a text that a model should not keep. A way to read the text must pay for the rows that
+   it adds to the model, unless it is the smallest way. A weight saves at most half its squared effect,
    and about a third of that beside its like. Of the rest, those with the most effect stay, as far as there is room. #}
 {% macro with_surplus(fits, candidates) -%}
 WITH nbsql_priced AS (
     SELECT
         f.*, column_name, room,
-        model_rows = min(model_rows) OVER own_column
-            OR power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 > 1e-8 * model_rows * summed_loss AS pays_its_way
+        is_smallest
+            OR power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 > {{ nbsql.tune_limits().price_of_a_row }} * model_rows * summed_loss AS pays_its_way
     FROM {{ fits }} AS f
     LEFT JOIN {{ candidates }} USING (candidate)
-    WINDOW own_column AS (PARTITION BY round, held_out_fold, column_name)
 )
 SELECT
-    round, held_out_fold, candidate, weight, effect,
+    round, held_out_fold, candidate, weight, effect, column_name, pays_its_way,
     (NOT pays_its_way OR row_number() OVER (own_kind ORDER BY effect DESC, candidate) > min(room) OVER own_kind) IS TRUE AS is_surplus
 FROM nbsql_priced
 WINDOW own_kind AS (PARTITION BY round, held_out_fold, column_name, pays_its_way)

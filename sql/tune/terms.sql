@@ -6,7 +6,7 @@
    adds to each class, and is NULL if it adds nothing. nbsql.in_blocks turns those into terms. #}
 
 {# A set of folds is a number, with a bit for each. #}
-{% macro left_out_folds(held_out_fold, fold) %}((1 << {{ held_out_fold }} | 1 << {{ fold }}) & {{ 2 ** nbsql.tune_folds() - 1 }}){% endmacro %}
+{% macro left_out_folds(held_out_fold, fold) %}(((1 << {{ held_out_fold }}) | (1 << {{ fold }})) & {{ 2 ** nbsql.tune_folds() - 1 }}){% endmacro %}
 {% macro counts_fold(left_out, fold) %}{{ left_out }} & (1 << {{ fold }}) = 0{% endmacro %}
 
 {# The group_key of one of the user's groups, in the model that lacks the folds `left_out`. #}

@@ -68,6 +68,7 @@ WHERE (SELECT hopeless IS NULL FROM {{ budget }})
      reading     the reading whose tokens it counts
      model_rows  the rows that it would take in a model of the whole source. By Heaps' law, the pairs of token and class grow
                  as a power of the rows, and the last fifth of the sample shows which power.
+     is_smallest whether it reads single words or items
      room        how many features of that size a model can hold #}
 {% macro text_views(text_readings, tokens, sample, budget, textbook) -%}
 {% set limits, folds = nbsql.tune_limits(), nbsql.tune_folds() -%}
@@ -132,6 +133,7 @@ SELECT
     ['alone'] AS uses,
     reading,
     model_rows,
+    place = 1 AS is_smallest,
     CAST(least(greatest(room, 1), {{ limits.text_features }}) AS INT) AS room
 FROM nbsql_named_readings, {{ nbsql.column_names(textbook) }}
 {%- endmacro %}

@@ -1,15 +1,14 @@
-"""nb_tune: the search in one statement. The shared steps are tested more closely in tests/tuning."""
+"""nb_tune: the search in one statement. The steps themselves are tested in tests/tuning."""
 
 import math
 
 import numpy as np
 import pandas as pd
 import pytest
-from drivers import altered, assert_same, call, dicts
+from drivers import assert_same, call, dicts
 from tables import ODD, shop, simple
 
 import nbsql
-from nbsql.render import macros
 
 pytestmark = pytest.mark.slow
 
@@ -32,45 +31,43 @@ def used(con):
     return {column for _, column in stored(con, "column")}
 
 
+def assert_is_pythons(con, source, **options):
+    con.execute(f"CREATE OR REPLACE TABLE tuned AS {call('tune', source, 'label', **options)}")
+    model = nbsql.tune(source, "label", con=con, **options)
+    model.save("pythons")
+    assert_same(dicts(con.table("tuned")), dicts(con.table("pythons")))
+    return model
+
+
 @pytest.mark.parametrize(
-    ("rows", "how"),
-    [(3000, "the latest 601 rows by day"), (900, "5-fold cross-validation on 900 rows, in periods of day")],
+    ("rows", "options"),
+    [
+        (900, {}),
+        (3000, {"seed": 4}),
+        (900, {"by": ["part"], "weight": "w", "split_by": "customer", "exclude": ["day"]}),
+    ],
 )
-def test_it_finds_what_python_finds(duck, rows, how):
-    training, fresh = shop(rows), shop(4000, seed=1)
-    model = tuned(duck, training)
-    ours, pythons = measure(model, fresh), measure(nbsql.tune(training, "label", con=duck), fresh)
-    assert ours.accuracy > max(0.8, pythons.accuracy - 0.015) and ours.log_loss < pythons.log_loss + 0.02
-    assert model.features["a & b"] == "interaction" and not used(duck) & {"id", "code", "same"}
-    assert all(any(part in name for name in model.features) for part in ("day (weekday)", "note ("))
-    info = model.info().df().iloc[0]
-    assert (info.validation, info.n) == (how, rows)
-    assert (info.validated_accuracy, info.validated_log_loss) == pytest.approx((ours.accuracy, ours.log_loss), abs=0.05)
-    nbsql.train(training, "label", settings=model, con=duck).save("recounted")
-    assert_same(dicts(duck.table("tuned")), dicts(duck.table("recounted")))
+def test_it_gives_pythons_model(duck, rows, options):
+    more = {"part": np.arange(rows) % 2, "w": np.arange(rows) % 3 + 0.1, "customer": np.arange(rows) // 3}
+    duck.from_df(shop(rows).assign(tags=lambda rows: rows.note.str.split(), **more)).to_view("to_tune")
+    assert assert_is_pythons(duck, "to_tune", **options).features["a & b"] == "interaction"
 
 
 @pytest.mark.thorough
-def test_its_verdict_on_the_textbook_model_is_what_real_models_score(duck):
-    """With no other round that can win, the stored scores come from the search's own terms for each kind."""
-    rows = shop(400).assign(tags=lambda rows: rows.note.str.split(), w=np.arange(400) % 3 + 1, part=np.arange(400) % 2)
-    rows["words"] = rows.note
-    options = {
-        "features": ["a", "twin", "tags", "words"],
-        "kinds": {"words": "bernoulli"},
-        "weight": "w",
-        "by": ["part"],
-    }
-    duck.from_df(rows).to_view("to_tune")
-    query = altered("tune", "WHERE round <> 0", "WHERE round = -1", source="to_tune", label="label", **options)
-    duck.execute(f"CREATE OR REPLACE TABLE tuned AS {query}")
-
-    dealing = """SELECT *, label AS nbsql__class, part::VARCHAR AS nbsql__group, w AS nbsql__weight,
-        hash(to_tune) AS nbsql__content FROM to_tune"""
-    dealt = f"SELECT {macros().carried_all('')}, nbsql__position % 5 AS fold FROM ({macros().shuffled(dealing, 0)})"
-    folds = nbsql.cross_validate(dealt, "label", folds="fold", con=duck, **options).df()
-    claimed = [*stored(duck, "validated_accuracy").values(), *stored(duck, "validated_log_loss").values()]
-    assert claimed == pytest.approx(np.average(folds[["accuracy", "log_loss"]], 0, folds.n), abs=2e-4)
+@pytest.mark.parametrize("dated", [False, True])
+def test_it_draws_pythons_sample_from_a_file_or_a_table(duck, tmp_path, dated):
+    """The shops are too many for the sample alone, and the table has gaps among its row ids."""
+    rng = np.random.default_rng(0)
+    shops, x = rng.integers(0, 20_000, 130_000), rng.normal(size=130_000)
+    rows = pd.DataFrame({"shop": [f"s{n}" for n in shops], "x": x, "label": x + 3 * (shops % 2) > 1.5})
+    if dated:
+        rows["at"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(rng.integers(0, 300, len(rows)), "D")
+    duck.from_df(rows).to_table("shops")
+    duck.execute("DELETE FROM shops WHERE x > 2")
+    duck.table("shops").to_parquet(str(tmp_path / "shops.parquet"))
+    from_file = assert_is_pythons(duck, str(tmp_path / "shops.parquet"))
+    assert assert_is_pythons(duck, "shops").info().df().validated_log_loss[0] == from_file.info().fetchall()[0][-1]
+    assert "out of" in repr(from_file) and "shop" in from_file.features
 
 
 @pytest.mark.thorough

@@ -10,7 +10,7 @@ from scenarios import BY_NAME, SCENARIOS, TEST, TRAIN, arrow
 
 import nbsql
 from nbsql.engines import connect
-from nbsql.render import identifier, literal, macros
+from nbsql.render import Macros, identifier, literal, macros
 
 # A user's tables may well have the names that a query's steps could have.
 TRAINING, SCORING = "counts", "priors"
@@ -148,6 +148,15 @@ def altered(name, old, new, **arguments):
     query = getattr(macros(), f"nb_{name}")(given | {option: sql_value(value) for option, value in arguments.items()})
     assert old in query
     return query.replace(old, new)
+
+
+def limit_tuning(monkeypatch, **limits):
+    """Python's search, and any macro that is rendered from now on, run under other limits."""
+    own = Macros("duckdb")
+    changed = macros().tune_limits() | limits
+    own.tune_limits = lambda: changed
+    for steps in ("tune_limits", "opening_steps", "round_steps", "closing_steps"):
+        monkeypatch.setattr(macros(), steps, getattr(own, steps))
 
 
 def python_rows(table):

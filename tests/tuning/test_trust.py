@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from drivers import limit_tuning
 
 import nbsql
-from nbsql.tuning import sample
 
 START = pd.Timestamp("2025-01-01")
 
@@ -137,7 +137,7 @@ class TestTime:
             shop, days = rng.integers(0, 6000, size), rng.integers(start, start + 300, size)
             return dated(days, seed + 2, odds=5 * (shop % 2) - 2.5).assign(shop=[f"s{n}" for n in shop])
 
-        monkeypatch.setattr(sample, "MOST_ROWS", 4000)
+        limit_tuning(monkeypatch, sample_rows=4000)
         claimed, real, how = scores(nbsql.tune(make(80_000, 0, 0), "label"), make(5000, 300, 1))
         assert real[0] > 0.84 and claimed == pytest.approx(real, abs=0.06) and how.startswith("the latest")
 

@@ -1,25 +1,17 @@
 """tune finds what the textbook model misses, keeps to its options, and returns an ordinary model."""
 
 import math
-import subprocess
-import sys
-from dataclasses import replace
 
 import drivers
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from drivers import force_wide_plan
+from drivers import force_wide_plan, limit_tuning
 from tables import ODD, shop, simple
 
 import nbsql
-from nbsql.engines import connect
 from nbsql.render import macros
-from nbsql.steps.counting import Counting, plan
-from nbsql.steps.counts import Counts
-from nbsql.tuning import candidates, features, grids, models, projections, sample, terms, texts, zones
-from nbsql.tuning.fitting import Fit
 
 
 def measure(model, rows):
@@ -119,14 +111,13 @@ class TestWhatItLearns:
         assert measure(nbsql.tune(train, "label"), test).log_loss < math.log(2) + 0.03
 
     @pytest.mark.thorough
-    def test_one_weight_calibrates_more_weak_features_than_can_be_weighed(self, monkeypatch):
-        monkeypatch.setattr("nbsql.tuning.search._AT_ONCE", 2)
+    def test_one_weight_calibrates_more_weak_features_than_can_be_weighed(self):
         rng = np.random.default_rng(0)
-        label = rng.integers(0, 2, 2600)
-        weak = rng.normal(size=(2600, 10)) + 0.4 * label[:, None]
+        label = rng.integers(0, 2, 300)
+        weak = rng.random((300, 100)) < 0.45 + 0.1 * label[:, None]
         rows = pd.DataFrame(np.hstack([weak, weak])).add_prefix("x").assign(label=label)
-        weights = list(settings(nbsql.tune(rows, "label"), "weight").values())
-        assert weights == pytest.approx([0.5] * 20, abs=0.1)
+        [weight] = set(settings(nbsql.tune(rows, "label"), "weight").values())
+        assert 0.2 < weight < 0.55
 
     def test_the_textbook_model_stands_when_nothing_beats_it(self):
         rng = np.random.default_rng(0)
@@ -164,61 +155,6 @@ class TestAnOrdinaryModel:
         assert total.to_numpy() == pytest.approx(np.log(p / (1 - p)))
 
 
-class TestTheSearchScoresAsAModelWould:
-    """The terms that it fits weights to are those of real models that lack the row, or the row's fold."""
-
-    def searched(self, options):
-        rows = shop(600)[["a", "b", "x", "twin", "note", "label"]].assign(group=np.arange(600) % 2, w=0.5)
-        options = {"label": "label", "by": ["group"], "weight": "w"} | options
-        planned = plan(connect(duckdb.connect()), rows, options, None, tuning=True)
-        drawn = sample.draw(planned, sample.budget(planned, options), 0, options)
-        return drawn, candidates.propose(planned, drawn, zones.localised(planned, rows, options)[1])
-
-    def test_leaving_one_row_out(self):
-        drawn, found = self.searched({})
-        a, b, bins, _ = found.members[0]
-        chosen = [a, bins, drawn.catalogue.interaction((a, bins)), drawn.catalogue.interaction((a, b, bins))]
-        chosen += [feature for feature in found.singles if feature.kind == "gaussian"][:1]
-        scored = dict(terms.score(drawn, found, [(feature, drawn.fold > 0) for feature in chosen]))
-        spec = drawn.catalogue.outline_of(chosen)
-        for row in (0, 1, 2):  # the first is in fold 0, and so is not counted
-            others = drawn.rows(spec, range(1, 5))
-            others = replace(others, sql=f"(FROM {others.sql} WHERE nbsql__position <> {row})")
-            counts = Counts(Counting(drawn.duck, others, spec).run(), drawn.duck)
-            places = {feature: i for i, feature in enumerate(chosen, 1)}
-            real = models._terms(drawn, counts, drawn.rows(spec), range(5), places, None)[1:, :, row]
-            assert np.array([scored[i][:, row] for i in range(len(chosen))]) == pytest.approx(real, abs=1e-3)
-
-    def test_leaving_a_fold_out_where_rows_have_entities(self):
-        drawn, found = self.searched({"split_by": "note"})
-        chosen = [*found.singles, drawn.catalogue.interaction(tuple(found.members[0][:2]))]
-        scored = dict(terms.score(drawn, found, [(feature, drawn.fold >= 0) for feature in chosen]))
-        _, real = models.out_of_fold(drawn, features.Choice.unweighted(chosen), range(5))
-        assert terms.levelled(sum(scored.values())) == pytest.approx(terms.levelled(real), abs=1e-3)
-
-    def test_grids_and_projections(self):
-        drawn, found = self.searched({})
-        counted = drawn.fold > 0
-        fit = Fit(terms.priors(drawn, [counted])[0], drawn.k, drawn.weight * counted, 1)
-        grown = grids.Grower(drawn, found, 0).pair(fit, 1)
-        scored = {grown[i]: own for i, own in terms.score(drawn, found, [(grid, counted) for grid in grown])}
-        projector = projections.Projector(drawn, found)
-        scored |= projector.scored(counted)
-        weights = dict(zip(scored, (1, 1, 0.3, 2), strict=True))
-        _, real = models.out_of_fold(drawn, projector.merged(features.Choice(weights)), [0])
-        expected = sum(weight * scored[feature][:, ~counted] for feature, weight in weights.items())
-        assert terms.levelled(real) == pytest.approx(terms.levelled(expected), abs=1e-3)
-        assert min(len(grid.members) for grid in grown) > 3
-
-    @pytest.mark.parametrize("kind", [None, "bernoulli"])
-    def test_tokens_out_of_fold(self, kind):
-        drawn, found = self.searched({"ngrams": 2, "kinds": kind and {"note": kind}})
-        scored, _ = texts.score(drawn, "note", found.texts["note"])
-        expected = terms.priors(drawn, [drawn.fold > 0])[0] + sum(scored.values())
-        real = sum(models.out_of_fold(drawn, features.Choice.unweighted(scored), [0]))
-        assert terms.levelled(real) == pytest.approx(terms.levelled(expected[:, drawn.fold == 0]), abs=1e-3)
-
-
 @pytest.mark.slow
 def test_a_reading_of_text_must_be_worth_its_rows(monkeypatch):
     """Only the order of "not" and "good" tells the classes apart, and another word hints at them."""
@@ -229,14 +165,14 @@ def test_a_reading_of_text_must_be_worth_its_rows(monkeypatch):
     text = [f"{words} hint{h} {'not good' if k else 'good not'}" for words, h, k in zip(filler, hint, y, strict=True)]
     rows = pd.DataFrame({"text": text, "label": y})
     assert nbsql.tune(rows, "label", progress=False).evaluate(rows).df().accuracy[0] > 0.99
-    monkeypatch.setattr("nbsql.tuning.search._WORTH_A_ROW", 1e3)
+    limit_tuning(monkeypatch, price_of_a_row=1e3)
     assert all("(words" in name for name in nbsql.tune(rows, "label", progress=False).features)
 
 
 class TestLargeSources:
     @pytest.fixture(autouse=True)
     def small_sample(self, monkeypatch):
-        monkeypatch.setattr(sample, "MOST_ROWS", 3000)
+        limit_tuning(monkeypatch, sample_rows=3000)
 
     @pytest.mark.slow
     def test_the_seed_alone_decides_and_the_connection_is_left_alone(self, tmp_path):
@@ -250,7 +186,7 @@ class TestLargeSources:
                 assert "out of 20,000" in repr(model) and "from 20,000 rows" in repr(model)
                 found.append(settings(model, "weight") | settings(model, "bias"))
                 assert con.sql(state).fetchall() == before
-        assert found[0] == pytest.approx(found[1], abs=1e-3)
+        assert found[0] == found[1]
         assert found[0] != pytest.approx(found[2], abs=1e-3)
 
     @pytest.mark.thorough
@@ -363,29 +299,3 @@ class TestAwkwardData:
         assert model.classes == ["z", "tag", "lone", "a"]
         assert measure(model, ODD).accuracy > 0.97
         assert not used(model) & {"nothing", "blank", "empty", "key"}
-
-    def test_many_candidates_stay_within_the_compiled_plan(self, monkeypatch):
-        monkeypatch.setattr("nbsql.tuning.search._AT_ONCE", 10)
-        monkeypatch.setattr(macros(), "wide_limits", lambda: {"joins": 6, "terms": 4000, "cells": 1e7})
-        rng = np.random.default_rng(0)
-        label = rng.integers(0, 2, 2600)
-        signals = [label ^ (rng.random(2600) < 0.3) == 1 for _ in range(4)]
-        rows = pd.DataFrame({f"c{j}": signals[min(j, 3)] for j in range(16)})  # no one weight suits them all
-        model = nbsql.tune(rows.assign(label=label), "label")
-        assert settings(model, "bias") and macros().fits_wide(model._classifier.counts.outline)
-
-
-@pytest.mark.slow
-def test_scipy_is_imported_for_tuning_only_and_pandas_never():
-    script = """import sys
-class Absent:
-    def find_spec(self, name, path=None, target=None):
-        if name in ("pandas", "pyarrow", "sklearn"):
-            raise ModuleNotFoundError(name, name=name)
-sys.meta_path.insert(0, Absent())
-import nbsql
-rows = "SELECT i % 3 AS x, i % 3 = 0 AS label FROM range(30) t(i)"
-nbsql.train(rows, "label")
-assert "scipy" not in sys.modules
-nbsql.tune(rows, "label")"""
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -27,7 +27,7 @@ WITH nbsql_mean_lengths AS (
 )
 SELECT t.feature AS column_name, t.value AS family, lengths[place] AS length
 FROM nbsql_defined AS t
-JOIN nbsql_columns AS c ON lower(c.name) = lower(t.feature)
+JOIN nbsql_columns AS c ON c.caseless = {{ nbsql.caseless('t.feature') }}
 CROSS JOIN (SELECT list_value(UNPACK(COLUMNS(*))) AS lengths FROM nbsql_mean_lengths)
 WHERE t.part = 'type' AND t.feature IN (SELECT value FROM nbsql_defined WHERE part = 'column')
 {%- endmacro %}
