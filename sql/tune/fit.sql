@@ -219,11 +219,24 @@ nbsql_descent(held_out_fold, step, idle_steps, step_size, weights, last, best) A
     )
 ),
 nbsql_fitted_weights AS (
-    SELECT held_out_fold, unnest(candidates) AS candidate, CAST(unnest(best.weights) AS FLOAT) AS weight, unnest(best.curvatures) AS curvature, best.loss AS summed_loss
+    SELECT
+        held_out_fold,
+        unnest(candidates) AS candidate,
+        unnest(best.weights) AS weight,
+        unnest(best.curvatures) AS curvature,
+        unnest(lowest) < 0 AS is_free_bias,
+        best.loss AS summed_loss
     FROM (SELECT held_out_fold, arg_max(best, step) AS best FROM nbsql_descent GROUP BY held_out_fold)
     JOIN nbsql_problems USING (held_out_fold)
 )
-SELECT round, held_out_fold, candidate, weight, weight * sqrt(curvature) AS effect, summed_loss
+SELECT
+    round,
+    held_out_fold,
+    candidate,
+    {#- The free biases are centred, so that a class whose bias is held at 0 stands level with them. #}
+    CAST(weight - CASE WHEN is_free_bias THEN round(avg(weight) OVER (PARTITION BY held_out_fold, is_free_bias), 6) ELSE 0 END AS FLOAT) AS weight,
+    weight * sqrt(curvature) AS effect,
+    summed_loss
 FROM nbsql_fitted_weights, {{ round }}
 WHERE weight > 0 OR candidate <= 0
 {%- endmacro %}

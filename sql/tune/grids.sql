@@ -89,7 +89,6 @@ nbsql_targets_and_means AS MATERIALIZED (
     FROM nbsql_targets
     JOIN nbsql_mean_targets USING (candidate, k)
 ),
-nbsql_depth AS MATERIALIZED (SELECT least(log2(greatest(count(*), 1)) + 3, {{ nbsql.most_questions() }}) FROM {{ sample }}),
 nbsql_growing(candidate, step, mean_squares, mask, explained) AS (
     SELECT candidate, 0, sum(mean * mean), CAST(0 AS BIGINT), -1e0
     FROM nbsql_mean_targets
@@ -99,7 +98,7 @@ nbsql_growing(candidate, step, mean_squares, mask, explained) AS (
         WITH nbsql_tried_masks AS MATERIALIZED (
             SELECT * REPLACE (mask | (CAST(1 AS BIGINT) << position) AS mask), CAST(row_number() OVER () AS INT) AS trial
             FROM nbsql_growing, range(62) AS nbsql_positions(position)
-            WHERE step < (FROM nbsql_depth) AND (mask >> position) & 1 = 0 AND (position + step) % 4 = 0
+            WHERE step < {{ nbsql.most_questions() }} AND (mask >> position) & 1 = 0 AND (position + step) % 4 = 0
         ),
         nbsql_class_cells AS (
             SELECT trial, answers & mask AS cell, k, sum(target) AS target, sum(weight) AS weight, sum(target_by_mean) AS target_by_mean

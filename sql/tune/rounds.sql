@@ -10,6 +10,7 @@
         ('interaction', 'Trying interactions, round 2'),
         ('grid', 'Growing grids, round 1'),
         ('grid', 'Growing grids, round 2'),
+        ('grid', 'Growing grids, round 3'),
         ('refit', 'Weighing the chosen features'),
     ]) }}
 {% endmacro %}
@@ -39,7 +40,7 @@ nbsql_promising AS (
         {#- On a small sample, one of the splits has fitted every row already. #}
         WHEN task = 'refit' THEN NOT is_small
         WHEN has_surplus THEN true
-        ELSE loss > 2e-3 AND (NOT is_repeat OR loss < 0.99 * earlier_loss)
+        ELSE loss > 2e-3 AND (NOT is_repeat OR loss < 0.98 * earlier_loss)
     END
 )
 FROM ({{ nbsql.with_surplus('(FROM ' ~ fits ~ ' SEMI JOIN nbsql_promising USING (round))', candidates) }})
@@ -166,7 +167,6 @@ JOIN nbsql_total_odds USING (held_out_fold, row_id)
 WITH nbsql_column_effects AS (
     SELECT held_out_fold, column_name, round(sum(effect), 3) AS effect
     FROM {{ leading_fit }}
-    JOIN {{ candidates }} USING (candidate)
     GROUP BY ALL
 )
 SELECT
