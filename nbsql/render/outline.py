@@ -93,10 +93,6 @@ class Outline:
         """Of the features that are scored."""
         return {feature.name: feature.kind for feature in self.features if feature.scored}
 
-    @property
-    def has_prior(self) -> bool:
-        return any(kind["prior"] for kind in macros().kinds_of(self))
-
 
 def _named(rows: Sequence[tuple[Any, ...]]) -> list[dict[str, Any]]:
     """A row that is no setting may have only the first four columns."""

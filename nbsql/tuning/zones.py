@@ -50,9 +50,8 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> dic
 def _as_written(engine: Engine, source: Source, name: str, column: str) -> dict[str, str]:
     cell = engine.sql.identifier(column)
     query = f"SELECT trim({cell}) AS cell FROM {source.sql} AS nbsql_source WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
-    fitting = macros().written_zones("(SELECT '' AS name, cell FROM nbsql_written)")
-    found = engine.local.rows(*over(engine.local, fitting, nbsql_written=engine.table(query, source.objects)))
-    return {name: zone for _, zone in found}
+    fitting = macros().written_zones(f"(SELECT {literal(name)} AS name, cell FROM nbsql_written)")
+    return dict(engine.local.rows(*over(engine.local, fitting, nbsql_written=engine.table(query, source.objects))))
 
 
 def _offset(zone: str) -> str | None:

@@ -16,7 +16,8 @@
      nbsql_zones          (name, zone) for the columns of times that have one
      nbsql_source_counts  what nbsql_counting_plan asks for: see nbsql.category_counts
 
-   The columns of every other relation are given above the macro that makes it. #}
+   The opening steps run once. The steps of a round then run for each of nbsql.rounds, and add to a history of fits, from which the
+   closing steps choose. The columns of each relation are given above the macro that makes it, and CONTRIBUTING.md has a glossary. #}
 
 {# A step is `large` if it may have more rows than the sample. Its `title` is shown as progress. #}
 {% macro step(relation, query=none, title=none, large=false) %}

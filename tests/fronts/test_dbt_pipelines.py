@@ -183,6 +183,9 @@ def test_an_empty_build_then_a_real_one_then_its_tests(warehouse):
         assert ask("SELECT DISTINCT value FROM ci.tuned WHERE part = 'column' AND value IN ('id', 'message')") == [
             ("message",)
         ]
+        rows = [json.loads(row) for (row,) in ask("SELECT to_json(s) FROM ci.sparse AS s WHERE id <= 80")]
+        pythons = nbsql.tune(rows, "team", seed=1, split_time="id", exclude="id")
+        assert ask("SELECT model_id FROM ci.tuned_info") == pythons.info().select("model_id").fetchall()
 
 
 @pytest.mark.engines

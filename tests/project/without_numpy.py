@@ -27,6 +27,7 @@ def use(con, table):
     for verb in ("predict", "predict_proba", "explain", "evaluate", "check"):
         assert getattr(model, verb)(table).fetchall()
     model.predict(table, into="scored.csv")
+    assert nbsql.tune(table, "y", con=con).classes == ["a", "b"]
     assert model.importance().fetchall() and model.to_sql(table) and repr(model)
     assert model.predict({"x": 1.5, "colour": "red"}, keep=[]).fetchall()[0][0] == "a"
     assert pickle.loads(pickle.dumps(model.update(table))).classes == ["a", "b"]

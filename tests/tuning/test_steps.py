@@ -38,9 +38,8 @@ class Searched(Workspace):
         return self.con.sql(query).df()
 
     def sample(self, condition):
-        return self.frame(
-            f"SELECT source_row.*, row_id FROM nbsql_drawn JOIN nbsql_sample USING (drawn_id) WHERE {condition} ORDER BY row_id"
-        )
+        rows = "SELECT source_row.* FROM nbsql_drawn JOIN nbsql_sample USING (drawn_id)"
+        return self.frame(f"{rows} WHERE {condition} ORDER BY row_id")
 
 
 def measurements(rows, classes, seed):
@@ -67,10 +66,13 @@ def test_every_candidate_scores_held_out_rows_as_a_real_model_does(options):
     work, sql = Searched(rows, **options), macros()
     work.make(
         "every_weight",
-        f"""SELECT 9 AS round, held_out_fold, candidate, CAST(CASE candidate WHEN 0 THEN 1 ELSE 0.01 * (candidate % 7 + 1) END AS FLOAT) AS weight
+        f"""SELECT 9 AS round, held_out_fold, candidate,
+            CAST(CASE candidate WHEN 0 THEN 1 ELSE 0.01 * (candidate % 7 + 1) END AS FLOAT) AS weight
         FROM {sql.all_terms(["nbsql_grown_terms"])} WHERE held_out_fold = 0 GROUP BY ALL""",
     )
-    margins = sql.fitted_margins("every_weight", sql.all_terms(["nbsql_grown_terms"]), "nbsql_scored", "nbsql_search_size")
+    margins = sql.fitted_margins(
+        "every_weight", sql.all_terms(["nbsql_grown_terms"]), "nbsql_scored", "nbsql_search_size"
+    )
     searched = work.frame(f"FROM ({margins}) WHERE fold = 0 ORDER BY row_id, rival")
 
     without_fold_0 = "(SELECT * REPLACE (0 AS left_out) FROM nbsql_loadings WHERE left_out = 1)"
@@ -80,13 +82,15 @@ def test_every_candidate_scores_held_out_rows_as_a_real_model_does(options):
     weighted = f"(SELECT * REPLACE (settings || [{sql.own_setting('weight', n='weight')}] AS settings) FROM ({chosen}))"
     work.make("settings", sql.settings_of(weighted, "nbsql_textbook"))
     outline = Outline.of(work.ask(f"WITH {sql.readings('settings')} {sql.outline()}"))
-    counting = plan(work.planned.engine, work.sample("fold > 0").drop(columns="row_id"), work.options, None)
+    counting = plan(work.planned.engine, work.sample("fold > 0"), work.options, None)
     model = Model(Classifier(counting.engine, replace(counting, outline=outline).counts(), frozenset()))
     assert {"categorical", "binned", "gaussian", "projection", "interaction", "grid"} < set(model.features.values())
 
     real = np.log(model.predict_proba(work.sample("fold = 0")).df().probability.to_numpy().reshape(-1, 3))
     place = searched.row_id.rank(method="dense").to_numpy(int) - 1
-    assert searched.margin.to_numpy() == pytest.approx(real[place, searched.rival - 1] - real[place, searched.k - 1], abs=2e-3)
+    assert searched.margin.to_numpy() == pytest.approx(
+        real[place, searched.rival - 1] - real[place, searched.k - 1], abs=2e-3
+    )
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +101,8 @@ def searched():
 def test_no_term_of_a_split_has_seen_the_labels_that_it_holds_out(searched):
     sql = macros()
     steps = sql.opening_steps()
-    fitted = f"SELECT candidate, block, margins FROM {sql.all_terms([])} JOIN nbsql_blocks USING (block) WHERE held_out_fold = 0 AND fold > 0 ORDER BY ALL"
+    fitted = f"""SELECT candidate, block, margins FROM {sql.all_terms([])} JOIN nbsql_blocks USING (block)
+        WHERE held_out_fold = 0 AND fold > 0 ORDER BY ALL"""
     other = Searched(measurements(400, 3, 0))
     other.execute("UPDATE nbsql_sample SET k = k % 3 + 1 WHERE fold = 0", {})
     for step in steps[[step["relation"] for step in steps].index("nbsql_view_terms") :]:
