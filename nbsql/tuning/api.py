@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from nbsql.engines import connect
@@ -60,28 +61,32 @@ def search(
     work.make("nbsql_given", f"WITH {sql.given(options)} FROM nbsql_given")
     work.make("nbsql_defined", listed(planned.outline.settings, part="TEXT", feature="TEXT", value="TEXT", n="DOUBLE"))
     work.make("nbsql_lengths", survey.lengths())
-    opening, closing = sql.opening_steps(), sql.closing_steps()
-    later = sql.round_steps(sql.grown_kinds()) + closing
-    for position, step in enumerate(opening):
+    opening, rounds, closing = sql.opening_steps(), sql.round_steps(sql.grown_kinds()), sql.closing_steps()
+    for position, step in enumerate(opening, 1):
         work.run(step, say, getattr(survey, step["relation"].removeprefix("nbsql_"), None))
         if step["relation"] == "nbsql_budget" and (reason := work.ask("SELECT hopeless FROM nbsql_budget")[0][0]):
             return planned.outline, untuned(reason)
-        work.free(opening[:position], opening[position + 1 :] + later)
+        work.free(opening[position:] + rounds + closing)
     for number, (task, title) in enumerate(sql.rounds(), 1):
-        say(title)
-        _run_round(work, number, task)
+        _run_round(work, number, task, partial(say, title))
     for step in closing:
         work.run(step, say)
     warn_of_skipped_readings(work)
     return Outline.of(work.ask(f"WITH {sql.readings('nbsql_tuned_settings')} {sql.outline()}")), account(work)
 
 
-def _run_round(work: Workspace, number: int, task: str) -> None:
+def _run_round(work: Workspace, number: int, task: str, announce: Callable[[], None]) -> None:
+    """It stops as soon as the round turns out to have nothing to do, and would add no rows to the history."""
     sql = macros()
     work.make("nbsql_round", f"FROM nbsql_rounds WHERE round = {number}")
-    for step in sql.round_steps([task] if task in sql.grown_kinds() else []):
+    leading, *rest = sql.round_steps([task] if task in sql.grown_kinds() else [])
+    work.make(leading["relation"], leading["query"])
+    if number > 1 and work.is_empty("nbsql_leading_fit"):
+        return
+    announce()
+    for step in rest:
         work.make(step["relation"], step["query"])
-        if number > 1 and step["relation"] == "nbsql_leading_fit" and not work.ask("FROM nbsql_leading_fit LIMIT 1"):
+        if step["relation"] == "nbsql_pool" and work.is_empty("nbsql_pool"):
             return
     for relation, addition in sql.round_history().items():
         work.execute(f"INSERT INTO {relation} FROM {addition}", {})

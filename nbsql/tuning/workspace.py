@@ -11,6 +11,10 @@ Step = Mapping[str, Any]  # see nbsql.step
 
 
 class Workspace(DuckDB):
+    def __init__(self, cursor: Any) -> None:
+        super().__init__(cursor)
+        self._large: set[str] = set()
+
     def make(self, relation: str, query: str) -> None:
         self.execute(f"CREATE OR REPLACE TEMP TABLE {relation} AS {query}", {})
 
@@ -19,12 +23,18 @@ class Workspace(DuckDB):
         if step["title"]:
             say(step["title"])
         self.make(step["relation"], survey() if survey else step["query"])
+        if step["large"]:
+            self._large.add(step["relation"])
 
-    def free(self, done: Sequence[Step], to_come: Sequence[Step]) -> None:
+    def free(self, to_come: Sequence[Step]) -> None:
         """Drops the large relations that no later step reads."""
-        for relation in (step["relation"] for step in done if step["large"]):
+        for relation in sorted(self._large):
             if not any(relation in (step["query"] or "") for step in to_come):
-                self.execute(f"DROP TABLE IF EXISTS {relation}", {})
+                self.execute(f"DROP TABLE {relation}", {})
+                self._large.remove(relation)
+
+    def is_empty(self, relation: str) -> bool:
+        return not self.ask(f"SELECT 1 FROM {relation} LIMIT 1")
 
     def fetched(self, name: str, table: Table) -> Source:
         """Rows from the source's engine, under this name."""

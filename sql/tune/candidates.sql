@@ -46,8 +46,8 @@ SELECT
 FROM nbsql_row_cost
 {%- endmacro %}
 
-{# The search runs once for each row of this relation, side by side, and never looks at the labels of its held_out_fold except to
-   be judged. On a small sample each fold takes a turn, and a last run, of a fold that does not exist, makes the model itself. #}
+{# The search runs once for each row of this relation, side by side, and fits and grows nothing on the rows of its held_out_fold,
+   which judge it. On a small sample each fold takes a turn, and a last run, of a fold that does not exist, makes the model itself. #}
 {% macro splits(size, budget) -%}
 SELECT CAST(unnest(range(CASE WHEN is_small THEN {{ nbsql.tune_folds() + 1 }} ELSE 1 END)) AS INT) AS held_out_fold
 FROM {{ size }}, {{ budget }}
@@ -55,7 +55,7 @@ WHERE hopeless IS NULL
 {%- endmacro %}
 
 {# The rows that get terms: all of fold 0, and fitted_rows of the others. Those fill one fold after another, since each fold needs
-   counts of its own, unless the folds are periods. Their weights average 1.
+   counts of its own, unless the folds are periods. Weights are scaled to average 1 in the sample.
 
    DuckDB is quick on long lists, so rows of one fold and class are put in numbered blocks, each row at a `place` from 0. #}
 {% macro scored_rows(sample, size, scheme) -%}

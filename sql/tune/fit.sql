@@ -27,7 +27,8 @@ SELECT
     CAST(weight AS DOUBLE) AS weight,
     CASE WHEN candidate = 0 THEN 1 WHEN candidate < 0 AND NOT is_scarce THEN -1e9 ELSE 0 END AS lowest,
     CASE WHEN candidate = 0 THEN 1 WHEN is_scarce THEN 0 ELSE 1e9 END AS highest,
-    {#- A text has few candidates, which need larger weights. So does a projection. #}
+    {#- A text has few candidates, which need larger weights, and so does a projection. Interactions and grids, which have no
+        kind here, have passed a test already. The figures were chosen by trial on public data. #}
     CASE WHEN candidate <= 0 THEN 0 WHEN reads = 'tokens' THEN 3e-1 WHEN kind IS NULL THEN 5e-1 ELSE 1 END AS l1,
     CASE WHEN candidate <= 0 THEN bias_l2 WHEN reads = 'tokens' THEN 3e-2 WHEN kind = 'projection' THEN 1 ELSE usual_l2 END AS l2
 FROM ({{ pool }})
@@ -43,12 +44,12 @@ CROSS JOIN nbsql_ridges
    A row whose class the prior rules out has no weight, since no weight could help it. #}
 {% macro design_matrix(round, pool, terms, blocks) -%}
 WITH nbsql_pooled_blocks AS (
-    SELECT held_out_fold, any_value(block) AS block, {{ nbsql.ordered_list('margins', 'candidate') }} AS by_candidate
+    SELECT held_out_fold, block, {{ nbsql.ordered_list('margins', 'candidate') }} AS by_candidate
     FROM {{ terms }}
     SEMI JOIN {{ pool }} USING (held_out_fold, candidate)
     JOIN (SELECT block, fold FROM {{ blocks }}) USING (block)
     WHERE fold <> held_out_fold OR (SELECT task = 'refit' FROM {{ round }})
-    GROUP BY held_out_fold, hash(block)
+    GROUP BY held_out_fold, block
 ),
 nbsql_transposed AS (
     SELECT

@@ -168,7 +168,7 @@ SELECT
         CASE
             WHEN is_latest THEN format('the latest {:,} rows by {}', held_out_rows, clock)
             WHEN held_out_rows < rows THEN format('{:,} rows held out', held_out_rows)
-            ELSE format('{{ nbsql.tune_folds() }}-fold cross-validation on {:,} rows', held_out_rows)
+            ELSE format('{}-fold cross-validation on {:,} rows', folds, held_out_rows)
         END,
         CASE WHEN NOT is_latest THEN 'in periods of ' || clock END,
         'split by ' || split_by,

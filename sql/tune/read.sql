@@ -20,7 +20,7 @@ WITH nbsql_source_rows AS (SELECT {{ nbsql.carried_all('') }} FROM {{ rows.sql }
 FROM nbsql_readers
 {%- endmacro %}
 
-{# The `textbook` settings, except that a whole number too long for a double is a code, and so a category. #}
+{# The `textbook` settings, except that a column of whole numbers with about 16 digits or more is a code, and so a category. #}
 {% macro with_codes(textbook, lengths) -%}
 SELECT
     part,
@@ -113,6 +113,6 @@ FROM nbsql_tokens
 GROUP BY number, row_id
 {%- endmacro %}
 
-{# A number in single precision. That halves the search's memory. And sums of such numbers are exact as doubles, so that the
+{# A number, which is never NULL, in single precision. That halves the search's memory. And sums of such numbers are usually exact as doubles, so that the
    order in which DuckDB's threads add them up does not change the model. #}
 {% macro as_float(x) %}CAST(least(greatest({{ x }}, -1e30), 1e30) AS FLOAT){% endmacro %}

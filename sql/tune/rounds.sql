@@ -111,8 +111,8 @@ QUALIFY NOT is_surplus AND (task = 'refit' OR newcomers > 0 OR bool_or(is_surplu
 {% macro to_be_judged(fit, round) %}(SELECT f.* FROM {{ fit }} AS f, {{ round }} WHERE task <> 'refit'){% endmacro %}
 
 {# `fits`, with is_surplus for the features of a text that a model should not keep. A way to read the text must pay for the rows that
-   it adds to the model, unless it is the smallest way. A weight saves at most half its squared effect,
-   and about a third of that beside its like. Of the rest, those with the most effect stay, as far as there is room. #}
+   it adds to the model, unless it is the smallest way. The loss that it saves is estimated as effect^2 / 6: a
+   weight alone saves half its squared effect, and similar features overlap. Of the rest, those with the most effect stay, as far as there is room. #}
 {% macro with_surplus(fits, candidates) -%}
 WITH nbsql_priced AS (
     SELECT
@@ -130,11 +130,12 @@ WINDOW own_kind AS (PARTITION BY round, held_out_fold, column_name, pays_its_way
 {%- endmacro %}
 
 {# (round, loss, has_surplus): how each round among `fits` did on the held-out rows. A row's log loss is capped, so that no one
-   outlier chooses the model, and each round must gain a thousandth for its larger model. #}
+   outlier chooses the model, and each round must gain a thousandth for its larger model. Round 0 pays for a weight that
+   was chosen on these very rows. #}
 {% macro round_losses(fits, margins, candidates, classes) -%}
 SELECT
     round,
-    round(sum(share * least(loss, 7)) * (1 + 1e-3 * round), 5) AS loss,
+    round(sum(share * least(loss, 7)) * (1 + 1e-3 * round) + CASE WHEN round = 0 THEN 1 / count(*) ELSE 0 END, 5) AS loss,
     round IN (SELECT round FROM ({{ nbsql.with_surplus(fits, candidates) }}) WHERE is_surplus) AS has_surplus
 FROM ({{ nbsql.judged_rows(margins, classes, 'round') }})
 GROUP BY round

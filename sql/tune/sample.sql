@@ -1,5 +1,5 @@
-{# Makes the sample from the drawn rows, and deals it to folds. No row may be judged by a model that has counted its like: a copy
-   of it, another row of its entity, or another row of its period. #}
+{# Makes the sample from the drawn rows, and deals it to folds. No row may be judged by a model that has counted a related row: a
+   copy of it, another row of its entity, or another row of its period. #}
 
 {% macro tune_folds() %}{{ return(5) }}{% endmacro %}
 
@@ -141,6 +141,7 @@ FROM nbsql_lifetimes
 
 {# One row that says how the sample was dealt:
      rows, copies     the rows that it has, and the copies that it left out
+     folds            how many there are, which is fewer than five if the entities or the times are
      clock, split_by  the columns that the folds go by, if any
      forward          whether only the latest fold may speak for the model
      tests_trends     whether the folds can tell if a trend over time holds #}
@@ -171,6 +172,7 @@ SELECT
         ELSE d.rows
     END AS rows,
     copies,
+    folds,
     CASE WHEN first_fold_is_latest THEN clock END AS clock,
     split_by,
     forward,

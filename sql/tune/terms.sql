@@ -1,5 +1,5 @@
 {# What each candidate says about each row. A candidate that has counted a row would recognise it, so each row is scored by a model
-   that lacks both the row's own fold and the held-out one. These small models are counted side by side, as the groups of one
+   that lacks both the row's own fold and the held-out one (for text, see tokens.sql). These small models are counted side by side, as the groups of one
    model, and smoothed by the same formulas as any other (sql/kinds and sql/scorecard).
 
    The macros that end in _points give (held_out_fold, candidate, block, row_id, k, points), where `points` lists what the candidate
@@ -12,10 +12,10 @@
 {# The group_key of one of the user's groups, in the model that lacks the folds `left_out`. #}
 {% macro model_group(left_out) %}group_number * {{ 2 ** nbsql.tune_folds() }} + {{ left_out }}{% endmacro %}
 
-{# (held_out_fold, fold, left_out): the model that scores each fold in each split. #}
-{% macro fold_models(splits, scored) -%}
-SELECT held_out_fold, fold, {{ nbsql.left_out_folds('held_out_fold', 'fold') }} AS left_out
-FROM {{ splits }}, (SELECT DISTINCT fold FROM {{ scored }})
+{# (held_out_fold, fold, left_out): the model that scores each fold in each split. Of only two folds, a model can lack but one. #}
+{% macro fold_models(splits, scored, scheme) -%}
+SELECT held_out_fold, fold, CASE WHEN folds = 2 THEN 1 << fold ELSE {{ nbsql.left_out_folds('held_out_fold', 'fold') }} END AS left_out
+FROM {{ splits }}, (SELECT DISTINCT fold FROM {{ scored }}), {{ scheme }}
 {%- endmacro %}
 
 {# Terms: (held_out_fold, candidate, block, margins). A margin is how much more the candidate gives a rival class than the row's

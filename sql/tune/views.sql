@@ -4,10 +4,11 @@
      columns  the useful rows of nbsql.sorted_columns, with `lean`, `tests_trends`, any `zone`, and the `usual` settings of a
               category or of bins
      cells    the sample's cells (column_name, row_id, value, x)
-   and gives a row for each view that it proposes:
+   It must itself pass over the columns that it does not suit: one that is_fixed may only be read by its given kind, one that is_dated
+   will have later values in new rows, and a `lean` search has room for nothing but the essentials. It gives a row for each view:
      column_name, kind
      note      what goes in brackets after the column's name
-     settings  a list of nbsql.own_setting, which docs/model.md lists
+     settings  a list of nbsql.own_setting, which docs/model.md lists. With `usual` among them, a missing value is a level too.
      levels    how many values it can take; any number above 1 for a curve
      uses      a list of what it may be: 'alone', a feature with a weight of its own; 'coarse' or 'fine', a member of an
                interaction, which draws on one of those two sets; 'asked', a member of a grid #}

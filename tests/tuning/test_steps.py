@@ -31,7 +31,7 @@ class Searched(Workspace):
         self.planned = plan(connect(self.con), rows, self.options, None, tuning=True)
         search(self.planned, self.options, {}, self, lambda title: None)
 
-    def free(self, done, to_come):
+    def free(self, to_come):
         pass
 
     def frame(self, query):

@@ -174,7 +174,9 @@ class TestEntities:
             tune(visits(80, 0).assign(same=1, word="soon", none=np.nan, visit=np.arange(80) % 8), **options)
 
     def test_two_are_enough(self, tune):
-        assert scores(tune(noisy(200, 0).assign(site=["a", "b"] * 100), split_by="site")[0], noisy(900, 1))[1][0] > 0.68
+        rows = noisy(400, 0).assign(label=lambda rows: (rows.x0 > 0) ^ (rows.x1 > 0), site=["a", "b"] * 200)
+        claimed, _, how = scores(tune(rows, split_by="site")[0], rows)
+        assert claimed[0] > 0.8 and how.startswith("2-fold")
 
 
 def test_a_leak_is_kept_and_named(tune):
