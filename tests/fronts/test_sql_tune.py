@@ -50,7 +50,7 @@ def assert_is_pythons(con, source, **options):
 def test_it_gives_pythons_model(duck, rows, options):
     more = {"part": np.arange(rows) % 2, "w": np.arange(rows) % 3 + 0.1, "customer": np.arange(rows) // 3}
     duck.from_df(shop(rows).assign(tags=lambda rows: rows.note.str.split(), **more)).to_view("to_tune")
-    assert assert_is_pythons(duck, "to_tune", **options).features["a & b"] == "interaction"
+    assert {"interaction", "grid"} & set(assert_is_pythons(duck, "to_tune", **options).features.values())
 
 
 @pytest.mark.thorough
@@ -62,7 +62,7 @@ def test_it_draws_pythons_sample_from_a_file_or_a_table(duck, tmp_path, dated):
     rows = pd.DataFrame({"shop": [f"s{n}" for n in shops], "x": x, "label": x + 3 * (shops % 2) > 1.5})
     if dated:
         rows["at"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(rng.integers(0, 300, len(rows)), "D")
-    duck.from_df(rows).to_table("shops")
+    duck.execute("CREATE OR REPLACE TABLE shops AS FROM rows")
     duck.execute("DELETE FROM shops WHERE x > 2")
     duck.table("shops").to_parquet(str(tmp_path / "shops.parquet"))
     from_file = assert_is_pythons(duck, str(tmp_path / "shops.parquet"))

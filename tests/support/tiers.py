@@ -60,7 +60,7 @@ SAMPLED = {
 # CI runs these on every scenario, and other tests on those of scenarios.CORE.
 EVERY_SCENARIO = ("test_every_engine_writes_the_same_model_table", "test_plans.py::test_scores_equal_the_reference")
 
-# nb_tune takes about ten seconds on any table. CI runs it in these, of the tests that take the fixture `tune`.
+# nb_tune takes ten seconds or more on any table. CI runs it in these, of the tests that take the fixture `tune`.
 TUNED_IN_SQL = ("test_a_leak_is_kept_and_named",)
 
 # Spark and Trino take seconds to plan a query. Of the tests that all engines share, CI runs these there.
