@@ -42,12 +42,6 @@ def ours(fit: Callable[..., nbsql.Model], path: Path, **options: object) -> Resu
     return *model.evaluate(rows.filter("is_test")).select("accuracy, log_loss").fetchall()[0], seconds
 
 
-def in_sql(rows: duckdb.DuckDBPyRelation, label: str, exclude: str) -> nbsql.Model:
-    rows.to_view("training")
-    duckdb.execute(f"CREATE OR REPLACE TABLE model AS FROM nb_tune('training', '{label}', exclude := '{exclude}')")
-    return nbsql.load("model")
-
-
 def peer(model, x: pd.DataFrame | pd.Series, y: np.ndarray, test: np.ndarray) -> Result:
     start = time.perf_counter()
     model.fit(x[~test], y[~test])
@@ -85,7 +79,6 @@ def table_results(path: Path, x: pd.DataFrame, y: np.ndarray, test: np.ndarray) 
     return {
         "`train`": ours(nbsql.train, path),
         "`tune`": ours(nbsql.tune, path, progress=False),
-        "`nb_tune`": ours(in_sql, path),
         "Logistic regression": peer(make_pipeline(scaled, LogisticRegression(max_iter=1000)), x, y, test),
         "Boosted trees": peer(boosted(categories, numbers), x, y, test),
     }
@@ -100,7 +93,6 @@ def text_results(path: Path, x: pd.Series, y: np.ndarray, test: np.ndarray) -> d
     return {
         "`train`, multinomial": ours(nbsql.train, path, kinds={x.name: "multinomial"}),
         "`tune`": ours(nbsql.tune, path, progress=False),
-        "`nb_tune`": ours(in_sql, path),
         "Linear SVM": peer(make_pipeline(weights, LinearSVC(random_state=0)), x.fillna(""), y, test),
     }
 
@@ -127,7 +119,6 @@ def main() -> None:
     if not paths:
         parser.error(f"there is no such Parquet file in {arguments.folder}")
     warnings.simplefilter("ignore", nbsql.NbsqlWarning)
-    nbsql.install()
     tables, texts = {}, {}
     for path in paths:
         x = pd.read_parquet(path)

@@ -17,9 +17,10 @@ FROM nbsql_all_candidates
 {%- endmacro %}
 
 {# One row of sizes:
-     classes, rivals  a row's rivals are the classes other than its own
-     is_small         whether every fold can take a turn at being held out
-     fitted_rows      how many rows the weights are fitted to. All the rows are counted, but a weight needs few. #}
+     classes, rivals    a row's rivals are the classes other than its own
+     is_small           whether every fold can take a turn at being held out
+     has_rows_to_spare  whether there are 50 rows for each weight that may be fitted
+     fitted_rows        how many rows the weights are fitted to. All the rows are counted, but a weight needs few. #}
 {% macro search_size(sample, candidates, tokens) -%}
 {% set limits = nbsql.tune_limits() -%}
 WITH nbsql_counted_sizes AS (
@@ -39,6 +40,7 @@ SELECT
     classes,
     rivals,
     rows <= {{ limits.small_rows }} AND {{ nbsql.tune_folds() + 1 }} * rows * terms_per_row <= {{ limits.small_terms }} AS is_small,
+    rows >= 50 * (weighed + 60) AS has_rows_to_spare,
     CASE
         WHEN is_small THEN rows
         ELSE least({{ limits.fitted_rows }}, 5000 + 250 * (weighed + classes), ceil({{ limits.fitted_terms }} / terms_per_row))

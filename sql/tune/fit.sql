@@ -175,7 +175,7 @@ nbsql_descent(held_out_fold, step, idle_steps, step_size, weights, last, best) A
     FROM nbsql_problems
     UNION ALL
     (
-        WITH nbsql_unfinished AS MATERIALIZED (FROM nbsql_descent WHERE step < {{ nbsql.tune_limits().fit_steps }} AND idle_steps < 4),
+        WITH nbsql_unfinished AS MATERIALIZED (FROM nbsql_descent WHERE step < {{ nbsql.tune_limits().fit_steps }} AND idle_steps < 3),
         nbsql_points AS (
             SELECT
                 held_out_fold, step, idle_steps, step_size, last, best, lowest, highest,

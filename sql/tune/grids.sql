@@ -125,6 +125,10 @@ nbsql_growing(candidate, step, mean_squares, mask, explained) AS (
         FROM nbsql_trials
         WHERE now_explained > explained
         GROUP BY candidate, step, mean_squares
+        UNION ALL
+        SELECT NULL, NULL, NULL, NULL, NULL
+        FROM {{ nbsql.idle_rows() }}
+        WHERE EXISTS (FROM nbsql_tried_masks)
     )
 ),
 nbsql_asked AS (

@@ -74,7 +74,7 @@
         nbsql.step(splits, nbsql.splits('nbsql_search_size', 'nbsql_budget')),
         nbsql.step(scored, nbsql.scored_rows(sample, 'nbsql_search_size', 'nbsql_scheme')),
         nbsql.step(blocks, nbsql.row_blocks(scored, 'nbsql_search_size')),
-        nbsql.step(models, nbsql.fold_models(splits, scored, 'nbsql_scheme')),
+        nbsql.step(models, nbsql.fold_models(splits, scored, 'nbsql_scheme', 'nbsql_search_size')),
         nbsql.step('nbsql_counting_plan', nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
         nbsql.step('nbsql_source_counts', large=true),
         nbsql.step('nbsql_unsampled', nbsql.unsampled_counts('nbsql_source_counts', candidates, 'nbsql_observed', sample, 'nbsql_scheme'), large=true),

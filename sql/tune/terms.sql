@@ -1,5 +1,5 @@
 {# What each candidate says about each row. A candidate that has counted a row would recognise it, so each row is scored by a model
-   that lacks both the row's own fold and the held-out one (for text, see tokens.sql). These small models are counted side by side, as the groups of one
+   that lacks both the row's own fold and the held-out one (but see nbsql.fold_models and tokens.sql). These small models are counted side by side, as the groups of one
    model, and smoothed by the same formulas as any other (sql/kinds and sql/scorecard).
 
    The macros that end in _points give (held_out_fold, candidate, block, row_id, k, points), where `points` lists what the candidate
@@ -12,10 +12,16 @@
 {# The group_key of one of the user's groups, in the model that lacks the folds `left_out`. #}
 {% macro model_group(left_out) %}group_number * {{ 2 ** nbsql.tune_folds() }} + {{ left_out }}{% endmacro %}
 
-{# (held_out_fold, fold, left_out): the model that scores each fold in each split. Of only two folds, a model can lack but one. #}
-{% macro fold_models(splits, scored, scheme) -%}
-SELECT held_out_fold, fold, CASE WHEN folds = 2 THEN 1 << fold ELSE {{ nbsql.left_out_folds('held_out_fold', 'fold') }} END AS left_out
-FROM {{ splits }}, (SELECT DISTINCT fold FROM {{ scored }}), {{ scheme }}
+{# (held_out_fold, fold, left_out): the model that scores each fold in each split.
+   Counting the held-out fold cannot teach a model that fold's own labels, but it lets the weights lean toward the candidates that
+   happen to suit them. With 50 independent rows for each weight, that flatters the log loss by a few thousandths at most, and the weights
+   gain more from counts that are nearer to the final ones. Of only two folds, too, a model can lack but one. #}
+{% macro fold_models(splits, scored, scheme, size) -%}
+SELECT
+    held_out_fold,
+    fold,
+    CASE WHEN has_rows_to_spare AND clock IS NULL AND split_by IS NULL OR folds = 2 THEN 1 << fold ELSE {{ nbsql.left_out_folds('held_out_fold', 'fold') }} END AS left_out
+FROM {{ splits }}, (SELECT DISTINCT fold FROM {{ scored }}), {{ scheme }}, {{ size }}
 {%- endmacro %}
 
 {# Terms: (held_out_fold, candidate, block, margins). A margin is how much more the candidate gives a rival class than the row's

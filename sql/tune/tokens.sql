@@ -19,18 +19,25 @@ nbsql_documents_seen AS MATERIALIZED (
 ),
 nbsql_token_loop(turn, candidate, block, margins) AS (
     SELECT CAST(0 AS BIGINT), CAST(NULL AS INT), CAST(NULL AS INT), CAST(NULL AS FLOAT[])
+    FROM {{ nbsql.idle_rows() }}
     UNION ALL
     (
         WITH nbsql_turn AS MATERIALIZED (FROM nbsql_turns WHERE turn = (SELECT max(turn) + 1 FROM nbsql_token_loop))
         SELECT turn, candidate, block, margins
         FROM ({{ nbsql.in_blocks(nbsql.token_points('nbsql_turn', 'nbsql_token_candidates', tokens, 'nbsql_documents_seen', sample, scored, classes, textbook), classes) }}),
             nbsql_turn
+        UNION ALL
+        SELECT turn, NULL, NULL, NULL
+        FROM nbsql_turn, {{ nbsql.idle_rows() }}
     )
 )
 SELECT held_out_fold, candidate, block, margins
 FROM nbsql_token_loop, {{ splits }}
-WHERE turn > 0
+WHERE candidate IS NOT NULL
 {%- endmacro %}
+
+{# DuckDB gives a recursion threads by the number of rows that it carries, however much work each step is. These rows earn it some. #}
+{% macro idle_rows() %}range(16384){% endmacro %}
 
 {# The points of the candidates of one reading, for the rows of one fold. `turn` is one row that names the two.
 
