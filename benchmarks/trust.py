@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import duckdb
 import numpy as np
 import pandas as pd
 
@@ -68,15 +67,8 @@ CASES: dict[str, tuple[Callable[[np.random.Generator, int], Rows], dict[str, Any
 }
 
 
-def in_sql(rows: pd.DataFrame, label: str, **options: Any) -> nbsql.Model:
-    duckdb.from_df(rows).to_view("training")
-    given = "".join(f", {name} := '{value}'" for name, value in options.items())
-    duckdb.execute(f"CREATE OR REPLACE TABLE model AS FROM nb_tune('training', '{label}'{given})")
-    return nbsql.load("model")
-
-
-def figures(tune: Callable[..., nbsql.Model], rows: Rows, options: dict[str, Any]) -> list[float]:
-    model = tune(rows[0], "label", **options)
+def figures(rows: Rows, options: dict[str, Any]) -> list[float]:
+    model = nbsql.tune(rows[0], "label", **options)
     claimed = model.info().select("validated_accuracy, validated_log_loss").fetchall()[0]
     return [*claimed, *model.evaluate(rows[1]).select("accuracy, log_loss").fetchall()[0]]
 
@@ -90,13 +82,11 @@ def cells(found: Any) -> str:
 def main() -> None:
     seeds = range(int(sys.argv[1]) if sys.argv[1:] else 4)
     warnings.simplefilter("ignore", nbsql.NbsqlWarning)
-    nbsql.install()
     print("Each cell is claimed, real ± error. Half the seeds have 1,600 rows, and half 6,400.\n")
-    print("| Rows | `tune`: accuracy | log loss | `nb_tune`: accuracy | log loss |\n|---|---|---|---|---|")
+    print("| Rows | Accuracy | Log loss |\n|---|---|---|")
     for name, (make, options) in CASES.items():
         sets = [make(np.random.default_rng(seed), 6400 if seed % 2 else 1600) for seed in seeds]
-        found = (np.array([figures(tune, rows, options) for rows in sets]) for tune in (nbsql.tune, in_sql))
-        print(f"| {name} | {' | '.join(map(cells, found))} |", flush=True)
+        print(f"| {name} | {cells(np.array([figures(rows, options) for rows in sets]))} |", flush=True)
 
 
 if __name__ == "__main__":

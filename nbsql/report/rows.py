@@ -94,8 +94,7 @@ class RemoteRows(Rows):
         return self._fetched(self.engine.sql.surest_mistakes(job, 1000), job.objects)
 
     def _needed(self) -> list[str]:
-        columns = self.opened.columns
-        return [columns[name.lower()].name for name in self.outline.types if name.lower() in columns]
+        return [self.opened.column(name).name for name in self.outline.types if self.opened.has(name)]
 
     def _fetched(self, sql: str, objects: Objects) -> Rows:
         return Rows(replace(self.model, engine=self.engine.local), self.engine.table(sql, objects).arrow, {})

@@ -121,3 +121,13 @@ class TestLocalTime:
         for lost in (lambda: model.predict(self.rows("UTC")), lambda: duck.execute(call("predict", "local", path))):
             with pytest.raises(Exception, match="has lost the offsets"):
                 lost().fetchall()
+
+
+def test_a_name_that_ends_in_sigma(tmp_path):
+    rows = pd.DataFrame(
+        {"ΟΔΟΣ": ["a", "b"] * 20, "ΧΡΟΝΟΣ": pd.date_range("2025-01-01", periods=40), "label": [0, 1] * 20}
+    )
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    model = nbsql.tune(tmp_path / "rows.csv", "label")
+    assert "ΟΔΟΣ" in model.features
+    assert model.predict(tmp_path / "rows.csv").df().prediction.tolist() == [0, 1] * 20
