@@ -12,8 +12,9 @@
 
 {# (held_out_fold, candidate, weight, lowest, highest, l1, l2): where each weight starts, its bounds and its penalties, for the
    query `pool` (held_out_fold, candidate, weight). The prior is held at 1. The bias of a class that is in only one or two folds is held
-   at 0: its own rows are scored by models that lack it, so the fit would see it only as a rival that is always wrong. #}
-{% macro penalised(pool, candidates, sample) -%}
+   at 0: its own rows are scored by models that lack it, so the fit would see it only as a rival that is always wrong.
+   The penalties were chosen by trial on public tables and texts. #}
+{% macro penalised(pool, candidates, grown, sample) -%}
 WITH nbsql_ridges AS (
     SELECT
         {#- The more views there are to choose from, the smaller each weight should be. #}
@@ -27,12 +28,12 @@ SELECT
     CAST(weight AS DOUBLE) AS weight,
     CASE WHEN candidate = 0 THEN 1 WHEN candidate < 0 AND NOT is_scarce THEN -1e9 ELSE 0 END AS lowest,
     CASE WHEN candidate = 0 THEN 1 WHEN is_scarce THEN 0 ELSE 1e9 END AS highest,
-    {#- A text has few candidates, which need larger weights, and so does a projection. Interactions and grids, which have no
-        kind here, have passed a test already. The figures were chosen by trial on public data. #}
-    CASE WHEN candidate <= 0 THEN 0 WHEN reads = 'tokens' THEN 3e-1 WHEN kind IS NULL THEN 5e-1 ELSE 1 END AS l1,
+    {#- A grid's questions were chosen to suit some of these rows, so it has more to prove. #}
+    CASE WHEN candidate <= 0 THEN 0 WHEN kind = 'grid' THEN 5 ELSE 1 END AS l1,
+    {#- A text has few candidates, which need larger weights, and so does a projection. #}
     CASE WHEN candidate <= 0 THEN bias_l2 WHEN reads = 'tokens' THEN 3e-2 WHEN kind = 'projection' THEN 1 ELSE usual_l2 END AS l2
 FROM ({{ pool }})
-LEFT JOIN {{ candidates }} USING (candidate)
+LEFT JOIN (SELECT candidate, kind, reads FROM {{ candidates }} UNION ALL SELECT candidate, kind, NULL FROM {{ grown }}) USING (candidate)
 LEFT JOIN (SELECT -k AS candidate, count(DISTINCT fold) < 3 AS is_scarce FROM {{ sample }} GROUP BY k) USING (candidate)
 CROSS JOIN nbsql_ridges
 {%- endmacro %}
@@ -175,7 +176,7 @@ nbsql_descent(held_out_fold, step, idle_steps, step_size, weights, last, best) A
     FROM nbsql_problems
     UNION ALL
     (
-        WITH nbsql_unfinished AS MATERIALIZED (FROM nbsql_descent WHERE step < {{ nbsql.tune_limits().fit_steps }} AND idle_steps < 3),
+        WITH nbsql_unfinished AS MATERIALIZED (FROM nbsql_descent WHERE step < {{ nbsql.tune_limits().fit_steps }} AND idle_steps < 4),
         nbsql_points AS (
             SELECT
                 held_out_fold, step, idle_steps, step_size, last, best, lowest, highest,

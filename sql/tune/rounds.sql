@@ -114,19 +114,24 @@ QUALIFY NOT is_surplus AND (task = 'refit' OR newcomers > 0 OR bool_or(is_surplu
    it adds to the model, unless it is the smallest way. The loss that it saves is estimated as effect^2 / 6: a
    weight alone saves half its squared effect, and similar features overlap. Of the rest, those with the most effect stay, as far as there is room. #}
 {% macro with_surplus(fits, candidates) -%}
+{% set limits = nbsql.tune_limits() -%}
 WITH nbsql_priced AS (
     SELECT
-        f.*, column_name, room,
+        f.*, column_name, model_rows,
         is_smallest
-            OR power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 > {{ nbsql.tune_limits().price_of_a_row }} * model_rows * summed_loss AS pays_its_way
+            OR power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 > {{ limits.price_of_a_row }} * model_rows * summed_loss AS pays_its_way
     FROM {{ fits }} AS f
     LEFT JOIN {{ candidates }} USING (candidate)
 )
 SELECT
     round, held_out_fold, candidate, weight, effect, column_name, pays_its_way,
-    (NOT pays_its_way OR row_number() OVER (own_kind ORDER BY effect DESC, candidate) > min(room) OVER own_kind) IS TRUE AS is_surplus
+    CASE
+        WHEN model_rows IS NULL THEN false
+        WHEN NOT pays_its_way OR row_number() OVER by_effect > {{ limits.text_features }} THEN true
+        ELSE row_number() OVER by_effect > 1 AND sum(model_rows) OVER by_effect > {{ limits.text_model_rows }}
+    END AS is_surplus
 FROM nbsql_priced
-WINDOW own_kind AS (PARTITION BY round, held_out_fold, column_name, pays_its_way)
+WINDOW by_effect AS (PARTITION BY round, held_out_fold, column_name, pays_its_way ORDER BY effect DESC, candidate)
 {%- endmacro %}
 
 {# (round, loss, has_surplus): how each round among `fits` did on the held-out rows. A row's log loss is capped, so that no one

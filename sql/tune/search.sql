@@ -116,6 +116,7 @@
 {% macro round_steps(kinds) %}
     {% set candidates, sample, scored, classes, size = 'nbsql_candidates', 'nbsql_sample', 'nbsql_scored', 'nbsql_classes', 'nbsql_search_size' %}
     {% set round, leader, grown, terms = 'nbsql_round', 'nbsql_leading_fit', 'nbsql_newly_grown', nbsql.all_terms(['nbsql_grown_terms', 'nbsql_new_terms']) %}
+    {% set pool = nbsql.pool(round, leader, grown, candidates, 'nbsql_splits', classes) %}
     {{ return([
         nbsql.step(leader, nbsql.leading_fit(round, 'nbsql_fits', 'nbsql_losses', candidates, size)),
         nbsql.step(grown, nbsql.newly_grown(kinds, round, leader, 'nbsql_margins', 'nbsql_grown', candidates, 'nbsql_codes', 'nbsql_coded_rows', sample)),
@@ -123,7 +124,7 @@
             nbsql.grown_terms(kinds, grown, 'nbsql_coded_rows', sample, scored, 'nbsql_fold_models', classes, 'nbsql_textbook') if kinds
                 else 'FROM nbsql_view_terms LIMIT 0',
             large=true),
-        nbsql.step('nbsql_pool', nbsql.penalised(nbsql.pool(round, leader, grown, candidates, 'nbsql_splits', classes), candidates, sample)),
+        nbsql.step('nbsql_pool', nbsql.penalised(pool, candidates, '(FROM nbsql_grown UNION ALL FROM nbsql_newly_grown)', sample)),
         nbsql.step('nbsql_new_fit', nbsql.fit(round, 'nbsql_pool', terms, 'nbsql_blocks')),
         nbsql.step('nbsql_new_margins', nbsql.fitted_margins(nbsql.to_be_judged('nbsql_new_fit', round), terms, scored, size), large=true),
         nbsql.step('nbsql_new_loss', nbsql.round_losses('nbsql_new_fit', 'nbsql_new_margins', candidates, classes)),

@@ -68,8 +68,7 @@ WHERE (SELECT hopeless IS NULL FROM {{ budget }})
      reading     the reading whose tokens it counts
      model_rows  the rows that it would take in a model of the whole source. By Heaps' law, the pairs of token and class grow
                  as a power of the rows, and the last fifth of the sample shows which power.
-     is_smallest whether it reads single words or items
-     room        how many features of that size a model can hold #}
+     is_smallest whether it reads single words or items #}
 {% macro text_views(text_readings, tokens, sample, budget, textbook) -%}
 {% set limits, folds = nbsql.tune_limits(), nbsql.tune_folds() -%}
 WITH nbsql_weighed_tokens AS NOT MATERIALIZED (
@@ -104,8 +103,7 @@ nbsql_smoothed_readings AS (
         reading, column_name, settings, note, place, focus,
         CASE WHEN is_fixed THEN kind ELSE smoothed_kind END AS kind,
         coalesce({{ nbsql.given_number('alpha') }}, {{ nbsql.significant('relative_alpha * mean_amount', 2) }}) AS alpha,
-        cells * power(total / sampled, exponent) AS model_rows,
-        floor({{ limits.text_model_rows }} / model_rows) AS room
+        cells * power(total / sampled, exponent) AS model_rows
     FROM {{ text_readings }}
     JOIN nbsql_growth USING (reading)
     CROSS JOIN (SELECT total FROM {{ budget }})
@@ -115,7 +113,7 @@ nbsql_smoothed_readings AS (
         WHEN kind IN ('multinomial', 'presence') THEN smoothed_kind = 'multinomial'
         ELSE smoothed_kind IS NULL
     END
-    WHERE place = 1 OR place > 1 AND room >= 2
+    WHERE place = 1 OR place > 1 AND model_rows <= {{ limits.text_model_rows }} / 2
 ),
 nbsql_named_readings AS (
     SELECT
@@ -133,7 +131,6 @@ SELECT
     ['alone'] AS uses,
     reading,
     model_rows,
-    place = 1 AS is_smallest,
-    CAST(least(greatest(room, 1), {{ limits.text_features }}) AS INT) AS room
+    place = 1 AS is_smallest
 FROM nbsql_named_readings, {{ nbsql.column_names(textbook) }}
 {%- endmacro %}
