@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import duckdb
-import numpy as np
-from numpy.typing import NDArray
 
 import nbsql
 from nbsql.errors import missing_extra
@@ -15,7 +13,9 @@ from nbsql.steps.options import plain
 from nbsql.steps.storage import as_bytes
 
 try:
+    import numpy as np
     import pandas as pd
+    from numpy.typing import NDArray
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import (

@@ -36,7 +36,7 @@ class Source:
     """A user's rows: something to put after FROM, and the Python objects that its text names."""
 
     sql: str
-    columns: Mapping[str, Column]  # by nbsql.caseless_name
+    columns: Mapping[str, Column]  # by their lower-cased names
     objects: Objects = field(default_factory=dict)
     row_id: str | None = None
     size: int | None = None  # the number of rows, where it is known without a query
@@ -46,12 +46,6 @@ class Source:
     in_fixed_order: bool = True
     categories: frozenset[str] = frozenset()  # columns that are declared as such, whatever their values' type
     as_typed: Mapping[str, str] = field(default_factory=dict)  # for a column of a text file, a hidden one of its cells
-
-    def has(self, name: str) -> bool:
-        return macros().caseless_name(name) in self.columns
-
-    def column(self, name: str) -> Column:
-        return self.columns[macros().caseless_name(name)]
 
     @property
     def files(self) -> frozenset[str]:

@@ -40,8 +40,7 @@ class Findings:
         self.label, self.kinds, self.by, self.classes = outline.label, outline.kinds, outline.by, rows.classes
         self.file_name, self.positive, self.cautions = rows.file_name, positive, cautions
         # Rows count by the model's weight column if the source has it.
-        weighed_by = outline.weight_column or ""
-        weight = rows.opened.column(weighed_by) if rows.opened.has(weighed_by) else None
+        weight = rows.opened.columns.get((outline.weight_column or "").lower())
         self.weight = weight.name if weight else None
 
         [self.metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=key))

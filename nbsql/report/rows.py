@@ -94,7 +94,8 @@ class RemoteRows(Rows):
         return self._fetched(self.engine.sql.surest_mistakes(job, 1000), job.objects)
 
     def _needed(self) -> list[str]:
-        return [self.opened.column(name).name for name in self.outline.types if self.opened.has(name)]
+        columns = self.opened.columns
+        return [columns[name.lower()].name for name in self.outline.types if name.lower() in columns]
 
     def _fetched(self, sql: str, objects: Objects) -> Rows:
         return Rows(replace(self.model, engine=self.engine.local), self.engine.table(sql, objects).arrow, {})

@@ -77,5 +77,5 @@ def _spreadsheet(into: object, asked: bool | None, source: Source | None) -> Spr
         raise NbsqlError("spreadsheet applies to CSV and TSV files only.")
     if not is_csv or (asked is not None and not asked):
         return None
-    copied = [source.column(name) for name in source.as_typed] if source else []
+    copied = [source.columns[name.lower()] for name in source.as_typed] if source else []
     return Spreadsheet(bool(asked), frozenset(column.name for column in copied if column.type != "text"))

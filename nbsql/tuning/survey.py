@@ -24,9 +24,9 @@ class Survey:
         return listed(self._rows("class_sizes"), class_key="VARCHAR", n="DOUBLE")
 
     def lengths(self) -> str:
-        outline, source = self.planned.outline, self.planned.source
+        outline, columns = self.planned.outline, self.planned.source.columns
         names = list(dict.fromkeys(feature.column for feature in outline.features))
-        found = self._by_column("mean_lengths", [name for name in names if _has_length(source.column(name))])
+        found = self._by_column("mean_lengths", [name for name in names if _has_length(columns[name.lower()])])
         rows = ((name, outline.types[name], found.get(name)) for name in names)
         return listed(rows, column_name="VARCHAR", family="VARCHAR", length="DOUBLE")
 

@@ -32,7 +32,7 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> dic
     """A zone is in a frame's types, in a Parquet file's, or in offsets written as text."""
     duck, times = planned.engine.local, [name for name, family in planned.outline.types.items() if family == "time"]
     is_file, zones = planned.source.is_file, dict[str, str]()
-    texts = [name for name in times if planned.source.column(name).type == "text"]
+    texts = [name for name in times if planned.source.columns[name.lower()].type == "text"]
     for name in texts:
         zones |= _as_written(planned.engine, planned.source, name, name)
     if times and is_file and not planned.source.sql.startswith("read_parquet"):
