@@ -130,9 +130,9 @@ WITH {{ nbsql.ctes({'nbsql_stacked': nbsql.stacked(models)}) }}nbsql_merged AS (
 {{ nbsql.sealed('SELECT * FROM nbsql_merged') }}
 {%- endmacro %}
 
-{% macro forget_query(model, gone, strict=true) -%}
+{% macro forget_query(model, gone) -%}
 WITH {{ nbsql.ctes({'nbsql_before': nbsql.stacked([model]), 'nbsql_gone': nbsql.stacked([gone])}) }}nbsql_after AS (
-{{ nbsql.subtracted('nbsql_before', 'nbsql_gone', strict) }}
+{{ nbsql.subtracted('nbsql_before', 'nbsql_gone', strict=true) }}
 )
 {{ nbsql.sealed('SELECT * FROM nbsql_after') }}
 {%- endmacro %}
