@@ -45,6 +45,15 @@ nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
 
 {% macro counted_raw(feature) %}{{ return(feature.reads == 'category' and not feature.reading) }}{% endmacro %}
 
+{# The number of the first of `features` that reads the same tokens as `feature`. Those that differ only in smoothing are counted once. #}
+{% macro first_with_same_tokens(feature, features) %}
+    {% set alike = [features] %}
+    {% for name in ['column', 'token_pattern', 'reading', 'shortest', 'ngrams', 'amount'] %}
+        {% do alike.append(alike[-1] | selectattr(name, 'eq', feature[name]) | list) %}
+    {% endfor %}
+    {{ return(alike[-1][0].i) }}
+{% endmacro %}
+
 {# The key of a discrete feature, from its column in a grouped result. #}
 {% macro grouped_key(source, outline, feature) -%}
 {% if feature.members and not feature.questions %}{{ nbsql.joint_key(nbsql.each(feature.members, nbsql.grouped_key, [source, outline])) }}
@@ -76,7 +85,7 @@ WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('memb
 {%- for features in measured %}
 {{ nbsql.count_listed('nbsql_moments_1', features, by) if listed else nbsql.count_moments('nbsql_moments_' ~ loop.index, features, keys, weighted) }},
 {%- endfor %}
-{%- for feature in texts %}
+{%- for feature in texts if nbsql.first_with_same_tokens(feature, texts) == feature.i %}
 {{ nbsql.count_tokens('nbsql_text_' ~ feature.i, source, outline, feature, by, rows) }},
 {%- endfor %}
 nbsql_discrete_counts AS {{ nbsql.stored(true) if nbsql.scans_at_once() > 1 else '' }}(
@@ -91,7 +100,7 @@ nbsql_counted AS (
     UNION ALL SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM nbsql_moments_{{ loop.index }} WHERE n > 0
     {%- endfor %}
     {%- for feature in texts %}
-    UNION ALL SELECT {{ by }}, 'count', {{ nbsql.literal(feature.name) }}, value, n, {{ nothing }} FROM nbsql_text_{{ feature.i }}
+    UNION ALL SELECT {{ by }}, 'count', {{ nbsql.literal(feature.name) }}, value, n, {{ nothing }} FROM nbsql_text_{{ nbsql.first_with_same_tokens(feature, texts) }}
     {%- if feature.absences %}
     UNION ALL SELECT {{ by }}, 'rows', {{ nbsql.literal(feature.name) }}, '', {{ rows }}, {{ nothing }} FROM nbsql_labelled WHERE nbsql__v{{ feature.i }} IS NOT NULL GROUP BY {{ by }}
     {%- endif %}

@@ -54,8 +54,8 @@ FROM (
 {%- endfor %}
 {%- endmacro %}
 
-{# The same rows. They are crossed with a single row, which DuckDB expects to be thousands. #}
+{# The same rows. DuckDB expects the second part of the union to have thousands more, but it has none. #}
 {% macro seemingly_large(query) -%}
-SELECT nbsql_large.*
-FROM ({{ query }}) AS nbsql_large, (FROM range(20000) WHERE range * range < 1)
+SELECT * EXCLUDE (nbsql__none)
+FROM (FROM ({{ query }}) UNION ALL BY NAME SELECT range AS nbsql__none FROM range(20000) WHERE range * range < 0)
 {%- endmacro %}

@@ -15,6 +15,7 @@
      nbsql_ratios         (column_name, ratio) for the suspects among nbsql_profiles: see nbsql.values_per_row
      nbsql_zones          (name, zone) for the columns of times that have one
      nbsql_source_counts  what nbsql_counting_plan asks for: see nbsql.category_counts
+   Those steps must come early. DuckDB does not estimate sizes beyond about sixty CTEs, and might then hold the source in memory.
 
    The opening steps run once. The steps of a round then run for each of nbsql.rounds, and add to a history of fits, from which the
    closing steps choose. The columns of each relation are given above the macro that makes it, and CONTRIBUTING.md has a glossary. #}
@@ -52,6 +53,8 @@
         nbsql.step('nbsql_profiles', nbsql.column_profiles(cells, textbook, 'nbsql_budget'), 'Sorting out the columns'),
         nbsql.step('nbsql_ratios'),
         nbsql.step('nbsql_sorted_columns', nbsql.sorted_columns('nbsql_profiles', 'nbsql_ratios')),
+        nbsql.step('nbsql_counting_plan', nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
+        nbsql.step('nbsql_source_counts', large=true),
         nbsql.step('nbsql_cautions', nbsql.cautions(cells, 'nbsql_sorted_columns', sample)),
         nbsql.step('nbsql_zones'),
         nbsql.step('nbsql_proposed_views', nbsql.views('nbsql_sorted_columns', cells, sample, 'nbsql_scheme', 'nbsql_budget', 'nbsql_zones', textbook)),
@@ -75,8 +78,6 @@
         nbsql.step(scored, nbsql.scored_rows(sample, 'nbsql_search_size', 'nbsql_scheme')),
         nbsql.step(blocks, nbsql.row_blocks(scored, 'nbsql_search_size')),
         nbsql.step(models, nbsql.fold_models(splits, scored, 'nbsql_scheme', 'nbsql_search_size')),
-        nbsql.step('nbsql_counting_plan', nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
-        nbsql.step('nbsql_source_counts', large=true),
         nbsql.step('nbsql_unsampled', nbsql.unsampled_counts('nbsql_source_counts', candidates, 'nbsql_observed', sample, 'nbsql_scheme'), large=true),
         nbsql.step('nbsql_view_terms',
             nbsql.view_terms(candidates, 'nbsql_observed', 'nbsql_unsampled', sample, scored, splits, models, classes, textbook), large=true),
