@@ -15,7 +15,7 @@ from nbsql.steps.verbs import Classifier
 from nbsql.tuning.account import account, untuned, warn_of_skipped_readings
 from nbsql.tuning.progress import Display
 from nbsql.tuning.survey import Survey
-from nbsql.tuning.workspace import Workspace, listed
+from nbsql.tuning.workspace import Workspace
 from nbsql.tuning.zones import localised
 
 
@@ -59,7 +59,7 @@ def search(
     """The tuned model's outline, and an account of how it was chosen."""
     sql, survey = macros(), Survey(planned, options, work, zones)
     work.make("nbsql_given", f"WITH {sql.given(options)} FROM nbsql_given")
-    work.make("nbsql_defined", listed(planned.outline.settings, part="TEXT", feature="TEXT", value="TEXT", n="DOUBLE"))
+    work.make("nbsql_defined", f"FROM {sql.settings_table(planned.outline.settings)}")
     work.make("nbsql_lengths", survey.lengths())
     opening, rounds, closing = sql.opening_steps(), sql.round_steps(sql.grown_kinds()), sql.closing_steps()
     for position, step in enumerate(opening, 1):

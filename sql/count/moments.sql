@@ -49,8 +49,10 @@ sum({{ nbsql.flushed_weight(weight) }} * {{ nbsql.flushed(x) }}) / sum(CASE WHEN
 {# (keys, n, mean, m2) from rows of (keys, weight, x), in two passes. DuckDB only. #}
 {% macro weighted_moments(relation, keys, weight) -%}
 {% set n, mean, m2 = nbsql.moment_sums('x', weight, 'centre') -%}
+{% set centres %}SELECT {{ keys }}, {{ nbsql.first_mean('x', weight) }} AS centre FROM {{ relation }} GROUP BY ALL{% endset -%}
 SELECT r.{{ keys.split(', ') | join(', r.') }}, {{ n }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
-    FROM {{ relation }} AS r JOIN (SELECT {{ keys }}, {{ nbsql.first_mean('x', weight) }} AS centre FROM {{ relation }} GROUP BY ALL) AS c
-        ON {{ nbsql.same_keys('c', 'r', keys.split(', '), 'IS NOT DISTINCT FROM') }}
-    WHERE x IS NOT NULL AND {{ weight }} > 0 GROUP BY ALL
+FROM {{ relation }} AS r
+JOIN ({{ nbsql.few(centres) }}) AS c ON {{ nbsql.same_keys('c', 'r', keys.split(', '), 'IS NOT DISTINCT FROM') }}
+WHERE x IS NOT NULL AND {{ weight }} > 0
+GROUP BY ALL
 {%- endmacro %}

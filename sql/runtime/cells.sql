@@ -1,6 +1,6 @@
-{# How a cell is read when its column's type is not known. These expressions bind on any type, and choose by typeof, which DuckDB
-   folds away. They make a cell a `text` and a finite number `x`, to which the formulas of sql/read/values.sql then apply.
-   A `reader` has SQL for the fields of a row of nbsql_readers. #}
+{# How a cell is read when its column's type is not known. These expressions bind on any type, and choose by typeof,
+   which DuckDB folds away. They make a cell a `text` and a finite number `x`, to which the formulas of
+   sql/read/values.sql then apply. A `reader` has SQL for the fields of a row of nbsql_readers. #}
 
 {# These four are repeated for every column of the source, so each is kept to a few tests. #}
 {% macro cell_text(cell) %}{{ nbsql.nfc(nbsql.uncollated('CAST(' ~ cell ~ ' AS VARCHAR)', '')) }}{% endmacro %}
@@ -8,9 +8,11 @@
 {% macro cell_real(cell) -%}
 CASE
     WHEN typeof({{ cell }}) IN ('DOUBLE', 'FLOAT') THEN {{ nbsql.finite('TRY_CAST(' ~ cell ~ ' AS DOUBLE)') }}
-    WHEN regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['integer', 'number', 'boolean']) }} || '[^\]]*$') THEN TRY_CAST({{ cell }} AS DOUBLE)
+    WHEN regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['integer', 'number', 'boolean']) }} || '[^\]]*$')
+        THEN TRY_CAST({{ cell }} AS DOUBLE)
     WHEN typeof({{ cell }}) = 'TIMESTAMP WITH TIME ZONE' THEN epoch(TRY_CAST({{ cell }} AS TIMESTAMPTZ))
-    WHEN regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['time']) }} || '$') THEN epoch(TRY_CAST({{ cell }} AS TIMESTAMP))
+    WHEN regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['time']) }} || '$')
+        THEN epoch(TRY_CAST({{ cell }} AS TIMESTAMP))
 END
 {%- endmacro %}
 
@@ -37,11 +39,12 @@ CASE
 END
 {%- endmacro %}
 
-{# As nbsql.key, but a key that is wanted as a boolean has yet to go through nbsql.boolean_key. Where a time is wanted, `x` is from
-   nbsql.cell_number. #}
+{# As nbsql.key, but a key that is wanted as a boolean has yet to go through nbsql.boolean_key. Where a time is wanted,
+   `x` is from nbsql.cell_number. #}
 {% macro cell_key(text, x, reader) -%}
 CASE
-    WHEN {{ reader.wanted }} = 'time' OR {{ reader.type }} IN ('time', 'instant') THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }}
+    WHEN {{ reader.wanted }} = 'time' OR {{ reader.type }} IN ('time', 'instant')
+        THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }}
     WHEN {{ reader.type }} = 'boolean' THEN CASE {{ x }} WHEN 1 THEN {{ reader.yes }} WHEN 0 THEN {{ reader.no }} END
     WHEN {{ reader.type }} = 'integer' THEN {{ text }}
     WHEN {{ reader.type }} = 'number' AND abs({{ x }}) >= 1e100 THEN {{ nbsql.exponent_key(text) }}
@@ -49,7 +52,10 @@ CASE
         CASE WHEN {{ reader.keeps_digits }} THEN {{ nbsql.long_key(text, x, nbsql.long_digits('DECIMAL')) }} END,
         {{ nbsql.number_key(text, x) }})
     WHEN {{ reader.wanted }} = 'number' THEN coalesce(
-        CASE WHEN {{ reader.keeps_digits }} THEN {{ nbsql.long_key('trim(' ~ text ~ ')', 'TRY_CAST(' ~ text ~ ' AS DOUBLE)', nbsql.long_digits('text')) }} END,
+        CASE
+            WHEN {{ reader.keeps_digits }}
+                THEN {{ nbsql.long_key('trim(' ~ text ~ ')', 'TRY_CAST(' ~ text ~ ' AS DOUBLE)', nbsql.long_digits('text')) }}
+        END,
         {{ nbsql.key({'sql': text, 'type': 'text', 'wanted': 'number'}) }})
     ELSE {{ text }}
 END
@@ -67,9 +73,14 @@ END
 {# A struct of some columns, under their own names. #}
 {% macro struct_of(names) %}struct_pack("{{ names.split() | join('", "') }}"){% endmacro %}
 
-{# A class from its key, in the type of `sample`. A label's collation is no part of its type, and going through BLOB sheds it. #}
+{# A class from its key, in the type of `sample`. A label's collation is no part of its type, and going through BLOB
+   sheds it. #}
 {% macro runtime_label(key, sample) -%}
 cast_to_type(
-    CASE WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00' ELSE {{ nbsql.plain_text(key) }} END,
+    CASE
+        WHEN typeof({{ sample }}) = 'TIMESTAMP WITH TIME ZONE'
+            THEN CAST(CAST({{ key }} AS TIMESTAMP) AS VARCHAR) || '+00'
+        ELSE {{ nbsql.plain_text(key) }}
+    END,
     replace_type(replace_type({{ sample }}, NULL::VARCHAR, NULL::BLOB), NULL::BLOB, NULL::VARCHAR))
 {%- endmacro %}

@@ -1,5 +1,6 @@
-{# A SQL macro is planned before it can see a source's columns or a model's features. This folder does what sql/read, sql/count and
-   sql/score do, with the same formulas, but finds those as the query runs. The rest of nbsql meets it here:
+{# A SQL macro is planned before it can see a source's columns or a model's features. This folder does what sql/read,
+   sql/count and sql/score do, with the same formulas, but finds those as the query runs. The rest of nbsql meets it
+   here:
 
      macro                       gives                                           as Python and dbt do with
      runtime_columns             nbsql_columns                                   nbsql.describe
@@ -10,12 +11,15 @@
      runtime_count               a model                                         nbsql.count
      gather                      nbsql_scores or nbsql_predictions               nbsql.scored #}
 
-{% macro type_pattern(types) %}'^({{ nbsql.each(types, nbsql.type_names().get) | sum(start=[]) | join('|') | upper }})\b'{% endmacro %}
+{% macro type_pattern(types) -%}
+'^({{ nbsql.each(types, nbsql.type_names().get) | sum(start=[]) | join('|') | upper }})\b'
+{%- endmacro %}
 
 {# A text that tells a column from the others. Unlike alias(), DuckDB folds it to a constant. #}
 {% macro column_tag(column) %}typeof(struct_pack({{ column }})){% endmacro %}
 
-{# A SELECT of the name, declared type, tag and place of each column of `rows`. Names and types would take on a column's collation. #}
+{# A SELECT of the name, declared type, tag and place of each column of `rows`. Names and types would take on a column's
+   collation. #}
 {% macro column_declarations(rows) -%}
 SELECT
     {{ nbsql.plain_text('unnest(names)') }} AS name,
@@ -52,14 +56,17 @@ nbsql_columns AS MATERIALIZED (
 )
 {%- endmacro %}
 
-{# The column whose name is the SQL `name`, and the column `spare`. With the spare one, a misspelt name does not fail while DuckDB
-   plans the query, and nbsql.runtime_readers can give a better message. #}
+{# The column whose name is the SQL `name`, and the column `spare`. With the spare one, a misspelt name does not fail
+   while DuckDB plans the query, and nbsql.runtime_readers can give a better message. #}
 {% macro column_or_spare(name, spare='nbsql__spare') -%}
-COLUMNS(lambda nbsql__c: {{ nbsql.caseless('nbsql__c') }} = {{ nbsql.caseless('CAST(' ~ name ~ ' AS VARCHAR)') }} OR nbsql__c = '{{ spare }}')
+COLUMNS(
+    lambda nbsql__c: {{ nbsql.caseless('nbsql__c') }} = {{ nbsql.caseless('CAST(' ~ name ~ ' AS VARCHAR)') }}
+        OR nbsql__c = '{{ spare }}'
+)
 {%- endmacro %}
 
-{# A SELECT of `rows` with copies of some columns. `copies` maps each alias to SQL for a name. If no column has that name, the copy
-   holds `otherwise`. #}
+{# A SELECT of `rows` with copies of some columns. `copies` maps each alias to SQL for a name. If no column has that
+   name, the copy holds `otherwise`. #}
 {% macro runtime_with_columns(rows, copies, otherwise) -%}
 SELECT * EXCLUDE (nbsql__spare)
     {%- for alias, name in copies.items() %},

@@ -1,6 +1,6 @@
-{# A query for the model of `rows`, which have a nbsql__batch. Its first column is batch. `defined` is a model, or settings. Under the
-   SQL condition `finds_edges`, it first cuts their bins. It also reads nbsql_columns, and nbsql_label_sample, whose first column has
-   the label's type. #}
+{# A query for the model of `rows`, which have a nbsql__batch. Its first column is batch. `defined` is a model, or
+   settings. Under the SQL condition `finds_edges`, it first cuts their bins. It also reads nbsql_columns, and
+   nbsql_label_sample, whose first column has the label's type. #}
 {% macro runtime_count(defined, rows, finds_edges=false) -%}
 {% set by, roles = 'nbsql__batch, nbsql__group, nbsql__class', ['label', 'weight_column'] -%}
 WITH {{ nbsql.readings(defined) }},
@@ -48,7 +48,8 @@ nbsql_batches AS (
     FROM (SELECT max(name) AS name FROM nbsql_mentioned WHERE role = 'named as batch')
     LEFT JOIN nbsql_tallies ON true
     WHERE CASE
-        WHEN name IS NOT NULL AND nbsql__batch IS NULL AND part IS NOT NULL THEN {{ nbsql.fail("'" ~ nbsql.null_batch("' || name || '") ~ "'") }}
+        WHEN name IS NOT NULL AND nbsql__batch IS NULL AND part IS NOT NULL
+            THEN {{ nbsql.fail("'" ~ nbsql.null_batch("' || name || '") ~ "'") }}
         ELSE true
     END
 )
@@ -57,8 +58,9 @@ nbsql_batches AS (
 
 {# nbsql_tallies: the columns `by`, with part, feature, value, n, mean and m2.
 
-   Grouping is what takes the time. So the n-th feature with values is paired with the n-th with numbers, and one grouping serves
-   both. The first pair also counts the rows. Where rows have weights, numbers take two passes, and are not paired. #}
+   Grouping is what takes the time. So the n-th feature with values is paired with the n-th with numbers, and one
+   grouping serves both. The first pair also counts the rows. Where rows have weights, numbers take two passes, and are
+   not paired. #}
 {% macro tallies(cells, tokens, by) -%}
 {% set is_weighted, is_number = '(SELECT nbsql__weight_column IS NOT NULL FROM nbsql_number_recipe)', "part IN ('moments', 'rows')" -%}
 {% set count, mean, m2 = nbsql.quick_moments('x') -%}
@@ -114,17 +116,21 @@ nbsql_tallies AS MATERIALIZED (
     FROM {{ tokens }}
     GROUP BY ALL
     UNION ALL
-    SELECT {{ by }}, part, feature, '', n, CASE part WHEN 'moments' THEN mean END, CASE part WHEN 'moments' THEN greatest(m2, 0) END
+    SELECT
+        {{ by }}, part, feature, '', n,
+        CASE part WHEN 'moments' THEN mean END,
+        CASE part WHEN 'moments' THEN greatest(m2, 0) END
     FROM (
-        SELECT {{ by }}, part, feature, n, mean, m2 FROM ({{ nbsql.pooled('nbsql_pair_moments', by ~ ', part, feature') }})
+        SELECT {{ by }}, part, feature, n, mean, m2
+        FROM ({{ nbsql.pooled('nbsql_pair_moments', by ~ ', part, feature') }})
         UNION ALL
         {{ nbsql.weighted_moments('nbsql_weighted_numbers', by ~ ', part, feature', 'nbsql__weight') }}
     )
 )
 {%- endmacro %}
 
-{# nbsql.runtime_documents for counting. As in nbsql.count_tokens, where no token spans a space, the chunks between spaces stand
-   for the documents, so that each distinct one is tokenised once. #}
+{# nbsql.runtime_documents for counting. As in nbsql.count_tokens, where no token spans a space, the chunks between
+   spaces stand for the documents, so that each distinct one is tokenised once. #}
 {% macro counted_documents(cells, by) -%}
 {% set is_simple = "type NOT IN ('list', 'map') AND token_pattern IS NULL AND counted_as = 'count' AND ngrams = 1 AND reading IS NULL" -%}
 WITH nbsql_split AS (

@@ -6,9 +6,9 @@
 {{ nbsql.runtime_plan(wanted, ['label', 'weight_column'] if labelled else [], marks_presence) }}
 {%- endmacro %}
 
-{# nbsql_readers has a row for each column that the model names, which says where it is and how to read it. nbsql_matching raises any
-   fault. `needs` lists the parts of the model whose columns must exist, beside its features and groups. If `clashing`, the columns
-   in nbsql_outputs must not exist. #}
+{# nbsql_readers has a row for each column that the model names, which says where it is and how to read it.
+   nbsql_matching raises any fault. `needs` lists the parts of the model whose columns must exist, beside its features
+   and groups. If `clashing`, the columns in nbsql_outputs must not exist. #}
 {% macro runtime_readers(model, needs, clashing=false) -%}
 {{ nbsql.boolean_words(model) }},
 nbsql_needed AS (
@@ -42,7 +42,8 @@ nbsql_readers AS (
 {% set name = "' || name || '" -%}
 SELECT 1 AS place, '{{ nbsql.no_column(name, "' || role || '") }}' AS message, 'columns' AS among, name
 FROM (
-    SELECT CASE part WHEN 'label' THEN 'the label' ELSE 'the model needs it' END AS role, column_name AS name FROM nbsql_needed
+    SELECT CASE part WHEN 'label' THEN 'the label' ELSE 'the model needs it' END AS role, column_name AS name
+    FROM nbsql_needed
     UNION ALL
     SELECT role, name FROM nbsql_mentioned
 )
@@ -70,13 +71,13 @@ UNION ALL
 SELECT place, message, '', '' FROM ({{ nbsql.text_file_faults(model, labelled) }})
 {%- endmacro %}
 
-{# nbsql_plan has a row for the class, and for each feature that is `wanted`. Beside the columns of nbsql_readings, it says where
-   the feature is found in the lists of rows.sql:
+{# nbsql_plan has a row for the class, and for each feature that is `wanted`. Beside the columns of nbsql_readings, it
+   says where the feature is found in the lists of rows.sql:
      key_at, second_at, third_at  the place of its key among the texts, or those of an interaction's members
      x_at                         the place of its number among the reals
      part                         the part of a model that it is counted in; tokens are counted apart
-   `roles` lists the parts of the model that are read too, such as the label. For a feature of tokens that meets `marks_presence`,
-   a row shows the number 0 if it has a document at all. #}
+   `roles` lists the parts of the model that are read too, such as the label. For a feature of tokens that meets
+   `marks_presence`, a row shows the number 0 if it has a document at all. #}
 {% macro runtime_plan(wanted, roles, marks_presence='absences') -%}
 {% set plan %}
     SELECT
@@ -84,7 +85,11 @@ SELECT place, message, '', '' FROM ({{ nbsql.text_file_faults(model, labelled) }
         coalesce(g.key_at, m.keys_at[1], p.key_at) AS key_at,
         m.keys_at[2] AS second_at,
         m.keys_at[3] AS third_at,
-        CASE WHEN f.reads = 'number' THEN 'moments' WHEN f.reads <> 'tokens' THEN 'count' WHEN p.marks_presence THEN 'rows' END AS part
+        CASE
+            WHEN f.reads = 'number' THEN 'moments'
+            WHEN f.reads <> 'tokens' THEN 'count'
+            WHEN p.marks_presence THEN 'rows'
+        END AS part
     FROM (FROM nbsql_readings WHERE {{ wanted }}) AS f
     LEFT JOIN nbsql_positions AS p ON p.role = 'feature' AND p.feature = f.feature
     LEFT JOIN (
@@ -105,7 +110,9 @@ nbsql_grids AS MATERIALIZED (
         q.feature,
         (SELECT min(key_at) FROM nbsql_positions) - row_number() OVER (ORDER BY q.feature) AS key_at,
         list({
-            'key_at': p.key_at, 'key': {{ nbsql.escaped('level') }}, 'bin': CASE r.reads WHEN 'bin' THEN TRY_CAST(level AS INT) END,
+            'key_at': p.key_at,
+            'key': {{ nbsql.escaped('level') }},
+            'bin': CASE r.reads WHEN 'bin' THEN TRY_CAST(level AS INT) END,
             'bit': 1 << CAST(q.n - 1 AS INT)
         }) AS questions
     FROM {{ nbsql.questions() }}
@@ -116,8 +123,9 @@ nbsql_grids AS MATERIALIZED (
 nbsql_plan AS MATERIALIZED ({{ nbsql.few(plan) }})
 {%- endmacro %}
 
-{# A row for each thing that is read from a column: a feature, a member of another, or one of the `roles`. Most are just the column's
-   cell. Any other key or number is worked out and added to the end of its list, so its place is negative. #}
+{# A row for each thing that is read from a column: a feature, a member of another, or one of the `roles`. Most are just
+   the column's cell. Any other key or number is worked out and added to the end of its list, so its place is
+   negative. #}
 {% macro positions(wanted, roles, marks_presence) -%}
 {% set columns = 'feature, 0 AS n, column_name, kind, reads, reading, missing, lowest, low, high, zone' -%}
 {% set order = "ORDER BY reads = 'bin', feature, role, n" -%}
@@ -130,7 +138,13 @@ WITH nbsql_uses AS (
     FROM nbsql_readings
     WHERE is_member AND reads = 'category'
     UNION ALL BY NAME
-    SELECT part AS role, feature, n, value AS column_name, CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END AS reads, false AS missing, false AS marks_presence
+    SELECT
+        part AS role,
+        feature, n,
+        value AS column_name,
+        CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END AS reads,
+        false AS missing,
+        false AS marks_presence
     FROM nbsql_settings
     WHERE part IN ({{ nbsql.literals(roles + ['by']) }})
 )
@@ -152,4 +166,6 @@ JOIN nbsql_readers USING (column_name)
 {%- endmacro %}
 
 {# Rows of (feature, n): each feature's own edges and, if `folded`, all those of the lookup that it owns. #}
-{% macro runtime_edges(folded=false) %}SELECT feature, n FROM nbsql_settings WHERE part = 'edge'{{ ' UNION FROM nbsql_cuts' if folded else '' }}{% endmacro %}
+{% macro runtime_edges(folded=false) -%}
+SELECT feature, n FROM nbsql_settings WHERE part = 'edge'{{ ' UNION FROM nbsql_cuts' if folded else '' }}
+{%- endmacro %}

@@ -1,13 +1,16 @@
 {# Packs the scorecard into nbsql_packed: one row of lists, for the gather plan to index (see gather.sql).
 
      group    numbered by g, from 0
-     column   one of a row's sums, numbered by c. Each class of the row's group has one and, with alpha = 0, another for its zeros.
+     column   one of a row's sums, numbered by c. Each class of the row's group has one and, with alpha = 0, another for
+              its zeros.
      address  a lookup in a group, numbered from -1 downwards
      entry    one value at one address, numbered by e
 
-   A lambda cannot join, and DuckDB searches a list or a map from its start, so entries are found through a hash table. #}
+   A lambda cannot join, and DuckDB searches a list or a map from its start, so entries are found through a hash
+   table. #}
 
-{# Past this many entries x columns, a model is sparse: an entry holds only the classes that met it, and lookups are not shared. #}
+{# Past this many entries x columns, a model is sparse: an entry holds only the classes that met it, and lookups are not
+   shared. #}
 {% macro dense_cells() %}{{ return(8000000) }}{% endmacro %}
 
 {# nbsql_groups, nbsql_group_classes, and the one row of nbsql_pack_sizes. Follows nbsql.scorecard. #}
@@ -36,14 +39,17 @@ nbsql_pack_sizes AS MATERIALIZED (
         CAST(buckets - 1 AS UBIGINT) AS hash_mask
     FROM {{ nbsql.facts() }},
         (SELECT coalesce(max(class_place), 0) AS classes, count(DISTINCT g) AS groups FROM nbsql_group_classes),
-        (SELECT coalesce(sum(vocabulary), 0) AS entries FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)),
+        (
+            SELECT coalesce(sum(vocabulary), 0) AS entries
+            FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)
+        ),
         (SELECT count(*) AS features FROM nbsql_features)
     LIMIT 1
 )
 {%- endmacro %}
 
-{# Where a value's entry is to be looked for. One value has another bucket at each address, so the address needs no check.
-   Buckets are negative, as addresses are, and so count from the end of a list. #}
+{# Where a value's entry is to be looked for. One value has another bucket at each address, so the address needs no
+   check. Buckets are negative, as addresses are, and so count from the end of a list. #}
 {% macro bucket(value, address, mask) %}xor(CAST(hash({{ value }}) & {{ mask }} AS BIGINT), {{ address }}){% endmacro %}
 
 {# A list of `size` items, from rows of (place, item). The others are NULL. #}
@@ -71,7 +77,10 @@ nbsql_pack_sizes AS MATERIALIZED (
 {% set bitmaps %}
     SELECT
         (e - 1) * ((width + 62) // 63) + (c - 1) // 63 + 1 AS place,
-        {'met': bit_or(CAST(1 AS BIGINT) << ((c - 1) % 63)), 'first': CAST(sum(count(*)) OVER (ORDER BY place) - count(*) + 1 AS INT)} AS item
+        {
+            'met': bit_or(CAST(1 AS BIGINT) << ((c - 1) % 63)),
+            'first': CAST(sum(count(*)) OVER (ORDER BY place) - count(*) + 1 AS INT)
+        } AS item
     FROM nbsql_entry_points
     WHERE sparse
     GROUP BY place
@@ -86,7 +95,10 @@ nbsql_packed AS MATERIALIZED (
             slope * (1 - for_zeros) AS slope,
             curve * (1 - for_zeros) AS curve
         FROM (
-            SELECT *, CASE WHEN sparse THEN feature ELSE lookup END AS owner, unnest(range(width // classes)) AS for_zeros
+            SELECT
+                *,
+                CASE WHEN sparse THEN feature ELSE lookup END AS owner,
+                unnest(range(width // classes)) AS for_zeros
             FROM {{ scorecard }}, nbsql_pack_sizes
         ) AS s
         JOIN nbsql_group_classes USING (group_key, k)
@@ -120,7 +132,9 @@ nbsql_packed AS MATERIALIZED (
             list(key_at ORDER BY i) FILTER (part = 'count' AND second_at IS NULL) AS nbsql__single_keys,
             list({{ nbsql.struct_of('key_at second_at third_at') }} ORDER BY i) FILTER (second_at IS NOT NULL) AS nbsql__joint_keys,
             list(CAST(-1 - i AS BIGINT) ORDER BY second_at IS NOT NULL, i) FILTER (part = 'count') AS nbsql__first_addresses,
-            list({{ nbsql.struct_of('i place type numeric token_pattern reading shortest ngrams counted_as') }}) FILTER (reads = 'tokens') AS nbsql__token_features,
+            list(
+                {{ nbsql.struct_of('i place type numeric token_pattern reading shortest ngrams counted_as') }}
+            ) FILTER (reads = 'tokens') AS nbsql__token_features,
             bool_or(reads = 'tokens' AND (reading IS NOT NULL OR ngrams > 1 OR counted_as <> 'count')) AS nbsql__has_token_steps
         FROM nbsql_plan
     ) AS f
@@ -151,17 +165,27 @@ nbsql_entry_points AS MATERIALIZED (
     FROM (FROM nbsql_feature_entries WHERE sparse) AS v
     JOIN {{ addressed }} USING (address, value, width, sparse)
     UNION ALL
-    {#- Adding one number to every class changes no probability, so a dense entry holds each class's difference from the first. #}
+    {#- Adding one number to every class changes no probability, so a dense entry holds each class's difference from the
+        first. #}
     SELECT e, c, width, false, {{ points }} - first({{ points }}) OVER (PARTITION BY e ORDER BY c)
-    FROM (SELECT e, address, feature, value, factor, width, unnest(range(1, width + 1)) AS c FROM nbsql_feature_entries WHERE NOT sparse)
-    LEFT JOIN (SELECT address, feature, c, points FROM {{ addressed }} WHERE part = 'count' AND value IS NULL) AS unmet USING (address, feature, c)
+    FROM (
+        SELECT e, address, feature, value, factor, width, unnest(range(1, width + 1)) AS c
+        FROM nbsql_feature_entries
+        WHERE NOT sparse
+    )
+    LEFT JOIN (
+        SELECT address, feature, c, points
+        FROM {{ addressed }}
+        WHERE part = 'count' AND value IS NULL
+    ) AS unmet USING (address, feature, c)
     LEFT JOIN (SELECT address, feature, c, value, points FROM {{ addressed }}) AS met USING (address, feature, c, value)
     GROUP BY e, c, width
 )
 {%- endmacro %}
 
-{# nbsql_packed_curves. A curve is `smooth` if it loses no digits as a polynomial in x - anchor, and all a class's smooth curves are
-   one dot product. The others are sharp, as are all those of a model with groups, and are worked out one by one. #}
+{# nbsql_packed_curves. A curve is `smooth` if it loses no digits as a polynomial in x - anchor, and all a class's
+   smooth curves are one dot product. The others are sharp, as are all those of a model with groups, and are worked out
+   one by one. #}
 {% macro packed_curves(addressed) -%}
 {% set sharp_curves %}
     SELECT ((j - 1) * groups + g) * width + c AS place, {{ nbsql.struct_of('points centre slope curve') }} AS item
@@ -175,10 +199,17 @@ nbsql_anchored AS (
 ),
 nbsql_numbered_curves AS MATERIALIZED (
     SELECT *, dense_rank() OVER (PARTITION BY smooth ORDER BY i) AS j
-    FROM (SELECT *, groups = 1 AND max(curve * shift * shift) OVER (PARTITION BY i) <= 1000 AS smooth FROM nbsql_anchored)
+    FROM (
+        SELECT *, groups = 1 AND max(curve * shift * shift) OVER (PARTITION BY i) <= 1000 AS smooth
+        FROM nbsql_anchored
+    )
 ),
 nbsql_polynomials AS (
-    SELECT c, list(points + slope * anchor - curve * shift * shift ORDER BY j) || list(slope + 2 * curve * shift ORDER BY j) || list(-curve ORDER BY j) AS terms
+    SELECT
+        c,
+        list(points + slope * anchor - curve * shift * shift ORDER BY j)
+            || list(slope + 2 * curve * shift ORDER BY j)
+            || list(-curve ORDER BY j) AS terms
     FROM nbsql_numbered_curves
     WHERE smooth
     GROUP BY c

@@ -1,9 +1,10 @@
-{# Reads a source's rows by nbsql_plan. A row's cells become the lists nbsql__texts, nbsql__reals, nbsql__lists and nbsql__amounts, in
-   the order of its columns. Each row then meets a recipe: one row, which lists the numbers or keys that must be worked out from the
-   cells. So each formula of sql/read is in the query once, and runs only where it is needed.
+{# Reads a source's rows by nbsql_plan. A row's cells become the lists nbsql__texts, nbsql__reals, nbsql__lists and
+   nbsql__amounts, in the order of its columns. Each row then meets a recipe: one row, which lists the numbers or keys
+   that must be worked out from the cells. So each formula of sql/read is in the query once, and runs only where it is
+   needed.
 
-   A lambda over an empty list still costs DuckDB a pass over the rows, so each is behind a test. No row is filtered out, since DuckDB
-   would copy the lists' expressions into the filter. #}
+   A lambda over an empty list still costs DuckDB a pass over the rows, so each is behind a test. No row is filtered
+   out, since DuckDB would copy the lists' expressions into the filter. #}
 
 {% macro number_recipe(roles) -%}
 SELECT
@@ -13,7 +14,9 @@ SELECT
         ELSE reads = 'category' AND type IN ('integer', 'number')
     END), '') AS nbsql__tags_needing_text,
     bool_or(type IN ('list', 'map')) AS nbsql__has_lists,
-    list({{ nbsql.struct_of('place name type numeric wanted reads kind lowest low high') }} ORDER BY x_at) FILTER (derives_number) AS nbsql__numbers,
+    list(
+        {{ nbsql.struct_of('place name type numeric wanted reads kind lowest low high') }} ORDER BY x_at
+    ) FILTER (derives_number) AS nbsql__numbers,
     {%- if roles %}
     first({{ nbsql.struct_of('place numeric key_at') }}) FILTER (role = 'label') AS nbsql__label_column,
     first({{ nbsql.struct_of('place name') }}) FILTER (role = 'weight_column') AS nbsql__weight_column,
@@ -23,8 +26,8 @@ FROM nbsql_positions
 HAVING (FROM nbsql_matching)
 {%- endmacro %}
 
-{# nbsql_row_numbers: the columns `keep` of `rows`, with their lists and all their numbers. If `labelled`, each row has a nbsql__weight,
-   and nothing is worked out where that is 0. #}
+{# nbsql_row_numbers: the columns `keep` of `rows`, with their lists and all their numbers. If `labelled`, each row has
+   a nbsql__weight, and nothing is worked out where that is 0. #}
 {% macro runtime_numbers(rows, keep, labelled=false) -%}
 {% set cell, number = 'COLUMNS(nbsql_row.*)', 'nbsql__numbers[nbsql__i]' -%}
 nbsql_row_lists AS NOT MATERIALIZED (
@@ -32,7 +35,8 @@ nbsql_row_lists AS NOT MATERIALIZED (
         {{ keep }},
         nbsql_number_recipe.*,
         list_value(UNPACK(CASE
-            WHEN typeof({{ cell }}) = 'VARCHAR' OR contains(nbsql__tags_needing_text, {{ nbsql.column_tag(cell) }}) THEN {{ nbsql.cell_text(cell) }}
+            WHEN typeof({{ cell }}) = 'VARCHAR' OR contains(nbsql__tags_needing_text, {{ nbsql.column_tag(cell) }})
+                THEN {{ nbsql.cell_text(cell) }}
         END)) AS nbsql__texts,
         list_value(UNPACK({{ nbsql.cell_real(cell) }})) AS nbsql__reals,
         CASE WHEN nbsql__has_lists THEN list_value(UNPACK({{ nbsql.cell_list(cell) }})) END AS nbsql__lists,
@@ -57,7 +61,8 @@ nbsql_row_weights AS NOT MATERIALIZED (
 ),
 {%- endif %}
 {% set unbounded %}list_transform(nbsql__numbers, lambda nbsql__r: CASE
-    WHEN nbsql__r.reads <> 'tokens' THEN {{ nbsql.cell_number('nbsql__texts[nbsql__r.place]', 'nbsql__reals[nbsql__r.place]', nbsql.fields('nbsql__r')) }}
+    WHEN nbsql__r.reads <> 'tokens'
+        THEN {{ nbsql.cell_number('nbsql__texts[nbsql__r.place]', 'nbsql__reals[nbsql__r.place]', nbsql.fields('nbsql__r')) }}
     WHEN {{ nbsql.cell_present('nbsql__r') }} THEN 0
 END){% endset -%}
 {% set bounded = nbsql.at_least(nbsql.clipped('nbsql__x', number ~ '.low', number ~ '.high'), number ~ '.lowest', number ~ '.name', number ~ '.kind') -%}
@@ -71,23 +76,32 @@ nbsql_row_numbers AS NOT MATERIALIZED (
 {%- endmacro %}
 
 {% macro cell_present(reader) -%}
-CASE WHEN {{ reader }}.numeric THEN nbsql__reals[{{ reader }}.place] IS NOT NULL ELSE nbsql__texts[{{ reader }}.place] IS NOT NULL END
+CASE
+    WHEN {{ reader }}.numeric THEN nbsql__reals[{{ reader }}.place] IS NOT NULL
+    ELSE nbsql__texts[{{ reader }}.place] IS NOT NULL
+END
 {%- endmacro %}
 
-{# nbsql_row_cells: nbsql_row_numbers with all its keys, and nbsql__group. If `labelled`, it has nbsql__class, which is NULL in a row
-   that does not count. `edges` is a SELECT of (feature, n). #}
+{# nbsql_row_cells: nbsql_row_numbers with all its keys, and nbsql__group. If `labelled`, it has nbsql__class, which is
+   NULL in a row that does not count. `edges` is a SELECT of (feature, n). #}
 {% macro runtime_cells(edges, labelled=false) -%}
 {% set or_uncounted = ' OR nbsql__weight = 0' if labelled else '' -%}
 nbsql_key_recipe AS MATERIALIZED (
     SELECT
         list({'x_at': x_at, 'missing': missing, 'edges': coalesce(edges, []), 'strides': {{ nbsql.strides('edges') }}} ORDER BY key_at)
             FILTER (reads = 'bin') AS nbsql__bins,
-        list({{ nbsql.struct_of('place x_at is_plain reading zone type wanted yes no keeps_digits') }} ORDER BY key_at) FILTER (reads <> 'bin') AS nbsql__keys,
+        list(
+            {{ nbsql.struct_of('place x_at is_plain reading zone type wanted yes no keeps_digits') }} ORDER BY key_at
+        ) FILTER (reads <> 'bin') AS nbsql__keys,
         list({'boolean': wanted = 'boolean' AND reading IS NULL, 'missing': missing, 'member': role = 'member'} ORDER BY key_at)
             FILTER (reads <> 'bin') AS nbsql__spellings,
         min(key_at) AS nbsql__first_key,
         (SELECT list(questions ORDER BY key_at) FROM nbsql_grids) AS nbsql__grids
-    FROM (SELECT *, reading IS NULL AND type = 'text' AND wanted = 'text' AS is_plain FROM nbsql_positions WHERE derives_key)
+    FROM (
+        SELECT *, reading IS NULL AND type = 'text' AND wanted = 'text' AS is_plain
+        FROM nbsql_positions
+        WHERE derives_key
+    )
     LEFT JOIN (SELECT feature, list(n ORDER BY n) AS edges FROM ({{ edges }}) GROUP BY feature) USING (feature)
 ),
 nbsql_row_keys AS NOT MATERIALIZED (
@@ -131,12 +145,14 @@ list_transform(
 list_transform(
     list_transform(nbsql__keys, lambda nbsql__r: CASE
         WHEN nbsql__r.is_plain THEN {{ text }}
-        WHEN nbsql__r.reading IS NOT NULL THEN {{ nbsql.runtime_time_part('nbsql__r.reading', x, 'nbsql__r.zone', text, 'nbsql__r.type') }}
+        WHEN nbsql__r.reading IS NOT NULL
+            THEN {{ nbsql.runtime_time_part('nbsql__r.reading', x, 'nbsql__r.zone', text, 'nbsql__r.type') }}
         ELSE {{ nbsql.cell_key(text, x, nbsql.fields('nbsql__r')) }}
     END),
     lambda nbsql__key, nbsql__i: CASE
         WHEN nbsql__key IS NULL THEN CASE WHEN {{ spelling }}.missing THEN {{ nbsql.missing_key() }} END
-        WHEN {{ spelling }}.boolean AND lower(nbsql__key) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}) THEN {{ nbsql.boolean_key('nbsql__key') }}
+        WHEN {{ spelling }}.boolean AND lower(nbsql__key) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }})
+            THEN {{ nbsql.boolean_key('nbsql__key') }}
         WHEN {{ spelling }}.member THEN {{ nbsql.escaped('nbsql__key') }}
         ELSE nbsql__key
     END)
@@ -153,7 +169,9 @@ list_transform(
 {%- endmacro %}
 
 {# The value that a row of nbsql_plan, `p`, finds in a row of nbsql_row_cells. #}
-{% macro picked_value(p) %}CASE WHEN {{ p }}.second_at IS NULL THEN nbsql__texts[{{ p }}.key_at] ELSE {{ nbsql.picked_joint(p) }} END{% endmacro %}
+{% macro picked_value(p) -%}
+CASE WHEN {{ p }}.second_at IS NULL THEN nbsql__texts[{{ p }}.key_at] ELSE {{ nbsql.picked_joint(p) }} END
+{%- endmacro %}
 
 {% macro picked_joint(p) -%}
 nbsql__texts[{{ p }}.key_at] || '|' || CASE
@@ -162,13 +180,16 @@ nbsql__texts[{{ p }}.key_at] || '|' || CASE
 END
 {%- endmacro %}
 
-{# nbsql_shown: the columns `keep` of `cells`, with all that they show but tokens. A cross join hands each feature the same chunk of
-   rows without copying it. #}
+{# nbsql_shown: the columns `keep` of `cells`, with all that they show but tokens. A cross join hands each feature the
+   same chunk of rows without copying it. #}
 {% macro runtime_shown(cells, keep) -%}
 nbsql_shown AS NOT MATERIALIZED (
     SELECT
         {{ keep }}, part, feature,
-        CASE WHEN part = 'count' THEN {{ nbsql.picked_value('p') }} WHEN part = 'class' OR nbsql__reals[x_at] IS NOT NULL THEN '' END AS value,
+        CASE
+            WHEN part = 'count' THEN {{ nbsql.picked_value('p') }}
+            WHEN part = 'class' OR nbsql__reals[x_at] IS NOT NULL THEN ''
+        END AS value,
         CASE WHEN part = 'moments' THEN nbsql__reals[x_at] END AS x
     FROM {{ cells }}
     CROSS JOIN (FROM nbsql_plan WHERE part IS NOT NULL) AS p
@@ -185,7 +206,10 @@ nbsql_shown AS NOT MATERIALIZED (
 nbsql_shown_values AS NOT MATERIALIZED (
     SELECT {{ keep }}, feature, value, 1e0 AS amount FROM nbsql_shown WHERE part = 'count'
     UNION ALL
-    SELECT {{ keep }}, feature, value, {{ 'sum(amount) FROM nbsql_tokens GROUP BY ALL' if merged else 'amount FROM nbsql_tokens' }}
+    SELECT
+        {{ keep }},
+        feature, value,
+        {{ 'sum(amount) FROM nbsql_tokens GROUP BY ALL' if merged else 'amount FROM nbsql_tokens' }}
 ),
 nbsql_shown_numbers AS NOT MATERIALIZED (
     SELECT {{ keep }}, part, feature, CASE WHEN value IS NOT NULL THEN coalesce(x, 0) END AS x

@@ -27,12 +27,20 @@ END
 {% macro token_settings() %}i, feature, type, token_pattern, reading, shortest, ngrams, counted_as{% endmacro %}
 
 {% macro document_text(reader) -%}
-CASE WHEN {{ reader }}.type NOT IN ('list', 'map') AND {{ nbsql.cell_present(reader) }} THEN nbsql__texts[{{ reader }}.place] END
+CASE
+    WHEN {{ reader }}.type NOT IN ('list', 'map') AND {{ nbsql.cell_present(reader) }}
+        THEN nbsql__texts[{{ reader }}.place]
+END
 {%- endmacro %}
 
 {# A SELECT of the documents in `cells`: the columns `keep`, once for each feature of tokens that is `wanted`. #}
 {% macro runtime_documents(cells, keep, wanted='true') -%}
-SELECT {{ keep }}, {{ nbsql.token_settings() }}, nbsql__lists[place] AS list, nbsql__amounts[place] AS amounts, {{ nbsql.document_text('p') }} AS text
+SELECT
+    {{ keep }},
+    {{ nbsql.token_settings() }},
+    nbsql__lists[place] AS list,
+    nbsql__amounts[place] AS amounts,
+    {{ nbsql.document_text('p') }} AS text
 FROM {{ cells }}
 CROSS JOIN (FROM nbsql_plan WHERE reads = 'tokens' AND {{ wanted }}) AS p
 {%- endmacro %}

@@ -16,7 +16,8 @@
      grid_rows         the rows that a grid is grown on
      text_features     those that a model keeps of one column
      text_model_rows   the rows that they may take in the model
-     price_of_a_row    the share of the log loss that a way to read a text must save, for each row that it adds to the model #}
+     price_of_a_row    the share of the log loss that a way to read a text must save, for each row that it adds to the
+                       model #}
 {% macro tune_limits() %}
     {{ return({
         'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
@@ -101,4 +102,6 @@ FROM nbsql_given
 WHERE name = 'alpha' AND number = 0
 {%- endmacro %}
 
-{% macro no_settings_to_tune() %}tune chooses the settings itself. To recount a tuned model, pass settings to train.{% endmacro %}
+{% macro no_settings_to_tune() -%}
+tune chooses the settings itself. To recount a tuned model, pass settings to train.
+{%- endmacro %}

@@ -1,7 +1,8 @@
 {# What the search chooses among, and the rows on which it does so. #}
 
-{# Every candidate of the first round: the views of views.sql and of texts.sql, and the projections. Weights are kept for two
-   more sorts of candidate, which have no row here: the prior is candidate 0, and the bias of class k is candidate -k. #}
+{# Every candidate of the first round: the views of views.sql and of texts.sql, and the projections. Weights are kept
+   for two more sorts of candidate, which have no row here: the prior is candidate 0, and the bias of class k is
+   candidate -k. #}
 {% macro first_candidates(views, text_views, text_readings, sample) -%}
 WITH nbsql_all_candidates AS (
     SELECT v.*, reading
@@ -28,18 +29,26 @@ WITH nbsql_counted_sizes AS (
     FROM {{ sample }}
 ),
 nbsql_row_cost AS (
-    {#- Interactions and grids add about 30 candidates. A token costs a sixth of a term for each class that it is likely to have met. #}
+    {#- Interactions and grids add about 30 candidates. A token costs a sixth of a term for each class that it is likely
+        to have met. #}
     SELECT
         *,
-        rivals * (weighed + CASE WHEN members > 1 THEN 30 ELSE 5 END) + tokens / greatest(rows, 1) * least(classes, 20) / 6 AS terms_per_row
+        rivals * (weighed + CASE WHEN members > 1 THEN 30 ELSE 5 END)
+            + tokens / greatest(rows, 1) * least(classes, 20) / 6 AS terms_per_row
     FROM nbsql_counted_sizes,
-        (SELECT count(*) FILTER (list_contains(uses, 'alone')) AS weighed, count(*) FILTER (list_contains(uses, 'asked')) AS members FROM {{ candidates }}),
+        (
+            SELECT
+                count(*) FILTER (list_contains(uses, 'alone')) AS weighed,
+                count(*) FILTER (list_contains(uses, 'asked')) AS members
+            FROM {{ candidates }}
+        ),
         (SELECT coalesce(sum(len(tokens)), 0) AS tokens FROM {{ tokens }})
 )
 SELECT
     classes,
     rivals,
-    rows <= {{ limits.small_rows }} AND {{ nbsql.tune_folds() + 1 }} * rows * terms_per_row <= {{ limits.small_terms }} AS is_small,
+    rows <= {{ limits.small_rows }}
+        AND {{ nbsql.tune_folds() + 1 }} * rows * terms_per_row <= {{ limits.small_terms }} AS is_small,
     rows >= 50 * (weighed + 60) AS has_rows_to_spare,
     CASE
         WHEN is_small THEN rows
@@ -48,29 +57,38 @@ SELECT
 FROM nbsql_row_cost
 {%- endmacro %}
 
-{# The search runs once for each row of this relation, side by side, and fits and grows nothing on the rows of its held_out_fold,
-   which judge it. On a small sample each fold takes a turn, and a last run, of a fold that does not exist, makes the model itself. #}
+{# The search runs once for each row of this relation, side by side, and fits and grows nothing on the rows of its
+   held_out_fold, which judge it. On a small sample each fold takes a turn, and a last run, of a fold that does not
+   exist, makes the model itself. #}
 {% macro splits(size, budget) -%}
 SELECT CAST(unnest(range(CASE WHEN is_small THEN {{ nbsql.tune_folds() + 1 }} ELSE 1 END)) AS INT) AS held_out_fold
 FROM {{ size }}, {{ budget }}
 WHERE hopeless IS NULL
 {%- endmacro %}
 
-{# The rows that get terms: all of fold 0, and fitted_rows of the others. Those fill one fold after another, since each fold needs
-   counts of its own, unless the folds are periods. Weights are scaled to average 1 in the sample.
+{# The rows that get terms: all of fold 0, and fitted_rows of the others. Those fill one fold after another, since each
+   fold needs counts of its own, unless the folds are periods. Weights are scaled to average 1 in the sample.
 
-   DuckDB is quick on long lists, so rows of one fold and class are put in numbered blocks, each row at a `place` from 0. #}
+   DuckDB is quick on long lists, so rows of one fold and class are put in numbered blocks, each row at a `place` from
+   0. #}
 {% macro scored_rows(sample, size, scheme) -%}
 WITH nbsql_picked_rows AS (
     SELECT row_id, k, group_number, fold, rivals, weight / avg(weight) OVER () AS weight
     FROM {{ sample }}, {{ size }}, (SELECT clock IS NOT NULL AS is_dated FROM {{ scheme }})
     {#- Multiples of the golden ratio spread the rows evenly over the classes. #}
     QUALIFY fold = 0 OR fitted_rows >= row_number() OVER (
-        ORDER BY fold = 0, CASE WHEN NOT is_dated THEN fold END, row_id // {{ nbsql.tune_folds() }} * 0.6180339887 % 1, row_id
+        ORDER BY
+            fold = 0,
+            CASE WHEN NOT is_dated THEN fold END,
+            row_id // {{ nbsql.tune_folds() }} * 0.6180339887 % 1,
+            row_id
     )
 ),
 nbsql_ranked_rows AS (
-    SELECT *, row_number() OVER (PARTITION BY fold, k ORDER BY row_id) - 1 AS rank, greatest(256 // rivals, 1) AS block_size
+    SELECT
+        *,
+        row_number() OVER (PARTITION BY fold, k ORDER BY row_id) - 1 AS rank,
+        greatest(256 // rivals, 1) AS block_size
     FROM nbsql_picked_rows
 )
 SELECT
@@ -91,14 +109,16 @@ FROM {{ scored }}, (SELECT classes FROM {{ size }})
 GROUP BY block, fold, k, classes
 {%- endmacro %}
 
-{# (candidate, member, value, code) for the views that may be members of an interaction or a grid. Members are numbered from 1, and
-   each one's values from 0: bins in their own order. #}
+{# (candidate, member, value, code) for the views that may be members of an interaction or a grid. Members are numbered
+   from 1, and each one's values from 0: bins in their own order. #}
 {% macro member_codes(observed, candidates) -%}
 SELECT
     candidate,
     CAST(dense_rank() OVER (ORDER BY candidate) AS INT) AS member,
     value,
-    CAST(row_number() OVER (PARTITION BY candidate ORDER BY CASE WHEN reads = 'bin' THEN CAST(value AS INT) END, value) - 1 AS INT) AS code
+    CAST(
+        row_number() OVER (PARTITION BY candidate ORDER BY CASE WHEN reads = 'bin' THEN CAST(value AS INT) END, value) - 1 AS INT
+    ) AS code
 FROM (
     SELECT DISTINCT candidate, value
     FROM {{ observed }}

@@ -11,13 +11,21 @@ WITH nbsql_shown_cells AS MATERIALIZED (
         left(value, 40) AS text
     FROM {{ cells }}
     JOIN (SELECT row_id, k FROM {{ sample }}) USING (row_id)
-    JOIN (SELECT column_name, is_unique FROM {{ columns }} WHERE family NOT IN ('list', 'map') AND (dropped IS NULL OR has_gaps)) USING (column_name)
+    JOIN (
+        SELECT column_name, is_unique
+        FROM {{ columns }}
+        WHERE family NOT IN ('list', 'map') AND (dropped IS NULL OR has_gaps)
+    ) USING (column_name)
 ),
 nbsql_doubts AS (
-    SELECT column_name, 'predicts the label almost perfectly by itself, so it may be a leak. If it is not known at the time of a prediction, name it in exclude.' AS doubt
+    SELECT
+        column_name,
+        'predicts the label almost perfectly by itself, so it may be a leak. If it is not known at the time of a prediction, name it in exclude.' AS doubt
     FROM ({{ nbsql.leaks('nbsql_shown_cells', sample) }})
     UNION ALL
-    SELECT column_name, 'looks like the key of something that has several rows. To learn how the model does on new ones, name it as split_by.'
+    SELECT
+        column_name,
+        'looks like the key of something that has several rows. To learn how the model does on new ones, name it as split_by.'
     FROM ({{ nbsql.entity_keys('nbsql_shown_cells', columns, sample) }})
     WHERE NOT {{ nbsql.is_given('split_by') }}
     QUALIFY row_number() OVER (ORDER BY is_likely DESC, column_name) <= CASE WHEN is_likely THEN 3 ELSE 1 END
@@ -27,8 +35,9 @@ FROM nbsql_doubts
 QUALIFY row_number() OVER (PARTITION BY doubt ORDER BY column_name) <= 10
 {%- endmacro %}
 
-{# The columns in whose order the class changes from row to row a tenth as often as by chance. A category's first row has no
-   neighbour to differ from, but a category with a single row says nothing, and counts as a change. A few thousand rows show that. #}
+{# The columns in whose order the class changes from row to row a tenth as often as by chance. A category's first row
+   has no neighbour to differ from, but a category with a single row says nothing, and counts as a change. A few
+   thousand rows show that. #}
 {% macro leaks(cells, sample) -%}
 WITH nbsql_some_rows AS (
     SELECT row_id, least(count(*) OVER (PARTITION BY k), greatest(5000 // max(k) OVER (), 20)) AS class_size
@@ -39,7 +48,8 @@ nbsql_class_changes AS (
     SELECT
         column_name, k, class_size,
         CASE
-            WHEN x IS NOT NULL AND lag(x) OVER sorted IS NOT NULL OR value_hash = lag(value_hash) OVER sorted THEN k <> lag(k) OVER sorted
+            WHEN x IS NOT NULL AND lag(x) OVER sorted IS NOT NULL OR value_hash = lag(value_hash) OVER sorted
+                THEN k <> lag(k) OVER sorted
             ELSE x IS NULL AND value_hash IS DISTINCT FROM lead(value_hash) OVER sorted
         END AS is_change
     FROM {{ cells }}
@@ -52,8 +62,9 @@ GROUP BY column_name
 HAVING count(*) >= 30 AND count(*) FILTER (is_change) - count(DISTINCT k) + 1 < 0.1 * (count(*) - avg(class_size)) - 1
 {%- endmacro %}
 
-{# (column_name, is_likely). A key has many values, which repeat, and it is named or spelt like a key. Or else two rows with the
-   same value are far more alike, in another column or in their class, than two rows with neighbouring values. #}
+{# (column_name, is_likely). A key has many values, which repeat, and it is named or spelt like a key. Or else two rows
+   with the same value are far more alike, in another column or in their class, than two rows with neighbouring
+   values. #}
 {% macro entity_keys(cells, columns, sample) -%}
 WITH nbsql_repeating AS MATERIALIZED (
     SELECT
@@ -73,9 +84,14 @@ WITH nbsql_repeating AS MATERIALIZED (
     QUALIFY row_number() OVER (ORDER BY is_named_like_key DESC, family DESC, is_whole DESC, different DESC, column_name) <= 10
 ),
 nbsql_neighbours AS (
-    SELECT column_name AS key_name, row_id, lag(row_id) OVER sorted AS neighbour, value_hash = lag(value_hash) OVER sorted AS has_same_key
+    SELECT
+        column_name AS key_name,
+        row_id,
+        lag(row_id) OVER sorted AS neighbour,
+        value_hash = lag(value_hash) OVER sorted AS has_same_key
     FROM {{ cells }}
-    WHERE column_name IN (SELECT column_name FROM nbsql_repeating WHERE has_many_values AND NOT is_named_like_key) AND text IS NOT NULL
+    WHERE column_name IN (SELECT column_name FROM nbsql_repeating WHERE has_many_values AND NOT is_named_like_key)
+        AND text IS NOT NULL
     WINDOW sorted AS (PARTITION BY column_name ORDER BY x, text, value_hash, hash(row_id))
 ),
 nbsql_some_pairs AS MATERIALIZED (
@@ -91,7 +107,13 @@ nbsql_pair_gaps AS (
         key_name, column_name, has_same_key,
         CASE WHEN count(x) = 2 THEN max(x) - min(x) ELSE CAST(min(value_hash) <> max(value_hash) AS INT) END AS gap
     FROM nbsql_some_pairs
-    JOIN (SELECT column_name, row_id, x, value_hash FROM {{ cells }} UNION ALL SELECT '', row_id, NULL, k FROM {{ sample }}) USING (row_id)
+    JOIN (
+        SELECT column_name, row_id, x, value_hash
+        FROM {{ cells }}
+        UNION ALL
+        SELECT '', row_id, NULL, k
+        FROM {{ sample }}
+    ) USING (row_id)
     WHERE column_name <> key_name
     GROUP BY key_name, column_name, has_same_key, pair
 ),

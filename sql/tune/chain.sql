@@ -2,8 +2,9 @@
 
 {# A query for the tuned settings. `supplied` maps the relations that the front makes to their queries.
 
-   The rounds are a recursion, because the time that DuckDB takes to plan a query grows with the square of its length. A recursion
-   has only one relation, so each row of the history travels in it as a struct, in a column named for the relation it belongs to. #}
+   The rounds are a recursion, because the time that DuckDB takes to plan a query grows with the square of its length. A
+   recursion has only one relation, so each row of the history travels in it as a struct, in a column named for the
+   relation it belongs to. #}
 {% macro chained_search(supplied) -%}
 {% set history = nbsql.round_history() -%}
 WITH RECURSIVE {{ nbsql.as_ctes(nbsql.opening_steps(), supplied) }},
@@ -17,7 +18,10 @@ nbsql_history AS (
     )
     UNION ALL
     (
-        WITH nbsql_round AS MATERIALIZED (FROM nbsql_rounds WHERE round = (SELECT max(rounds_done) + 1 FROM nbsql_history)),
+        WITH nbsql_round AS MATERIALIZED (
+            FROM nbsql_rounds
+            WHERE round = (SELECT max(rounds_done) + 1 FROM nbsql_history)
+        ),
         {{ nbsql.unpacked_history('nbsql_history') }},
         {{ nbsql.as_ctes(nbsql.round_steps(nbsql.grown_kinds()), {}) }}
         SELECT round, {{ history | join(', ') }}
@@ -40,11 +44,16 @@ FROM (
 
 {% macro unpacked_history(packed) -%}
 {% for relation in nbsql.round_history() -%}
-{{ relation }} AS NOT MATERIALIZED (SELECT {{ relation }}.* FROM {{ packed }} WHERE {{ relation }} IS NOT NULL){{ ',\n' if not loop.last else '' }}
+{{ relation }} AS NOT MATERIALIZED (
+    SELECT {{ relation }}.*
+    FROM {{ packed }}
+    WHERE {{ relation }} IS NOT NULL
+){{ ',\n' if not loop.last else '' }}
 {%- endfor %}
 {%- endmacro %}
 
-{# DuckDB cannot tell the size of a CTE, so it is told which are small and which large, or it would build its hash tables on the large ones. #}
+{# DuckDB cannot tell the size of a CTE, so it is told which are small and which large, or it would build its hash
+   tables on the large ones. #}
 {% macro as_ctes(steps, supplied) -%}
 {% for step in steps -%}
 {% set query = step.query or supplied[step.relation] -%}
@@ -52,10 +61,4 @@ FROM (
 {{ nbsql.seemingly_large(query) if step.large else nbsql.few(query) }}
 ){{ ',\n' if not loop.last else '' }}
 {%- endfor %}
-{%- endmacro %}
-
-{# The same rows. DuckDB expects the second part of the union to have thousands more, but it has none. #}
-{% macro seemingly_large(query) -%}
-SELECT * EXCLUDE (nbsql__none)
-FROM (FROM ({{ query }}) UNION ALL BY NAME SELECT range AS nbsql__none FROM range(20000) WHERE range * range < 0)
 {%- endmacro %}

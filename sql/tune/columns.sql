@@ -13,10 +13,15 @@
 
 {% macro has_kind(name) %}{{ nbsql.named_in('kinds', name) }}{% endmacro %}
 
-{% macro named_like_id(name) %}regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$'){% endmacro %}
+{% macro named_like_id(name) -%}
+regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$')
+{%- endmacro %}
 
 {% macro named_like_serial(name) -%}
-({{ nbsql.named_like_id(name) }} OR regexp_matches(lower({{ name }}), '(^|[^a-z])(no|nr|number|invoice|serial|seq|row|ref|key)$'))
+(
+    {{ nbsql.named_like_id(name) }}
+        OR regexp_matches(lower({{ name }}), '(^|[^a-z])(no|nr|number|invoice|serial|seq|row|ref|key)$')
+)
 {%- endmacro %}
 
 {# The span of x, less what a placeholder such as 1970-01-01 would add. #}
@@ -27,7 +32,9 @@
 (CASE
         WHEN {{ nbsql.has_kind(name) }} THEN false
         WHEN {{ nbsql.named_in('split_time', name) }} THEN family IN ('number', 'time')
-        ELSE family = 'time' AND {{ span }} < 30 * 365 * 86400 AND NOT regexp_matches(lower({{ name }}), 'birth|(^|[^a-z])(dob|born)([^a-z]|$)')
+        ELSE family = 'time'
+            AND {{ span }} < 30 * 365 * 86400
+            AND NOT regexp_matches(lower({{ name }}), 'birth|(^|[^a-z])(dob|born)([^a-z]|$)')
     END) IS TRUE
 {%- endmacro %}
 
@@ -119,14 +126,21 @@ nbsql_recurring_words AS (
 SELECT
     column_name,
     avg(len(words)) >= 2
-        AND avg(CAST(regexp_matches(opening, '[\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}{{ nbsql.unspaced_scripts() }}]') AS INT)) > 0.5 AS reads_as_language,
-    column_name IN (SELECT column_name FROM nbsql_recurring_words GROUP BY column_name HAVING sum(n) > max(texts) / 5) AS shares_words
+        AND avg(
+            CAST(regexp_matches(opening, '[\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}{{ nbsql.unspaced_scripts() }}]') AS INT)
+        ) > 0.5 AS reads_as_language,
+    column_name IN (
+        SELECT column_name
+        FROM nbsql_recurring_words
+        GROUP BY column_name
+        HAVING sum(n) > max(texts) / 5
+    ) AS shares_words
 FROM nbsql_opening_words
 GROUP BY column_name
 {%- endmacro %}
 
-{# The `profiles`, confirmed by `ratios` (column_name, ratio), with why a column is `dropped` if it is. A whole number is an ID
-   only if it runs with few gaps, and a text only if it rarely repeats. #}
+{# The `profiles`, confirmed by `ratios` (column_name, ratio), with why a column is `dropped` if it is. A whole number
+   is an ID only if it runs with few gaps, and a text only if it rarely repeats. #}
 {% macro sorted_columns(profiles, ratios) -%}
 WITH nbsql_confirmed AS (
     SELECT * REPLACE (

@@ -1,17 +1,20 @@
 {# Grows grids: a few yes-or-no questions, whose answers together tell apart the rows that the leading fit gets wrong.
 
-   Each grid is offered 62 random questions, and a row's answers to them are the bits of one number. A set of questions is a mask of
-   those bits, so a row's cell in the grid is `answers & mask`. A question is a struct: is the code of `member` from `low` to `high`? #}
+   Each grid is offered 62 random questions, and a row's answers to them are the bits of one number. A set of questions
+   is a mask of those bits, so a row's cell in the grid is `answers & mask`. A question is a struct: is the code of
+   `member` from `low` to `high`? #}
 
 {% macro answer_bits(questions) -%}
 list_bit_or(list_transform({{ questions }}, lambda q, i: CAST(codes[q.member] BETWEEN q.low AND q.high AS BIGINT) << (i - 1)))
 {%- endmacro %}
 
 {# A whole number from 0 to below `size`, which depends only on the seed and the `keys`. #}
-{% macro random_below(size, keys) %}CAST(hash(hash({{ keys }}, {{ nbsql.tune_seed() }})) % CAST({{ size }} AS UBIGINT) AS INT){% endmacro %}
+{% macro random_below(size, keys) -%}
+CAST(hash(hash({{ keys }}, {{ nbsql.tune_seed() }})) % CAST({{ size }} AS UBIGINT) AS INT)
+{%- endmacro %}
 
-{# (held_out_fold, candidate, questions): the new grids, each with the questions that it may choose from. One is about a view
-   of a column that matters, at the value of a random row. #}
+{# (held_out_fold, candidate, questions): the new grids, each with the questions that it may choose from. One is about a
+   view of a column that matters, at the value of a random row. #}
 {% macro offered_questions(members, coded_rows, sample) -%}
 {% set limits = nbsql.tune_limits() -%}
 WITH nbsql_askable AS (
@@ -39,17 +42,21 @@ nbsql_random_choices AS (
 SELECT
     held_out_fold,
     candidate,
-    list({'member': view.member, 'low': CASE WHEN view.reads = 'bin' THEN 0 ELSE codes[view.member] END, 'high': codes[view.member]} ORDER BY position) AS questions
+    list(
+        {'member': view.member, 'low': CASE WHEN view.reads = 'bin' THEN 0 ELSE codes[view.member] END, 'high': codes[view.member]}
+        ORDER BY position
+    ) AS questions
 FROM {{ coded_rows }}
 JOIN nbsql_random_choices USING (row_id)
 GROUP BY held_out_fold, candidate
 {%- endmacro %}
 
-{# (candidate, answers, k, weight, target): what each grid is grown on, which is at most half of the rows, picked at random.
+{# (candidate, answers, k, weight, target): what each grid is grown on, which is at most half of the rows, picked at
+   random.
 
-   A row counts for more where the leading fit is wrong. Its target for a class is 1 if that is its own and otherwise 0, less half the
-   probability that the fit gives it, times that weight. A row has one line for its own class, and one without weight for each likely
-   rival. A row that was not scored is taken to be of the usual difficulty. #}
+   A row counts for more where the leading fit is wrong. Its target for a class is 1 if that is its own and otherwise 0,
+   less half the probability that the fit gives it, times that weight. A row has one line for its own class, and one
+   without weight for each likely rival. A row that was not scored is taken to be of the usual difficulty. #}
 {% macro grid_targets(offers, residuals, coded_rows, sample) -%}
 WITH nbsql_grid_rows AS MATERIALIZED (
     SELECT
@@ -58,7 +65,13 @@ WITH nbsql_grid_rows AS MATERIALIZED (
         coalesce(residual, 0) AS error,
         0.4 + coalesce(residual, (SELECT round(avg(residual), 2) FROM {{ residuals }} WHERE is_own)) AS weight
     FROM {{ coded_rows }}
-    JOIN (SELECT row_id, k, least(count(*) OVER () // 2, {{ nbsql.tune_limits().grid_rows }}) AS wanted, count(*) OVER () AS rows FROM {{ sample }}) USING (row_id)
+    JOIN (
+        SELECT
+            row_id, k,
+            least(count(*) OVER () // 2, {{ nbsql.tune_limits().grid_rows }}) AS wanted,
+            count(*) OVER () AS rows
+        FROM {{ sample }}
+    ) USING (row_id)
     JOIN {{ offers }} ON fold <> held_out_fold AND {{ nbsql.random_below('rows', 'hash(candidate), row_id') }} < wanted
     LEFT JOIN (FROM {{ residuals }} WHERE is_own) USING (held_out_fold, row_id)
 )
@@ -71,8 +84,8 @@ JOIN {{ residuals }} USING (held_out_fold, row_id)
 WHERE residual < -5e-2
 {%- endmacro %}
 
-{# The new grids, for nbsql.newly_grown. All the grids grow at once, by a question in each step. Of a quarter
-   of those on offer, it is the one whose cells explain most of the targets' variance, as in a regression tree. A cell's mean is
+{# The new grids, for nbsql.newly_grown. All the grids grow at once, by a question in each step. Of a quarter of those
+   on offer, it is the one whose cells explain most of the targets' variance, as in a regression tree. A cell's mean is
    shrunk toward the overall one, so that nothing is gained by cutting the rows into cells of one. #}
 {% macro grown_grids(members, residuals, leading_fit, earlier, codes, coded_rows, sample) -%}
 WITH RECURSIVE nbsql_offers AS MATERIALIZED (
@@ -96,12 +109,20 @@ nbsql_growing(candidate, step, mean_squares, mask, explained) AS (
     UNION ALL
     (
         WITH nbsql_tried_masks AS MATERIALIZED (
-            SELECT * REPLACE (mask | (CAST(1 AS BIGINT) << position) AS mask), CAST(row_number() OVER () AS INT) AS trial
+            SELECT
+                * REPLACE (mask | (CAST(1 AS BIGINT) << position) AS mask),
+                CAST(row_number() OVER () AS INT) AS trial
             FROM nbsql_growing, range(62) AS nbsql_positions(position)
             WHERE step < {{ nbsql.most_questions() }} AND (mask >> position) & 1 = 0 AND (position + step) % 4 = 0
         ),
         nbsql_class_cells AS (
-            SELECT trial, answers & mask AS cell, k, sum(target) AS target, sum(weight) AS weight, sum(target_by_mean) AS target_by_mean
+            SELECT
+                trial,
+                answers & mask AS cell,
+                k,
+                sum(target) AS target,
+                sum(weight) AS weight,
+                sum(target_by_mean) AS target_by_mean
             FROM nbsql_targets_and_means
             JOIN nbsql_tried_masks USING (candidate)
             GROUP BY trial, cell, k
@@ -112,11 +133,13 @@ nbsql_growing(candidate, step, mean_squares, mask, explained) AS (
             GROUP BY trial, cell
         ),
         nbsql_trials AS (
-            {#- A cell explains the sum over every class of (target - weight * mean)^2. That is multiplied out here, since a cell has
-                rows for only some of the classes. #}
+            {#- A cell explains the sum over every class of (target - weight * mean)^2. That is multiplied out here,
+                since a cell has rows for only some of the classes. #}
             SELECT
                 candidate, step, mean_squares, mask, explained,
-                round(sum((squares - 2 * weight * target_by_mean + weight * weight * mean_squares) / (weight + 1.2)), 3) AS now_explained
+                round(
+                    sum((squares - 2 * weight * target_by_mean + weight * weight * mean_squares) / (weight + 1.2)), 3
+                ) AS now_explained
             FROM nbsql_cell_squares
             JOIN nbsql_tried_masks USING (trial)
             GROUP BY ALL
@@ -134,7 +157,12 @@ nbsql_growing(candidate, step, mean_squares, mask, explained) AS (
 nbsql_asked AS (
     SELECT held_out_fold, candidate, unnest(list_filter(questions, lambda q, i: (mask >> (i - 1)) & 1 = 1)) AS question
     FROM nbsql_offers
-    JOIN (SELECT candidate, arg_max(mask, step) AS mask FROM nbsql_growing WHERE step >= 2 GROUP BY candidate) USING (candidate)
+    JOIN (
+        SELECT candidate, arg_max(mask, step) AS mask
+        FROM nbsql_growing
+        WHERE step >= 2
+        GROUP BY candidate
+    ) USING (candidate)
 )
 SELECT
     held_out_fold,
@@ -145,7 +173,8 @@ SELECT
     list(view ORDER BY question) AS members,
     list(question ORDER BY question) AS parts
 FROM nbsql_asked
-JOIN (SELECT candidate AS view, member, code, value FROM {{ codes }}) ON member = question.member AND code = question.high
+JOIN (SELECT candidate AS view, member, code, value FROM {{ codes }})
+    ON member = question.member AND code = question.high
 GROUP BY held_out_fold, candidate
 {%- endmacro %}
 

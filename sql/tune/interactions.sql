@@ -14,23 +14,37 @@ nbsql_partners AS MATERIALIZED (
     WHERE use IN ('coarse', 'fine') AND rank <= 64
 ),
 nbsql_kept_interactions AS MATERIALIZED (
-    SELECT held_out_fold, members, row_number() OVER (PARTITION BY held_out_fold, len(members) ORDER BY effect DESC, members) AS rank
+    SELECT
+        held_out_fold, members,
+        row_number() OVER (PARTITION BY held_out_fold, len(members) ORDER BY effect DESC, members) AS rank
     FROM {{ earlier }}
     JOIN {{ leading_fit }} USING (held_out_fold, candidate)
 ),
 nbsql_combinations AS (
-    SELECT a.round, held_out_fold, [a.candidate, b.candidate] AS members, [a.member, b.member] AS member_numbers, a.rank * b.rank AS rank
+    SELECT
+        a.round,
+        held_out_fold,
+        [a.candidate, b.candidate] AS members,
+        [a.member, b.member] AS member_numbers,
+        a.rank * b.rank AS rank
     FROM nbsql_partners AS a
     JOIN nbsql_partners AS b USING (held_out_fold, use)
     WHERE a.candidate < b.candidate
     UNION ALL
     {#- A pair that has earned a weight is tried with a third member. #}
-    SELECT a.round, held_out_fold, list_sort(members || [c.candidate]), list_sort([a.member, b.member, c.member]), pair.rank * c.rank
+    SELECT
+        a.round,
+        held_out_fold,
+        list_sort(members || [c.candidate]),
+        list_sort([a.member, b.member, c.member]),
+        pair.rank * c.rank
     FROM nbsql_kept_interactions AS pair
     JOIN nbsql_partners AS a USING (held_out_fold)
     JOIN nbsql_partners AS b USING (held_out_fold, use)
     JOIN nbsql_partners AS c USING (held_out_fold, use)
-    WHERE members = [a.candidate, b.candidate] AND NOT list_contains(members, c.candidate) AND a.levels * b.levels * c.levels <= 5000
+    WHERE members = [a.candidate, b.candidate]
+        AND NOT list_contains(members, c.candidate)
+        AND a.levels * b.levels * c.levels <= 5000
 ),
 nbsql_affordable AS (
     SELECT {{ nbsql.grown_number('held_out_fold, members') }} AS candidate, held_out_fold, members, member_numbers
@@ -38,13 +52,17 @@ nbsql_affordable AS (
     ANTI JOIN nbsql_kept_interactions USING (held_out_fold, members)
     GROUP BY round, held_out_fold, members, member_numbers
     {#- Pairs and triples share what the round can afford. #}
-    QUALIFY row_number() OVER (PARTITION BY held_out_fold, len(members) ORDER BY min(rank), members) * (max(len(members)) OVER () - 1)
+    QUALIFY row_number() OVER (
+        PARTITION BY held_out_fold, len(members) ORDER BY min(rank), members
+    ) * (max(len(members)) OVER () - 1)
         <= least(greatest({{ limits.tried_cells }} / (SELECT count(*) + 1 FROM nbsql_mistakes), 100), 800)
 ),
 nbsql_tried AS MATERIALIZED ({{ nbsql.few('FROM nbsql_affordable') }}),
 nbsql_coded_mistakes AS MATERIALIZED (
     {#- Many groups would leave the cells empty, so those are taken together. #}
-    SELECT held_out_fold, class, residual, codes, CASE WHEN (SELECT max(group_number) FROM {{ sample }}) < 20 THEN group_number ELSE 0 END AS group_number
+    SELECT
+        held_out_fold, class, residual, codes,
+        CASE WHEN (SELECT max(group_number) FROM {{ sample }}) < 20 THEN group_number ELSE 0 END AS group_number
     FROM {{ coded_rows }}
     JOIN nbsql_mistakes USING (row_id)
     JOIN {{ sample }} USING (row_id)
@@ -56,12 +74,21 @@ nbsql_cell_residuals AS (
         sum(residual) AS total,
         sum(residual * residual) AS squares
     FROM nbsql_coded_mistakes
-    JOIN (SELECT held_out_fold, candidate, member_numbers[1] AS first, member_numbers[2] AS second, member_numbers[3] AS third FROM nbsql_tried) USING (held_out_fold)
+    JOIN (
+        SELECT
+            held_out_fold, candidate,
+            member_numbers[1] AS first,
+            member_numbers[2] AS second,
+            member_numbers[3] AS third
+        FROM nbsql_tried
+    ) USING (held_out_fold)
     GROUP BY candidate, cell
 ),
 nbsql_evidence AS (
     {#- How far the residuals of different rows in one cell agree, in standard errors. #}
-    SELECT candidate, round(sum((total * total - squares) / (squares + 1)) / sqrt(2 * sum(power(squares / (squares + 1), 2)) + 1), 2) AS evidence
+    SELECT
+        candidate,
+        round(sum((total * total - squares) / (squares + 1)) / sqrt(2 * sum(power(squares / (squares + 1), 2)) + 1), 2) AS evidence
     FROM nbsql_cell_residuals
     GROUP BY candidate
 )
@@ -79,4 +106,6 @@ QUALIFY row_number() OVER (PARTITION BY held_out_fold ORDER BY evidence DESC, me
 {%- endmacro %}
 
 {# What an interaction sees in a row. A pair has no third part. #}
-{% macro interaction_value() %}concat_ws('|', codes[parts[1].member], codes[parts[2].member], codes[parts[3].member]){% endmacro %}
+{% macro interaction_value() -%}
+concat_ws('|', codes[parts[1].member], codes[parts[2].member], codes[parts[3].member])
+{%- endmacro %}

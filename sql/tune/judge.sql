@@ -1,17 +1,23 @@
-{# Chooses the model by how each does on the held-out rows. The contenders are rounds of the search, and three that need no fit:
+{# Chooses the model by how each does on the held-out rows. The contenders are rounds of the search, and three that need
+   no fit:
      round -2  the textbook model
-     round -1  the same with one smaller weight on all its features, which cures its overconfidence even where they are too many
-               and too weak to weigh one by one
+     round -1  the same with one smaller weight on all its features, which cures its overconfidence even where they are
+               too many and too weak to weigh one by one
      round 0   a projection alone, since on a few rows of many numbers any more weights would fit the noise #}
 
 {# A difference of so many standard errors is clear. #}
 {% macro clearly() %}1.5{% endmacro %}
 
-{# (`by`, row_id, fold, share, hit, loss) for each held-out row among `margins`. Shares add up to 1, and put rare classes back in
-   their true proportion. As in any model, a tie goes to the first class. #}
+{# (`by`, row_id, fold, share, hit, loss) for each held-out row among `margins`. Shares add up to 1, and put rare
+   classes back in their true proportion. As in any model, a tie goes to the first class. #}
 {% macro judged_rows(margins, classes, by) -%}
 WITH nbsql_true_margins AS (
-    SELECT {{ by }}, row_id, fold, weight * own.stands_for AS weight, rival < m.k AS wins_ties, margin + ln(other.stands_for / own.stands_for) AS margin
+    SELECT
+        {{ by }},
+        row_id, fold,
+        weight * own.stands_for AS weight,
+        rival < m.k AS wins_ties,
+        margin + ln(other.stands_for / own.stands_for) AS margin
     FROM {{ margins }} AS m
     JOIN {{ classes }} AS own ON own.k = m.k
     JOIN {{ classes }} AS other ON other.k = m.rival
@@ -44,7 +50,9 @@ nbsql_unit_weights AS (
     SELECT model AS round, held_out_fold, candidate, CAST(1 AS FLOAT) AS weight
     FROM (FROM nbsql_simple_models UNION ALL SELECT 0, 0), {{ splits }}
 ),
-nbsql_unit_margins AS MATERIALIZED ({{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_held_out_terms', scored, size) }}),
+nbsql_unit_margins AS MATERIALIZED (
+    {{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_held_out_terms', scored, size) }}
+),
 nbsql_scaled_margins AS (
     SELECT m.* REPLACE (prior.margin + factor * m.margin AS margin), m.round AS model, factor
     FROM nbsql_unit_margins AS m
@@ -67,8 +75,9 @@ FROM {{ splits }}, (
 )
 {%- endmacro %}
 
-{# (contender, round, portion): the three models that may be returned, each a weighted average of rounds. The `searched` one is the
-   best round. A few rows cannot tell which of two close rounds is better, so on a small sample it is an average of those. #}
+{# (contender, round, portion): the three models that may be returned, each a weighted average of rounds. The `searched`
+   one is the best round. A few rows cannot tell which of two close rounds is better, so on a small sample it is an
+   average of those. #}
 {% macro contenders(losses, size) -%}
 WITH nbsql_closeness AS (
     SELECT round, exp(5 * (1 - (loss + 1e-6) / min(loss + 1e-6) OVER ())) AS closeness
@@ -94,7 +103,8 @@ WITH nbsql_blended_margins AS (
 FROM ({{ nbsql.judged_rows('nbsql_blended_margins', classes, 'contender') }})
 {%- endmacro %}
 
-{# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook model's. #}
+{# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook
+   model's. #}
 {% macro winner(judged) -%}
 SELECT j.contender
 FROM {{ judged }} AS j
@@ -103,12 +113,15 @@ GROUP BY j.contender
 HAVING sum(j.share * (CAST(textbook.hit AS INT) - CAST(j.hit AS INT)))
     <= {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> textbook.hit THEN j.share * j.share ELSE 0 END)) + 1e-12
 {#- The softened model's weight was chosen by the rows that judge it, so it must gain more than luck would give it. #}
-ORDER BY round(sum(j.share * j.loss) + CASE WHEN j.contender = 'softened' THEN 2 / count(*) ELSE 0 END, 5), j.contender DESC
+ORDER BY
+    round(sum(j.share * j.loss) + CASE WHEN j.contender = 'softened' THEN 2 / count(*) ELSE 0 END, 5),
+    j.contender DESC
 LIMIT 1
 {%- endmacro %}
 
-{# One row, with the winning contender, and its accuracy and log loss beside the textbook model's on so many held_out_rows. The
-   latest fold alone speaks for a model, `is_latest`, if that was asked for or if the model does clearly worse there. #}
+{# One row, with the winning contender, and its accuracy and log loss beside the textbook model's on so many
+   held_out_rows. The latest fold alone speaks for a model, `is_latest`, if that was asked for or if the model does
+   clearly worse there. #}
 {% macro verdict(judged, scheme) -%}
 WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged) }})),
 nbsql_then_and_now AS (
@@ -122,7 +135,12 @@ nbsql_then_and_now AS (
 nbsql_reporting AS (
     SELECT clock IS NOT NULL AND (forward OR coalesce(excess > {{ nbsql.clearly() }} * error, true)) AS is_latest
     FROM {{ scheme }},
-        (SELECT max(mean_loss) FILTER (is_now) - max(mean_loss) FILTER (NOT is_now) AS excess, sqrt(sum(variance)) AS error FROM nbsql_then_and_now)
+        (
+            SELECT
+                max(mean_loss) FILTER (is_now) - max(mean_loss) FILTER (NOT is_now) AS excess,
+                sqrt(sum(variance)) AS error
+            FROM nbsql_then_and_now
+        )
 )
 SELECT
     w.contender,
@@ -139,8 +157,8 @@ WHERE w.fold = 0 OR NOT is_latest
 GROUP BY w.contender, is_latest
 {%- endmacro %}
 
-{# (candidate, weight): those of the winner, in the split that held out least, or those of its refit. Where nothing can be tuned,
-   every column has a weight of 1. #}
+{# (candidate, weight): those of the winner, in the split that held out least, or those of its refit. Where nothing can
+   be tuned, every column has a weight of 1. #}
 {% macro winning_weights(verdict, contenders, fits, splits, candidates, budget) -%}
 WITH nbsql_winning_rounds AS (
     SELECT CASE WHEN round > 0 THEN coalesce(refit_round, round) ELSE round END AS round, portion

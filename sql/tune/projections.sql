@@ -1,6 +1,6 @@
-{# Linear discriminants: the directions in which the classes' means lie furthest apart, given how the numbers vary together within
-   a class. sql/kinds/projection.sql scores them. Each of the small models of terms.sql finds directions of its own, and so does
-   the model of the whole sample, whose left_out is 0. #}
+{# Linear discriminants: the directions in which the classes' means lie furthest apart, given how the numbers vary
+   together within a class. sql/kinds/projection.sql scores them. Each of the small models of terms.sql finds directions
+   of its own, and so does the model of the whole sample, whose left_out is 0. #}
 
 {# The views whose numbers are projected: a clipped curve of each column. #}
 {% macro projected_views(views) -%}
@@ -18,7 +18,8 @@ QUALIFY dimension <= 1000
 {# Two candidates, which trust the numbers' correlations more and less. #}
 {% macro projection_candidates(views, sample) -%}
 SELECT 'projection' AS kind, unnest([1e-2, 5e-1]) AS shrinkage, ['alone'] AS uses
-WHERE (SELECT count(*) >= 2 FROM ({{ nbsql.projected_views(views) }})) AND (SELECT max(group_number) < 20 FROM {{ sample }})
+WHERE (SELECT count(*) >= 2 FROM ({{ nbsql.projected_views(views) }}))
+    AND (SELECT max(group_number) < 20 FROM {{ sample }})
 {%- endmacro %}
 
 {# (dimension, row_id, z, spread): each number, centred and divided by its spread. #}
@@ -30,7 +31,10 @@ WITH nbsql_projected_numbers AS NOT MATERIALIZED (
     WHERE EXISTS (FROM {{ candidates }} WHERE kind = 'projection')
 ),
 nbsql_scales AS (
-    SELECT dimension, quantile_disc(x, 0.5) AS middle, greatest({{ nbsql.significant('stddev_pop(x)', 3) }}, 1e-40) AS spread
+    SELECT
+        dimension,
+        quantile_disc(x, 0.5) AS middle,
+        greatest({{ nbsql.significant('stddev_pop(x)', 3) }}, 1e-40) AS spread
     FROM nbsql_projected_numbers
     GROUP BY dimension
 )
@@ -42,7 +46,10 @@ JOIN nbsql_scales USING (dimension)
 {# (left_out, group_number, dimension, k, mean, overall_mean). A class with no value takes the mean of all. #}
 {% macro class_means(numbers, sample, models, classes) -%}
 WITH nbsql_fold_sums AS (
-    SELECT fold, group_number, dimension, k, sum({{ nbsql.as_float('weight * z') }}) AS total, sum({{ nbsql.as_float('weight') }}) AS n
+    SELECT
+        fold, group_number, dimension, k,
+        sum({{ nbsql.as_float('weight * z') }}) AS total,
+        sum({{ nbsql.as_float('weight') }}) AS n
     FROM {{ numbers }}
     JOIN {{ sample }} USING (row_id)
     WHERE z IS NOT NULL
@@ -74,7 +81,10 @@ WITH nbsql_some_rows AS MATERIALIZED (
     QUALIFY row_number() OVER (ORDER BY hash(row_id)) <= 10000
 ),
 nbsql_deviations AS (
-    SELECT left_out, dimension, list(CAST(coalesce((z - mean) * sqrt(weight), 0) AS DOUBLE) ORDER BY row_id) AS deviations, sum({{ nbsql.as_float('weight') }}) AS n
+    SELECT
+        left_out, dimension,
+        list(CAST(coalesce((z - mean) * sqrt(weight), 0) AS DOUBLE) ORDER BY row_id) AS deviations,
+        sum({{ nbsql.as_float('weight') }}) AS n
     FROM {{ numbers }}
     JOIN nbsql_some_rows USING (row_id)
     JOIN {{ means }} USING (group_number, dimension, k)
@@ -85,19 +95,32 @@ SELECT
     left_out,
     [[list_dot_product(a, b) / n FOR b IN deviations] FOR a IN deviations] AS covariance,
     greatest(list_avg([list_dot_product(a, a) / n FOR a IN deviations]), 1e-3) AS mean_variance
-FROM (SELECT left_out, {{ nbsql.ordered_list('deviations', 'dimension') }} AS deviations, max(n) AS n FROM nbsql_deviations GROUP BY left_out)
+FROM (
+    SELECT left_out, {{ nbsql.ordered_list('deviations', 'dimension') }} AS deviations, max(n) AS n
+    FROM nbsql_deviations
+    GROUP BY left_out
+)
 {%- endmacro %}
 
 {# The list a + factor * b. #}
-{% macro plus_scaled(a, factor, b) %}list_transform({{ a }}, lambda nbsql__x, nbsql__i: nbsql__x + {{ factor }} * {{ b }}[nbsql__i]){% endmacro %}
+{% macro plus_scaled(a, factor, b) -%}
+list_transform({{ a }}, lambda nbsql__x, nbsql__i: nbsql__x + {{ factor }} * {{ b }}[nbsql__i])
+{%- endmacro %}
 
-{# (left_out, candidate, system, gap, solution). A system is one class of one group, and its gap is its mean less the overall mean.
-   The solution of (shrunk covariance) x solution = gap is found by conjugate gradients. #}
+{# (left_out, candidate, system, gap, solution). A system is one class of one group, and its gap is its mean less the
+   overall mean. The solution of (shrunk covariance) x solution = gap is found by conjugate gradients. #}
 {% macro discriminants(candidates, means, covariances) -%}
 WITH RECURSIVE nbsql_gaps AS MATERIALIZED (
-    SELECT left_out, candidate, shrinkage, row_number() OVER (ORDER BY left_out, candidate, group_number, k) AS system, gap
-    FROM (SELECT left_out, group_number, k, list(mean - overall_mean ORDER BY dimension) AS gap FROM {{ means }} GROUP BY ALL),
-        (SELECT candidate, shrinkage FROM {{ candidates }} WHERE kind = 'projection')
+    SELECT
+        left_out, candidate, shrinkage,
+        row_number() OVER (ORDER BY left_out, candidate, group_number, k) AS system,
+        gap
+    FROM (
+        SELECT left_out, group_number, k, list(mean - overall_mean ORDER BY dimension) AS gap
+        FROM {{ means }}
+        GROUP BY ALL
+    )
+    CROSS JOIN (SELECT candidate, shrinkage FROM {{ candidates }} WHERE kind = 'projection')
 ),
 nbsql_solving(step, left_out, system, shrinkage, solution, residual, direction) AS (
     SELECT 0, left_out, system, shrinkage, [0e0 FOR x IN gap], gap, gap
@@ -123,14 +146,20 @@ nbsql_solving(step, left_out, system, shrinkage, solution, residual, direction) 
         ),
         nbsql_stepped AS (
             SELECT *, {{ nbsql.plus_scaled('residual', '-step_size', 'product') }} AS next_residual
-            FROM (SELECT *, list_dot_product(residual, residual) / list_dot_product(direction, product) AS step_size FROM nbsql_multiplied)
+            FROM (
+                SELECT *, list_dot_product(residual, residual) / list_dot_product(direction, product) AS step_size
+                FROM nbsql_multiplied
+            )
         )
         SELECT
             step + 1, left_out, system, shrinkage,
             {{ nbsql.plus_scaled('solution', 'step_size', 'direction') }},
             next_residual,
             {{ nbsql.plus_scaled('next_residual', 'momentum', 'direction') }}
-        FROM (SELECT *, list_dot_product(next_residual, next_residual) / list_dot_product(residual, residual) AS momentum FROM nbsql_stepped)
+        FROM (
+            SELECT *, list_dot_product(next_residual, next_residual) / list_dot_product(residual, residual) AS momentum
+            FROM nbsql_stepped
+        )
     )
 )
 SELECT left_out, candidate, system, gap, solution
@@ -138,9 +167,9 @@ FROM nbsql_gaps
 JOIN (SELECT system, arg_max(solution, step) AS solution FROM nbsql_solving GROUP BY system) USING (system)
 {%- endmacro %}
 
-{# (left_out, candidate, direction, dimension, loading): up to 16 directions, along each of which a class has a variance of 1, and
-   which are uncorrelated. This is Gram-Schmidt: the solution that separates its class most is taken as a direction, that direction
-   is taken out of the others, and so on. #}
+{# (left_out, candidate, direction, dimension, loading): up to 16 directions, along each of which a class has a variance
+   of 1, and which are uncorrelated. This is Gram-Schmidt: the solution that separates its class most is taken as a
+   direction, that direction is taken out of the others, and so on. #}
 {% macro loadings(candidates, numbers, means, sample) -%}
 {% set separation = 'list_dot_product(gap, solution)' -%}
 {% set furthest %}first([x / sqrt(greatest(separation, 1e-9)) FOR x IN solution] ORDER BY separation DESC, system){% endset -%}
@@ -159,14 +188,27 @@ nbsql_orthogonalising(direction, left_out, candidate, system, gap, solution, neg
         nbsql_overlaps AS (
             SELECT *, list_dot_product(gap, loadings) AS overlap
             FROM nbsql_remaining
-            JOIN (SELECT left_out, candidate, {{ furthest }} AS loadings FROM nbsql_remaining GROUP BY left_out, candidate) USING (left_out, candidate)
+            JOIN (
+                SELECT left_out, candidate, {{ furthest }} AS loadings
+                FROM nbsql_remaining
+                GROUP BY left_out, candidate
+            ) USING (left_out, candidate)
         )
-        SELECT direction + 1, left_out, candidate, system, gap, {{ nbsql.plus_scaled('solution', '-overlap', 'loadings') }}, negligible, loadings
+        SELECT
+            direction + 1,
+            left_out, candidate, system, gap,
+            {{ nbsql.plus_scaled('solution', '-overlap', 'loadings') }},
+            negligible, loadings
         FROM nbsql_overlaps
     )
 )
 SELECT left_out, candidate, direction, generate_subscripts(loadings, 1) AS dimension, unnest(loadings) AS loading
-FROM (SELECT left_out, candidate, direction, any_value(loadings) AS loadings FROM nbsql_orthogonalising WHERE direction > 0 GROUP BY ALL)
+FROM (
+    SELECT left_out, candidate, direction, any_value(loadings) AS loadings
+    FROM nbsql_orthogonalising
+    WHERE direction > 0
+    GROUP BY ALL
+)
 {%- endmacro %}
 
 {# The terms of the projections (see terms.sql). The formula has a feature for each number, and their points add up. #}
@@ -174,7 +216,9 @@ FROM (SELECT left_out, candidate, direction, any_value(loadings) AS loadings FRO
 {% set points %}
 SELECT
     held_out_fold, candidate, block, row_id, k,
-    list_transform(slopes, lambda slope, class: list_dot_product(slope, zs) + list_dot_product(intercepts[class], presences)) AS points
+    list_transform(
+        slopes, lambda slope, class: list_dot_product(slope, zs) + list_dot_product(intercepts[class], presences)
+    ) AS points
 FROM (
     SELECT held_out_fold, candidate, block, row_id, k, zs, presences, {{ nbsql.model_group('left_out') }} AS group_key
     FROM nbsql_row_numbers_listed
@@ -186,35 +230,60 @@ LEFT JOIN nbsql_line_lookup USING (group_key, candidate)
 {% endset -%}
 WITH nbsql_projections AS MATERIALIZED (SELECT candidate FROM {{ candidates }} WHERE kind = 'projection'),
 nbsql_settings AS (
-    SELECT 'loading' AS part, hash(left_out, candidate, dimension) AS feature, candidate * 100 + direction AS value, loading AS n
+    SELECT
+        'loading' AS part,
+        hash(left_out, candidate, dimension) AS feature,
+        candidate * 100 + direction AS value,
+        loading AS n
     FROM {{ loadings }}
 ),
 nbsql_projected_moments AS MATERIALIZED (
-    SELECT {{ nbsql.model_group('left_out') }} AS group_key, hash(left_out, candidate, dimension) AS feature, candidate, dimension, k, mean, overall_mean, 1 AS variance
+    SELECT
+        {{ nbsql.model_group('left_out') }} AS group_key,
+        hash(left_out, candidate, dimension) AS feature,
+        candidate, dimension, k, mean, overall_mean,
+        1 AS variance
     FROM {{ means }}, nbsql_projections
 ),
 nbsql_class_lines AS (
-    SELECT group_key, candidate, k, list(slope ORDER BY dimension) AS slopes, list(points ORDER BY dimension) AS intercepts
+    SELECT
+        group_key, candidate, k,
+        list(slope ORDER BY dimension) AS slopes,
+        list(points ORDER BY dimension) AS intercepts
     FROM ({{ nbsql.projection__terms('nbsql_projected_moments') }})
     GROUP BY group_key, candidate, k
 ),
 nbsql_line_lookup AS (
-    SELECT group_key, candidate, {{ nbsql.ordered_list('slopes', 'k') }} AS slopes, {{ nbsql.ordered_list('intercepts', 'k') }} AS intercepts
+    SELECT
+        group_key, candidate,
+        {{ nbsql.ordered_list('slopes', 'k') }} AS slopes,
+        {{ nbsql.ordered_list('intercepts', 'k') }} AS intercepts
     FROM nbsql_class_lines
     GROUP BY group_key, candidate
 ),
 nbsql_row_numbers_listed AS (
-    SELECT row_id, [coalesce(z, 0e0) FOR z IN listed] AS zs, [CAST(z IS NOT NULL AS DOUBLE) FOR z IN listed] AS presences
-    FROM (SELECT row_id, list(z ORDER BY dimension) AS listed FROM {{ numbers }} SEMI JOIN {{ scored }} USING (row_id) GROUP BY row_id)
+    SELECT
+        row_id,
+        [coalesce(z, 0e0) FOR z IN listed] AS zs,
+        [CAST(z IS NOT NULL AS DOUBLE) FOR z IN listed] AS presences
+    FROM (
+        SELECT row_id, list(z ORDER BY dimension) AS listed
+        FROM {{ numbers }}
+        SEMI JOIN {{ scored }} USING (row_id)
+        GROUP BY row_id
+    )
 )
 FROM ({{ nbsql.in_blocks(points, classes) }})
 {%- endmacro %}
 
-{# (column_name, wanted_name, settings): the weighted projections as one, so that each number is counted once. A projection's points
-   grow with the square of its loadings. #}
+{# (column_name, wanted_name, settings): the weighted projections as one, so that each number is counted once. A
+   projection's points grow with the square of its loadings. #}
 {% macro projection_settings(weights, candidates, loadings, numbers) -%}
 WITH nbsql_weighted_loadings AS (
-    SELECT dimension, dense_rank() OVER (ORDER BY candidate, direction) AS direction, loading * sqrt(weight) / spread AS loading
+    SELECT
+        dimension,
+        dense_rank() OVER (ORDER BY candidate, direction) AS direction,
+        loading * sqrt(weight) / spread AS loading
     FROM {{ loadings }}
     JOIN {{ weights }} USING (candidate)
     JOIN (SELECT DISTINCT dimension, spread FROM {{ numbers }}) USING (dimension)
@@ -223,7 +292,9 @@ WITH nbsql_weighted_loadings AS (
 SELECT
     column_name,
     column_name || ' (projected)' AS wanted_name,
-    edges || list({{ nbsql.own_setting('loading', 'direction', nbsql.significant('loading', 4)) }} ORDER BY direction) AS settings
+    edges || list(
+        {{ nbsql.own_setting('loading', 'direction', nbsql.significant('loading', 4)) }} ORDER BY direction
+    ) AS settings
 FROM nbsql_weighted_loadings
 JOIN ({{ nbsql.projected_views(candidates) }}) USING (dimension)
 GROUP BY column_name, edges

@@ -1,5 +1,6 @@
-{# Reads the drawn rows with the same macros that read any row at run time (sql/fronts/duckdb), so that the search sees exactly
-   what a model will. A row travels as one struct, source_row, since planning time grows with the square of the columns. #}
+{# Reads the drawn rows with the same macros that read any row at run time (sql/runtime), so that the search sees
+   exactly what a model will. A row travels as one struct, source_row, since planning time grows with the square of the
+   columns. #}
 
 {# CTEs that end in nbsql_row_cells: `rows`, which are numbered by nbsql__row, under `settings`. #}
 {% macro read_rows(rows, settings) -%}
@@ -20,7 +21,8 @@ WITH nbsql_source_rows AS (SELECT {{ nbsql.carried_all('') }} FROM {{ rows.sql }
 FROM nbsql_readers
 {%- endmacro %}
 
-{# The `textbook` settings, except that a column of whole numbers with about 16 digits or more is a code, and so a category. #}
+{# The `textbook` settings, except that a column of whole numbers with about 16 digits or more is a code, and so a
+   category. #}
 {% macro with_codes(textbook, lengths) -%}
 SELECT
     part,
@@ -94,10 +96,23 @@ FROM nbsql_row_cells
 CROSS JOIN nbsql_numbered_plan
 {%- endmacro %}
 
-{# (reading, row_id, tokens, amounts): lists of the tokens that each of `text_readings` finds in a row, as hashes, and of what each adds. #}
+{# (reading, row_id, tokens, amounts): lists of the tokens that each of `text_readings` finds in a row, as hashes, and
+   of what each adds. #}
 {% macro observed_tokens(text_readings, cells, textbook) -%}
+{% set numbered %}
+    SELECT nbsql_readings.*, t.reading AS number
+    FROM nbsql_readings
+    JOIN {{ text_readings }} AS t USING (feature)
+    WHERE fits_memory
+{% endset -%}
 {% set documents %}
-    SELECT number, row_id, i, feature, family AS type, token_pattern, reading, shortest, ngrams, amount AS counted_as, value AS text, list, amounts
+    SELECT
+        number, row_id, i, feature,
+        family AS type,
+        token_pattern, reading, shortest, ngrams,
+        amount AS counted_as,
+        value AS text,
+        list, amounts
     FROM {{ cells }}
     JOIN nbsql_numbered_readings USING (column_name)
     WHERE value IS NOT NULL
@@ -105,14 +120,14 @@ CROSS JOIN nbsql_numbered_plan
 WITH nbsql_reading_settings AS MATERIALIZED ({{ nbsql.settings_of(text_readings, textbook) }}),
 {{ nbsql.readings('nbsql_reading_settings') }},
 nbsql_numbered_readings AS MATERIALIZED (
-    {{ nbsql.few('SELECT nbsql_readings.*, t.reading AS number FROM nbsql_readings JOIN ' ~ text_readings ~ ' AS t USING (feature) WHERE fits_memory') }}
+    {{ nbsql.few(numbered) }}
 ),
 {{ nbsql.runtime_document_tokens(documents, 'number, row_id') }}
-SELECT number AS reading, row_id, list(CAST(hash(value) >> 32 AS UINTEGER)) AS tokens, list({{ nbsql.as_float('amount') }}) AS amounts
+SELECT
+    number AS reading,
+    row_id,
+    list(CAST(hash(value) >> 32 AS UINTEGER)) AS tokens,
+    list({{ nbsql.as_float('amount') }}) AS amounts
 FROM nbsql_tokens
 GROUP BY number, row_id
 {%- endmacro %}
-
-{# A number, which is never NULL, in single precision. That halves the search's memory. And sums of such numbers are usually exact as doubles, so that the
-   order in which DuckDB's threads add them up does not change the model. #}
-{% macro as_float(x) %}CAST(least(greatest({{ x }}, -1e30), 1e30) AS FLOAT){% endmacro %}

@@ -1,6 +1,6 @@
-{# What each round fits. The first weighs the views of single columns. Each later one starts from the best round so far, and adds the
-   interactions or the grids that its mistakes suggest. The last weighs the best round's candidates again, now on the held-out rows
-   too, since those have done their judging. #}
+{# What each round fits. The first weighs the views of single columns. Each later one starts from the best round so far,
+   and adds the interactions or the grids that its mistakes suggest. The last weighs the best round's candidates again,
+   now on the held-out rows too, since those have done their judging. #}
 
 {# Each round's task, and its title. #}
 {% macro rounds() %}
@@ -35,7 +35,11 @@ WITH nbsql_leader AS (
 nbsql_promising AS (
     SELECT leader.round
     FROM nbsql_leader AS leader, {{ round }} AS this, {{ size }},
-        (SELECT min(loss) AS earlier_loss FROM {{ losses }} WHERE round > 0 AND round < (SELECT round - 1 FROM {{ round }}))
+        (
+            SELECT min(loss) AS earlier_loss
+            FROM {{ losses }}
+            WHERE round > 0 AND round < (SELECT round - 1 FROM {{ round }})
+        )
     WHERE CASE
         {#- On a small sample, one of the splits has fitted every row already. #}
         WHEN task = 'refit' THEN NOT is_small
@@ -50,7 +54,8 @@ FROM ({{ nbsql.with_surplus('(FROM ' ~ fits ~ ' SEMI JOIN nbsql_promising USING 
      held_out_fold, candidate  the split that proposed it, and its number
      kind, settings            as for a view, less the settings that name its members
      members                   the candidates of the views that it is made of
-     parts                     for each of those, its `member` number in a row's codes, and for a grid the question about it #}
+     parts                     for each of those, its `member` number in a row's codes, and for a grid the question
+                               about it #}
 {% macro newly_grown(kinds, round, leading_fit, margins, earlier, candidates, codes, coded_rows, sample) -%}
 {% if kinds -%}
 WITH nbsql_residuals AS MATERIALIZED ({{ nbsql.residuals(leading_fit, margins) }}),
@@ -78,8 +83,8 @@ WHERE false
 {# The number of a grown candidate, which no other round uses. #}
 {% macro grown_number(order) %}CAST(round * 1000000 + row_number() OVER (ORDER BY {{ order }}) AS INT){% endmacro %}
 
-{# (held_out_fold, candidate, weight): what this round fits, and the weights to start from. It is empty if that would only
-   be the leading fit again. #}
+{# (held_out_fold, candidate, weight): what this round fits, and the weights to start from. It is empty if that would
+   only be the leading fit again. #}
 {% macro pool(round, leading_fit, grown, candidates, splits, classes) -%}
 WITH nbsql_first_pool AS (
     SELECT candidate, 0 AS weight FROM {{ candidates }} WHERE list_contains(uses, 'alone')
@@ -110,16 +115,17 @@ QUALIFY NOT is_surplus AND (task = 'refit' OR newcomers > 0 OR bool_or(is_surplu
 {# `fit`, unless it has seen the held-out rows. #}
 {% macro to_be_judged(fit, round) %}(SELECT f.* FROM {{ fit }} AS f, {{ round }} WHERE task <> 'refit'){% endmacro %}
 
-{# `fits`, with is_surplus for the features of a text that a model should not keep. A way to read the text must pay for the rows that
-   it adds to the model, unless it is the smallest way. The loss that it saves is estimated as effect^2 / 6: a
-   weight alone saves half its squared effect, and similar features overlap. Of the rest, those with the most effect stay, as far as there is room. #}
+{# `fits`, with is_surplus for the features of a text that a model should not keep. A way to read the text must pay for
+   the rows that it adds to the model, unless it is the smallest way. The loss that it saves is estimated as effect^2 /
+   6: a weight alone saves half its squared effect, and similar features overlap. Of the rest, those with the most
+   effect stay, as far as there is room. #}
 {% macro with_surplus(fits, candidates) -%}
 {% set limits = nbsql.tune_limits() -%}
 WITH nbsql_priced AS (
     SELECT
         f.*, column_name, model_rows,
-        is_smallest
-            OR power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 > {{ limits.price_of_a_row }} * model_rows * summed_loss AS pays_its_way
+        power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 AS saved_loss,
+        is_smallest OR saved_loss > {{ limits.price_of_a_row }} * model_rows * summed_loss AS pays_its_way
     FROM {{ fits }} AS f
     LEFT JOIN {{ candidates }} USING (candidate)
 )
@@ -134,9 +140,9 @@ FROM nbsql_priced
 WINDOW by_effect AS (PARTITION BY round, held_out_fold, column_name, pays_its_way ORDER BY effect DESC, candidate)
 {%- endmacro %}
 
-{# (round, loss, has_surplus): how each round among `fits` did on the held-out rows. A row's log loss is capped, so that no one
-   outlier chooses the model, and each round must gain a thousandth for its larger model. Round 0 pays for a weight that
-   was chosen on these very rows. #}
+{# (round, loss, has_surplus): how each round among `fits` did on the held-out rows. A row's log loss is capped, so that
+   no one outlier chooses the model, and each round must gain a thousandth for its larger model. Round 0 pays for a
+   weight that was chosen on these very rows. #}
 {% macro round_losses(fits, margins, candidates, classes) -%}
 SELECT
     round,
@@ -146,8 +152,8 @@ FROM ({{ nbsql.judged_rows(margins, classes, 'round') }})
 GROUP BY round
 {%- endmacro %}
 
-{# (held_out_fold, row_id, class, is_own, residual): the leading fit's mistakes on the rows that it was fitted to. A residual is 1
-   for the row's own class and 0 for another, less the class's probability, times the row's weight. #}
+{# (held_out_fold, row_id, class, is_own, residual): the leading fit's mistakes on the rows that it was fitted to. A
+   residual is 1 for the row's own class and 0 for another, less the class's probability, times the row's weight. #}
 {% macro residuals(leading_fit, margins) -%}
 WITH nbsql_rival_odds AS MATERIALIZED (
     SELECT held_out_fold, row_id, k, weight, rival, exp(least(margin, 80e0)) AS odds
@@ -167,8 +173,8 @@ FROM nbsql_rival_odds AS r
 JOIN nbsql_total_odds USING (held_out_fold, row_id)
 {%- endmacro %}
 
-{# (held_out_fold, use, candidate, member, reads, levels, rank): the views that may be members, ranked from 1 in each use by their
-   column's effect in the leading fit. #}
+{# (held_out_fold, use, candidate, member, reads, levels, rank): the views that may be members, ranked from 1 in each
+   use by their column's effect in the leading fit. #}
 {% macro ranked_members(leading_fit, candidates, codes) -%}
 WITH nbsql_column_effects AS (
     SELECT held_out_fold, column_name, round(sum(effect), 3) AS effect

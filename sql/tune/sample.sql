@@ -1,9 +1,11 @@
-{# Makes the sample from the drawn rows, and deals it to folds. No row may be judged by a model that has counted a related row: a
-   copy of it, another row of its entity, or another row of its period. #}
+{# Makes the sample from the drawn rows, and deals it to folds. No row may be judged by a model that has counted a
+   related row: a copy of it, another row of its entity, or another row of its period. #}
 
 {% macro tune_folds() %}{{ return(5) }}{% endmacro %}
 
-{% macro tune_seed() %}(SELECT coalesce(max(TRY_CAST(value AS BIGINT)), 0) FROM nbsql_given WHERE name = 'seed'){% endmacro %}
+{% macro tune_seed() -%}
+(SELECT coalesce(max(TRY_CAST(value AS BIGINT)), 0) FROM nbsql_given WHERE name = 'seed')
+{%- endmacro %}
 
 {# A row for each drawn row, from its `cells`:
      content_hash        a hash of all its values
@@ -29,7 +31,10 @@ nbsql_value_odds AS (
     SELECT
         hash(column_name, value, x) AS value_hash,
         {#- Measurements and sentences agree by luck far less often than their share of a sample suggests. #}
-        ln(rows / n) + CASE WHEN n < rows / 100 AND (x % 1 <> 0 OR strlen(value) > 40 OR value LIKE '% % % %') THEN 5 ELSE 0 END AS log_odds
+        ln(rows / n) + CASE
+            WHEN n < rows / 100 AND (x % 1 <> 0 OR strlen(value) > 40 OR value LIKE '% % % %') THEN 5
+            ELSE 0
+        END AS log_odds
     FROM nbsql_value_counts
     ANTI JOIN nbsql_serial_columns USING (column_name)
 )
@@ -43,8 +48,8 @@ LEFT JOIN nbsql_value_odds USING (value_hash)
 GROUP BY drawn_id
 {%- endmacro %}
 
-{# One row: the column that dates the rows, if any does. Dates of signing up or of expiry spread wider than those of the rows
-   themselves, so of several columns it is the narrowest that spans days. #}
+{# One row: the column that dates the rows, if any does. Dates of signing up or of expiry spread wider than those of the
+   rows themselves, so of several columns it is the narrowest that spans days. #}
 {% macro clock_column(cells, textbook) -%}
 WITH nbsql_time_spans AS (
     SELECT column_name, 'time' AS family, {{ nbsql.usual_span() }} AS span
@@ -60,9 +65,9 @@ WHERE {{ nbsql.is_dated('column_name', 'span') }}
 
 {# The drawn rows less their copies, shuffled, and numbered from 0 class by class.
 
-   Rows that are equal, label and all, are copies unless luck could have repeated them, as it does in a few columns of few
-   values. One of each set is kept, and its class takes over the weight of the others. The shuffle goes by what a row holds, so
-   the order in which the rows arrived does not matter. #}
+   Rows that are equal, label and all, are copies unless luck could have repeated them, as it does in a few columns of
+   few values. One of each set is kept, and its class takes over the weight of the others. The shuffle goes by what a
+   row holds, so the order in which the rows arrived does not matter. #}
 {% macro distinct_rows(drawn, cells, textbook) -%}
 WITH nbsql_hashed AS MATERIALIZED (
     SELECT
@@ -73,7 +78,9 @@ WITH nbsql_hashed AS MATERIALIZED (
     JOIN ({{ nbsql.row_hashes(cells) }}) USING (drawn_id)
 ),
 nbsql_shuffled AS (
-    SELECT *, md5(concat_ws('/', content_hash, row_number() OVER (PARTITION BY content_hash), {{ nbsql.tune_seed() }})) AS shuffle
+    SELECT
+        *,
+        md5(concat_ws('/', content_hash, row_number() OVER (PARTITION BY content_hash), {{ nbsql.tune_seed() }})) AS shuffle
     FROM nbsql_hashed
 ),
 nbsql_marked AS (
@@ -114,11 +121,15 @@ WHERE NOT is_copy
 {% macro dealt_rows(distinct_rows) -%}
 {% set folds, seed = nbsql.tune_folds(), nbsql.tune_seed() -%}
 WITH nbsql_placed AS (
-    SELECT *, {{ nbsql.period('start', 'entity', folds, seed) }} AS period, {{ nbsql.entity_fold('entity', folds, seed) }} AS entity_fold
+    SELECT
+        *,
+        {{ nbsql.period('start', 'entity', folds, seed) }} AS period,
+        {{ nbsql.entity_fold('entity', folds, seed) }} AS entity_fold
     FROM (SELECT *, {{ nbsql.entity_start('entity', 'time') }} AS start FROM {{ distinct_rows }})
 ),
 nbsql_lifetimes AS (
-    {#- A class that lives in one period could not be learnt from the others, so it is dealt as if there were no time. #}
+    {#- A class that lives in one period could not be learnt from the others, so it is dealt as if there were no
+        time. #}
     SELECT
         *,
         clock IS NOT NULL
@@ -154,7 +165,8 @@ WITH nbsql_dealing AS (
         count(entity) AS entities,
         min(clock) AS clock,
         bool_or(is_short_lived) AS has_short_lived_class,
-        count(time) > 0 AND (entities = 0 OR median(time) FILTER (fold = 0) > quantile_cont(time, 0.6)) IS TRUE AS first_fold_is_latest
+        count(time) > 0
+            AND (entities = 0 OR median(time) FILTER (fold = 0) > quantile_cont(time, 0.6)) IS TRUE AS first_fold_is_latest
     FROM {{ sample }}
 ),
 nbsql_splitting AS (

@@ -8,17 +8,19 @@
      nbsql_given          the options
      nbsql_defined        the settings that `train` would use
      nbsql_lengths        (column_name, family, length): the mean characters in each feature column
-     nbsql_readers        where each column is in a drawn source_row, and nbsql_matching with it: see nbsql.runtime_readers
+     nbsql_readers        where each column is in a source_row, and nbsql_matching with it: see nbsql.runtime_readers
    A step that has no query needs the whole source, so the front makes that relation too:
      nbsql_class_sizes    (class_key, n)
-     nbsql_drawn          (drawn_id, class_key, group_key, weight, entity, time, source_row): each class's share of the rows
+     nbsql_drawn          (drawn_id, class_key, group_key, weight, entity, time, source_row): the rows for the sample
      nbsql_ratios         (column_name, ratio) for the suspects among nbsql_profiles: see nbsql.values_per_row
-     nbsql_zones          (name, zone) for the columns of times that have one
      nbsql_source_counts  what nbsql_counting_plan asks for: see nbsql.category_counts
-   Those steps must come early. DuckDB does not estimate sizes beyond about sixty CTEs, and might then hold the source in memory.
+     nbsql_zones          (name, zone) for the columns of times that have one
+   Those steps must come early. DuckDB does not estimate sizes beyond about sixty CTEs, and might then hold the source
+   in memory.
 
-   The opening steps run once. The steps of a round then run for each of nbsql.rounds, and add to a history of fits, from which the
-   closing steps choose. The columns of each relation are given above the macro that makes it, and CONTRIBUTING.md has a glossary. #}
+   The opening steps run once. The steps of a round then run for each of nbsql.rounds, and add to a history of fits,
+   from which the closing steps choose. The columns of each relation are given above the macro that makes it, and
+   CONTRIBUTING.md has a glossary. #}
 
 {# A step is `large` if it may have more rows than the sample. Its `title` is shown as progress. #}
 {% macro step(relation, query=none, title=none, large=false) %}
@@ -53,40 +55,55 @@
         nbsql.step('nbsql_profiles', nbsql.column_profiles(cells, textbook, 'nbsql_budget'), 'Sorting out the columns'),
         nbsql.step('nbsql_ratios'),
         nbsql.step('nbsql_sorted_columns', nbsql.sorted_columns('nbsql_profiles', 'nbsql_ratios')),
-        nbsql.step('nbsql_counting_plan', nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
+        nbsql.step('nbsql_counting_plan',
+            nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
         nbsql.step('nbsql_source_counts', large=true),
         nbsql.step('nbsql_cautions', nbsql.cautions(cells, 'nbsql_sorted_columns', sample)),
         nbsql.step('nbsql_zones'),
-        nbsql.step('nbsql_proposed_views', nbsql.views('nbsql_sorted_columns', cells, sample, 'nbsql_scheme', 'nbsql_budget', 'nbsql_zones', textbook)),
-        nbsql.step('nbsql_observed', nbsql.observed_values('nbsql_proposed_views', 'nbsql_drawn', sample, textbook), large=true),
-        nbsql.step('nbsql_text_readings', nbsql.text_readings('nbsql_sorted_columns', 'nbsql_proposed_views', 'nbsql_lengths', 'nbsql_budget', textbook)),
-        nbsql.step('nbsql_observed_tokens', nbsql.observed_tokens('nbsql_text_readings', cells, textbook), 'Reading the tokens', large=true),
-        nbsql.step('nbsql_text_views', nbsql.text_views('nbsql_text_readings', 'nbsql_observed_tokens', sample, 'nbsql_budget', textbook)),
-        nbsql.step('nbsql_candidates', nbsql.first_candidates('nbsql_proposed_views', 'nbsql_text_views', 'nbsql_text_readings', sample)),
+        nbsql.step('nbsql_proposed_views',
+            nbsql.views('nbsql_sorted_columns', cells, sample, 'nbsql_scheme', 'nbsql_budget', 'nbsql_zones', textbook)),
+        nbsql.step('nbsql_observed',
+            nbsql.observed_values('nbsql_proposed_views', 'nbsql_drawn', sample, textbook), large=true),
+        nbsql.step('nbsql_text_readings',
+            nbsql.text_readings('nbsql_sorted_columns', 'nbsql_proposed_views', 'nbsql_lengths', 'nbsql_budget', textbook)),
+        nbsql.step('nbsql_observed_tokens',
+            nbsql.observed_tokens('nbsql_text_readings', cells, textbook), 'Reading the tokens', large=true),
+        nbsql.step('nbsql_text_views',
+            nbsql.text_views('nbsql_text_readings', 'nbsql_observed_tokens', sample, 'nbsql_budget', textbook)),
+        nbsql.step('nbsql_candidates',
+            nbsql.first_candidates('nbsql_proposed_views', 'nbsql_text_views', 'nbsql_text_readings', sample)),
         nbsql.step('nbsql_codes', nbsql.member_codes('nbsql_observed', 'nbsql_candidates')),
         nbsql.step('nbsql_coded_rows', nbsql.coded_rows('nbsql_observed', 'nbsql_codes', sample), large=true),
     ]) }}
 {% endmacro %}
 
 {% macro counting_steps() %}
-    {% set candidates, sample, classes, textbook = 'nbsql_candidates', 'nbsql_sample', 'nbsql_classes', 'nbsql_textbook' %}
+    {% set candidates, sample, classes = 'nbsql_candidates', 'nbsql_sample', 'nbsql_classes' %}
     {% set scored, blocks, splits, models = 'nbsql_scored', 'nbsql_blocks', 'nbsql_splits', 'nbsql_fold_models' %}
-    {% set numbers, means = 'nbsql_standard_numbers', 'nbsql_class_means' %}
+    {% set numbers, means, textbook = 'nbsql_standard_numbers', 'nbsql_class_means', 'nbsql_textbook' %}
     {{ return([
-        nbsql.step('nbsql_search_size', nbsql.search_size(sample, candidates, 'nbsql_observed_tokens'), 'Counting the candidates'),
+        nbsql.step('nbsql_search_size',
+            nbsql.search_size(sample, candidates, 'nbsql_observed_tokens'), 'Counting the candidates'),
         nbsql.step(splits, nbsql.splits('nbsql_search_size', 'nbsql_budget')),
         nbsql.step(scored, nbsql.scored_rows(sample, 'nbsql_search_size', 'nbsql_scheme')),
         nbsql.step(blocks, nbsql.row_blocks(scored, 'nbsql_search_size')),
         nbsql.step(models, nbsql.fold_models(splits, scored, 'nbsql_scheme', 'nbsql_search_size')),
-        nbsql.step('nbsql_unsampled', nbsql.unsampled_counts('nbsql_source_counts', candidates, 'nbsql_observed', sample, 'nbsql_scheme'), large=true),
+        nbsql.step('nbsql_unsampled',
+            nbsql.unsampled_counts('nbsql_source_counts', candidates, 'nbsql_observed', sample, 'nbsql_scheme'),
+            large=true),
         nbsql.step('nbsql_view_terms',
-            nbsql.view_terms(candidates, 'nbsql_observed', 'nbsql_unsampled', sample, scored, splits, models, classes, textbook), large=true),
+            nbsql.view_terms(
+                candidates, 'nbsql_observed', 'nbsql_unsampled', sample, scored, splits, models, classes, textbook),
+            large=true),
         nbsql.step('nbsql_token_terms',
-            nbsql.token_terms(candidates, 'nbsql_observed_tokens', 'nbsql_sample_cells', sample, scored, splits, classes, textbook), large=true),
+            nbsql.token_terms(
+                candidates, 'nbsql_observed_tokens', 'nbsql_sample_cells', sample, scored, splits, classes, textbook),
+            large=true),
         nbsql.step(numbers, nbsql.standard_numbers(candidates, 'nbsql_observed'), large=true),
         nbsql.step(means, nbsql.class_means(numbers, sample, models, classes)),
         nbsql.step('nbsql_loadings', nbsql.loadings(candidates, numbers, means, sample)),
-        nbsql.step('nbsql_projection_terms', nbsql.projection_terms(candidates, 'nbsql_loadings', numbers, means, scored, models, classes), large=true),
+        nbsql.step('nbsql_projection_terms',
+            nbsql.projection_terms(candidates, 'nbsql_loadings', numbers, means, scored, models, classes), large=true),
     ]) }}
 {% endmacro %}
 
@@ -95,10 +112,12 @@
     {% set terms, scored, size = nbsql.all_terms([]), 'nbsql_scored', 'nbsql_search_size' %}
     {{ return([
         nbsql.step('nbsql_rounds', nbsql.rounds_table()),
-        nbsql.step('nbsql_fits', nbsql.simple_fits('nbsql_candidates', terms, scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),
+        nbsql.step('nbsql_fits',
+            nbsql.simple_fits('nbsql_candidates', terms, scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),
             'Validating the textbook model'),
         nbsql.step('nbsql_margins', nbsql.fitted_margins('nbsql_fits', terms, scored, size), large=true),
-        nbsql.step('nbsql_losses', nbsql.round_losses('nbsql_fits', 'nbsql_margins', 'nbsql_candidates', 'nbsql_classes')),
+        nbsql.step('nbsql_losses',
+            nbsql.round_losses('nbsql_fits', 'nbsql_margins', 'nbsql_candidates', 'nbsql_classes')),
         nbsql.step('nbsql_grown', nbsql.nothing_grown()),
         nbsql.step('nbsql_grown_terms', 'FROM nbsql_view_terms LIMIT 0', large=true),
     ]) }}
@@ -112,22 +131,27 @@
     }) }}
 {% endmacro %}
 
-{# The steps of one round. The front provides nbsql_round, its row of nbsql_rounds. A front that knows the round can leave the
-   `kinds` of candidate that it does not grow out of the queries, which changes nothing but the time to plan them. #}
+{# The steps of one round. The front provides nbsql_round, its row of nbsql_rounds. A front that knows the round
+   need pass only the `kinds` of candidate that it grows, which changes nothing but the time to plan the queries. #}
 {% macro round_steps(kinds) %}
-    {% set candidates, sample, scored, classes, size = 'nbsql_candidates', 'nbsql_sample', 'nbsql_scored', 'nbsql_classes', 'nbsql_search_size' %}
-    {% set round, leader, grown, terms = 'nbsql_round', 'nbsql_leading_fit', 'nbsql_newly_grown', nbsql.all_terms(['nbsql_grown_terms', 'nbsql_new_terms']) %}
+    {% set candidates, sample, scored = 'nbsql_candidates', 'nbsql_sample', 'nbsql_scored' %}
+    {% set classes, size, rows = 'nbsql_classes', 'nbsql_search_size', 'nbsql_coded_rows' %}
+    {% set round, leader, grown = 'nbsql_round', 'nbsql_leading_fit', 'nbsql_newly_grown' %}
+    {% set terms = nbsql.all_terms(['nbsql_grown_terms', 'nbsql_new_terms']) %}
     {% set pool = nbsql.pool(round, leader, grown, candidates, 'nbsql_splits', classes) %}
     {{ return([
         nbsql.step(leader, nbsql.leading_fit(round, 'nbsql_fits', 'nbsql_losses', candidates, size)),
-        nbsql.step(grown, nbsql.newly_grown(kinds, round, leader, 'nbsql_margins', 'nbsql_grown', candidates, 'nbsql_codes', 'nbsql_coded_rows', sample)),
+        nbsql.step(grown,
+            nbsql.newly_grown(kinds, round, leader, 'nbsql_margins', 'nbsql_grown', candidates, 'nbsql_codes', rows, sample)),
         nbsql.step('nbsql_new_terms',
-            nbsql.grown_terms(kinds, grown, 'nbsql_coded_rows', sample, scored, 'nbsql_fold_models', classes, 'nbsql_textbook') if kinds
+            nbsql.grown_terms(kinds, grown, rows, sample, scored, 'nbsql_fold_models', classes, 'nbsql_textbook') if kinds
                 else 'FROM nbsql_view_terms LIMIT 0',
             large=true),
-        nbsql.step('nbsql_pool', nbsql.penalised(pool, candidates, '(FROM nbsql_grown UNION ALL FROM nbsql_newly_grown)', sample)),
+        nbsql.step('nbsql_pool',
+            nbsql.penalised(pool, candidates, '(FROM nbsql_grown UNION ALL FROM nbsql_newly_grown)', sample)),
         nbsql.step('nbsql_new_fit', nbsql.fit(round, 'nbsql_pool', terms, 'nbsql_blocks')),
-        nbsql.step('nbsql_new_margins', nbsql.fitted_margins(nbsql.to_be_judged('nbsql_new_fit', round), terms, scored, size), large=true),
+        nbsql.step('nbsql_new_margins',
+            nbsql.fitted_margins(nbsql.to_be_judged('nbsql_new_fit', round), terms, scored, size), large=true),
         nbsql.step('nbsql_new_loss', nbsql.round_losses('nbsql_new_fit', 'nbsql_new_margins', candidates, classes)),
     ]) }}
 {% endmacro %}
@@ -139,10 +163,15 @@
         nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
         nbsql.step('nbsql_judged', nbsql.judged_contenders('nbsql_contenders', 'nbsql_margins', 'nbsql_classes')),
         nbsql.step('nbsql_verdict', nbsql.verdict('nbsql_judged', 'nbsql_scheme')),
-        nbsql.step(weights, nbsql.winning_weights('nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_budget')),
-        nbsql.step('nbsql_chosen', nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', textbook)),
+        nbsql.step(weights,
+            nbsql.winning_weights(
+                'nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_budget')),
+        nbsql.step('nbsql_chosen',
+            nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', textbook)),
         nbsql.step('nbsql_notes', nbsql.validation_notes('nbsql_verdict', 'nbsql_scheme', 'nbsql_cautions')),
-        nbsql.step('nbsql_tuned_settings', nbsql.tuned_settings('nbsql_chosen', weights, 'nbsql_classes', 'nbsql_notes', 'nbsql_sorted_columns', candidates, textbook)),
+        nbsql.step('nbsql_tuned_settings',
+            nbsql.tuned_settings(
+                'nbsql_chosen', weights, 'nbsql_classes', 'nbsql_notes', 'nbsql_sorted_columns', candidates, textbook)),
     ]) }}
 {% endmacro %}
 

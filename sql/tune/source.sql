@@ -1,5 +1,5 @@
-{# What the search asks of the whole source, where its columns are known. These run on the source's own engine, and the rest of
-   this folder on DuckDB. sql/fronts/duckdb/tuning.sql asks the same of columns that it finds at run time. #}
+{# What the search asks of the whole source, where its columns are known. These run on the source's own engine, and the
+   rest of this folder on DuckDB. sql/fronts/duckdb/tuning.sql asks the same of columns that it finds at run time. #}
 
 {# (class_key, n): the rows of each class. #}
 {% macro class_sizes(source, outline) -%}
@@ -18,7 +18,8 @@ GROUP BY class_key
 SELECT
 {%- for name in names %}
     {%- set column = nbsql.model_column(source, outline, name) %}
-    {{ nbsql.as_real(nbsql.mean_length(nbsql.any_text(column.sql, column.type), outline.types[name] == 'number')) }} AS length{{ loop.index }}{{ ',' if not loop.last else '' }}
+    {%- set length = nbsql.mean_length(nbsql.any_text(column.sql, column.type), outline.types[name] == 'number') %}
+    {{ nbsql.as_real(length) }} AS length{{ loop.index }}{{ ',' if not loop.last else '' }}
 {%- endfor %}
 FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT {{ nbsql.measured_rows() }}) AS nbsql_source
 {%- endmacro %}
@@ -27,11 +28,12 @@ FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT {{ nbsql.measured_rows(
 
 {# Among numbers, only whole ones have a length: a very long one is a code. #}
 {% macro mean_length(text, is_number) -%}
-avg({{ nbsql.choose(is_number, 'CASE WHEN ' ~ text ~ " LIKE '%.%' THEN 0 ELSE length(" ~ text ~ ') END', 'length(' ~ text ~ ')') }})
+{% set digits %}CASE WHEN {{ text }} LIKE '%.%' THEN 0 ELSE length({{ text }}) END{% endset -%}
+avg({{ nbsql.choose(is_number, digits, 'length(' ~ text ~ ')') }})
 {%- endmacro %}
 
-{# The model's columns, and those of nbsql.split_columns, in about `usual_share` of the rows that count. `rare_shares` maps a
-   class to a larger share. #}
+{# The model's columns, and those of nbsql.split_columns, in about `usual_share` of the rows that count. `rare_shares`
+   maps a class to a larger share. #}
 {% macro drawn_rows(source, outline, usual_share, rare_shares, seed, options) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 {#- Rows are drawn by their place from 1. A Parquet file knows that, from 0, without being read in order. -#}
@@ -83,17 +85,20 @@ hash(xor(hash({{ source.row_id or 'row_number() OVER ()' }}), hash(CAST({{ seed 
 {%- endmacro %}
 
 {% macro trino__draw(source, seed) -%}
-bitwise_and(from_big_endian_64(xxhash64(to_big_endian_64(row_number() OVER ()) || to_big_endian_64({{ seed }}))), 4294967295) / 4294967296e0
+bitwise_and(
+    from_big_endian_64(xxhash64(to_big_endian_64(row_number() OVER ()) || to_big_endian_64({{ seed }}))), 4294967295
+) / 4294967296e0
 {%- endmacro %}
 
-{# One row. For each of these columns, the values that it spans (a number) or has (a text), for each row that has one. A sample
-   cannot tell this, since a sample of IDs has gaps and a sample of a large category has no repeats. #}
+{# One row. For each of these columns, the values that it spans (a number) or has (a text), for each row that has one. A
+   sample cannot tell this, since a sample of IDs has gaps and a sample of a large category has no repeats. #}
 {% macro values_per_row(source, outline, names) -%}
 SELECT
 {%- for name in names %}
     {%- set column = nbsql.model_column(source, outline, name) %}
     {%- set is_number = column.wanted == 'number' %}
-    {{ nbsql.value_ratio(nbsql.number(column) if is_number else nbsql.as_text(column.sql), is_number) }} AS ratio{{ loop.index }}{{ ',' if not loop.last else '' }}
+    {%- set value = nbsql.number(column) if is_number else nbsql.as_text(column.sql) %}
+    {{ nbsql.value_ratio(value, is_number) }} AS ratio{{ loop.index }}{{ ',' if not loop.last else '' }}
 {%- endfor %}
 FROM {{ source.sql }} AS nbsql_source
 {%- endmacro %}
@@ -102,12 +107,15 @@ FROM {{ source.sql }} AS nbsql_source
 {{ nbsql.as_real('max(' ~ x ~ ') - min(' ~ x ~ ') + 1' if is_number else nbsql.about_distinct(x)) }} / count({{ x }})
 {%- endmacro %}
 
-{# (column_name, period, group_key, value, class_key, n): the whole source's counts of these columns, read as categories. A row's
-   period is the number of `period_starts` that its `clock` has not reached. #}
+{# (column_name, period, group_key, value, class_key, n): the whole source's counts of these columns, read as
+   categories. A row's period is the number of `period_starts` that its `clock` has not reached. #}
 {% macro category_counts(source, outline, names, clock, period_starts) -%}
 {% set time = nbsql.split_time(nbsql.column(source, clock, 'the time')) if clock else none -%}
 {% for name in names -%}
-SELECT {{ nbsql.literal(name) }} AS column_name, period, group_key, value, class_key, {{ nbsql.as_real('sum(weight)') }} AS n
+SELECT
+    {{ nbsql.literal(name) }} AS column_name,
+    period, group_key, value, class_key,
+    {{ nbsql.as_real('sum(weight)') }} AS n
 FROM (
     SELECT
         0{% for start in period_starts %} + CASE WHEN {{ time }} >= {{ nbsql.real(start) }} THEN 0 ELSE 1 END{% endfor %} AS period,

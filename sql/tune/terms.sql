@@ -1,31 +1,37 @@
-{# What each candidate says about each row. A candidate that has counted a row would recognise it, so each row is scored by a model
-   that lacks both the row's own fold and the held-out one (but see nbsql.fold_models and tokens.sql). These small models are counted side by side, as the groups of one
-   model, and smoothed by the same formulas as any other (sql/kinds and sql/scorecard).
+{# What each candidate says about each row. A candidate that has counted a row would recognise it, so each row is scored
+   by a model that lacks both the row's own fold and the held-out one (but see nbsql.fold_models and tokens.sql). These
+   small models are counted side by side, as the groups of one model, and smoothed by the same formulas as any other
+   (sql/kinds and sql/scorecard).
 
-   The macros that end in _points give (held_out_fold, candidate, block, row_id, k, points), where `points` lists what the candidate
-   adds to each class, and is NULL if it adds nothing. nbsql.in_blocks turns those into terms. #}
+   The macros that end in _points give (held_out_fold, candidate, block, row_id, k, points), where `points` lists what
+   the candidate adds to each class, and is NULL if it adds nothing. nbsql.in_blocks turns those into terms. #}
 
 {# A set of folds is a number, with a bit for each. #}
-{% macro left_out_folds(held_out_fold, fold) %}(((1 << {{ held_out_fold }}) | (1 << {{ fold }})) & {{ 2 ** nbsql.tune_folds() - 1 }}){% endmacro %}
+{% macro left_out_folds(held_out_fold, fold) -%}
+(((1 << {{ held_out_fold }}) | (1 << {{ fold }})) & {{ 2 ** nbsql.tune_folds() - 1 }})
+{%- endmacro %}
 {% macro counts_fold(left_out, fold) %}{{ left_out }} & (1 << {{ fold }}) = 0{% endmacro %}
 
 {# The group_key of one of the user's groups, in the model that lacks the folds `left_out`. #}
 {% macro model_group(left_out) %}group_number * {{ 2 ** nbsql.tune_folds() }} + {{ left_out }}{% endmacro %}
 
-{# (held_out_fold, fold, left_out): the model that scores each fold in each split.
-   Counting the held-out fold cannot teach a model that fold's own labels, but it lets the weights lean toward the candidates that
-   happen to suit them. With 50 independent rows for each weight, that flatters the log loss by a few thousandths at most, and the weights
+{# (held_out_fold, fold, left_out): the model that scores each fold in each split. Counting the held-out fold cannot
+   teach a model that fold's own labels, but it lets the weights lean toward the candidates that happen to suit them.
+   With 50 independent rows for each weight, that flatters the log loss by a few thousandths at most, and the weights
    gain more from counts that are nearer to the final ones. Of only two folds, too, a model can lack but one. #}
 {% macro fold_models(splits, scored, scheme, size) -%}
 SELECT
     held_out_fold,
     fold,
-    CASE WHEN has_rows_to_spare AND clock IS NULL AND split_by IS NULL OR folds = 2 THEN 1 << fold ELSE {{ nbsql.left_out_folds('held_out_fold', 'fold') }} END AS left_out
+    CASE
+        WHEN has_rows_to_spare AND clock IS NULL AND split_by IS NULL OR folds = 2 THEN 1 << fold
+        ELSE {{ nbsql.left_out_folds('held_out_fold', 'fold') }}
+    END AS left_out
 FROM {{ splits }}, (SELECT DISTINCT fold FROM {{ scored }}), {{ scheme }}, {{ size }}
 {%- endmacro %}
 
-{# Terms: (held_out_fold, candidate, block, margins). A margin is how much more the candidate gives a rival class than the row's
-   own. The list has one for each rival of the block's first row, then those of its second row, and so on. #}
+{# Terms: (held_out_fold, candidate, block, margins). A margin is how much more the candidate gives a rival class than
+   the row's own. The list has one for each rival of the block's first row, then those of its second row, and so on. #}
 {% macro in_blocks(points, classes) -%}
 WITH nbsql_block_points AS (
     SELECT held_out_fold, candidate, block, k, {{ nbsql.ordered_list('points', 'row_id') }} AS rows
@@ -38,11 +44,11 @@ SELECT
         [CAST(least(greatest(coalesce(points[rival] - points[k], 0), -1e6), 1e6) AS FLOAT) FOR rival IN rivals]
         FOR points IN rows
     ]) AS margins
-FROM (SELECT *, [rival FOR rival IN every_class IF rival <> k] AS rivals FROM nbsql_block_points, (SELECT list(k ORDER BY k) AS every_class FROM {{ classes }}))
+FROM (
+    SELECT *, [rival FOR rival IN every_class IF rival <> k] AS rivals
+    FROM nbsql_block_points, (SELECT list(k ORDER BY k) AS every_class FROM {{ classes }})
+)
 {%- endmacro %}
-
-{# list(item ORDER BY key), which is several times slower where the items are lists. #}
-{% macro ordered_list(item, key) %}list_select(list({{ item }}), list_grade_up(list({{ key }}))){% endmacro %}
 
 {# nbsql_features, as the formulas want it, for `candidates` (candidate, kind, settings). #}
 {% macro candidate_features(candidates, textbook) -%}
@@ -52,7 +58,9 @@ SELECT
     1 AS weight,
     {{ nbsql.setting_number('focus') }} IS NOT NULL AS focus,
     {%- for name in ['alpha', 'var_smoothing'] %}
-    coalesce({{ nbsql.setting_number(name) }}, (SELECT max(n) FROM {{ textbook }} WHERE part = '{{ name }}')) AS {{ name }}{{ ',' if not loop.last else '' }}
+    coalesce(
+        {{ nbsql.setting_number(name) }}, (SELECT max(n) FROM {{ textbook }} WHERE part = '{{ name }}')
+    ) AS {{ name }}{{ ',' if not loop.last else '' }}
     {%- endfor %}
 FROM {{ candidates }}
 {%- endmacro %}
@@ -63,8 +71,8 @@ nbsql_labels AS MATERIALIZED (SELECT k, k AS class_label FROM {{ classes }}),
 nbsql_priors AS MATERIALIZED (FROM (SELECT DISTINCT group_key FROM {{ model }}), (SELECT k FROM {{ classes }}))
 {%- endmacro %}
 
-{# The prior. A class that a model lacks is all but ruled out. A model that leaves the prior out will not make up for the way that
-   rare classes were drawn, so that is done here. #}
+{# The prior. A class that a model lacks is all but ruled out. A model that leaves the prior out will not make up for
+   the way that rare classes were drawn, so that is done here. #}
 {% macro class_points(sample, scored, models, classes, textbook) -%}
 WITH nbsql_class_counts AS MATERIALIZED (
     SELECT {{ nbsql.model_group('left_out') }} AS group_key, k, sum(weight) AS n
@@ -80,7 +88,14 @@ nbsql_class_shares AS (
 nbsql_class_lookup AS (
     SELECT
         group_key,
-        list(CASE WHEN prior IS NULL THEN -1e6 WHEN {{ nbsql.uses_prior(textbook) }} THEN ln(prior) ELSE -ln(stands_for) END ORDER BY k) AS points
+        list(
+            CASE
+                WHEN prior IS NULL THEN -1e6
+                WHEN {{ nbsql.uses_prior(textbook) }} THEN ln(prior)
+                ELSE -ln(stands_for)
+            END
+            ORDER BY k
+        ) AS points
     FROM (SELECT DISTINCT group_key FROM nbsql_class_counts)
     CROSS JOIN {{ classes }}
     LEFT JOIN nbsql_class_shares USING (group_key, k)
@@ -111,13 +126,21 @@ WITH nbsql_tried_models AS MATERIALIZED (
 ),
 nbsql_fold_counts AS MATERIALIZED ({{ counts }}),
 nbsql_fold_model AS MATERIALIZED (
-    SELECT 'count' AS part, {{ nbsql.model_group('left_out') }} AS group_key, candidate AS feature, value, k AS class_label, sum(n) AS n
+    SELECT
+        'count' AS part,
+        {{ nbsql.model_group('left_out') }} AS group_key,
+        candidate AS feature,
+        value,
+        k AS class_label,
+        sum(n) AS n
     FROM nbsql_fold_counts
     JOIN (SELECT DISTINCT candidate, left_out FROM nbsql_tried_models) USING (candidate)
     WHERE {{ nbsql.counts_fold('left_out', 'fold') }}
     GROUP BY ALL
 ),
-nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features('(SELECT DISTINCT candidate, kind, settings FROM ' ~ tried ~ ')', textbook) }}),
+nbsql_features AS MATERIALIZED (
+    {{ nbsql.candidate_features('(SELECT DISTINCT candidate, kind, settings FROM ' ~ tried ~ ')', textbook) }}
+),
 {{ nbsql.every_class('nbsql_fold_model', classes) }},
 nbsql_counts AS NOT MATERIALIZED (SELECT *, class_label AS k FROM nbsql_fold_model),
 {{ nbsql.totals('nbsql_fold_model', false) }},
@@ -134,7 +157,9 @@ nbsql_unmet AS MATERIALIZED (
     WHERE value IS NULL
 ),
 nbsql_value_lookup AS (
-    SELECT group_key, candidate, value, list_transform(unmet_points, lambda unmet, k: coalesce(points[list_position(ks, k)], unmet)) AS points
+    SELECT
+        group_key, candidate, value,
+        list_transform(unmet_points, lambda unmet, k: coalesce(points[list_position(ks, k)], unmet)) AS points
     FROM nbsql_met
     JOIN nbsql_unmet USING (group_key, candidate)
     WHERE value IS NOT NULL
@@ -167,11 +192,16 @@ nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features(candidates, textbook
 {{ nbsql.class_moments('nbsql_fold_model') }},
 {{ nbsql.curves(nbsql.kinds() | selectattr('name', 'in', nbsql.kinds_that_read(['number'])) | list) }},
 nbsql_curve_lookup AS (
-    SELECT group_key, feature AS candidate, {{ nbsql.ordered_list('struct_pack(points, centre, slope, curve)', 'k') }} AS curves
+    SELECT
+        group_key,
+        feature AS candidate,
+        {{ nbsql.ordered_list('struct_pack(points, centre, slope, curve)', 'k') }} AS curves
     FROM nbsql_curves
     GROUP BY group_key, feature
 )
-SELECT held_out_fold, candidate, block, row_id, k, [c.points{{ nbsql.polynomial('x', 'c.centre', 'c.slope', 'c.curve') }} FOR c IN curves] AS points
+SELECT
+    held_out_fold, candidate, block, row_id, k,
+    [c.points{{ nbsql.polynomial('x', 'c.centre', 'c.slope', 'c.curve') }} FOR c IN curves] AS points
 FROM (
     SELECT held_out_fold, candidate, block, row_id, k, x, {{ nbsql.model_group('left_out') }} AS group_key
     FROM {{ observed }}
@@ -189,11 +219,15 @@ LEFT JOIN nbsql_curve_lookup USING (group_key, candidate)
 {% set points %}
 FROM ({{ nbsql.class_points(sample, scored, models, classes, textbook) }})
 UNION ALL
-FROM ({{ nbsql.value_points(names, 'nbsql_tried_views', 'nbsql_weighable_values', counts, scored, models, classes, textbook) }})
+FROM (
+    {{ nbsql.value_points(names, 'nbsql_tried_views', 'nbsql_weighable_values', counts, scored, models, classes, textbook) }}
+)
 UNION ALL
 FROM ({{ nbsql.number_points('nbsql_weighable_curves', observed, sample, scored, models, classes, textbook) }})
 {% endset -%}
-WITH nbsql_weighable AS MATERIALIZED ({{ nbsql.few('FROM ' ~ candidates ~ " WHERE list_has_any(uses, ['alone', 'textbook'])") }}),
+WITH nbsql_weighable AS MATERIALIZED (
+    {{ nbsql.few('FROM ' ~ candidates ~ " WHERE list_has_any(uses, ['alone', 'textbook'])") }}
+),
 nbsql_weighable_curves AS MATERIALIZED (FROM nbsql_weighable WHERE reads = 'number'),
 nbsql_tried_views AS MATERIALIZED (FROM nbsql_weighable, {{ splits }} WHERE reads IN ('category', 'bin')),
 nbsql_weighable_values AS NOT MATERIALIZED (
@@ -207,9 +241,17 @@ FROM ({{ nbsql.in_blocks(points, classes) }})
 {# The terms of the `grown` candidates, whose kinds are among `kinds`. #}
 {% macro grown_terms(kinds, grown, coded_rows, sample, scored, models, classes, textbook) -%}
 {% set counts = nbsql.fold_counts('nbsql_grown_values', sample) -%}
+{% set points = nbsql.value_points(kinds, grown, 'nbsql_grown_values', counts, scored, models, classes, textbook) -%}
 WITH nbsql_grown_values AS MATERIALIZED (
-    SELECT candidate, row_id, CASE kind{% for kind in kinds %} WHEN '{{ kind }}' THEN {{ nbsql[kind ~ '_value']() }}{% endfor %} END AS value
+    SELECT
+        candidate,
+        row_id,
+        CASE kind
+            {%- for kind in kinds %}
+            WHEN '{{ kind }}' THEN {{ nbsql[kind ~ '_value']() }}
+            {%- endfor %}
+        END AS value
     FROM {{ coded_rows }}, {{ grown }}
 )
-FROM ({{ nbsql.in_blocks(nbsql.value_points(kinds, grown, 'nbsql_grown_values', counts, scored, models, classes, textbook), classes) }})
+FROM ({{ nbsql.in_blocks(points, classes) }})
 {%- endmacro %}

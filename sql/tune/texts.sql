@@ -4,10 +4,13 @@
      reading      its number
      note         its name for a person
      place        1 for single words or items, and NULL for the textbook model's own reading
-     fits_memory  DuckDB cannot spill the tokens of the 2,048 rows that it has in hand. bytes_per_character is their measured peak. #}
+     fits_memory  DuckDB cannot spill the tokens of the 2,048 rows that it has in hand. bytes_per_character is their
+                  measured peak. #}
 {% macro text_readings(columns, views, lengths, budget, textbook) -%}
 WITH nbsql_token_options AS (
-    SELECT max(number) FILTER (name = 'ngrams') AS given_ngrams, max(value) FILTER (name = 'token_pattern') AS given_pattern
+    SELECT
+        max(number) FILTER (name = 'ngrams') AS given_ngrams,
+        max(value) FILTER (name = 'token_pattern') AS given_pattern
     FROM nbsql_given
 ),
 nbsql_ways_to_read(place, is_for_text, note, longest, reads_as, amount, bytes_per_character) AS (
@@ -23,15 +26,22 @@ nbsql_allowed_readings AS (
     SELECT
         column_name, kind, is_fixed, place, reads_as, amount, bytes_per_character,
         coalesce(given_ngrams, longest) AS ngrams,
-        CASE WHEN is_for_text THEN coalesce(given_pattern, '{{ nbsql.symbols_pattern() }}') ELSE given_pattern END AS pattern,
-        CASE WHEN is_for_text AND given_ngrams > 1 THEN '1 to ' || CAST(given_ngrams AS INT) || ' words' ELSE note END AS note
+        CASE
+            WHEN is_for_text THEN coalesce(given_pattern, '{{ nbsql.symbols_pattern() }}')
+            ELSE given_pattern
+        END AS pattern,
+        CASE
+            WHEN is_for_text AND given_ngrams > 1 THEN '1 to ' || CAST(given_ngrams AS INT) || ' words'
+            ELSE note
+        END AS note
     FROM {{ columns }}, nbsql_ways_to_read, nbsql_token_options
     WHERE (is_prose OR reads = 'tokens')
         AND dropped IS NULL
         AND is_for_text = (family = 'text')
         AND CASE
             WHEN place = 1 THEN true
-            WHEN is_for_text THEN given_ngrams IS NULL AND (reads_as IS DISTINCT FROM 'characters' OR given_pattern IS NULL)
+            WHEN is_for_text
+                THEN given_ngrams IS NULL AND (reads_as IS DISTINCT FROM 'characters' OR given_pattern IS NULL)
             ELSE kind IN ('multinomial', 'complement')
         END
 ),
@@ -46,7 +56,8 @@ nbsql_all_readings AS (
             || {{ nbsql.setting_if("reads_as = 'characters'", 'shortest', n='ngrams') }}
             || [{{ nbsql.own_setting('ngrams', n='ngrams') }}] AS settings,
         is_fixed, note, place,
-        coalesce(length, 0) * least(total, 2048) * bytes_per_character <= parse_formatted_bytes(current_setting('memory_limit')) AS fits_memory
+        coalesce(length, 0) * least(total, 2048) * bytes_per_character
+            <= parse_formatted_bytes(current_setting('memory_limit')) AS fits_memory
     FROM nbsql_allowed_readings
     JOIN {{ lengths }} USING (column_name)
     CROSS JOIN (SELECT total FROM {{ budget }})
@@ -66,8 +77,8 @@ WHERE (SELECT hopeless IS NULL FROM {{ budget }})
 
 {# The candidates, as in views.sql, with:
      reading     the reading whose tokens it counts
-     model_rows  the rows that it would take in a model of the whole source. By Heaps' law, the pairs of token and class grow
-                 as a power of the rows, and the last fifth of the sample shows which power.
+     model_rows  the rows that it would take in a model of the whole source. By Heaps' law, the pairs of token and class
+                 grow as a power of the rows, and the last fifth of the sample shows which power.
      is_smallest whether it reads single words or items #}
 {% macro text_views(text_readings, tokens, sample, budget, textbook) -%}
 {% set limits, folds = nbsql.tune_limits(), nbsql.tune_folds() -%}
@@ -78,7 +89,10 @@ WITH nbsql_weighed_tokens AS NOT MATERIALIZED (
 nbsql_token_cells AS (
     {#- One token in eight is enough to tell how many there are. #}
     SELECT reading, bool_or(fold > 0) AS is_early
-    FROM (SELECT reading, group_number, k, fold, unnest([token FOR token IN tokens IF token % 8 = 0]) AS token FROM nbsql_weighed_tokens)
+    FROM (
+        SELECT reading, group_number, k, fold, unnest([token FOR token IN tokens IF token % 8 = 0]) AS token
+        FROM nbsql_weighed_tokens
+    )
     GROUP BY reading, token, group_number, k
 ),
 nbsql_growth AS (
@@ -87,7 +101,11 @@ nbsql_growth AS (
         mean_amount,
         8 * count(is_early) + 1 AS cells,
         least(ln(cells / (8 * count(*) FILTER (is_early) + 1)) / ln({{ folds }} / {{ folds - 1 }}), 1) AS exponent
-    FROM (SELECT reading, sum(list_sum(amounts) * weight) / sum(len(amounts)) AS mean_amount FROM nbsql_weighed_tokens GROUP BY reading)
+    FROM (
+        SELECT reading, sum(list_sum(amounts) * weight) / sum(len(amounts)) AS mean_amount
+        FROM nbsql_weighed_tokens
+        GROUP BY reading
+    )
     LEFT JOIN nbsql_token_cells USING (reading)
     GROUP BY reading, mean_amount
 ),
@@ -102,7 +120,9 @@ nbsql_smoothed_readings AS (
     SELECT DISTINCT
         reading, column_name, settings, note, place, focus,
         CASE WHEN is_fixed THEN kind ELSE smoothed_kind END AS kind,
-        coalesce({{ nbsql.given_number('alpha') }}, {{ nbsql.significant('relative_alpha * mean_amount', 2) }}) AS alpha,
+        coalesce(
+            {{ nbsql.given_number('alpha') }}, {{ nbsql.significant('relative_alpha * mean_amount', 2) }}
+        ) AS alpha,
         cells * power(total / sampled, exponent) AS model_rows
     FROM {{ text_readings }}
     JOIN nbsql_growth USING (reading)
@@ -127,7 +147,9 @@ SELECT
     column_name,
     kind,
     'tokens' AS reads,
-    settings || {{ nbsql.setting_if('NOT ' ~ nbsql.is_given('alpha'), 'alpha', n='alpha') }} || {{ nbsql.setting_if('focus', 'focus', n=1) }} AS settings,
+    settings
+        || {{ nbsql.setting_if('NOT ' ~ nbsql.is_given('alpha'), 'alpha', n='alpha') }}
+        || {{ nbsql.setting_if('focus', 'focus', n=1) }} AS settings,
     ['alone'] AS uses,
     reading,
     model_rows,

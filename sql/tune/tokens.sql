@@ -1,8 +1,11 @@
-{# The terms of the candidates that read tokens (see terms.sql). Text has many counts and few weights, so each row is scored by the
-   model of all the other folds, whichever fold is held out. #}
+{# The terms of the candidates that read tokens (see terms.sql). Text has many counts and few weights, so each row is
+   scored by the model of all the other folds, whichever fold is held out. #}
 
 {# The recursion is a loop over each reading and fold in turn, so that only one vocabulary is in memory at a time. #}
 {% macro token_terms(candidates, tokens, cells, sample, scored, splits, classes, textbook) -%}
+{% set points = nbsql.token_points(
+    'nbsql_turn', 'nbsql_token_candidates', tokens, 'nbsql_documents_seen', sample, scored, classes, textbook
+) -%}
 WITH RECURSIVE nbsql_token_candidates AS MATERIALIZED (
     SELECT *, row_number() OVER (PARTITION BY reading ORDER BY candidate) AS smoothing
     FROM {{ candidates }}
@@ -24,8 +27,7 @@ nbsql_token_loop(turn, candidate, block, margins) AS (
     (
         WITH nbsql_turn AS MATERIALIZED (FROM nbsql_turns WHERE turn = (SELECT max(turn) + 1 FROM nbsql_token_loop))
         SELECT turn, candidate, block, margins
-        FROM ({{ nbsql.in_blocks(nbsql.token_points('nbsql_turn', 'nbsql_token_candidates', tokens, 'nbsql_documents_seen', sample, scored, classes, textbook), classes) }}),
-            nbsql_turn
+        FROM ({{ nbsql.in_blocks(points, classes) }}), nbsql_turn
         UNION ALL
         SELECT turn, NULL, NULL, NULL
         FROM nbsql_turn, {{ nbsql.idle_rows() }}
@@ -36,25 +38,43 @@ FROM nbsql_token_loop, {{ splits }}
 WHERE candidate IS NOT NULL
 {%- endmacro %}
 
-{# DuckDB gives a recursion threads by the number of rows that it carries, however much work each step is. These rows earn it some. #}
-{% macro idle_rows() %}range(16384){% endmacro %}
-
 {# The points of the candidates of one reading, for the rows of one fold. `turn` is one row that names the two.
 
-   Most classes have never met most tokens. So a row's sum starts as if no class had met its tokens, and each pair of token and
-   class that did meet adds its `lift` over that. The candidates of a reading share one join, with a column each. #}
+   Most classes have never met most tokens. So a row's sum starts as if no class had met its tokens, and each pair of
+   token and class that did meet adds its `lift` over that. The candidates of a reading share one join, with a column
+   each. #}
 {% macro token_points(turn, candidates, tokens, documents, sample, scored, classes, textbook) -%}
 {% set kinds = nbsql.kinds() | selectattr('name', 'in', nbsql.kinds_that_read(['tokens'])) | list -%}
 {% set smoothings = range(1, nbsql.most_smoothings() + 1) -%}
+{% set other_folds %}
+    SELECT row_id, group_number AS group_key, k, weight
+    FROM {{ sample }}
+    ANTI JOIN {{ turn }} USING (fold)
+{% endset -%}
+{% set this_fold %}
+    SELECT row_id, group_number AS group_key, block, k AS own_k
+    FROM {{ scored }}
+    SEMI JOIN {{ turn }} USING (fold)
+{% endset -%}
 WITH nbsql_smoothed AS MATERIALIZED ({{ nbsql.few('FROM ' ~ candidates ~ ' SEMI JOIN ' ~ turn ~ ' USING (reading)') }}),
-nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features('(SELECT smoothing AS candidate, kind, settings FROM nbsql_smoothed)', textbook) }}),
-nbsql_counted_rows AS MATERIALIZED ({{ nbsql.few('SELECT row_id, group_number AS group_key, k, weight FROM ' ~ sample ~ ' ANTI JOIN ' ~ turn ~ ' USING (fold)') }}),
-nbsql_wanted_rows AS MATERIALIZED ({{ nbsql.few('SELECT row_id, group_number AS group_key, block, k AS own_k FROM ' ~ scored ~ ' SEMI JOIN ' ~ turn ~ ' USING (fold)') }}),
+nbsql_features AS MATERIALIZED (
+    {{ nbsql.candidate_features('(SELECT smoothing AS candidate, kind, settings FROM nbsql_smoothed)', textbook) }}
+),
+nbsql_counted_rows AS MATERIALIZED ({{ nbsql.few(other_folds) }}),
+nbsql_wanted_rows AS MATERIALIZED ({{ nbsql.few(this_fold) }}),
 nbsql_own_tokens AS MATERIALIZED (FROM {{ tokens }} SEMI JOIN {{ turn }} USING (reading)),
-nbsql_own_documents AS MATERIALIZED (SELECT row_id, true AS has_document FROM {{ documents }} SEMI JOIN {{ turn }} USING (column_name)),
+nbsql_own_documents AS MATERIALIZED (
+    SELECT row_id, true AS has_document
+    FROM {{ documents }}
+    SEMI JOIN {{ turn }} USING (column_name)
+),
 nbsql_token_counts AS MATERIALIZED (
     SELECT group_key, value, k, sum({{ nbsql.as_float('amount * weight') }}) AS n
-    FROM (SELECT group_key, k, weight, unnest(tokens) AS value, unnest(amounts) AS amount FROM nbsql_own_tokens JOIN nbsql_counted_rows USING (row_id))
+    FROM (
+        SELECT group_key, k, weight, unnest(tokens) AS value, unnest(amounts) AS amount
+        FROM nbsql_own_tokens
+        JOIN nbsql_counted_rows USING (row_id)
+    )
     GROUP BY ALL
 ),
 nbsql_wanted_tokens AS MATERIALIZED (
@@ -64,14 +84,22 @@ nbsql_wanted_tokens AS MATERIALIZED (
 ),
 nbsql_totals AS MATERIALIZED (
     SELECT * REPLACE (coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met)
-    FROM (SELECT group_key, count(DISTINCT value) AS vocabulary, sum(n) AS total FROM nbsql_token_counts GROUP BY group_key)
+    FROM (
+        SELECT group_key, count(DISTINCT value) AS vocabulary, sum(n) AS total
+        FROM nbsql_token_counts
+        GROUP BY group_key
+    )
     JOIN (
         SELECT group_key, k, coalesce(sum(weight) FILTER (has_document), 0) AS documents
         FROM nbsql_counted_rows
         LEFT JOIN nbsql_own_documents USING (row_id)
         GROUP BY group_key, k
     ) USING (group_key)
-    LEFT JOIN (SELECT group_key, k, sum(n) AS class_total, count(*) AS met FROM nbsql_token_counts GROUP BY group_key, k) USING (group_key, k)
+    LEFT JOIN (
+        SELECT group_key, k, sum(n) AS class_total, count(*) AS met
+        FROM nbsql_token_counts
+        GROUP BY group_key, k
+    ) USING (group_key, k)
     CROSS JOIN nbsql_features
 ),
 nbsql_needed_counts AS MATERIALIZED (
@@ -79,7 +107,10 @@ nbsql_needed_counts AS MATERIALIZED (
     WHERE value IN (SELECT value FROM nbsql_wanted_tokens)
         OR EXISTS (FROM nbsql_features JOIN {{ nbsql.kinds_table() }} USING (kind) WHERE absences)
 ),
-nbsql_counts AS NOT MATERIALIZED (SELECT 'count' AS part, * FROM nbsql_needed_counts, (SELECT feature FROM nbsql_features)),
+nbsql_counts AS NOT MATERIALIZED (
+    SELECT 'count' AS part, *
+    FROM nbsql_needed_counts, (SELECT feature FROM nbsql_features)
+),
 {{ nbsql.terms(kinds, true) }},
 nbsql_token_scorecard AS MATERIALIZED (
     SELECT
@@ -93,7 +124,11 @@ nbsql_token_scorecard AS MATERIALIZED (
 ),
 nbsql_unmet_points AS MATERIALIZED (FROM nbsql_token_scorecard WHERE part = 'count' AND value IS NULL),
 nbsql_lifts AS (
-    SELECT group_key, m.value, k{% for i in smoothings %}, m.factor{{ i }} * (m.points{{ i }} - u.points{{ i }}) AS lift{{ i }}{% endfor %}
+    SELECT
+        group_key, m.value, k
+        {%- for i in smoothings %},
+        m.factor{{ i }} * (m.points{{ i }} - u.points{{ i }}) AS lift{{ i }}
+        {%- endfor %}
     FROM nbsql_token_scorecard AS m
     JOIN nbsql_unmet_points AS u USING (group_key, k)
     WHERE m.value IS NOT NULL
@@ -117,7 +152,11 @@ nbsql_row_points AS (
         own_k,
         list_grade_up(list(k)) AS class_order,
         [{% for i in smoothings %}
-            list(coalesce(known{{ i }} * u.points{{ i }}, 0) + coalesce(lift{{ i }}, 0) + coalesce(CASE WHEN has_document THEN d.points{{ i }} END, 0)){{ ',' if not loop.last else '' }}
+            list(
+                coalesce(known{{ i }} * u.points{{ i }}, 0)
+                + coalesce(lift{{ i }}, 0)
+                + coalesce(CASE WHEN has_document THEN d.points{{ i }} END, 0)
+            ){{ ',' if not loop.last else '' }}
         {%- endfor %}
         ] AS points
     FROM nbsql_wanted_rows

@@ -1,11 +1,11 @@
-{# A category of very many values says little in a sample and much in millions of rows, so the sample's counts would sell it short.
-   Its terms therefore come from the counts of the whole source. #}
+{# A category of very many values says little in a sample and much in millions of rows, so the sample's counts would
+   sell it short. Its terms therefore come from the counts of the whole source. #}
 
 {# One row, for the front that counts the source:
      names                 the columns to count, if any
      clock, period_starts  the column that dates the rows, and the first time of each fold but the earliest
-   Nothing is counted where a sampled row may have its like among the others: with split_by, or with many copies, whose share in a
-   sample shrinks with the sample. #}
+   Nothing is counted where a sampled row may have its like among the others: with split_by, or with many copies, whose
+   share in a sample shrinks with the sample. #}
 {% macro counting_plan(columns, sample, scheme, budget) -%}
 WITH nbsql_fold_starts AS (
     SELECT min(time) AS start
@@ -15,7 +15,10 @@ WITH nbsql_fold_starts AS (
 )
 SELECT
     CASE
-        WHEN total > 2 * (s.rows + copies) AND split_by IS NULL AND tests_trends AND (copies < 10 OR copies * total / s.rows / s.rows < 0.1)
+        WHEN total > 2 * (s.rows + copies)
+            AND split_by IS NULL
+            AND tests_trends
+            AND (copies < 10 OR copies * total / s.rows / s.rows < 0.1)
         THEN (
             SELECT list(column_name ORDER BY column_name)
             FROM {{ columns }}
@@ -36,7 +39,12 @@ WITH nbsql_counted_views AS MATERIALIZED (
     WHERE kind = 'categorical' AND column_name IN (SELECT column_name FROM {{ source_counts }})
 ),
 nbsql_differences AS (
-    SELECT candidate, period AS fold, group_number, coalesce(value, CASE WHEN counts_missing THEN {{ nbsql.missing_key() }} END) AS value, k, n
+    SELECT
+        candidate,
+        period AS fold,
+        group_number,
+        coalesce(value, CASE WHEN counts_missing THEN {{ nbsql.missing_key() }} END) AS value,
+        k, n
     FROM {{ source_counts }}
     JOIN nbsql_counted_views USING (column_name)
     JOIN (SELECT DISTINCT group_key, group_number FROM {{ sample }}) USING (group_key)

@@ -1,14 +1,16 @@
 {# The views of single columns that the search may choose from. Those of text are in texts.sql.
 
    Each macro whose name ends in __view is found by that name, so a new view needs no change elsewhere. It is given
-     columns  the useful rows of nbsql.sorted_columns, with `lean`, `tests_trends`, any `zone`, and the `usual` settings of a
-              category or of bins
+     columns  the useful rows of nbsql.sorted_columns, with `lean`, `tests_trends`, any `zone`, and the `usual` settings
+              of a category or of bins
      cells    the sample's cells (column_name, row_id, value, x)
-   It must itself pass over the columns that it does not suit: one that is_fixed may only be read by its given kind, one that is_dated
-   will have later values in new rows, and a `lean` search has room for nothing but the essentials. It gives a row for each view:
+   It must itself pass over the columns that it does not suit: one that is_fixed may only be read by its given kind, one
+   that is_dated will have later values in new rows, and a `lean` search has room for nothing but the essentials. It
+   gives a row for each view:
      column_name, kind
      note      what goes in brackets after the column's name
-     settings  a list of nbsql.own_setting, which docs/model.md lists. With `usual` among them, a missing value is a level too.
+     settings  a list of nbsql.own_setting, which docs/model.md lists. With `usual` among them, a missing value is a
+               level too.
      levels    how many values it can take; any number above 1 for a curve
      uses      a list of what it may be: 'alone', a feature with a weight of its own; 'coarse' or 'fine', a member of an
                interaction, which draws on one of those two sets; 'asked', a member of a grid #}
@@ -25,7 +27,10 @@ SELECT
 FROM {{ columns }} AS c
 WHERE CASE
     WHEN c.kind = 'categorical' THEN NOT is_unique
-    ELSE is_whole AND NOT (is_fixed OR is_dated OR lean) AND different > {{ nbsql.few_values() }} AND different <= present / 10
+    ELSE is_whole
+        AND NOT (is_fixed OR is_dated OR lean)
+        AND different > {{ nbsql.few_values() }}
+        AND different <= present / 10
 END
 {%- endmacro %}
 
@@ -35,7 +40,9 @@ SELECT
     column_name,
     'categorical' AS kind,
     cycle AS note,
-    [{{ nbsql.own_setting('reading', 'cycle') }}] || {{ nbsql.setting_if('zone IS NOT NULL', 'zone', 'zone') }} || any_value(usual) AS settings,
+    [{{ nbsql.own_setting('reading', 'cycle') }}]
+        || {{ nbsql.setting_if('zone IS NOT NULL', 'zone', 'zone') }}
+        || any_value(usual) AS settings,
     count(DISTINCT {{ nbsql.runtime_time_part('cycle', 'x', 'zone') }}) + CAST(any_value(has_gaps) AS INT) AS levels,
     {{ nbsql.every_use() }} AS uses
 FROM {{ columns }}
@@ -65,7 +72,8 @@ SELECT
     ['alone'] AS uses
 FROM {{ columns }}
 JOIN nbsql_ranges USING (column_name)
-JOIN (VALUES ('bell curve', 1e-2), ('wide bell curve', 1e0)) AS nbsql_widths(note, var_smoothing) ON NOT lean OR var_smoothing < 1
+JOIN (VALUES ('bell curve', 1e-2), ('wide bell curve', 1e0)) AS nbsql_widths(note, var_smoothing)
+    ON NOT lean OR var_smoothing < 1
 WHERE reads = 'number' AND NOT is_dated AND (different >= 3 OR is_fixed)
 {%- endmacro %}
 
@@ -96,13 +104,16 @@ nbsql_cuttings AS MATERIALIZED (
     FROM (SELECT DISTINCT column_name, bins FROM nbsql_binnings)
 ),
 nbsql_capped_counts AS (
-    {#- A dominant value such as zero counts as one bin's worth of rows, so that the spare bins go to the other values. #}
+    {#- A dominant value such as zero counts as one bin's worth of rows, so that the spare bins go to the other
+        values. #}
     SELECT
         cutting AS feature,
         x,
         CASE
             WHEN count(*) OVER own <= bins THEN 1
-            ELSE least(n, ceil(sum(CASE WHEN is_dominant THEN 0 ELSE n END) OVER own / (bins - sum(CAST(is_dominant AS INT)) OVER own)))
+            ELSE least(n, ceil(
+                sum(CASE WHEN is_dominant THEN 0 ELSE n END) OVER own / (bins - sum(CAST(is_dominant AS INT)) OVER own)
+            ))
         END AS n
     FROM (
         SELECT cutting, bins, x, n, n > sum(n) OVER (PARTITION BY cutting) / bins AS is_dominant
@@ -121,12 +132,17 @@ SELECT
     [use] AS uses
 FROM nbsql_binnings
 JOIN nbsql_cuttings USING (column_name, bins)
-LEFT JOIN (SELECT feature AS cutting, list_sort(list(DISTINCT edge)) AS edges FROM nbsql_edges GROUP BY feature) USING (cutting)
+LEFT JOIN (
+    SELECT feature AS cutting, list_sort(list(DISTINCT edge)) AS edges
+    FROM nbsql_edges
+    GROUP BY feature
+) USING (cutting)
 {%- endmacro %}
 
 {% macro every_use() %}['alone', 'coarse', 'fine', 'asked']{% endmacro %}
 
-{# Each column as `train` would read it, with no note. The use 'textbook' makes it part of the model that a tuned one must beat. #}
+{# Each column as `train` would read it, with no note. The use 'textbook' makes it part of the model that a tuned one
+   must beat. #}
 {% macro textbook_views(columns, cells, sample, textbook) -%}
 WITH nbsql_binned_numbers AS (
     SELECT column_name AS feature, x, weight AS n
@@ -160,7 +176,10 @@ LEFT JOIN nbsql_textbook_settings USING (column_name)
      reads      what its kind reads #}
 {% macro views(columns, cells, sample, scheme, budget, zones, textbook) -%}
 WITH nbsql_useful_columns AS MATERIALIZED (
-    SELECT c.*, lean, tests_trends, zone, {{ nbsql.setting_if('has_gaps', 'missing', n=1) }} || {{ nbsql.row_smoothing(sample) }} AS usual
+    SELECT
+        c.*,
+        lean, tests_trends, zone,
+        {{ nbsql.setting_if('has_gaps', 'missing', n=1) }} || {{ nbsql.row_smoothing(sample) }} AS usual
     FROM {{ columns }} AS c
     LEFT JOIN {{ zones }} AS z ON z.name = c.column_name
     CROSS JOIN (SELECT lean FROM {{ budget }} WHERE hopeless IS NULL)
@@ -180,14 +199,20 @@ nbsql_distinct_views AS (
         min(note) AS note,
         max(levels) AS levels,
         list_distinct(flatten(list(
-            CASE WHEN lean OR levels > {{ nbsql.few_values() }} THEN list_intersect(uses, ['alone', 'textbook']) ELSE uses END
+            CASE
+                WHEN lean OR levels > {{ nbsql.few_values() }} THEN list_intersect(uses, ['alone', 'textbook'])
+                ELSE uses
+            END
         ))) AS uses
     FROM nbsql_proposals, (SELECT lean FROM {{ budget }})
     GROUP BY column_name, kind, settings
 )
 SELECT
     CAST(row_number() OVER (ORDER BY column_name, note, settings) AS INT) AS candidate,
-    CASE WHEN note = '' THEN column_name ELSE {{ nbsql.unique_name("column_name || ' (' || note || ')'", 'settings') }} END AS feature,
+    CASE
+        WHEN note = '' THEN column_name
+        ELSE {{ nbsql.unique_name("column_name || ' (' || note || ')'", 'settings') }}
+    END AS feature,
     column_name, kind, reads, settings, levels, uses
 FROM nbsql_distinct_views
 JOIN {{ nbsql.kinds_table() }} USING (kind)

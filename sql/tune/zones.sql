@@ -1,5 +1,5 @@
-{# (name, zone) for each column among `cells` (name, cell) whose times are written with offsets from UTC: a time zone that gives
-   them all, or else `written` (see nbsql.wall_clock). #}
+{# (name, zone) for each column among `cells` (name, cell) whose times are written with offsets from UTC: a time zone
+   that gives them all, or else `written` (see nbsql.wall_clock). #}
 {% macro written_zones(cells) -%}
 {% set offset = nbsql.offset_pattern() -%}
 WITH nbsql_stamps AS MATERIALIZED (
@@ -28,11 +28,14 @@ LEFT JOIN nbsql_fitting_zones USING (name)
 GROUP BY name
 {%- endmacro %}
 
-{# The same for the zones that columns' types declare, from the query `declared` (name, zone, utc_offset). A zone may be a name, or
-   a fixed offset. #}
+{# The same for the zones that columns' types declare, from the query `declared` (name, zone, utc_offset). A zone may be
+   a name, or a fixed offset. #}
 {% macro declared_zones(declared) -%}
 WITH nbsql_declared AS ({{ declared }}),
-nbsql_offset_cells AS (SELECT name, unnest(['2025-01-15 12:00:00', '2025-07-15 12:00:00']) || utc_offset AS cell FROM nbsql_declared)
+nbsql_offset_cells AS (
+    SELECT name, unnest(['2025-01-15 12:00:00', '2025-07-15 12:00:00']) || utc_offset AS cell
+    FROM nbsql_declared
+)
 SELECT name, zone
 FROM nbsql_declared
 WHERE contains(zone, '/') AND zone IN (SELECT name FROM pg_timezone_names())

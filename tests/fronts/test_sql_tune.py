@@ -1,5 +1,6 @@
 """nb_tune: the search in one statement. The steps themselves are tested in tests/tuning."""
 
+import json
 import math
 
 import numpy as np
@@ -68,6 +69,20 @@ def test_it_draws_pythons_sample_from_a_file_or_a_table(duck, tmp_path, dated):
     from_file = assert_is_pythons(duck, str(tmp_path / "shops.parquet"))
     assert assert_is_pythons(duck, "shops").info().df().validated_log_loss[0] == from_file.info().fetchall()[0][-1]
     assert "out of" in repr(from_file) and "shop" in from_file.features
+
+
+def test_no_join_holds_the_source_in_memory(duck, tmp_path):
+    """A join holds its second input, and streams its first."""
+    path = str(tmp_path / "rows.parquet")
+    duck.sql("SELECT i % 1000 AS shop, i % 3 AS label FROM range(1000000) t(i)").to_parquet(path)
+    [(_, plan)] = duck.execute(f"EXPLAIN (FORMAT json) {call('tune', path, 'label')}").fetchall()
+    scans, steps = [], [(json.loads(plan)[0], False)]
+    for step, is_held in steps:
+        is_join = "JOIN" in step["name"] or step["name"] == "CROSS_PRODUCT"
+        streams = is_join or step["name"] in ("PROJECTION", "FILTER")
+        scans += [is_held] * (step["name"] == "READ_PARQUET")
+        steps += [(child, streams and (is_held or i > 0)) for i, child in enumerate(step["children"])]
+    assert scans and not any(scans)
 
 
 @pytest.mark.thorough

@@ -1,11 +1,15 @@
-{# nb_tune: makes the relations of sql/tune/search.sql that need the whole source, as sql/tune/source.sql does for known columns. #}
+{# nb_tune: makes the relations of sql/tune/search.sql that need the whole source, as sql/tune/source.sql does for known
+   columns. #}
 
-{# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as nbsql_source_rows
-   and as nbsql_split_rows, which adds nbsql__place (from 1) and the columns of nbsql.split_columns. #}
+{# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as
+   nbsql_source_rows and as nbsql_split_rows, which adds nbsql__place (from 1) and the columns of
+   nbsql.split_columns. #}
 {% macro runtime_tuned_settings() -%}
 {% set keep = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__source_row, nbsql__place, nbsql__entity, nbsql__time' -%}
 WITH nbsql_lengths AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_lengths()) }}),
-nbsql_source_settings AS MATERIALIZED ({{ nbsql.plain_settings('(' ~ nbsql.with_codes('nbsql_defined', 'nbsql_lengths') ~ ')') }}),
+nbsql_source_settings AS MATERIALIZED (
+    {{ nbsql.plain_settings('(' ~ nbsql.with_codes('nbsql_defined', 'nbsql_lengths') ~ ')') }}
+),
 {{ nbsql.readings('nbsql_source_settings') }},
 {{ nbsql.runtime_reader('nbsql_source_settings', 'true', labelled=true) }},
 {{ nbsql.runtime_numbers('nbsql_split_rows', keep, true) }},
@@ -48,8 +52,16 @@ WHERE {{ nbsql.draw({'row_id': 'nbsql__place'}, nbsql.tune_seed()) }} <= share
 
 {% macro runtime_ratios() -%}
 {% set suspects = 'SELECT column_name, place FROM nbsql_profiles JOIN nbsql_readers USING (column_name) WHERE is_suspect' -%}
-SELECT column_name, CASE WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }} ELSE {{ nbsql.value_ratio('text', false) }} END AS ratio
-FROM (SELECT column_name, nbsql__reals[place] AS x, nbsql__texts[place] AS text FROM nbsql_row_lists, ({{ nbsql.few(suspects) }}))
+SELECT
+    column_name,
+    CASE
+        WHEN count(x) > 0 THEN {{ nbsql.value_ratio('x', true) }}
+        ELSE {{ nbsql.value_ratio('text', false) }}
+    END AS ratio
+FROM (
+    SELECT column_name, nbsql__reals[place] AS x, nbsql__texts[place] AS text
+    FROM nbsql_row_lists, ({{ nbsql.few(suspects) }})
+)
 GROUP BY column_name
 {%- endmacro %}
 
@@ -67,13 +79,17 @@ WHERE zone <> 'written'
 
 {% macro runtime_category_counts() -%}
 {% set wanted %}
-    SELECT column_name, key_at, period_starts, (SELECT any_value(x_at) FROM nbsql_plan WHERE column_name = clock) AS clock_at
+    SELECT
+        column_name, key_at, period_starts,
+        (SELECT any_value(x_at) FROM nbsql_plan WHERE column_name = clock) AS clock_at
     FROM nbsql_plan, nbsql_counting_plan
     WHERE list_contains(names, column_name)
 {% endset -%}
 SELECT
     column_name,
-    CAST(len([start FOR start IN period_starts IF (coalesce(nbsql__time, nbsql__reals[clock_at]) >= start) IS NOT TRUE]) AS INT) AS period,
+    CAST(
+        len([start FOR start IN period_starts IF (coalesce(nbsql__time, nbsql__reals[clock_at]) >= start) IS NOT TRUE]) AS INT
+    ) AS period,
     nbsql__group AS group_key,
     nbsql__texts[key_at] AS value,
     nbsql__class AS class_key,
@@ -85,14 +101,27 @@ GROUP BY ALL
 {# (name, cell) for the columns of text in `rows` that meet `wanted`. #}
 {% macro runtime_texts(rows, wanted) -%}
 SELECT name, texts[place] AS cell
-    FROM (SELECT list_value(UNPACK(CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN {{ nbsql.plain_text('CAST(COLUMNS(*) AS VARCHAR)') }} END)) AS texts FROM {{ rows }}),
+    FROM (
+        SELECT
+            list_value(
+                UNPACK(CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN {{ nbsql.plain_text('CAST(COLUMNS(*) AS VARCHAR)') }} END)
+            ) AS texts
+        FROM {{ rows }}
+    ),
         ({{ nbsql.few("SELECT name, place FROM nbsql_columns WHERE type = 'text' AND " ~ wanted) }})
 {%- endmacro %}
 
 {# nbsql_mistyped_columns, for nbsql.settle. It follows nbsql.runtime_columns. #}
 {% macro runtime_mistyped_columns() -%}
-nbsql_suspects AS MATERIALIZED ({{ nbsql.mistyped_columns(nbsql.runtime_texts('(FROM nbsql_source_rows LIMIT ' ~ nbsql.first_rows() ~ ')', 'true'), true) }}),
-nbsql_mistyped_columns AS MATERIALIZED (FROM ({{ nbsql.mistyped_columns(nbsql.runtime_texts('nbsql_source_rows', 'name IN (SELECT feature FROM nbsql_suspects)')) }}) WHERE part = 'mistyped')
+nbsql_suspects AS MATERIALIZED (
+    {{ nbsql.mistyped_columns(nbsql.runtime_texts('(FROM nbsql_source_rows LIMIT ' ~ nbsql.first_rows() ~ ')', 'true'), true) }}
+),
+nbsql_mistyped_columns AS MATERIALIZED (
+    FROM (
+        {{ nbsql.mistyped_columns(nbsql.runtime_texts('nbsql_source_rows', 'name IN (SELECT feature FROM nbsql_suspects)')) }}
+    )
+    WHERE part = 'mistyped'
+)
 {%- endmacro %}
 
 {# nbsql.runtime_tuned_settings for dbt, which has looked up the source and settled the `textbook` settings. #}
@@ -100,7 +129,10 @@ nbsql_mistyped_columns AS MATERIALIZED (FROM ({{ nbsql.mistyped_columns(nbsql.ru
 WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
 {{ nbsql.no_text_file() }},
 {{ nbsql.runtime_mentioned({}) }},
-nbsql_split_rows AS NOT MATERIALIZED (SELECT *, row_number() OVER () AS nbsql__place, {{ nbsql.split_columns(source, options) }} FROM nbsql_source_rows AS nbsql_source),
+nbsql_split_rows AS NOT MATERIALIZED (
+    SELECT *, row_number() OVER () AS nbsql__place, {{ nbsql.split_columns(source, options) }}
+    FROM nbsql_source_rows AS nbsql_source
+),
 {{ nbsql.given(options) }},
 {{ nbsql.runtime_columns() }},
 nbsql_defined AS MATERIALIZED (FROM {{ nbsql.settings_table(textbook) }})
@@ -111,7 +143,9 @@ FROM ({{ nbsql.runtime_tuned_settings() }})
 {% set work %}WITH nbsql_base AS ({{ nbsql.no_settings() }}),
 {{ nbsql.runtime_settled('tune') }},
 nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_tuned_settings()) }}),
-nbsql_fresh AS ({{ nbsql.runtime_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_steady_rows)') }})
+nbsql_fresh AS (
+    {{ nbsql.runtime_count('nbsql_tuned', '(SELECT *, CAST(NULL AS BOOLEAN) AS nbsql__batch FROM nbsql_steady_rows)') }}
+)
 SELECT * EXCLUDE (batch) FROM ({{ nbsql.runtime_checked('nbsql_fresh', fresh=true) }}){% endset -%}
 WITH {{ nbsql.runtime_numbered_source(a, 'false') }},
 {{ nbsql.runtime_steady_rows(a.source) }},
