@@ -22,7 +22,7 @@
     {{ return({
         'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
         'small_rows': 2500, 'small_terms': 12000000,
-        'fitted_rows': 15000, 'fitted_terms': 6000000, 'fit_steps': 30,
+        'fitted_rows': 15000, 'fitted_terms': 6000000, 'fit_steps': 60,
         'tried_cells': 4000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
         'text_features': 8, 'text_model_rows': 6000000, 'price_of_a_row': 1e-8,
     }) }}

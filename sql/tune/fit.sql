@@ -256,7 +256,7 @@ nbsql_descent(held_out_fold, step, idle_steps, step_size, weights, last, best) A
         SELECT
             held_out_fold,
             step + 1,
-            CASE WHEN overshot THEN idle_steps WHEN here.loss > 0.999 * best.loss THEN idle_steps + 1 ELSE 0 END,
+            CASE WHEN overshot THEN idle_steps WHEN here.loss > 0.9999 * best.loss THEN idle_steps + 1 ELSE 0 END,
             next_size,
             list_transform(
                 origin.weights,

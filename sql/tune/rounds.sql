@@ -24,12 +24,13 @@ SELECT CAST(round AS INT) AS round, task, task IS NOT DISTINCT FROM lag(task) OV
 FROM unnest([{{ nbsql.literals(nbsql.rounds() | map('first')) }}]) WITH ORDINALITY AS nbsql_tasks(task, round)
 {%- endmacro %}
 
-{# The fit that this round starts from, which is the best so far. It has no rows if the round has nothing to gain. #}
+{# The fit that this round starts from: the best so far or, while all have surplus features (see nbsql.with_surplus),
+   the latest. It has no rows if the round has nothing to gain. #}
 {% macro leading_fit(round, fits, losses, candidates, size) -%}
 WITH nbsql_leader AS (
     FROM {{ losses }}
     WHERE round > 0
-    ORDER BY has_surplus, loss, round
+    ORDER BY has_surplus, CASE WHEN has_surplus THEN -round ELSE loss END, round
     LIMIT 1
 ),
 nbsql_promising AS (
@@ -115,19 +116,28 @@ QUALIFY NOT is_surplus AND (task = 'refit' OR newcomers > 0 OR bool_or(is_surplu
 {# `fit`, unless it has seen the held-out rows. #}
 {% macro to_be_judged(fit, round) %}(SELECT f.* FROM {{ fit }} AS f, {{ round }} WHERE task <> 'refit'){% endmacro %}
 
-{# `fits`, with is_surplus for the features of a text that a model should not keep. A way to read the text must pay for
-   the rows that it adds to the model, unless it is the smallest way. The loss that it saves is estimated as effect^2 /
-   6: a weight alone saves half its squared effect, and similar features overlap. Of the rest, those with the most
-   effect stay, as far as there is room. #}
+{# `fits`, with is_surplus for the features of a text that a model should not keep. Each must save enough loss to pay
+   for the rows that it adds to the model, unless it reads single words. Of the rest, those with the most effect stay,
+   as far as there is room.
+
+   A weight alone saves half its squared effect, but the features of a text overlap, so a sixth is counted. A reading's
+   best feature is credited with the effect of all its smoothings. Only the first two rounds charge the price, so that a
+   later one is sure to have no surplus. #}
 {% macro with_surplus(fits, candidates) -%}
 {% set limits = nbsql.tune_limits() -%}
 WITH nbsql_priced AS (
     SELECT
         f.*, column_name, model_rows,
-        power(sum(effect) OVER (PARTITION BY round, held_out_fold, reading), 2) / 6 AS saved_loss,
-        is_smallest OR saved_loss > {{ limits.price_of_a_row }} * model_rows * summed_loss AS pays_its_way
+        CASE row_number() OVER (same_reading ORDER BY effect DESC, candidate)
+            WHEN 1 THEN sum(effect) OVER same_reading
+            ELSE effect
+        END AS credit,
+        is_smallest
+            OR round > 2
+            OR credit * credit / 6 > {{ limits.price_of_a_row }} * model_rows * summed_loss AS pays_its_way
     FROM {{ fits }} AS f
     LEFT JOIN {{ candidates }} USING (candidate)
+    WINDOW same_reading AS (PARTITION BY round, held_out_fold, reading)
 )
 SELECT
     round, held_out_fold, candidate, weight, effect, column_name, pays_its_way,

@@ -165,8 +165,10 @@ def test_a_reading_of_text_must_be_worth_its_rows(monkeypatch):
     text = [f"{words} hint{h} {'not good' if k else 'good not'}" for words, h, k in zip(filler, hint, y, strict=True)]
     rows = pd.DataFrame({"text": text, "label": y})
     assert nbsql.tune(rows, "label", progress=False).evaluate(rows).df().accuracy[0] > 0.99
-    limit_tuning(monkeypatch, price_of_a_row=1e3)
-    assert all("(words" in name for name in nbsql.tune(rows, "label", progress=False).features)
+    # With room for one feature, it takes several rounds to drop the rest, and each of those has a higher loss.
+    limit_tuning(monkeypatch, price_of_a_row=1e3, text_features=1)
+    [kept] = nbsql.tune(rows, "label", progress=False).features
+    assert kept.startswith("text (words")
 
 
 class TestLargeSources:
