@@ -165,9 +165,19 @@ def test_a_reading_of_text_must_be_worth_its_rows(monkeypatch):
     text = [f"{words} hint{h} {'not good' if k else 'good not'}" for words, h, k in zip(filler, hint, y, strict=True)]
     rows = pd.DataFrame({"text": text, "label": y})
     assert nbsql.tune(rows, "label", progress=False).evaluate(rows).df().accuracy[0] > 0.99
-    # With room for one feature, it takes several rounds to drop the rest, and each of those has a higher loss.
+    limit_tuning(monkeypatch, price_of_a_row=1e3)
+    assert all("(words" in name for name in nbsql.tune(rows, "label", progress=False).features)
+
+
+@pytest.mark.slow
+def test_a_text_is_kept_when_it_takes_several_rounds_to_drop_the_surplus(monkeypatch):
+    """Each class favours other words. Every round that drops a feature has a higher loss than the one before."""
+    random = np.random.default_rng(0)
+    y = random.integers(4, size=600)
+    words = [" ".join(f"w{word}" for word in (random.zipf(1.3, 8) + 7 * k) % 300) for k in y]
+    text = [f"{start} {'not good' if k % 2 else 'good not'}" for start, k in zip(words, y, strict=True)]
     limit_tuning(monkeypatch, price_of_a_row=1e3, text_features=1)
-    [kept] = nbsql.tune(rows, "label", progress=False).features
+    [kept] = nbsql.tune(pd.DataFrame({"text": text, "label": y}), "label").features
     assert kept.startswith("text (words")
 
 
