@@ -99,6 +99,7 @@ def small_macros() -> dict[str, float]:
     import nbsql
 
     con = duckdb.connect()
+    con.execute("SET enable_progress_bar = false")
     nbsql.install(con)
     con.read_csv(str(PENGUINS)).to_table("penguins")
     con.execute("CREATE TABLE model AS FROM nb_train('penguins', 'species')")
