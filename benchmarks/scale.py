@@ -94,12 +94,11 @@ def verbs() -> Iterator[list[object]]:
 
 
 def small_macros() -> dict[str, float]:
-    import duckdb
+    import jobs
 
     import nbsql
 
-    con = duckdb.connect()
-    con.execute("SET enable_progress_bar = false")
+    con = jobs.connect()
     nbsql.install(con)
     con.read_csv(str(PENGUINS)).to_table("penguins")
     con.execute("CREATE TABLE model AS FROM nb_train('penguins', 'species')")
