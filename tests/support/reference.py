@@ -183,9 +183,11 @@ class Reference:
 
     def gaussian(self, feature, x, data):
         overall = moments([pair for pairs in data.values() for pair in pairs])
+        sizes = [(moments(pairs)[1], sum(weight for _, weight in pairs)) for pairs in data.values() if pairs]
         terms = {}
         for c, pairs in data.items() if overall[1] else ():
             mean, variance = moments(pairs) if pairs else overall
+            variance = variance or moments(sizes)[0]
             variance += Fraction(feature.get("var_smoothing", self.options.get("var_smoothing", 1e-9))) * overall[1]
             terms[c] = -math.log(2 * math.pi * variance) / 2 - float((x - mean) ** 2 / (2 * variance))
         return terms
