@@ -7,8 +7,8 @@ from nbsql.errors import NbsqlError, NbsqlWarning
 from nbsql.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from nbsql.model import Model, cross_predict, cross_validate, install, load, merge, train
-    from nbsql.tuning import tune
+    from nbsql.model import Model, install, load, merge, train
+    from nbsql.tuning import cross_predict, cross_validate, tune
 
 __all__ = [
     "Model",
@@ -28,7 +28,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that `nbsql --help` does not wait for DuckDB."""
     if name not in __all__:
         raise AttributeError(f"module 'nbsql' has no attribute '{name}'")
-    return getattr(import_module("nbsql.tuning" if name == "tune" else "nbsql.model"), name)
+    searches = name in ("tune", "cross_validate", "cross_predict")
+    return getattr(import_module("nbsql.tuning" if searches else "nbsql.model"), name)
 
 
 def __dir__() -> list[str]:

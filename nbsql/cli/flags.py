@@ -52,6 +52,8 @@ SEED = Option(["--seed"], type=int, default=0, help="Seed for sampling and folds
 SPLITS = [
     Option(["--split-by"], metavar="COLUMN", help="Keep rows that share its value in one fold."),
     Option(["--split-time"], metavar="COLUMN", help="Validate on rows later than those counted."),
+    Option(["--gap"], type=float, metavar="DAYS", help="How long after --split-time a row's label is known."),
+    Option(["--period"], help="With --split-time, make folds of each day, week, month, quarter or year."),
 ]
 BATCH = Option(["--batch"], metavar="COLUMN", help="A column, such as a load date, whose values are counted apart.")
 SQL = Option(["--sql"], is_flag=True, help="Print the query instead of running it.")
@@ -96,6 +98,8 @@ TRAINING = [
     Option(["--bins"], type=int, help="Number of quantile bins.  [default: from the rows]"),
     Option(["--weight"], metavar="COLUMN", help="A column of row weights."),
     _columns("--by", "Train one model for each group."),
+    Option(["--decay-by"], metavar="COLUMN", help="A column of times, by which older rows count for less."),
+    Option(["--half-life"], type=float, metavar="DAYS", help="The age at which a row counts for half."),
     Option(["--settings"], metavar="MODEL", help="Reuse this model's kinds, bin edges and weights. Not for tune."),
 ]
 READING = [

@@ -62,6 +62,15 @@ for _verb, _summary in ("update", "Add ROWS to a model's counts."), ("forget", "
 
 
 @command(
+    "churn.model.parquet may.parquet --out churn.model.parquet",
+    [MODEL, click.Argument(["rows"]), MODEL_OUT, *READING, *DATABASE],
+)
+def recalibrate(con: Any, model: str, rows: str, out: str | None, **options: Any) -> str:
+    """Fit a model's probabilities to labelled ROWS."""
+    return _finish(nbsql.load(model, con=con).recalibrate(rows, **options), out)
+
+
+@command(
     "north.model.parquet south.model.parquet --out all.model.parquet",
     [click.Argument(["models"], nargs=-1, required=True), MODEL_OUT, SQL, *DATABASE],
 )

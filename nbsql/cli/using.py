@@ -51,12 +51,13 @@ _SHAPES = [
 _SUBJECT = Option(["--positive"], metavar="CLASS", help="The class to explain.  [default: the prediction]")
 _SEGMENT = Option(["--segment"], metavar="COLUMN", help="A row for each value of this column.")
 _EXPLAINING, _EVALUATING = [_TOP_TERMS, _PER, _SUBJECT, *ROWS], [_PER_CLASS, _SEGMENT, _LEAST, *DECISION, PRIORS]
+_CUTTING = [POSITIVE, flags.COSTS, PRIORS, _SEGMENT]
 
 _verb("predict", "Add a prediction and its probability to each row.", "new.csv --out scored.parquet", _PREDICTING)
 _verb("predict_proba", "Give each row's probability of each class.", "new.csv --keep id", [*_SHAPES, *ROWS])
 _verb("explain", "Give each term's share of each prediction.", "new.csv --keep id --top 3", _EXPLAINING)
 _verb("evaluate", "Measure a model on labelled rows.", "test.csv", _EVALUATING)
-_verb("thresholds", "Give each cut's precision, recall, lift and cost.", "test.csv", [POSITIVE, flags.COSTS, PRIORS])
+_verb("thresholds", "Give each cut's precision, recall, lift and cost.", "test.csv", _CUTTING)
 _verb("confusion_matrix", "Count rows by actual and predicted class.", "test.csv", [*DECISION, PRIORS])
 _verb("roc_curve", "Give the points of the ROC curve.", "test.csv --out roc.csv", [POSITIVE, PRIORS])
 _verb("calibration_curve", "Compare probabilities with observed rates.", "test.csv --bins 5", [_BINS, POSITIVE, PRIORS])
@@ -85,7 +86,7 @@ def _folds(text: str) -> int | str:
     return int(text) if text.lstrip("-").isdecimal() else text
 
 
-_verb("check", "Report missing values, unseen values and drift.", "new.csv", [])
+_verb("check", "Report missing values, unseen values and drift.", "new.csv --per column", [_SEGMENT, _PER])
 
 
 @command("churn.model.parquet test.parquet --out report.html", [MODEL, SOURCE, _PAGE, POSITIVE, *READING, *DATABASE])

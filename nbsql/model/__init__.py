@@ -2,7 +2,6 @@
 
 from nbsql.model.making import install, load, merge, train
 from nbsql.model.model import Model, _unpickle
-from nbsql.model.validating import cross_predict, cross_validate
 
 # A stored pickle calls _unpickle by its name: here if 1.0.0 wrote it, and otherwise in nbsql.model.model.
-__all__ = ["Model", "_unpickle", "cross_predict", "cross_validate", "install", "load", "merge", "train"]
+__all__ = ["Model", "_unpickle", "install", "load", "merge", "train"]

@@ -12,6 +12,7 @@ from nbsql.steps import counting, storage
 from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
 from nbsql.steps.options import Output, RowOptions, ScoreOptions, SourceOutput, checked
+from nbsql.steps.recalibration import recalibrated
 from nbsql.steps.verbs import Classifier
 
 Costs = Mapping[Any, Mapping[Any, float]]
@@ -112,10 +113,19 @@ class Model:
         return self._classifier.apply("evaluate", source, given)
 
     def thresholds(
-        self, source: object, *, positive: Any = None, costs: Costs | None = None, **options: Unpack[ScoreOptions]
+        self,
+        source: object,
+        *,
+        positive: Any = None,
+        costs: Costs | None = None,
+        segment: str | None = None,
+        **options: Unpack[ScoreOptions],
     ) -> Any:
-        """What flagging `positive` from each probability upward would give: precision, recall, lift and cost."""
-        given = checked(options, ScoreOptions, positive=positive, costs=costs)
+        """What flagging `positive` from each probability upward would give: precision, recall, lift and cost.
+
+        With `segment`, the name of a column, it does so for each of that column's values.
+        """
+        given = checked(options, ScoreOptions, positive=positive, costs=costs, segment=segment)
         return self._classifier.apply("thresholds", source, given)
 
     def confusion_matrix(
@@ -143,9 +153,14 @@ class Model:
             "calibration_curve", source, checked(options, ScoreOptions, bins=bins, positive=positive)
         )
 
-    def check(self, source: object, **options: Unpack[SourceOutput]) -> Any:
-        """For each feature, the share of rows that are missing or unseen, and the drift from the training rows."""
-        return self._classifier.apply("check", source, checked(options, SourceOutput))
+    def check(
+        self, source: object, *, segment: str | None = None, per: str | None = None, **options: Unpack[SourceOutput]
+    ) -> Any:
+        """For each feature, the share of rows that are missing or unseen, and the drift from the training rows.
+
+        With `per="column"` there is a row for each input column, and with `segment` for each value of that column too.
+        """
+        return self._classifier.apply("check", source, checked(options, SourceOutput, segment=segment, per=per))
 
     def importance(self, *, top: int = 10, per: str | None = None, **options: Unpack[Output]) -> Any:
         """Features by their information about the class, then each class's `top` most telling values.
@@ -185,6 +200,13 @@ class Model:
         Each row leaves its own batch, if the model has batches. `batch` names that column, if not as in training.
         """
         return self._recounted("forget", rows, checked(options, ReadOptions, batch=batch))
+
+    def recalibrate(self, rows: object, **options: Unpack[ReadOptions]) -> "Model":
+        """A new model with the same counts, whose scores are scaled by one factor and shifted by class to fit these
+        labelled rows. They should be recent rows that the model has not counted.
+        """
+        counts, read = recalibrated(self._classifier, rows, checked(options, ReadOptions))
+        return self._successor(counts, read=read)
 
     def save(self, where: Target) -> None:
         """Write the model table to a Parquet file, or to a table of the model's connection.

@@ -37,9 +37,10 @@ def recount(con: Any, verb: str, where: str, rows: str, options: Mapping[str, An
     planned, sql = counting.replan(own, rows, checked(options, ReadOptions, batch=batch)), own.engine.sql
     old = {"sql": sql.still_read_as(own.origin, own.counts.guarded, own.counts.batch), "batch": own.counts.batch}
     new = {"sql": f"({planned.sql(planned.batch_sql)})", "batch": planned.batch and planned.batch["family"]}
-    return str(sql.combination(sql.combining_verb(verb, batch), [old, new]))
+    return str(sql.combination(sql.combining_verb(verb, batch), [old, new], own.counts.outline.decay))
 
 
 def merge(con: Any, places: Sequence[str]) -> str:
     opened = [model(con, where)._classifier for where in places]
-    return str(connect(con).sql.combination("add", [{"sql": own.origin, "batch": own.counts.batch} for own in opened]))
+    parts = [{"sql": own.origin, "batch": own.counts.batch} for own in opened]
+    return str(connect(con).sql.combination("add", parts, opened[0].counts.outline.decay))

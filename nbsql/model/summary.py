@@ -46,10 +46,19 @@ def _summary(counts: Counts) -> tuple[str, list[tuple[str, str]]]:
     smoothing = sorted(row for row in outline.settings if row[0] in ("alpha", "prior_alpha") and not row[1])
     lines["settings"] = ", ".join(f"{part} {n:g}" for part, _, _, n in smoothing)
     notes = {row.part: row for row in outline.settings if not row.feature}
+    if outline.decay:
+        unit = " days" if macros().decays_by_time(outline) else ""
+        lines["decay"] = f"by {outline.decay['column']}, with a half-life of {outline.decay['half_life']:g}{unit}"
+    if "scale" in notes:
+        lines["calibrated"] = f"scores scaled by {notes['scale'].n:.3g}"
     if "validated_accuracy" in notes and "validated_log_loss" in notes:
         accuracy, loss = notes["validated_accuracy"], notes["validated_log_loss"]
-        lines["validated"] = f"accuracy {accuracy.n:.3f}, log loss {loss.n:.3f} ({loss.value})"
-    cautions = [("caution", row.value) for row in outline.settings if row.part == "caution"]
+        majority = notes["majority_accuracy"].n if "majority_accuracy" in notes else max(sizes.values()) / total
+        ranking = f"ROC AUC {notes['validated_roc_auc'].n:.3f}, " if "validated_roc_auc" in notes else ""
+        lines["validated"] = (
+            f"accuracy {accuracy.n:.3f} (majority {majority:.3f}), {ranking}log loss {loss.n:.3f} ({loss.value})"
+        )
+    cautions = [("caution", message) for message in outline.cautions]
     rows = f"{total:,.0f}" if total == round(total) else f"{total:,.6g}"
     head = f'Naive Bayes model of "{outline.label}", from {rows} rows ({len(counts.table.arrow):,} rows in its table)'
     return head, [*lines.items(), *cautions]

@@ -69,6 +69,7 @@ class Outline:
     folded: list[Feature]
     label: str
     weight_column: str | None
+    decay: dict[str, Any] | None  # its column, half_life and newest
     by: list[str]
     types: dict[str, str]
     has_zero_probabilities: bool
@@ -92,6 +93,11 @@ class Outline:
     def kinds(self) -> dict[str, str]:
         """Of the features that are scored."""
         return {feature.name: feature.kind for feature in self.features if feature.scored}
+
+    @property
+    def cautions(self) -> list[str]:
+        """Tuning's reasons to doubt the model's score."""
+        return [row.value for row in self.settings if row.part == "caution"]
 
 
 def _named(rows: Sequence[tuple[Any, ...]]) -> list[dict[str, Any]]:

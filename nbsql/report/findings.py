@@ -82,7 +82,7 @@ def gather(rows: Rows, positive: Any) -> Findings:
         warn(message)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NbsqlWarning)
-        return Findings(rows, _focus(rows, positive, per_class), per_class, cautions)
+        return Findings(rows, _focus(rows, positive, per_class), per_class, rows.outline.cautions + cautions)
 
 
 def _focus(rows: Rows, positive: Any, per_class: list[Record]) -> str | None:

@@ -25,11 +25,15 @@ class TrainOptions(ReadOptions, total=False):
     weight: str | None
     by: str | Sequence[str] | None
     settings: Any
+    decay_by: str | None
+    half_life: float | None
 
 
 class TuneOptions(TrainOptions, total=False):
     split_by: str | None
     split_time: str | None
+    gap: float | None
+    period: str | None
 
 
 class Output(TypedDict, total=False):

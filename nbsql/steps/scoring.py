@@ -59,8 +59,9 @@ class Scoring:
     def query(self, verb: str, options: Mapping[str, Any]) -> tuple[str, Objects]:
         sql = self.engine.sql
         if verb == "check":
+            self.counts.choices(verb, options)
             job = self._check_job()
-            return sql.check_query(job), job.objects
+            return sql.check_query(job, options), job.objects
         job = self.job(verb, options)
         return self._rendered((verb, repr(options)), lambda: sql.scoring_query(job, verb, options)), job.objects
 
@@ -167,21 +168,27 @@ class Scoring:
         if self._may_narrow(counts) and self.source.in_fixed_order:
             counts = self._narrowed(counts, head)
         job = Job(head, counts.outline).using(self.engine, counts.relations("nbsql_reference"))
-        found = self.engine.rows(self._rendered("look", lambda: self.engine.sql.check_query(job, False)), job.objects)
+        look = self._rendered("look", lambda: self.engine.sql.check_query(job, {"per": "column"}, drift=False))
+        found = self.engine.rows(look, job.objects)
         if (size := int(found[0][4])) < most:
             self.source = replace(self.source, size=size)
         if size <= 1 and not self.source.is_file:
             return
         rows = f"the first {size:,} rows" if size == most else "the rows"
-        columns, notes = {feature.name: feature.column for feature in counts.outline.features}, {}
         for name, _, missing, unseen, _, trained_missing, example, near_miss in found:
             if near_miss is not None:
-                notes[columns[name]] = (
-                    f'holds "{near_miss}", which the model knows only in another case, spacing or padding'
-                )
-            elif (unseen or 0) > 0.5 and counts.outline.types[columns[name]] != "time":
-                notes[columns[name]] = f'is new to the model in {unseen:.0%} of {rows} (such as "{example}")'
+                note = f'holds "{near_miss}", which the model knows only in another case, spacing or padding'
+            elif (unseen or 0) > 0.5 and counts.outline.types[name] != "time":
+                note = f'is new to the model in {unseen:.0%} of {rows} (such as "{example}")'
             elif (missing or 0) > max(0.5, (1 + (trained_missing or 0)) / 2) and (trained_missing or 0) < 0.99:
-                notes[columns[name]] = f"is missing in {missing:.0%} of {rows}"
-        for name, note in notes.items():
-            warn(f'Column "{name}" {note}. Such values contribute nothing; nbsql check gives details.')
+                note = f"is missing in {missing:.0%} of {rows}"
+            else:
+                continue
+            effect = "may mislead the model" if _always_counts(counts.outline, name) else "contribute nothing"
+            warn(f'Column "{name}" {note}. Such values {effect}; nbsql check gives details.')
+
+
+def _always_counts(outline: Outline, column: str) -> bool:
+    """Whether an odd value can move a score: "missing" may be a category, and a grid's questions still get answers."""
+    asked = [member for feature in outline.features if feature.questions for member in feature.members]
+    return any(feature.column == column and (feature.missing or feature in asked) for feature in outline.features)

@@ -18,14 +18,14 @@ def as_learnt(
     written: Iterable[str] = (),
 ) -> Source:
     """`written` are more columns that must stay text: times, to keep their offsets from UTC, or a model's batches."""
-    unused = () if labelled else (outline.label, outline.weight_column)
+    unused = () if labelled else (outline.label, outline.weight_column, macros().unscored_time(outline))
     families = {name.lower(): family for name, family in outline.types.items() if name not in unused}
     types = {name: family for name, family in families.items() if family not in ("list", "map")}
     types |= {name.lower(): "text" for name in [*written, *(f.column for f in outline.features if f.zone == "written")]}
     keys = ("split_by", "segment", "batch", "recorded_batch")
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]
     codes = {name.lower() for name in keyed} & set(types) | named(options, "fold_column", *keys)
-    needed = {*families, *named(options, "split_time", *keys)}
+    needed = {*families, *named(options, "split_time", "decay_by", *keys)}
     words = {name.lower(): [*own.values()] for name, own in outline.words.items() if name.lower() in families}
 
     def is_boolean(name: str, cell: str) -> bool:
@@ -52,7 +52,7 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
     texts = {name: "text" for name in given if given[name] == "tokens"}
     categories = {name for name in given if given[name] == "category"}
     roles, chosen, excluded = (
-        named(options, "label", "weight", "by", "split_by", "split_time", "batch"),
+        named(options, "label", "weight", "by", "split_by", "split_time", "decay_by", "batch"),
         named(options, "features"),
         named(options, "exclude", "fold_column"),
     )

@@ -17,9 +17,10 @@ def untuned(reason: str) -> str:
 
 
 def account(work: Workspace) -> str:
-    [(searched, total, winner, *scores)] = work.ask(
-        """SELECT s.rows, total, contender, textbook_accuracy, accuracy, textbook_log_loss, log_loss
-        FROM nbsql_scheme AS s, nbsql_budget, nbsql_verdict"""
+    [(searched, total, winner, roc_auc, *scores)] = work.ask(
+        """SELECT s.rows, total, contender, roc_auc, majority_accuracy, textbook_accuracy, accuracy,
+            textbook_log_loss, log_loss
+        FROM nbsql_scheme AS s, nbsql_budget, nbsql_validated"""
     )
     kinds = Counter(dict(work.ask(macros().chosen_kinds("nbsql_chosen"))))
     chosen = ", ".join(_counted(n, _NOUNS.get(kind, f"{kind} feature")) for kind, n in kinds.most_common())
@@ -31,8 +32,9 @@ def account(work: Workspace) -> str:
         "chose": "the textbook model, since nothing beat it" if winner == "textbook" else chosen or "the priors alone",
         "as text": _some([name for name, is_prose, _, is_used in columns if is_prose and is_used]),
         "dropped": _some([f"{name} ({why or 'no gain'})" for name, _, why, is_used in columns if not is_used]),
-        "accuracy": "{:.3f} textbook, {:.3f} tuned".format(*scores[:2]),
-        "log loss": "{:.3f} textbook, {:.3f} tuned".format(*scores[2:]),
+        "accuracy": "{:.3f} majority, {:.3f} textbook, {:.3f} tuned".format(*scores[:3]),
+        "log loss": "{:.3f} textbook, {:.3f} tuned".format(*scores[3:]),
+        "ROC AUC": "" if roc_auc is None else f"{roc_auc:.3f} tuned",
     }
     head = f"Tuned on {searched:,} rows" + ("" if searched == total else f" out of {total:,}")
     return "\n".join([head, *(f"  {name:<12}{text}" for name, text in lines.items() if text)])

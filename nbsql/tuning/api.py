@@ -47,7 +47,7 @@ def tune(
         say("Counting every row")
         counts = replace(planned, outline=outline).counts()
     doubts = counts.suspicions(chosen=map(str.lower, counts.outline.types))  # `plan` has warned of mistyped columns
-    for message in [*doubts, *(row.value for row in counts.outline.settings if row.part == "caution")]:
+    for message in [*doubts, *counts.outline.cautions]:
         warn(message)
     display.print(story)
     return Model(Classifier(engine, counts, planned.places()), story)
@@ -72,7 +72,7 @@ def search(
     for step in closing:
         work.run(step, say)
     warn_of_skipped_readings(work)
-    return Outline.of(work.ask(f"WITH {sql.readings('nbsql_tuned_settings')} {sql.outline()}")), account(work)
+    return Outline.of(work.ask(sql.outline_query("FROM nbsql_tuned_settings"))), account(work)
 
 
 def _run_round(work: Workspace, number: int, task: str, announce: Callable[[], None]) -> None:

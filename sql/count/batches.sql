@@ -42,8 +42,9 @@ CASE WHEN {{ cell }} = '' THEN ''
      replace  the first, with each batch that the second has in place of its own
      forget   the first less the second
    Each of `parts` has `sql`, to follow FROM, and `batch`: the family of that column's type, or none if it has no such column. #}
-{% macro combination(verb, parts) -%}
-{% if parts | selectattr('batch') | list %}{{ nbsql.combined_batches(verb, nbsql.batch_sides(parts)) }}
+{% macro combination(verb, parts, decays) -%}
+{% if parts | selectattr('batch') | list %}{{ nbsql.combined_batches(verb, nbsql.batch_sides(parts), true if decays else false) }}
+{%- elif decays %}SELECT {{ nbsql.model_columns() }} FROM ({{ nbsql.combined_batches(verb, nbsql.batch_sides(parts), true) }}) AS nbsql_one_batch
 {%- elif verb == 'forget' %}{{ nbsql.forget_query(parts[0].sql, parts[1].sql) }}
 {%- else %}{{ nbsql.merge_query(parts | map(attribute='sql') | list) }}{% endif %}
 {%- endmacro %}
@@ -53,10 +54,11 @@ CASE WHEN {{ cell }} = '' THEN ''
 
 {# The rows of `parts`, as nbsql.combined_batches takes them. Those with batches come first, since PostgreSQL types a union from the left. #}
 {% macro batch_sides(parts) -%}
-{% set mixed = parts | map(attribute='batch') | select | unique | list | length > 1 -%}
+{% set families = parts | map(attribute='batch') | select | unique | list -%}
 {% set batched, plain = [], [] -%}
 {% for part in parts -%}
-    {% set batch = 'NULL' if not part.batch else nbsql.as_text('batch') if mixed else 'batch' -%}
+    {% set cell = 'batch' if part.batch else 'NULL' -%}
+    {% set batch = cell if families | length == 1 else nbsql.as_text(cell) -%}
     {% do (batched if part.batch else plain).append('SELECT ' ~ loop.index ~ ' AS side, ' ~ (part.batch != 'text') ~ ' AS typed, '
         ~ batch ~ ' AS batch, ' ~ nbsql.model_columns() ~ ' FROM ' ~ part.sql ~ ' AS nbsql_part') -%}
 {% endfor -%}
@@ -64,14 +66,17 @@ CASE WHEN {{ cell }} = '' THEN ''
 {%- endmacro %}
 
 {# `sides` is a SELECT of the models' rows, each with its batch, its model's place from 1 as `side`, and whether that model holds
-   its batches as other than text, as `typed`. A batch keeps the spelling of the first side that has it. #}
-{% macro combined_batches(verb, sides) -%}
+   its batches as other than text, as `typed`. A batch keeps the spelling of the first side that has it. `decays` may be SQL. #}
+{% macro combined_batches(verb, sides, decays) -%}
 {% set spelling, class = nbsql.group_part(nbsql.as_text('batch')), 'class_label, batch_key' -%}
 WITH nbsql_sides AS (
     SELECT *, {{ spelling }} AS spelling FROM (
     {{ sides }}
     ) AS nbsql_given_sides
 ),
+{%- if decays %}
+{{ nbsql.aged_sides() }},
+{%- endif %}
 nbsql_spellings AS (
     SELECT side, typed, spelling, batch
     FROM nbsql_sides
@@ -95,23 +100,31 @@ nbsql_batch_counts AS (
     {#- Rows to forget whose batch the model lacks can only have been counted without one. #}
     SELECT s.side, m.last_side, {{ nbsql.model_columns() }},
         {{ 'CASE WHEN m.first_side = 1 THEN m.batch_key ELSE ' ~ nbsql.group_part(nbsql.as_text('NULL')) ~ ' END' if verb == 'forget' else 'm.batch_key' }} AS batch_key
-    FROM nbsql_sides AS s
+    FROM {{ 'nbsql_aged_sides' if decays else 'nbsql_sides' }} AS s
     JOIN nbsql_matched AS m ON m.side = s.side AND m.spelling = s.spelling
     WHERE class_label IS NOT NULL
 ),
 nbsql_combined_counts AS (
     {%- if verb == 'forget' %}
-    {{ nbsql.remaining('(SELECT * FROM nbsql_batch_counts WHERE side = 1) AS nbsql_before', '(SELECT * FROM nbsql_batch_counts WHERE side = 2) AS nbsql_gone', batched=true) }}
+    {{ nbsql.remaining('(SELECT * FROM nbsql_batch_counts WHERE side = 1) AS nbsql_before', '(SELECT * FROM nbsql_batch_counts WHERE side = 2) AS nbsql_gone', batched=true, decays=decays) }}
     {%- else %}
     {{ nbsql.added('(SELECT * FROM nbsql_batch_counts WHERE side = last_side) AS nbsql_latest' if verb == 'replace' else 'nbsql_batch_counts', class) }}
     {%- endif %}
 ),
+{%- if decays %}
+{{ nbsql.renewed_counts(verb) }},
+{%- endif %}
 nbsql_shared_settings AS (
-    SELECT DISTINCT part, feature, value, n FROM nbsql_sides WHERE class_label IS NULL AND part NOT IN ('format', 'batch_column')
+    SELECT DISTINCT part, feature, value, n FROM nbsql_sides WHERE class_label IS NULL AND part NOT IN ('format', 'batch_column', 'newest')
+    {%- if decays %}
+    UNION ALL
+    SELECT 'newest', '', '', newest FROM nbsql_renewal WHERE newest IS NOT NULL
+    {%- endif %}
     UNION ALL
     SELECT * FROM (SELECT part, feature, value, n FROM nbsql_sides WHERE part = 'batch_column' ORDER BY side DESC, value DESC LIMIT 1) AS nbsql_latest_name
     UNION ALL
     {{ nbsql.next_format('nbsql_sides') }}
 )
-{{ nbsql.batched_model_of('SELECT * FROM nbsql_combined_counts JOIN nbsql_kept_batches USING (batch_key)', 'nbsql_shared_settings', 'nbsql_kept_batches') }}
+{% set counts = 'nbsql_renewed_counts' if decays else 'nbsql_combined_counts' -%}
+{{ nbsql.batched_model_of('SELECT * FROM ' ~ counts ~ ' JOIN nbsql_kept_batches USING (batch_key)', 'nbsql_shared_settings', 'nbsql_kept_batches') }}
 {%- endmacro %}

@@ -2,11 +2,14 @@
 
 {% macro model_columns() %}part, group_key, feature, value, class_label, n, mean, m2{% endmacro %}
 
+{# The aggregate for `mean` in a row that is not of moments: a class's rank, or the newest time in a slot. #}
+{% macro rank_or_newest() %}CASE part WHEN 'times' THEN max(mean) ELSE min(mean) END{% endmacro %}
+
 {# One row for each key of `relation`, whose class is in `class` (one or more columns). #}
 {% macro added(relation, class) -%}
 {% set keys = 'part, group_key, feature, value, ' ~ class -%}
-SELECT {{ keys }}, sum(n) AS n, min(mean) AS mean, {{ nbsql.as_real('NULL') }} AS m2
-    FROM {{ relation }} WHERE part IN ('class', 'count', 'rows') GROUP BY {{ keys }}
+SELECT {{ keys }}, sum(n) AS n, {{ nbsql.rank_or_newest() }} AS mean, {{ nbsql.as_real('NULL') }} AS m2
+    FROM {{ relation }} WHERE part IN ('class', 'count', 'rows', 'times') GROUP BY {{ keys }}
     UNION ALL
     SELECT {{ keys }}, n, mean, greatest(m2, 0) FROM (
     {{ nbsql.pooled('(SELECT * FROM ' ~ relation ~ " WHERE part = 'moments') AS nbsql_parts", keys) }}
@@ -48,11 +51,12 @@ LEFT JOIN nbsql_known AS b ON b.value = c.value
 {%- endmacro %}
 
 {# The counts of `model` less those in `gone`. What is within rounding of zero is zero, so vanished values and classes leave.
-   If `batched`, both have a column batch_key, and so has the result. If `strict`, a variance that has lost its digits is an error. #}
-{% macro remaining(model, gone, batched=false, strict=true) -%}
+   If `batched`, both have a column batch_key, and so has the result. If `strict`, a variance that has lost its digits is an error.
+   If it `decays`, which may be SQL, far smaller counts are real, and the least weight (see decay.sql) may be taken away more than once. #}
+{% macro remaining(model, gone, batched=false, strict=true, decays=false) -%}
 {% set batch = ', batch_key' if batched else '' -%}
 {% set keys = 'part, group_key, feature, value, class_label' ~ batch -%}
-{% set nothing = 'abs(n) <= least(1e-9 * gross, 1e-3)' -%}
+{% set nothing = nbsql.choose(decays, '(n BETWEEN -1e-11 * gross - 1e-80 AND 1e-11 * gross)', 'abs(n) <= least(1e-9 * gross, 1e-3)') -%}
 WITH nbsql_signed AS (
     {{ nbsql.added(model, 'class_label' ~ batch) }}
     UNION ALL
@@ -75,7 +79,7 @@ nbsql_rest_moments AS (
 nbsql_rest AS (
     SELECT {{ keys }}, n, mean, {{ nbsql.as_real('NULL') }} AS m2, n < 0 AS overdrawn, false AS blurred
     FROM (
-        SELECT {{ keys }}, sum(n) AS n, sum(abs(n)) AS gross, min(mean) AS mean
+        SELECT {{ keys }}, sum(n) AS n, sum(abs(n)) AS gross, {{ nbsql.rank_or_newest() }} AS mean
         FROM nbsql_signed WHERE part <> 'moments' GROUP BY {{ keys }}
     ) AS nbsql_sums
     WHERE NOT {{ nothing }}
@@ -84,7 +88,7 @@ nbsql_rest AS (
 )
 SELECT r.{{ keys.split(', ') | join(', r.') }},
     CASE WHEN r.overdrawn OR c.class_label IS NULL THEN {{ nbsql.fail("'These rows cannot be forgotten, because the model does not hold them: '
-        || CASE WHEN r.part = 'class' THEN 'the rows' ELSE 'the count of \"' || r.feature || '\"' END
+        || CASE WHEN r.part = 'class' THEN 'the rows' WHEN r.part = 'times' THEN 'the rows of that time' ELSE 'the count of \"' || r.feature || '\"' END
         || CASE WHEN r.part = 'count' THEN ' = \"' || r.value || '\"' ELSE '' END
         || ' in class \"' || " ~ nbsql.as_text('r.class_label') ~ " || '\" would go below zero.'"
         ~ (" || ' If the model has batches, each row is taken from its own, so name that column as batch.'" if batched else '')) }}

@@ -30,7 +30,8 @@
 {% macro labelled_rows(source, outline, features, batch=none, listed=[]) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
-    SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.row_weight(source, outline) }} AS nbsql__weight
+    SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.counted_weight(source, outline) }} AS nbsql__weight
+    {%- if outline.decay %}, {{ nbsql.decay_time(source, outline) }} AS nbsql__time{% endif %}
     {%- if outline.by %}, {{ nbsql.group_key(source, outline) }} AS nbsql__group{% endif %}
     {%- if batch %}, {{ batch }} AS nbsql__batch{% endif %}
     {%- if listed %}, {{ nbsql.raw_numbers(source, outline, listed) }} AS nbsql__number{% endif %}
@@ -66,7 +67,7 @@ nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
    `size` is the number of rows, or 0. On a few, an aggregate for each of hundreds of numbers would take DuckDB longer to plan than to run. #}
 {% macro count(source, outline, batch=none, bundles=[], size=0) -%}
 {% set keys = ['nbsql__label'] + (['nbsql__group'] if outline.by else []) + (['nbsql__batch'] if batch else []) -%}
-{% set by, weighted = keys | join(', '), outline.weight_column is not none -%}
+{% set by, weighted = keys | join(', '), outline.weight_column is not none or outline.decay -%}
 {% set rows = nbsql.as_real('sum(nbsql__weight)' if weighted else 'count(*)') -%}
 {% set nothing = nbsql.as_real('NULL') ~ ' AS mean, ' ~ nbsql.as_real('NULL') ~ ' AS m2' -%}
 {% set label = dict(nbsql.label_column(source, outline), sql='nbsql__label') -%}
@@ -96,6 +97,9 @@ nbsql_discrete_counts AS {{ nbsql.stored(true) if nbsql.scans_at_once() > 1 else
 ),
 nbsql_counted AS (
     SELECT *, {{ nothing }} FROM nbsql_discrete_counts
+    {%- if outline.decay %}
+    UNION ALL {{ nbsql.count_times('nbsql_labelled', by, nbsql.real(outline.decay.half_life), nbsql.decays_by_time(outline)) }}
+    {%- endif %}
     {%- for _ in measured %}
     UNION ALL SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM nbsql_moments_{{ loop.index }} WHERE n > 0
     {%- endfor %}

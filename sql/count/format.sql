@@ -4,14 +4,19 @@
 {# The newest format. A model that has none of its new kinds of row is written in format 2, which older releases can open. #}
 {% macro format_version() %}{{ return(3) }}{% endmacro %}
 
+{# The settings that format 2 lacks. #}
+{% macro format_3_parts() -%}
+'batch_column', 'decay_by', 'scale', 'validated_roc_auc', 'majority_accuracy', 'considered', 'tuned_with'
+{%- endmacro %}
+
 {# A condition on a model's rows: true of some row if its keys are rounded. #}
 {% macro rounds_keys() %}(part = 'format' AND (n < 2 OR value = 'rounded')){% endmacro %}
 
 {# The format row (part, feature, value, n) of a model that goes on from the rows of `model`. #}
 {% macro next_format(model) -%}
 SELECT 'format' AS part, '' AS feature, CASE WHEN count(CASE part WHEN 'format' THEN 1 END) > 0 THEN 'rounded' ELSE '' END AS value,
-        CASE WHEN count(CASE part WHEN 'batch_column' THEN 1 END) > 0 THEN {{ nbsql.real(3) }} ELSE {{ nbsql.real(2) }} END AS n
-    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }} OR part = 'batch_column'
+        CASE WHEN count(CASE WHEN part <> 'format' THEN 1 END) > 0 THEN {{ nbsql.real(3) }} ELSE {{ nbsql.real(2) }} END AS n
+    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }} OR part IN ({{ nbsql.format_3_parts() }})
 {%- endmacro %}
 
 {# The rows of `select`, a model with one format row (in each batch), with their number written into that row.

@@ -10,12 +10,19 @@
         'member': [1, nbsql.most_questions()], 'level': [1, nbsql.most_questions()], 'loading': [-1.0e+50, 1.0e+50],
         'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
         'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
-        'batch_column': none,
+        'batch_column': none, 'validated_roc_auc': [0, 1], 'majority_accuracy': [0, 1], 'considered': none, 'tuned_with': none,
+        'decay_by': none, 'half_life': [1.0e-9, 1.0e+100], 'newest': any, 'scale': [1.0e-30, 1.0e+30], 'shift': any,
     }) }}
 {% endmacro %}
 
-{# The parts that only record how tuning went, or where batches came from. Models that differ in them have equal settings. #}
-{% macro note_parts() %}'validated_accuracy', 'validated_log_loss', 'caution', 'batch_column'{% endmacro %}
+{# The parts that hold tuning's validated score. #}
+{% macro score_parts() %}'validated_accuracy', 'validated_log_loss', 'validated_roc_auc', 'majority_accuracy'{% endmacro %}
+
+{# The parts that only record how tuning went, or where the rows came from. Models that differ in them have equal settings. #}
+{% macro note_parts() %}{{ nbsql.score_parts() }}, 'caution', 'considered', 'tuned_with', 'batch_column', 'newest'{% endmacro %}
+
+{# A model that has one of these parts came from tuning. #}
+{% macro tuned_parts() %}'considered', 'bias', 'loading', 'validated_accuracy'{% endmacro %}
 
 {# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.readings.
    `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.
@@ -23,19 +30,21 @@
 {% macro problems(model, may_be_empty, for_settings, fresh=false) -%}
 {% set counts = nbsql.count_parts() -%}
 {% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
-{% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias', " ~ nbsql.note_parts() -%}
+{% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias', "
+    ~ "'decay_by', 'half_life', 'scale', 'shift', " ~ nbsql.note_parts() -%}
 {% if not fresh -%}
 nbsql_copies AS (
     {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
     SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
-        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'loading') THEN value END,
+        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading') THEN value END,
             CASE WHEN part IN ('edge', 'member', 'level') THEN n END) AS versions
     FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
 ),
 nbsql_reads AS (SELECT feature, reads FROM nbsql_settings LEFT JOIN {{ nbsql.kinds_table() }} ON kind = value WHERE part = 'kind'),
 nbsql_tallies AS (
     SELECT part, feature, class_label, count(class_label) AS found, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
-        OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false) THEN 1 END) AS bad
+        OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false)
+        OR part = 'times' AND NOT coalesce({{ nbsql.is_finite('mean') }}, false) THEN 1 END) AS bad
     FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
 ),
 {% endif -%}
@@ -56,6 +65,9 @@ nbsql_faults AS (
         FROM nbsql_copies WHERE part NOT IN ('format', {{ nbsql.note_parts() }}) AND (copies <> models OR versions > 1)
     ) AS nbsql_unequal GROUP BY part, feature
     UNION ALL
+    SELECT 5, 'These models decay, and their newest rows differ, so they cannot simply be stacked. Use merge.'
+    FROM nbsql_copies WHERE part = 'newest' AND versions > 1 AND NOT {{ for_settings }}
+    UNION ALL
     SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'
     FROM nbsql_settings
     WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE part
@@ -64,7 +76,7 @@ nbsql_faults AS (
         {%- endfor %} END, false)
         OR part NOT IN ({{ shared }}) AND feature NOT IN (SELECT feature FROM nbsql_reads)
         OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})
-        OR part IN ('label', 'weight_column', 'by', 'column') AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
+        OR part IN ({{ nbsql.column_parts() }}) AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
         OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_reads WHERE reads IN ('category', 'bin'))
     UNION ALL
     SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
@@ -83,6 +95,7 @@ nbsql_faults AS (
     SELECT 8, 'This model is damaged: some of its settings are missing.'
     FROM nbsql_options
     WHERE alpha + prior_alpha + var_smoothing IS NULL OR (SELECT count(DISTINCT part) FROM nbsql_settings WHERE part IN ('label', 'kind')) < 2
+        OR (SELECT count(DISTINCT part) FROM nbsql_settings WHERE part IN ('decay_by', 'half_life')) = 1
     UNION ALL
     SELECT 9, 'This model is damaged: it has negative, zero or missing counts' || coalesce({{ of_feature }}, '') || '.'
     FROM nbsql_tallies WHERE bad > 0 OR part IS NULL OR feature IS NULL OR class_label IS NULL
@@ -91,7 +104,7 @@ nbsql_faults AS (
     FROM nbsql_tallies AS t
     LEFT JOIN nbsql_reads AS f ON f.feature = t.feature
     LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
-    WHERE t.part <> 'class' AND (f.feature IS NULL OR c.class_label IS NULL OR (t.part = 'moments') <> (f.reads = 'number'))
+    WHERE c.class_label IS NULL OR t.part NOT IN ('class', 'times') AND (f.feature IS NULL OR (t.part = 'moments') <> (f.reads = 'number'))
     UNION ALL
     {{ nbsql.lost_counts(model, '(SELECT coalesce(sum(found), 0) FROM nbsql_tallies)', 11) }} AND NOT {{ for_settings }}
     UNION ALL

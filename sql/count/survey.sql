@@ -4,7 +4,8 @@
    model, which brings its own edges and may be given no rows. #}
 {% macro surveys(source, outline, bins, reusing) %}
     {% set binned = outline.features | selectattr('reads', 'eq', 'bin') | list %}
-    {{ return([nbsql.census(source, outline, reusing)] + ([nbsql.find_edges(source, outline, binned, bins)] if binned and not reusing else [])) }}
+    {% set edges = [nbsql.find_edges(source, outline, binned, bins)] if binned and not reusing else [] %}
+    {{ return([nbsql.census(source, outline, reusing)] + ([nbsql.find_newest(source, outline)] if outline.decay else []) + edges) }}
 {% endmacro %}
 
 {# The number of `rows`, and any problem or warning: enough to refuse a hopeless label before counting by it. The estimate

@@ -66,8 +66,8 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {%- endmacro %}
 
 {# Flagging the rows whose probability is at least each threshold. nbsql_outcomes has the positive class alone. Without `costs`, which
-   is a relation of choices, each mistake costs 1. #}
-{% macro thresholds_select(costs) -%}
+   is a relation of choices, each mistake costs 1. `apart` is as in evaluate.sql. #}
+{% macro thresholds_select(costs, apart) -%}
 {% set cells = {'hit': ['k', 'k', 0], 'miss': ['k', '3 - k', 1], 'false_alarm': ['3 - k', 'k', 1], 'pass': ['3 - k', '3 - k', 0]} -%}
 {{ nbsql.roc_steps('nbsql_labels') }},
 nbsql_prices AS (
@@ -75,10 +75,10 @@ nbsql_prices AS (
         {{ 'coalesce(max(CASE WHEN actual = ' ~ actual ~ ' AND predicted = ' ~ predicted ~ ' THEN cost END), ' ~ usual ~ ')' if costs else usual }} AS {{ name }}{% endfor %}
     FROM nbsql_labels{{ ' LEFT JOIN (' ~ nbsql.cost_rows(costs) ~ ') AS c ON true GROUP BY k' if costs else '' }}
 )
-SELECT probability AS threshold, flagged AS n_flagged, flagged / (all_positives + all_negatives) AS share_flagged,
+SELECT {{ 'fold AS ' ~ apart ~ ', ' if apart else '' }}probability AS threshold, flagged AS n_flagged, flagged / (all_positives + all_negatives) AS share_flagged,
     true_positives / flagged AS {{ nbsql.identifier('precision') }}, true_positives / nullif(all_positives, 0) AS recall, 2 * true_positives / (flagged + all_positives) AS f1,
     true_positives / flagged * (all_positives + all_negatives) / nullif(all_positives, 0) AS lift,
     hit * true_positives + miss * (all_positives - true_positives) + false_alarm * false_positives + pass * (all_negatives - false_positives) AS cost
 FROM (SELECT *, true_positives + false_positives AS flagged FROM nbsql_steps) AS s JOIN nbsql_prices AS p ON p.k = s.k
-ORDER BY probability DESC
+ORDER BY {{ 'fold NULLS LAST, ' if apart else '' }}probability DESC
 {%- endmacro %}

@@ -109,7 +109,7 @@ ORDER BY a.k NULLS LAST, a.class_key, p.k NULLS LAST, p.class_key
 {%- elif what == 'per_class' %}{{ nbsql.per_class_select(apart, covered) }}
 {%- elif what == 'confusion_matrix' %}{{ nbsql.confusion_select() }}
 {%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive, among) }}
-{%- elif what == 'thresholds' %}{{ nbsql.thresholds_select(costs) }}
+{%- elif what == 'thresholds' %}{{ nbsql.thresholds_select(costs, apart) }}
 {%- else %}{{ nbsql.calibration_select(positive, bins) }}{% endif %}
 {%- endmacro %}
 

@@ -38,7 +38,7 @@ CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} ||
 {# The columns of a source that `options` would leave as categories of text. #}
 {% macro text_columns(source, options) %}
     {% set taken = [] %}
-    {% for option in ['label', 'weight', 'by', 'exclude', 'kinds', 'split_by'] %}{% do taken.extend(nbsql.named_by(source, options.get(option)) | map(attribute='name')) %}{% endfor %}
+    {% for option in ['label', 'weight', 'by', 'exclude', 'kinds', 'split_by', 'decay_by'] %}{% do taken.extend(nbsql.named_by(source, options.get(option)) | map(attribute='name')) %}{% endfor %}
     {{ return((nbsql.named_by(source, options.get('features')) or source.columns.values()) | selectattr('type', 'eq', 'text') | map(attribute='name')
         | unique | reject('in', taken + source.categories | list) | list) }}
 {% endmacro %}

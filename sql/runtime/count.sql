@@ -2,7 +2,7 @@
    settings. Under the SQL condition `finds_edges`, it first cuts their bins. It also reads nbsql_columns, and
    nbsql_label_sample, whose first column has the label's type. #}
 {% macro runtime_count(defined, rows, finds_edges=false) -%}
-{% set by, roles = 'nbsql__batch, nbsql__group, nbsql__class', ['label', 'weight_column'] -%}
+{% set by, roles = 'nbsql__batch, nbsql__group, nbsql__class', nbsql.counted_roles() -%}
 WITH {{ nbsql.readings(defined) }},
 {{ nbsql.runtime_readers(defined, roles) }},
 {{ nbsql.runtime_plan('true', roles) }},
@@ -15,19 +15,21 @@ nbsql_numbers AS (
 ),
 {{ nbsql.quantile_edges('nbsql_numbers', nbsql.given_number('bins')) }},
 {%- endif %}
+{{ nbsql.runtime_cells(nbsql.runtime_edges() ~ (' UNION ALL SELECT feature, edge FROM nbsql_edges' if finds_edges else ''), labelled=true) }},
+{{ nbsql.runtime_decay(by) }},
 nbsql_complete AS MATERIALIZED (
-    FROM nbsql_settings WHERE part <> 'format'
+    FROM nbsql_settings WHERE part NOT IN ('format', 'newest')
+    UNION ALL SELECT 'newest', '', '', newest FROM nbsql_newest WHERE newest IS NOT NULL
     UNION ALL {{ nbsql.next_format('nbsql_settings') }}
     {%- if finds_edges %}
     UNION ALL SELECT 'edge', feature, '', edge FROM nbsql_edges
     {%- endif %}
 ),
-{{ nbsql.runtime_cells("SELECT feature, n FROM nbsql_complete WHERE part = 'edge'", labelled=true) }},
-{{ nbsql.runtime_document_tokens(nbsql.counted_documents('nbsql_row_cells', by), by ~ ', nbsql__weight') }},
-{{ nbsql.tallies('nbsql_row_cells', 'nbsql_tokens', by) }},
+{{ nbsql.runtime_document_tokens(nbsql.counted_documents('nbsql_decayed_cells', by), by ~ ', nbsql__weight') }},
+{{ nbsql.tallies('nbsql_decayed_cells', 'nbsql_tokens', by) }},
 nbsql_relabelled AS (
     SELECT *, {{ nbsql.runtime_label('nbsql__class', 'sample') }} AS nbsql__label
-    FROM nbsql_tallies
+    FROM (FROM nbsql_tallies UNION ALL FROM nbsql_times)
     CROSS JOIN (SELECT first(#1) AS sample FROM (FROM nbsql_label_sample LIMIT 0))
     WHERE nbsql__class IS NOT NULL AND value IS NOT NULL
 ),
@@ -56,13 +58,49 @@ nbsql_batches AS (
 {{ nbsql.batched_model_of(nbsql.keyed('nbsql_counted', 'nbsql__group', 'nbsql__class', 'nbsql__label', 'any', batch=true), 'nbsql_complete', 'nbsql_batches') }}
 {%- endmacro %}
 
+{# The parts of a model, beside its features and groups, whose columns counting reads. #}
+{% macro counted_roles() %}{{ return(['label', 'weight_column', 'decay_by']) }}{% endmacro %}
+
+{# nbsql_times and nbsql_newest (see sql/count/decay.sql), and nbsql_decayed_cells: nbsql_row_cells with decayed weights. #}
+{% macro runtime_decay(by) -%}
+nbsql_decay_settings AS MATERIALIZED (
+    SELECT name, half_life, wanted = 'time' AS is_time
+    FROM nbsql_positions, (SELECT n AS half_life FROM nbsql_settings WHERE part = 'half_life')
+    WHERE role = 'decay_by'
+),
+nbsql_timed_rows AS (
+    SELECT
+        {{ by }}, half_life, is_time,
+        CASE
+            WHEN nbsql__class IS NULL THEN NULL
+            WHEN nbsql__reals[nbsql__decay_at] IS NOT NULL THEN nbsql__reals[nbsql__decay_at]
+            ELSE {{ nbsql.fail("'" ~ nbsql.no_time("' || name || '") ~ "'") }}
+        END AS nbsql__time
+    FROM nbsql_row_cells, ({{ nbsql.few('FROM nbsql_decay_settings') }})
+),
+nbsql_times AS MATERIALIZED ({{ nbsql.count_times('nbsql_timed_rows', by, 'half_life', 'is_time') }}),
+nbsql_newest AS MATERIALIZED (
+    SELECT
+        max(mean) AS newest,
+        (SELECT half_life * {{ nbsql.day_length('is_time') }} FROM nbsql_decay_settings) AS half_life
+    FROM nbsql_times
+),
+nbsql_decayed_cells AS NOT MATERIALIZED (
+    SELECT c.* REPLACE (CASE
+        WHEN newest IS NULL THEN nbsql__weight
+        ELSE nbsql__weight * {{ nbsql.faded('(newest - nbsql__reals[nbsql__decay_at]) / half_life') }}
+    END AS nbsql__weight)
+    FROM nbsql_row_cells AS c, nbsql_newest
+)
+{%- endmacro %}
+
 {# nbsql_tallies: the columns `by`, with part, feature, value, n, mean and m2.
 
    Grouping is what takes the time. So the n-th feature with values is paired with the n-th with numbers, and one
    grouping serves both. The first pair also counts the rows. Where rows have weights, numbers take two passes, and are
    not paired. #}
 {% macro tallies(cells, tokens, by) -%}
-{% set is_weighted, is_number = '(SELECT nbsql__weight_column IS NOT NULL FROM nbsql_number_recipe)', "part IN ('moments', 'rows')" -%}
+{% set is_weighted, is_number = '(SELECT nbsql__weight_column IS NOT NULL OR nbsql__decay_at IS NOT NULL FROM nbsql_number_recipe)', "part IN ('moments', 'rows')" -%}
 {% set count, mean, m2 = nbsql.quick_moments('x') -%}
 nbsql_pairs AS MATERIALIZED (
     SELECT

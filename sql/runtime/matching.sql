@@ -142,7 +142,7 @@ WITH nbsql_uses AS (
         part AS role,
         feature, n,
         value AS column_name,
-        CASE part WHEN 'weight_column' THEN 'weight' ELSE 'category' END AS reads,
+        CASE part WHEN 'weight_column' THEN 'weight' WHEN 'decay_by' THEN 'number' ELSE 'category' END AS reads,
         false AS missing,
         false AS marks_presence
     FROM nbsql_settings

@@ -20,6 +20,7 @@ SELECT
     {%- if roles %}
     first({{ nbsql.struct_of('place numeric key_at') }}) FILTER (role = 'label') AS nbsql__label_column,
     first({{ nbsql.struct_of('place name') }}) FILTER (role = 'weight_column') AS nbsql__weight_column,
+    first(x_at) FILTER (role = 'decay_by') AS nbsql__decay_at,
     {%- endif %}
     list(key_at ORDER BY n) FILTER (role = 'by') AS nbsql__by
 FROM nbsql_positions
@@ -196,13 +197,14 @@ nbsql_shown AS NOT MATERIALIZED (
 )
 {%- endmacro %}
 
-{# As nbsql.observations, for `rows` that have a nbsql__row. #}
-{% macro runtime_observations(rows, merged=false) -%}
+{# As nbsql.observations, for `rows` that have a nbsql__row. Their column `segment`, if one is named, takes the place of the group. #}
+{% macro runtime_observations(rows, merged=false, segment=none) -%}
 {% set keep = 'nbsql__row, nbsql__group' -%}
-{{ nbsql.runtime_numbers(rows, 'nbsql__row') }},
+{% set cells = '(SELECT * REPLACE (' ~ nbsql.segment_group(segment) ~ ' AS nbsql__group) FROM nbsql_row_cells)' if segment else 'nbsql_row_cells' -%}
+{{ nbsql.runtime_numbers(rows, 'nbsql__row, ' ~ segment if segment else 'nbsql__row') }},
 {{ nbsql.runtime_cells(nbsql.runtime_edges()) }},
-{{ nbsql.runtime_shown('nbsql_row_cells', keep) }},
-{{ nbsql.runtime_document_tokens(nbsql.runtime_documents('nbsql_row_cells', keep), keep) }},
+{{ nbsql.runtime_shown(cells, keep) }},
+{{ nbsql.runtime_document_tokens(nbsql.runtime_documents(cells, keep), keep) }},
 nbsql_shown_values AS NOT MATERIALIZED (
     SELECT {{ keep }}, feature, value, 1e0 AS amount FROM nbsql_shown WHERE part = 'count'
     UNION ALL

@@ -21,14 +21,15 @@ CASE WHEN {{ x }} IS NULL THEN '' WHEN {{ x }} = 0 THEN '0'
    categories, where new counts may bring more. #}
 {% macro shape() %}
     {% set features %}SELECT DISTINCT CASE part WHEN 'format' THEN part ELSE concat_ws('|', part, {{ nbsql.as_text('length(feature)') }}, feature, value, {{ nbsql.as_text('CAST(n AS INT)') }}) END AS entry
-        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading', {{ nbsql.note_parts() }})
+        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading',
+            'half_life', 'scale', 'shift', {{ nbsql.note_parts() }})
             OR part IN ('alpha', 'weight', 'prior') AND n = 0 OR {{ nbsql.rounds_keys() }}{% endset %}
     {% set words %}SELECT concat_ws('|', part, word, column_name) AS entry FROM nbsql_words
         WHERE column_name IN (SELECT column_name FROM nbsql_words GROUP BY column_name HAVING count(*) = 2)
             AND column_name IN (SELECT feature FROM nbsql_settings WHERE part = 'type' AND value = 'text'){% endset %}
     {{ return({
         'features': features, 'words': words, 'classes': "SELECT concat_ws('|', " ~ nbsql.as_text('k') ~ ", class_key) AS entry FROM nbsql_labels",
-        'edges': "SELECT concat_ws('|', " ~ nbsql.exact_text('n') ~ ", feature) AS entry FROM nbsql_settings WHERE part = 'edge'",
+        'edges': "SELECT concat_ws('|', " ~ nbsql.exact_text('n') ~ ", feature) AS entry FROM nbsql_settings WHERE part IN ('edge', 'half_life')",
     }) }}
 {% endmacro %}
 

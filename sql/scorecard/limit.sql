@@ -10,9 +10,9 @@
 {% macro finite_part(points, has_zero_probabilities) %}{{ '(' ~ points ~ ' - ln(alpha) * ' ~ nbsql.zeros(points) ~ ')' if has_zero_probabilities else points }}{% endmacro %}
 
 {# A prior of zero outranks any number of vanishing counts. #}
-{% macro prior_points(prior, has_zero_probabilities) -%}
-{% if has_zero_probabilities %}CASE WHEN {{ prior }} > 0 THEN ln({{ prior }}) ELSE 0 END + bias AS points, {{ nbsql.as_real('CASE WHEN ' ~ prior ~ ' = 0 THEN 1e12 ELSE 0 END') }} AS zeros
-{%- else %}ln({{ prior }}) + bias AS points, {{ nbsql.real(0) }} AS zeros{% endif %}
+{% macro prior_points(prior, bias, has_zero_probabilities) -%}
+{% if has_zero_probabilities %}CASE WHEN {{ prior }} > 0 THEN ln({{ prior }}) ELSE 0 END + {{ bias }} AS points, {{ nbsql.as_real('CASE WHEN ' ~ prior ~ ' = 0 THEN 1e12 ELSE 0 END') }} AS zeros
+{%- else %}ln({{ prior }}) + {{ bias }} AS points, {{ nbsql.real(0) }} AS zeros{% endif %}
 {%- endmacro %}
 
 {# A class's score, unless another class has fewer zeros. No class that is still possible scores as low as -1e300. #}

@@ -14,7 +14,7 @@
 {% set unfolded = 'nbsql_views' if folds else name -%}
 {% set points %}{{ unfolded }} AS (
     SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, {{ nbsql.as_text('NULL') }} AS value, k,
-        {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), has_zero_probabilities) }}, {{ nbsql.real(1) }} AS factor
+        {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), nbsql.choose(with_prior, 'bias + prior_bias', 'bias'), has_zero_probabilities) }}, {{ nbsql.real(1) }} AS factor
         {%- for column in ['centre', 'slope', 'curve'] %}, {{ nbsql.real(0) }} AS {{ column }}{% endfor %}
     FROM nbsql_priors
     {%- if counted %}
@@ -44,14 +44,24 @@
     {{ return(nbsql.kinds() | selectattr('name', 'in', outline.features | map(attribute='kind') | unique | list) | list if outline else nbsql.kinds()) }}
 {% endmacro %}
 
-{# nbsql_priors (group_key, k, n, prior, bias): a row for each class that a group has. #}
+{# nbsql_priors (group_key, k, n, prior, bias, prior_bias): a row for each class that a group has. In cross-validation, a group may have biases
+   of its own.
+
+   Recalibration scales the biases and adds a shift. It scales the counted prior too, by adding `prior_bias`, so that any priors that
+   are given still move the result at full strength. #}
 {% macro priors(model) -%}
+{% set in_group = 'OVER (PARTITION BY group_key)' -%}
 nbsql_priors AS (
-    SELECT group_key, k, n, bias, share / nullif(sum(share) OVER (PARTITION BY group_key), 0) AS prior
+    SELECT group_key, k, n, share / nullif(sum(share) {{ in_group }}, 0) AS prior,
+        scale * bias + shift AS bias, (scale - 1) * (ln(counted) - ln(sum(counted) {{ in_group }})) AS prior_bias
     FROM (
-        SELECT m.group_key, l.k, sum(m.n) AS n, coalesce(max(b.n), 0) AS bias, coalesce(max(uniform), max(p.n), sum(m.n) + max(prior_alpha)) AS share
+        SELECT m.group_key, l.k, sum(m.n) AS n, sum(m.n) + max(prior_alpha) AS counted, coalesce(max(uniform), max(s.prior), sum(m.n) + max(prior_alpha)) AS share,
+            coalesce(max(b.n), 0) AS bias, max(scale) AS scale, coalesce(max(s.shift), 0) AS shift
         FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label CROSS JOIN nbsql_options
-        LEFT JOIN nbsql_settings AS p ON p.part = 'prior' AND p.value = l.class_key LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key
+        LEFT JOIN (
+            SELECT value, {{ nbsql.setting('prior') }} AS prior, {{ nbsql.setting('shift') }} AS shift FROM nbsql_settings WHERE part IN ('prior', 'shift') GROUP BY value
+        ) AS s ON s.value = l.class_key
+        LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key AND b.feature IN ('', m.group_key)
         WHERE m.part = 'class' GROUP BY m.group_key, l.k
     ) AS nbsql_classes
 )

@@ -1,20 +1,24 @@
 {# A model's settings, turned from rows into columns. docs/model.md lists the parts. #}
 
-{% macro count_parts() %}'class', 'count', 'moments', 'rows'{% endmacro %}
+{% macro count_parts() %}'class', 'count', 'moments', 'rows', 'times'{% endmacro %}
+
+{# The parts whose value is the name of a column. #}
+{% macro column_parts() %}'label', 'weight_column', 'by', 'decay_by', 'column'{% endmacro %}
 
 {% macro stored_settings(model) %}SELECT DISTINCT part, feature, value, n FROM {{ model }} WHERE part NOT IN ({{ nbsql.count_parts() }}){% endmacro %}
 
 {% macro setting(part, column='n') %}max(CASE part WHEN '{{ part }}' THEN {{ column }} END){% endmacro %}
 
-{# nbsql_settings, nbsql_options (one row) and nbsql_features (feature, kind, weight, focus, alpha, var_smoothing). #}
+{# nbsql_settings, nbsql_options (one row) and nbsql_features (feature, kind, weight, focus, alpha, var_smoothing). The weight
+   includes any recalibration's scale. #}
 {% macro features(model) -%}
 nbsql_settings AS ({{ nbsql.stored_settings(model) }}),
 nbsql_options AS (
-    SELECT {% for name in nbsql.smoothing_defaults() %}{{ nbsql.setting(name) }} AS {{ name }},{{ '\n        ' if loop.index == 2 else ' ' }}{% endfor %}{{ nbsql.setting('priors', 1) }} AS uniform
+    SELECT {% for name in nbsql.smoothing_defaults() %}{{ nbsql.setting(name) }} AS {{ name }},{{ '\n        ' if loop.index == 2 else ' ' }}{% endfor %}{{ nbsql.setting('priors', 1) }} AS uniform, coalesce({{ nbsql.setting('scale') }}, 1) AS scale
     FROM nbsql_settings WHERE feature = ''
 ),
 nbsql_features AS (
-    SELECT feature, {{ nbsql.setting('kind', 'value') }} AS kind, coalesce({{ nbsql.setting('weight') }}, 1) AS weight,
+    SELECT feature, {{ nbsql.setting('kind', 'value') }} AS kind, coalesce({{ nbsql.setting('weight') }}, 1) * max(scale) AS weight,
         coalesce({{ nbsql.setting('focus') }}, 0) <> 0 AS focus, greatest(coalesce({{ nbsql.setting('alpha') }}, max(alpha)), {{ nbsql.least_alpha() }}) AS alpha,
         coalesce({{ nbsql.setting('var_smoothing') }}, max(var_smoothing)) AS var_smoothing
     FROM nbsql_settings CROSS JOIN nbsql_options GROUP BY feature HAVING {{ nbsql.setting('kind', 'value') }} IS NOT NULL

@@ -13,16 +13,18 @@
 {% macro verbs() %}
     {% set rows, decision = ['priors', 'keep', 'prefix', 'ordered'], ['costs', 'threshold', 'positive'] %}
     {% set features = ['features', 'exclude', 'kinds', 'alpha', 'prior_alpha', 'priors', 'var_smoothing', 'ngrams', 'token_pattern', 'bins', 'weight', 'by'] %}
-    {% set splits = ['split_by', 'split_time'] %}
+    {% set decay = ['decay_by', 'half_life'] %}
+    {% set validating = ['split_by', 'split_time', 'gap', 'period'] + decay %}
     {{ return({
-        'train': features + ['settings', 'batch'], 'tune': features + ['seed'] + splits,
-        'cross_validate': features + ['settings', 'folds', 'seed', 'positive'] + splits,
-        'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'] + splits,
-        'update': ['batch'], 'forget': ['batch'], 'merge': ['other'], 'check': [], 'importance': ['top', 'per'], 'tables': [], 'info': [],
+        'train': features + ['settings', 'batch'] + decay, 'tune': features + ['seed'] + validating,
+        'cross_validate': features + ['settings', 'folds', 'seed', 'positive'] + validating,
+        'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'] + validating,
+        'update': ['batch'], 'forget': ['batch'], 'merge': ['other'], 'recalibrate': [],
+        'check': ['segment', 'per'], 'importance': ['top', 'per'], 'tables': [], 'info': [],
         'predict': decision + rows + ['score', 'min_probability', 'reasons'], 'predict_proba': rows + ['top', 'wide'],
         'explain': ['top'] + rows + ['per', 'positive'], 'compile': rows + ['proba', 'wide'],
         'evaluate': decision + ['priors', 'per_class', 'min_probability', 'segment'], 'confusion_matrix': decision + ['priors'],
-        'roc_curve': ['positive', 'priors'], 'calibration_curve': ['positive', 'priors', 'bins'], 'thresholds': ['positive', 'costs', 'priors'],
+        'roc_curve': ['positive', 'priors'], 'calibration_curve': ['positive', 'priors', 'bins'], 'thresholds': ['positive', 'costs', 'priors', 'segment'],
     }) }}
 {% endmacro %}
 
@@ -32,6 +34,8 @@
     {% set smoothing, switch = nbsql.number_rule(0), ['scalar', 'true or false'] %}
     {{ return({
         'label': name, 'weight': names, 'by': names, 'features': names, 'exclude': names, 'split_by': name, 'split_time': name, 'fold_column': name, 'batch': name,
+        'decay_by': name, 'half_life': ['text scalar', 'a number above 0', 1.0e-9, 1.0e+100],
+        'gap': nbsql.number_rule(0), 'period': ['text', '"' ~ nbsql.periods()[:-1] | join('", "') ~ '" or "' ~ nbsql.periods()[-1] ~ '"'],
         'kinds': ['map', 'a mapping of column to kind'],
         'alpha': smoothing, 'prior_alpha': smoothing, 'var_smoothing': smoothing,
         'priors': ['map', '"uniform" or a mapping of class to probability', 0, 1],
@@ -43,7 +47,7 @@
         'threshold': nbsql.number_rule(0, 1), 'positive': ['text scalar', 'a class'],
         'top': nbsql.number_rule(0 if verb == 'importance' else 1, whole=true),
         'prefix': ['text', 'text'], 'segment': name, 'per': ['text', '"feature" or "column"'],
-        'wide': switch, 'per_class': switch, 'ordered': switch, 'proba': switch,
+        'wide': switch, 'per_class': switch, 'ordered': switch, 'proba': switch, 'within_fold': switch,
         'score': ['text scalar', 'a class'], 'min_probability': nbsql.number_rule(0, 1), 'reasons': nbsql.number_rule(1, 1000, true),
     }) }}
 {% endmacro %}
@@ -91,7 +95,8 @@ SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.v
     {%- endfor %}
     ) AS r(name, shapes, wanted, low, high, whole) ON r.name = g.name
     WHERE NOT (g.name = 'priors' AND g.shape = 'text' AND g.value = 'uniform') AND (position(g.shape IN r.shapes) = 0 OR g.place > 0 AND (g.value IS NULL AND g.name <> 'kinds'
-        OR g.name = 'per' AND g.value NOT IN ('feature', 'column') OR r.wanted = 'true or false' AND g.value NOT IN ('true', 'false', '1', '0')
+        OR g.name = 'per' AND g.value NOT IN ('feature', 'column') OR g.name = 'period' AND lower(g.value) NOT IN ({{ nbsql.literals(nbsql.periods()) }})
+        OR r.wanted = 'true or false' AND g.value NOT IN ('true', 'false', '1', '0')
         OR r.low IS NOT NULL AND NOT coalesce(g.number BETWEEN r.low AND r.high AND (NOT r.whole OR g.number = floor(g.number)), false)))
     {%- if 'priors' in names %}
     UNION ALL

@@ -16,6 +16,12 @@ LEFT JOIN nbsql_readings AS r ON o.part = 'kind' AND r.feature = o.feature
 ORDER BY o.part, r.i, o.n, o.feature, o.value
 {%- endmacro %}
 
+{# The outline of the settings that a query gives. #}
+{% macro outline_query(settings) -%}
+WITH {{ nbsql.ctes({'nbsql_asked': settings}) }}{{ nbsql.readings('nbsql_asked') }}
+{{ nbsql.outline() }}
+{%- endmacro %}
+
 {% macro outline_columns() %}
     {{ return(['part', 'feature', 'value', 'n', 'has_zero_probabilities', 'rounded', 'i', 'kind', 'reads', 'column_name', 'scored', 'owns_lookup', 'shares_lookup',
         'focus', 'missing', 'reading', 'token_pattern', 'shortest', 'ngrams', 'amount', 'absences', 'sloped', 'curved', 'lowest', 'low', 'high', 'zone']) }}
@@ -38,6 +44,7 @@ ORDER BY o.part, r.i, o.n, o.feature, o.value
     {% for row in parts.type %}{% do types.update({row.feature: row.value}) %}{% endfor %}
     {{ return(dict(nbsql.outline_of_counts(rows), settings=settings, features=features.values() | list, folded=nbsql.with_members(owners), types=types,
         label=parts.label[0].value, weight_column=parts.weight_column[0].value if 'weight_column' in parts else none,
+        decay={'column': parts.decay_by[0].value, 'half_life': parts.half_life[0].n, 'newest': parts.newest[0].n if 'newest' in parts else none} if 'decay_by' in parts else none,
         by=parts.get('by', []) | map(attribute='value') | list, has_zero_probabilities=rows[0].has_zero_probabilities, rounded=rows[0].rounded)) }}
 {% endmacro %}
 

@@ -7,7 +7,7 @@
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
 {% macro settle(names, tuning=false) -%}
-{% set roles = "('label', 'weight', 'by')" -%}
+{% set roles = "('label', 'weight', 'by', 'decay_by')" -%}
 nbsql_mode AS (
     SELECT (SELECT count(*) FROM nbsql_base) > 0 AS reusing, count(CASE WHEN name = 'features' THEN 1 END) > 0 AS listed,
         max(CASE WHEN name = 'ngrams' THEN number END) AS ngrams, max(CASE WHEN name = 'token_pattern' THEN value END) AS token_pattern
@@ -16,11 +16,12 @@ nbsql_mode AS (
 nbsql_named AS (
     {#- A column that the base model knows keeps that spelling and type, so that shards have equal settings. #}
     SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, lower(g.value) AS kind, c.name AS found, c.declared,
-        coalesce(b.feature, c.name) AS spelling, coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' ELSE c.family END) AS family
+        coalesce(b.feature, c.name) AS spelling,
+        coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' WHEN g.name = 'decay_by' AND c.family = 'text' THEN 'time' ELSE c.family END) AS family
     FROM nbsql_given AS g
     LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
     LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    WHERE g.name IN ('label', 'weight', 'by', 'features', 'exclude', 'kinds', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
+    WHERE g.name IN ('label', 'weight', 'by', 'decay_by', 'features', 'exclude', 'kinds', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
     SELECT c.*, nbsql_kind.reads FROM (
@@ -54,15 +55,21 @@ nbsql_untyped AS (
     UNION ALL
     SELECT CASE WHEN role IN ('weight', 'batch') THEN role || '_column' ELSE role END, '', spelling, CASE role WHEN 'by' THEN place END
     FROM nbsql_named WHERE role IN {{ roles }} OR role = 'batch'
+    {%- if 'half_life' in names %}
+    UNION ALL
+    SELECT name, '', '', number FROM nbsql_given WHERE name = 'half_life'
+    {%- endif %}
     UNION ALL
     SELECT part, name, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'ngrams' THEN '' ELSE token_pattern END,
         CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) END
     FROM nbsql_chosen CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern')) AS nbsql_parts(part)
     WHERE part IN ('kind', 'column') OR reads = 'tokens' AND (part = 'ngrams' OR token_pattern IS NOT NULL)
     UNION ALL
+    {#- A validated score and the time of the newest row describe the base model's own rows. #}
     SELECT b.part, b.feature, b.value, b.n FROM nbsql_base AS b
     LEFT JOIN nbsql_given AS g ON b.feature = '' AND g.name = CASE b.part WHEN 'prior' THEN 'priors' WHEN 'weight_column' THEN 'weight' ELSE b.part END
-    WHERE g.name IS NULL AND b.part NOT IN ('format', 'type', 'batch_column') AND NOT (b.feature = '' AND b.part IN ({{ nbsql.literals(nbsql.smoothing_defaults()) }}))
+    WHERE g.name IS NULL AND b.part NOT IN ('format', 'type', 'batch_column', 'newest', {{ nbsql.score_parts() }})
+        AND NOT (b.feature = '' AND b.part IN ({{ nbsql.literals(nbsql.smoothing_defaults()) }}))
 ),
 nbsql_settled AS (
     SELECT part, feature, value, n FROM nbsql_untyped
@@ -71,7 +78,7 @@ nbsql_settled AS (
         SELECT name, CASE WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number' ELSE family END AS family FROM nbsql_chosen
         UNION ALL SELECT spelling, family FROM nbsql_named WHERE role IN {{ roles }}
         UNION ALL SELECT feature, value FROM nbsql_base WHERE part = 'type'
-    ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ('label', 'weight_column', 'by', 'column'))
+    ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ({{ nbsql.column_parts() }}))
 ),
 nbsql_problems AS (
     {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
@@ -96,7 +103,7 @@ nbsql_problems AS (
     FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ serving }} OR NOT reusing)
     UNION ALL
     SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.', '', ''
-    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role = 'split_time' AND family = 'boolean'
+    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
     FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
@@ -113,6 +120,15 @@ nbsql_problems AS (
     UNION ALL
     SELECT 4, 'folds names a column, which leaves nothing for ' || s.name || ' to decide. Drop one of them.', '', ''
     FROM nbsql_given AS s JOIN nbsql_given AS f ON f.name = 'fold_column' AND (s.name IN ({{ nbsql.split_options() }}) OR s.name = 'seed' AND s.number <> 0)
+    {%- endif %}
+    {%- if 'decay_by' in names or 'half_life' in names %}
+    UNION ALL
+    SELECT 4, 'decay_by and half_life go together: the first names the column of times, and the second says how fast rows fade.', '', ''
+    FROM nbsql_untyped HAVING count(CASE WHEN part IN ('decay_by', 'half_life') THEN 1 END) = 1
+    {%- endif %}
+    {%- if 'gap' in names or 'period' in names %}
+    UNION ALL
+    {{ nbsql.backtest_faults() }}
     {%- endif %}
     {%- if not tuning %}{{ nbsql.idle_options(names) }}{% endif %}
     {%- if 'kinds' in names %}
@@ -135,7 +151,7 @@ nbsql_problems AS (
     UNION ALL
     {#- Options that shape the features may be repeated beside settings, but not contradict it. #}
     SELECT 10, {{ nbsql.contradiction("CASE WHEN n.role IS NULL THEN 'other features' ELSE '\"' || b.value || '\" as a feature' END") }}, '', ''
-    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role NOT IN ('kinds', 'batch', {{ nbsql.split_options() }})
+    FROM nbsql_base AS b CROSS JOIN nbsql_mode AS m LEFT JOIN nbsql_named AS n ON n.spelling = b.value AND n.role NOT IN ('kinds', 'batch', 'decay_by', {{ nbsql.split_options() }})
     WHERE b.part = 'column' AND coalesce(n.role <> 'features', m.listed)
     UNION ALL
     SELECT 11, {{ nbsql.contradiction("'another ' || g.name") }}, '', ''
@@ -155,7 +171,7 @@ nbsql_problems AS (
     FROM nbsql_named CROSS JOIN nbsql_mode
     WHERE reusing AND role = 'features' AND coalesce(spelling, '') NOT IN (SELECT value FROM nbsql_base WHERE part = 'column')
         AND coalesce(found, '') NOT IN (SELECT coalesce(found, name) FROM nbsql_named WHERE role = 'exclude')
-        AND (SELECT count(*) FROM nbsql_base WHERE part IN ('weight', 'bias', 'validated_accuracy')) = 0
+        AND (SELECT count(*) FROM nbsql_base WHERE part IN ('weight', {{ nbsql.tuned_parts() }})) = 0
     {%- endif %}
 {%- endmacro %}
 

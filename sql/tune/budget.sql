@@ -49,8 +49,8 @@ nbsql_expected_candidates AS (
         count(*) FILTER (family IN ('number', 'time')) AS numbers,
         count(*) FILTER (is_long) AS texts,
         coalesce(sum(length) FILTER (is_long), 1) AS characters,
-        count(*) + numbers + 20 * sign(texts) + {{ limits.text_features }} * texts AS fewest,
-        fewest + 3 * numbers + 60 * sign(count(*) - 1) AS most
+        greatest(count(*), 1) + numbers + 20 * sign(texts) + {{ limits.text_features }} * texts AS fewest,
+        fewest + 3 * numbers + 60 * CAST(count(*) > 1 AS INT) AS most
     FROM (SELECT *, family IN ('text', 'list', 'map') AND length > 20 AS is_long FROM {{ lengths }})
 )
 SELECT

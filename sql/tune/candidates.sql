@@ -20,9 +20,10 @@ FROM nbsql_all_candidates
 {# One row of sizes:
      classes, rivals    a row's rivals are the classes other than its own
      is_small           whether every fold can take a turn at being held out
+     has_final_split    whether a split of its own makes the model (see nbsql.splits)
      has_rows_to_spare  whether there are 50 rows for each weight that may be fitted
      fitted_rows        how many rows the weights are fitted to. All the rows are counted, but a weight needs few. #}
-{% macro search_size(sample, candidates, tokens) -%}
+{% macro search_size(sample, candidates, tokens, scheme) -%}
 {% set limits = nbsql.tune_limits() -%}
 WITH nbsql_counted_sizes AS (
     SELECT count(*) AS rows, max(k) AS classes, greatest(classes - 1, 1) AS rivals
@@ -49,6 +50,7 @@ SELECT
     rivals,
     rows <= {{ limits.small_rows }}
         AND {{ nbsql.tune_folds() + 1 }} * rows * terms_per_row <= {{ limits.small_terms }} AS is_small,
+    is_small OR (SELECT clock IS NOT NULL FROM {{ scheme }}) AS has_final_split,
     rows >= 50 * (weighed + 60) AS has_rows_to_spare,
     CASE
         WHEN is_small THEN rows
@@ -58,55 +60,61 @@ FROM nbsql_row_cost
 {%- endmacro %}
 
 {# The search runs once for each row of this relation, side by side, and fits and grows nothing on the rows of its
-   held_out_fold, which judge it. On a small sample each fold takes a turn, and a last run, of a fold that does not
-   exist, makes the model itself. #}
+   held_out_fold, which judge it. On a small sample each fold takes a turn, and a final run, of a fold that does not
+   exist, makes the model itself. Dated rows have that run too: weights and biases that were fitted to counts without the
+   latest period would set the wrong level for counts that have it. #}
 {% macro splits(size, budget) -%}
-SELECT CAST(unnest(range(CASE WHEN is_small THEN {{ nbsql.tune_folds() + 1 }} ELSE 1 END)) AS INT) AS held_out_fold
+{% set final = nbsql.tune_folds() -%}
+SELECT CAST(unnest(CASE WHEN is_small THEN range({{ final + 1 }}) WHEN has_final_split THEN [0, {{ final }}] ELSE [0] END) AS INT) AS held_out_fold
 FROM {{ size }}, {{ budget }}
 WHERE hopeless IS NULL
 {%- endmacro %}
 
-{# The rows that get terms: all of fold 0, and fitted_rows of the others. Those fill one fold after another, since each
-   fold needs counts of its own, unless the folds are periods. Weights are scaled to average 1 in the sample.
+{# The rows that get terms: all of fold 0, and fitted_rows more. Those fill one fold after another, since each fold
+   needs counts of its own. If the folds are periods, they are spread over them all, and the rest of fold 0 only judges.
+   A row's `reach` now has the splits that must not be fitted to it. A usual row weighs 1.
 
-   DuckDB is quick on long lists, so rows of one fold and class are put in numbered blocks, each row at a `place` from
-   0. #}
+   DuckDB is quick on long lists, so rows of one fold, reach and class are put in numbered blocks, each row at a `place`
+   from 0. #}
 {% macro scored_rows(sample, size, scheme) -%}
 WITH nbsql_picked_rows AS (
-    SELECT row_id, k, group_number, fold, rivals, weight / avg(weight) OVER () AS weight
+    SELECT
+        row_id, k, group_number, fold, rivals,
+        weight / usual_weight AS weight,
+        {#- Multiples of the golden ratio spread the rows evenly over the classes. #}
+        fitted_rows >= row_number() OVER (
+            ORDER BY
+                CASE WHEN NOT is_dated THEN nullif(fold, 0) END NULLS LAST,
+                row_id // {{ nbsql.tune_folds() }} * 0.6180339887 % 1,
+                row_id
+        ) AS is_fitted,
+        reach | CASE WHEN is_dated AND NOT is_fitted THEN {{ 2 ** nbsql.tune_folds() }} ELSE 0 END AS reach
     FROM {{ sample }}, {{ size }}, (SELECT clock IS NOT NULL AS is_dated FROM {{ scheme }})
-    {#- Multiples of the golden ratio spread the rows evenly over the classes. #}
-    QUALIFY fold = 0 OR fitted_rows >= row_number() OVER (
-        ORDER BY
-            fold = 0,
-            CASE WHEN NOT is_dated THEN fold END,
-            row_id // {{ nbsql.tune_folds() }} * 0.6180339887 % 1,
-            row_id
-    )
+    QUALIFY fold = 0 OR is_fitted
 ),
 nbsql_ranked_rows AS (
     SELECT
         *,
-        row_number() OVER (PARTITION BY fold, k ORDER BY row_id) - 1 AS rank,
+        row_number() OVER (PARTITION BY fold, reach, k ORDER BY row_id) - 1 AS rank,
         greatest(256 // rivals, 1) AS block_size
     FROM nbsql_picked_rows
 )
 SELECT
-    row_id, k, group_number, fold,
+    row_id, k, group_number, fold, reach,
     {{ nbsql.as_float('weight') }} AS weight,
-    CAST(dense_rank() OVER (ORDER BY fold, k, rank // block_size) AS INT) AS block,
+    CAST(dense_rank() OVER (ORDER BY fold, reach, k, rank // block_size) AS INT) AS block,
     CAST(rank % block_size AS INT) AS place
 FROM nbsql_ranked_rows
 {%- endmacro %}
 
-{# A row for each block: its fold, its class k, the list of that class's rivals, and its rows' weights. #}
+{# A row for each block: its fold, its reach, its class k, the list of that class's rivals, and its rows' weights. #}
 {% macro row_blocks(scored, size) -%}
 SELECT
-    block, fold, k,
+    block, fold, reach, k,
     [rival FOR rival IN range(1, classes + 1) IF rival <> k] AS rivals,
     list(weight ORDER BY place) AS row_weights
 FROM {{ scored }}, (SELECT classes FROM {{ size }})
-GROUP BY block, fold, k, classes
+GROUP BY block, fold, reach, k, classes
 {%- endmacro %}
 
 {# (candidate, member, value, code) for the views that may be members of an interaction or a grid. Members are numbered
@@ -127,9 +135,9 @@ FROM (
 JOIN {{ candidates }} USING (candidate)
 {%- endmacro %}
 
-{# (row_id, fold, codes): each row's code in every member, as one list. #}
+{# (row_id, reach, codes): each row's code in every member, as one list. #}
 {% macro coded_rows(observed, codes, sample) -%}
-SELECT row_id, fold, codes
+SELECT row_id, reach, codes
 FROM (
     SELECT row_id, list(code ORDER BY member) AS codes
     FROM {{ observed }} AS o

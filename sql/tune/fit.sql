@@ -11,11 +11,27 @@
    A fit is a relation (round, held_out_fold, candidate, weight, effect, summed_loss). The effect is the weight in units
    of its standard error, were it alone, and ranks the candidates. #}
 
+{# What bold evidence costs, from the mean square of some margins. A few rows seldom hold the outlier on which a curve is
+   confidently wrong, so the loss is charged as if a row or two were wrong by a usual margin. Many rows outweigh that. #}
+{% macro price_of_boldness(mean_square) %}{{ nbsql.significant('1.5 * sqrt(' ~ mean_square ~ ')', 3) }}{% endmacro %}
+
+{# (held_out_fold, candidate, boldness): that price at a weight of 1, for the curves and projections. What a count says is
+   bounded by its rows already. #}
+{% macro boldness(terms, candidates) -%}
+SELECT
+    held_out_fold,
+    candidate,
+    {{ nbsql.price_of_boldness('sum(list_dot_product(margins, margins)) / sum(len(margins))') }} AS boldness
+FROM {{ terms }}
+SEMI JOIN (FROM {{ candidates }} WHERE reads = 'number' OR kind = 'projection') USING (candidate)
+GROUP BY held_out_fold, candidate
+{%- endmacro %}
+
 {# (held_out_fold, candidate, weight, lowest, highest, l1, l2): where each weight starts, its bounds and its penalties,
    for the query `pool` (held_out_fold, candidate, weight). The prior is held at 1. The bias of a class that is in only
    one or two folds is held at 0: its own rows are scored by models that lack it, so the fit would see it only as a
    rival that is always wrong. The penalties were chosen by trial on public tables and texts. #}
-{% macro penalised(pool, candidates, grown, sample) -%}
+{% macro penalised(pool, candidates, grown, boldness, sample) -%}
 WITH nbsql_ridges AS (
     SELECT
         {#- The more views there are to choose from, the smaller each weight should be. #}
@@ -34,7 +50,7 @@ SELECT
     CASE WHEN candidate = 0 THEN 1 WHEN candidate < 0 AND NOT is_scarce THEN -1e9 ELSE 0 END AS lowest,
     CASE WHEN candidate = 0 THEN 1 WHEN is_scarce THEN 0 ELSE 1e9 END AS highest,
     {#- A grid's questions were chosen to suit some of these rows, so it has more to prove. #}
-    CASE WHEN candidate <= 0 THEN 0 WHEN kind = 'grid' THEN 5 ELSE 1 END AS l1,
+    CASE WHEN candidate <= 0 THEN 0 WHEN kind = 'grid' THEN 5 ELSE 1 + coalesce(boldness, 0) END AS l1,
     {#- A text has few candidates, which need larger weights, and so does a projection. #}
     CASE
         WHEN candidate <= 0 THEN bias_l2
@@ -51,6 +67,7 @@ LEFT JOIN (
     FROM {{ grown }}
 ) USING (candidate)
 LEFT JOIN (SELECT -k AS candidate, count(DISTINCT fold) < 3 AS is_scarce FROM {{ sample }} GROUP BY k) USING (candidate)
+LEFT JOIN {{ boldness }} USING (held_out_fold, candidate)
 CROSS JOIN nbsql_ridges
 {%- endmacro %}
 
@@ -64,8 +81,8 @@ WITH nbsql_pooled_blocks AS (
     SELECT held_out_fold, block, {{ nbsql.ordered_list('margins', 'candidate') }} AS by_candidate
     FROM {{ terms }}
     SEMI JOIN {{ pool }} USING (held_out_fold, candidate)
-    JOIN (SELECT block, fold FROM {{ blocks }}) USING (block)
-    WHERE fold <> held_out_fold OR (SELECT task = 'refit' FROM {{ round }})
+    JOIN (SELECT block, reach FROM {{ blocks }}) USING (block)
+    WHERE {{ nbsql.may_be_counted('1 << held_out_fold') }} OR (SELECT task = 'refit' FROM {{ round }})
     GROUP BY held_out_fold, block
 ),
 nbsql_transposed AS (
@@ -295,7 +312,7 @@ FROM nbsql_fitted_weights, {{ round }}
 WHERE weight > 0 OR candidate <= 0
 {%- endmacro %}
 
-{# (round, held_out_fold, row_id, k, fold, weight, rival, margin): by how much each rival outscores each row's own
+{# (round, held_out_fold, row_id, k, fold, reach, weight, rival, margin): by how much each rival outscores each row's own
    class, under the weights of `fits`. #}
 {% macro fitted_margins(fits, terms, scored, size) -%}
 WITH nbsql_fitted AS MATERIALIZED ({{ nbsql.few('FROM ' ~ fits) }}),
@@ -320,7 +337,7 @@ nbsql_biases AS (
     GROUP BY round, held_out_fold
 )
 SELECT
-    round, held_out_fold, row_id, k, fold, weight,
+    round, held_out_fold, row_id, k, fold, reach, weight,
     {#- The rivals are the classes in order, less the row's own. #}
     CAST(nth_rival + CAST(nth_rival >= k AS INT) AS INT) AS rival,
     margin + coalesce(biases[rival] - biases[k], 0) AS margin

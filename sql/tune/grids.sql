@@ -72,7 +72,8 @@ WITH nbsql_grid_rows AS MATERIALIZED (
             count(*) OVER () AS rows
         FROM {{ sample }}
     ) USING (row_id)
-    JOIN {{ offers }} ON fold <> held_out_fold AND {{ nbsql.random_below('rows', 'hash(candidate), row_id') }} < wanted
+    JOIN {{ offers }} ON {{ nbsql.may_be_counted('1 << held_out_fold') }}
+        AND {{ nbsql.random_below('rows', 'hash(candidate), row_id') }} < wanted
     LEFT JOIN (FROM {{ residuals }} WHERE is_own) USING (held_out_fold, row_id)
 )
 SELECT candidate, answers, k, CAST(weight AS FLOAT) AS weight, CAST(weight * (1 + error) / 2 AS FLOAT) AS target

@@ -8,29 +8,26 @@
 {# A difference of so many standard errors is clear. #}
 {% macro clearly() %}1.5{% endmacro %}
 
-{# (`by`, row_id, fold, share, hit, loss) for each held-out row among `margins`. Shares add up to 1, and put rare
-   classes back in their true proportion. As in any model, a tie goes to the first class. #}
+{# The held-out rows among `margins`, with rare classes put back in their true proportion. #}
+{% macro true_margins(margins, classes) -%}
+SELECT m.* REPLACE (weight * own.stands_for AS weight, margin + ln(other.stands_for / own.stands_for) AS margin)
+FROM {{ margins }} AS m
+JOIN {{ classes }} AS own ON own.k = m.k
+JOIN {{ classes }} AS other ON other.k = m.rival
+WHERE fold = held_out_fold
+{%- endmacro %}
+
+{# (`by`, row_id, fold, share, hit, loss) for each of those rows. Shares add up to 1. As in any model, a tie goes to the
+   first class. #}
 {% macro judged_rows(margins, classes, by) -%}
-WITH nbsql_true_margins AS (
-    SELECT
-        {{ by }},
-        row_id, fold,
-        weight * own.stands_for AS weight,
-        rival < m.k AS wins_ties,
-        margin + ln(other.stands_for / own.stands_for) AS margin
-    FROM {{ margins }} AS m
-    JOIN {{ classes }} AS own ON own.k = m.k
-    JOIN {{ classes }} AS other ON other.k = m.rival
-    WHERE fold = held_out_fold
-)
 SELECT
     {{ by }},
     row_id,
     fold,
     weight / sum(weight) OVER (PARTITION BY {{ by }}) AS share,
-    NOT bool_or(margin > 0 OR margin = 0 AND wins_ties) AS hit,
+    NOT bool_or(margin > 0 OR margin = 0 AND rival < k) AS hit,
     least(ln(1 + sum(exp(least(margin, 80)))), -ln({{ nbsql.least_probability() }})) AS loss
-FROM nbsql_true_margins
+FROM ({{ nbsql.true_margins(margins, classes) }})
 GROUP BY {{ by }}, row_id, fold, weight
 {%- endmacro %}
 
@@ -60,11 +57,20 @@ nbsql_scaled_margins AS (
     CROSS JOIN (SELECT {{ nbsql.significant('power(0.7, range)', 2) }} AS factor FROM range(16))
     WHERE prior.round = 0 AND m.round <> 0
 ),
+nbsql_mean_squares AS (
+    SELECT round AS model, avg(margin * margin) AS mean_square
+    FROM nbsql_unit_margins
+    GROUP BY round
+),
 nbsql_best_factors AS (
     SELECT least(model, 0) AS round, model, factor
     FROM ({{ nbsql.judged_rows('nbsql_scaled_margins', classes, 'model, factor') }})
-    GROUP BY model, factor
-    QUALIFY row_number() OVER (PARTITION BY round ORDER BY round(sum(share * loss), 5), factor DESC, model) = 1
+    JOIN nbsql_mean_squares USING (model)
+    GROUP BY model, factor, mean_square
+    QUALIFY row_number() OVER (
+        PARTITION BY round
+        ORDER BY round(sum(share * loss) + factor * {{ nbsql.price_of_boldness('mean_square') }} / count(*), 5), factor DESC, model
+    ) = 1
 ),
 nbsql_simple_rounds AS MATERIALIZED (FROM nbsql_best_factors UNION ALL SELECT -2, -1, 1)
 SELECT round, held_out_fold, candidate, CAST(weight AS FLOAT) AS weight, 0e0 AS effect, 0e0 AS summed_loss
@@ -91,16 +97,13 @@ UNION ALL
 VALUES ('softened', -1, 1), ('textbook', -2, 1)
 {%- endmacro %}
 
-{# nbsql.judged_rows for each contender. #}
-{% macro judged_contenders(contenders, margins, classes) -%}
-WITH nbsql_blended_margins AS (
-    SELECT contender, held_out_fold, row_id, k, fold, weight, rival, sum(portion * margin) AS margin
-    FROM {{ margins }}
-    JOIN {{ contenders }} USING (round)
-    WHERE fold = held_out_fold
-    GROUP BY ALL
-)
-FROM ({{ nbsql.judged_rows('nbsql_blended_margins', classes, 'contender') }})
+{# Each contender's margins on the held-out rows. #}
+{% macro blended_margins(contenders, margins) -%}
+SELECT contender, held_out_fold, row_id, k, fold, weight, rival, sum(portion * margin) AS margin
+FROM {{ margins }}
+JOIN {{ contenders }} USING (round)
+WHERE fold = held_out_fold
+GROUP BY ALL
 {%- endmacro %}
 
 {# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook
@@ -119,9 +122,8 @@ ORDER BY
 LIMIT 1
 {%- endmacro %}
 
-{# One row, with the winning contender, and its accuracy and log loss beside the textbook model's on so many
-   held_out_rows. The latest fold alone speaks for a model, `is_latest`, if that was asked for or if the model does
-   clearly worse there. #}
+{# One row, with the winning contender. The latest fold alone speaks for it, `is_latest`, if that was asked for or if it
+   does clearly worse there. #}
 {% macro verdict(judged, scheme) -%}
 WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged) }})),
 nbsql_then_and_now AS (
@@ -131,30 +133,15 @@ nbsql_then_and_now AS (
         var_pop(loss) * sum(share * share) / power(sum(share), 2) AS variance
     FROM nbsql_winning_rows
     GROUP BY is_now
-),
-nbsql_reporting AS (
-    SELECT clock IS NOT NULL AND (forward OR coalesce(excess > {{ nbsql.clearly() }} * error, true)) AS is_latest
-    FROM {{ scheme }},
-        (
-            SELECT
-                max(mean_loss) FILTER (is_now) - max(mean_loss) FILTER (NOT is_now) AS excess,
-                sqrt(sum(variance)) AS error
-            FROM nbsql_then_and_now
-        )
 )
-SELECT
-    w.contender,
-    is_latest,
-    count(*) AS held_out_rows,
-    sum(w.share * CAST(w.hit AS INT)) / sum(w.share) AS accuracy,
-    sum(w.share * w.loss) / sum(w.share) AS log_loss,
-    sum(w.share * CAST(textbook.hit AS INT)) / sum(w.share) AS textbook_accuracy,
-    sum(w.share * textbook.loss) / sum(w.share) AS textbook_log_loss
-FROM nbsql_winning_rows AS w
-JOIN {{ judged }} AS textbook ON textbook.row_id = w.row_id AND textbook.contender = 'textbook'
-CROSS JOIN nbsql_reporting
-WHERE w.fold = 0 OR NOT is_latest
-GROUP BY w.contender, is_latest
+SELECT contender, clock IS NOT NULL AND (forward OR coalesce(excess > {{ nbsql.clearly() }} * error, true)) AS is_latest
+FROM (SELECT DISTINCT contender FROM nbsql_winning_rows), {{ scheme }},
+    (
+        SELECT
+            max(mean_loss) FILTER (is_now) - max(mean_loss) FILTER (NOT is_now) AS excess,
+            sqrt(sum(variance)) AS error
+        FROM nbsql_then_and_now
+    )
 {%- endmacro %}
 
 {# (candidate, weight): those of the winner, in the split that held out least, or those of its refit. Where nothing can
@@ -175,25 +162,4 @@ UNION ALL
 SELECT candidate, 1
 FROM {{ candidates }}, {{ budget }}
 WHERE hopeless IS NOT NULL AND feature = column_name
-{%- endmacro %}
-
-{# Rows of settings that record the verdict, how it was validated, and the `cautions`. #}
-{% macro validation_notes(verdict, scheme, cautions) -%}
-SELECT
-    unnest(['validated_accuracy', 'validated_log_loss']) AS part,
-    '' AS feature,
-    concat_ws(', ',
-        CASE
-            WHEN is_latest THEN format('the latest {:,} rows by {}', held_out_rows, clock)
-            WHEN held_out_rows < rows THEN format('{:,} rows held out', held_out_rows)
-            ELSE format('{}-fold cross-validation on {:,} rows', folds, held_out_rows)
-        END,
-        CASE WHEN NOT is_latest THEN 'in periods of ' || clock END,
-        'split by ' || split_by,
-        format('without {:,} {}', nullif(copies, 0), CASE copies WHEN 1 THEN 'copy of a row' ELSE 'copies of rows' END)
-    ) AS value,
-    unnest([round(accuracy, 4), round(log_loss, 4)]) AS n
-FROM {{ verdict }}, {{ scheme }}
-UNION ALL
-FROM {{ cautions }} WHERE EXISTS (FROM {{ verdict }})
 {%- endmacro %}

@@ -47,7 +47,7 @@ JOIN nbsql_scales USING (dimension)
 {% macro class_means(numbers, sample, models, classes) -%}
 WITH nbsql_fold_sums AS (
     SELECT
-        fold, group_number, dimension, k,
+        reach, group_number, dimension, k,
         sum({{ nbsql.as_float('weight * z') }}) AS total,
         sum({{ nbsql.as_float('weight') }}) AS n
     FROM {{ numbers }}
@@ -58,7 +58,7 @@ WITH nbsql_fold_sums AS (
 nbsql_model_sums AS (
     SELECT left_out, group_number, dimension, k, sum(total) AS total, sum(n) AS n
     FROM nbsql_fold_sums
-    JOIN (SELECT left_out FROM {{ models }} UNION SELECT 0) ON {{ nbsql.counts_fold('left_out', 'fold') }}
+    JOIN (SELECT left_out FROM {{ models }} UNION SELECT 0) ON {{ nbsql.may_be_counted('left_out') }}
     GROUP BY ALL
 )
 SELECT
@@ -76,7 +76,7 @@ WINDOW all_classes AS (PARTITION BY left_out, group_number, dimension)
    rows give it well enough. #}
 {% macro pooled_covariances(numbers, means, sample) -%}
 WITH nbsql_some_rows AS MATERIALIZED (
-    SELECT row_id, fold, group_number, k, weight
+    SELECT row_id, reach, group_number, k, weight
     FROM {{ sample }}
     QUALIFY row_number() OVER (ORDER BY hash(row_id)) <= 10000
 ),
@@ -88,7 +88,7 @@ nbsql_deviations AS (
     FROM {{ numbers }}
     JOIN nbsql_some_rows USING (row_id)
     JOIN {{ means }} USING (group_number, dimension, k)
-    WHERE {{ nbsql.counts_fold('left_out', 'fold') }}
+    WHERE {{ nbsql.may_be_counted('left_out') }}
     GROUP BY left_out, dimension
 )
 SELECT

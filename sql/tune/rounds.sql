@@ -42,8 +42,8 @@ nbsql_promising AS (
             WHERE round > 0 AND round < (SELECT round - 1 FROM {{ round }})
         )
     WHERE CASE
-        {#- On a small sample, one of the splits has fitted every row already. #}
-        WHEN task = 'refit' THEN NOT is_small
+        {#- A final split has fitted the held-out rows already. #}
+        WHEN task = 'refit' THEN NOT has_final_split
         WHEN has_surplus THEN true
         ELSE loss > 2e-3 AND (NOT is_repeat OR loss < 0.98 * earlier_loss)
     END
@@ -168,7 +168,7 @@ GROUP BY round
 WITH nbsql_rival_odds AS MATERIALIZED (
     SELECT held_out_fold, row_id, k, weight, rival, exp(least(margin, 80e0)) AS odds
     FROM {{ margins }}
-    WHERE round = (SELECT max(round) FROM {{ leading_fit }}) AND fold <> held_out_fold
+    WHERE round = (SELECT max(round) FROM {{ leading_fit }}) AND {{ nbsql.may_be_counted('1 << held_out_fold') }}
 ),
 nbsql_total_odds AS MATERIALIZED (
     SELECT held_out_fold, row_id, k, weight, 1 + sum(odds) AS total

@@ -11,7 +11,8 @@
      nbsql_readers        where each column is in a source_row, and nbsql_matching with it: see nbsql.runtime_readers
    A step that has no query needs the whole source, so the front makes that relation too:
      nbsql_class_sizes    (class_key, n)
-     nbsql_drawn          (drawn_id, class_key, group_key, weight, entity, time, source_row): the rows for the sample
+     nbsql_drawn          (drawn_id, class_key, group_key, weight, entity, time, gap, decay_time, excluded, source_row): the
+                          rows for the sample. Their weights have yet to decay.
      nbsql_ratios         (column_name, ratio) for the suspects among nbsql_profiles: see nbsql.values_per_row
      nbsql_source_counts  what nbsql_counting_plan asks for: see nbsql.category_counts
      nbsql_zones          (name, zone) for the columns of times that have one
@@ -58,7 +59,7 @@
         nbsql.step('nbsql_counting_plan',
             nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
         nbsql.step('nbsql_source_counts', large=true),
-        nbsql.step('nbsql_cautions', nbsql.cautions(cells, 'nbsql_sorted_columns', sample)),
+        nbsql.step('nbsql_cautions', nbsql.cautions(cells, 'nbsql_sorted_columns', sample, 'nbsql_drawn')),
         nbsql.step('nbsql_zones'),
         nbsql.step('nbsql_proposed_views',
             nbsql.views('nbsql_sorted_columns', cells, sample, 'nbsql_scheme', 'nbsql_budget', 'nbsql_zones', textbook)),
@@ -83,7 +84,7 @@
     {% set numbers, means, textbook = 'nbsql_standard_numbers', 'nbsql_class_means', 'nbsql_textbook' %}
     {{ return([
         nbsql.step('nbsql_search_size',
-            nbsql.search_size(sample, candidates, 'nbsql_observed_tokens'), 'Counting the candidates'),
+            nbsql.search_size(sample, candidates, 'nbsql_observed_tokens', 'nbsql_scheme'), 'Counting the candidates'),
         nbsql.step(splits, nbsql.splits('nbsql_search_size', 'nbsql_budget')),
         nbsql.step(scored, nbsql.scored_rows(sample, 'nbsql_search_size', 'nbsql_scheme')),
         nbsql.step(blocks, nbsql.row_blocks(scored, 'nbsql_search_size')),
@@ -111,6 +112,7 @@
 {% macro baseline_steps() %}
     {% set terms, scored, size = nbsql.all_terms([]), 'nbsql_scored', 'nbsql_search_size' %}
     {{ return([
+        nbsql.step('nbsql_boldness', nbsql.boldness(terms, 'nbsql_candidates')),
         nbsql.step('nbsql_rounds', nbsql.rounds_table()),
         nbsql.step('nbsql_fits',
             nbsql.simple_fits('nbsql_candidates', terms, scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),
@@ -148,7 +150,7 @@
                 else 'FROM nbsql_view_terms LIMIT 0',
             large=true),
         nbsql.step('nbsql_pool',
-            nbsql.penalised(pool, candidates, '(FROM nbsql_grown UNION ALL FROM nbsql_newly_grown)', sample)),
+            nbsql.penalised(pool, candidates, '(FROM nbsql_grown UNION ALL FROM nbsql_newly_grown)', 'nbsql_boldness', sample)),
         nbsql.step('nbsql_new_fit', nbsql.fit(round, 'nbsql_pool', terms, 'nbsql_blocks')),
         nbsql.step('nbsql_new_margins',
             nbsql.fitted_margins(nbsql.to_be_judged('nbsql_new_fit', round), terms, scored, size), large=true),
@@ -161,14 +163,18 @@
     {% set candidates, textbook, weights = 'nbsql_candidates', 'nbsql_textbook', 'nbsql_winning_weights' %}
     {{ return([
         nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
-        nbsql.step('nbsql_judged', nbsql.judged_contenders('nbsql_contenders', 'nbsql_margins', 'nbsql_classes')),
+        nbsql.step('nbsql_blended', nbsql.blended_margins('nbsql_contenders', 'nbsql_margins'), large=true),
+        nbsql.step('nbsql_judged', nbsql.judged_rows('nbsql_blended', 'nbsql_classes', 'contender')),
         nbsql.step('nbsql_verdict', nbsql.verdict('nbsql_judged', 'nbsql_scheme')),
+        nbsql.step('nbsql_validated',
+            nbsql.validated_scores('nbsql_verdict', 'nbsql_blended', 'nbsql_classes', 'nbsql_sample', textbook)),
         nbsql.step(weights,
             nbsql.winning_weights(
                 'nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_budget')),
         nbsql.step('nbsql_chosen',
             nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', textbook)),
-        nbsql.step('nbsql_notes', nbsql.validation_notes('nbsql_verdict', 'nbsql_scheme', 'nbsql_cautions')),
+        nbsql.step('nbsql_notes',
+            nbsql.validation_notes('nbsql_validated', 'nbsql_scheme', 'nbsql_cautions', 'nbsql_sorted_columns')),
         nbsql.step('nbsql_tuned_settings',
             nbsql.tuned_settings(
                 'nbsql_chosen', weights, 'nbsql_classes', 'nbsql_notes', 'nbsql_sorted_columns', candidates, textbook)),

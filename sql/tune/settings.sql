@@ -24,7 +24,7 @@ list_transform({{ edges }}, lambda nbsql__x: {{ nbsql.own_setting('edge', n='nbs
 {% macro row_smoothing(sample, share='1') -%}
 (
     SELECT {{ nbsql.setting_if('alpha <> 1 AND NOT ' ~ nbsql.is_given('alpha'), 'alpha', n='alpha') }}
-    FROM (SELECT {{ nbsql.significant(share ~ ' * avg(weight)', 2) }} AS alpha FROM {{ sample }})
+    FROM (SELECT {{ nbsql.significant(share ~ ' * max(usual_weight)', 2) }} AS alpha FROM {{ sample }})
 )
 {%- endmacro %}
 
@@ -69,7 +69,7 @@ UNION ALL
 SELECT part, feature, value, n
 FROM {{ textbook }}
 WHERE part = 'type'
-    AND feature IN (SELECT value FROM nbsql_own_settings WHERE part IN ('label', 'weight_column', 'by', 'column'))
+    AND feature IN (SELECT value FROM nbsql_own_settings WHERE part IN ({{ nbsql.column_parts() }}))
 {%- endmacro %}
 
 {# Whether the textbook model uses its prior, as a tuned one then must. A model of complement features alone does

@@ -32,20 +32,33 @@ FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT {{ nbsql.measured_rows(
 avg({{ nbsql.choose(is_number, digits, 'length(' ~ text ~ ')') }})
 {%- endmacro %}
 
-{# The model's columns, and those of nbsql.split_columns, in about `usual_share` of the rows that count. `rare_shares`
+{# The names of the columns in which the first few excluded ones are drawn too, since one may be the key of an entity. #}
+{% macro excluded_columns() %}{{ return(['nbsql__excluded1', 'nbsql__excluded2', 'nbsql__excluded3']) }}{% endmacro %}
+
+{% macro excluded_cells(source, options) -%}
+{% set names = nbsql.listed(options.get('exclude')) -%}
+{% for alias in nbsql.excluded_columns() -%}
+{% set column = names[loop.index0] is defined and nbsql.column_or_none(source, names[loop.index0]) -%}
+{{ nbsql.as_text(nbsql.readable(column, 'text').sql if column and column.family in ('text', 'number') else 'NULL') }} AS {{ alias }}{{ ', ' if not loop.last else '' }}
+{%- endfor %}
+{%- endmacro %}
+
+{# The model's columns, and those of nbsql.split_columns and nbsql.excluded_columns, in about `usual_share` of the rows that count. `rare_shares`
    maps a class to a larger share. #}
 {% macro drawn_rows(source, outline, usual_share, rare_shares, seed, options) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 {#- Rows are drawn by their place from 1. A Parquet file knows that, from 0, without being read in order. -#}
 {% set place = source.row_id ~ ' + 1' if source.is_file and source.row_id else none -%}
-SELECT {% for name in outline.types %}{{ nbsql.identifier(name) }}, {% endfor %}nbsql__entity, nbsql__time
+SELECT {% for name in outline.types %}{{ nbsql.identifier(name) }}, {% endfor %}nbsql__entity, nbsql__time, nbsql__gap,
+    {{ nbsql.excluded_columns() | join(', ') }}
 FROM (
     SELECT
         {%- for name in outline.types %}
         {{ nbsql.model_column(source, outline, name).sql }} AS {{ nbsql.identifier(name) }},
         {%- endfor %}
         {{ nbsql.draw({'row_id': place}, seed | int) if usual_share < 1 else '0' }} AS nbsql__draw,
-        {{ nbsql.split_columns(source, options) }}
+        {{ nbsql.split_columns(source, options) }},
+        {{ nbsql.excluded_cells(source, options) }}
     FROM {{ source.sql }} AS nbsql_source
 ) AS nbsql_source
 WHERE {{ nbsql.has_label(dict(label, sql='nbsql_source.' ~ nbsql.identifier(outline.label))) }}
@@ -66,6 +79,9 @@ SELECT
     {{ nbsql.as_real(nbsql.row_weight(source, outline)) }} AS weight,
     nbsql__entity AS entity,
     nbsql__time AS time,
+    nbsql__gap AS gap,
+    {{ nbsql.decay_time(source, outline) if outline.decay else nbsql.as_real('NULL') }} AS decay_time,
+    {{ nbsql.list_of(nbsql.excluded_columns()) }} AS excluded,
     struct_pack(UNPACK({{ nbsql.carried_all('') }})) AS source_row
 FROM {{ source.sql }} AS nbsql_source
 WHERE {{ nbsql.row_weight(source, outline) }} > 0

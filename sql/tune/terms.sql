@@ -10,7 +10,9 @@
 {% macro left_out_folds(held_out_fold, fold) -%}
 (((1 << {{ held_out_fold }}) | (1 << {{ fold }})) & {{ 2 ** nbsql.tune_folds() - 1 }})
 {%- endmacro %}
-{% macro counts_fold(left_out, fold) %}{{ left_out }} & (1 << {{ fold }}) = 0{% endmacro %}
+
+{# Whether the model that lacks the folds `left_out` counts a row, by the row's `reach` (see nbsql.dealt_rows). #}
+{% macro may_be_counted(left_out) %}({{ left_out }}) & reach = 0{% endmacro %}
 
 {# The group_key of one of the user's groups, in the model that lacks the folds `left_out`. #}
 {% macro model_group(left_out) %}group_number * {{ 2 ** nbsql.tune_folds() }} + {{ left_out }}{% endmacro %}
@@ -77,7 +79,7 @@ nbsql_priors AS MATERIALIZED (FROM (SELECT DISTINCT group_key FROM {{ model }}),
 WITH nbsql_class_counts AS MATERIALIZED (
     SELECT {{ nbsql.model_group('left_out') }} AS group_key, k, sum(weight) AS n
     FROM {{ sample }}
-    JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.counts_fold('left_out', 'fold') }}
+    JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.may_be_counted('left_out') }}
     GROUP BY ALL
 ),
 nbsql_class_shares AS (
@@ -107,11 +109,11 @@ JOIN {{ models }} USING (fold)
 LEFT JOIN nbsql_class_lookup ON group_key = {{ nbsql.model_group('left_out') }}
 {%- endmacro %}
 
-{# (candidate, fold, group_number, value, k, n), from `observed` (candidate, row_id, value). #}
+{# (candidate, reach, group_number, value, k, n), from `observed` (candidate, row_id, value). #}
 {% macro fold_counts(observed, sample) -%}
-SELECT candidate, fold, group_number, value, k, sum(weight) AS n
+SELECT candidate, reach, group_number, value, k, sum(weight) AS n
 FROM {{ observed }}
-JOIN (SELECT row_id, fold, group_number, k, weight FROM {{ sample }}) USING (row_id)
+JOIN (SELECT row_id, reach, group_number, k, weight FROM {{ sample }}) USING (row_id)
 GROUP BY ALL
 HAVING count(value) > 0
 {%- endmacro %}
@@ -135,7 +137,7 @@ nbsql_fold_model AS MATERIALIZED (
         sum(n) AS n
     FROM nbsql_fold_counts
     JOIN (SELECT DISTINCT candidate, left_out FROM nbsql_tried_models) USING (candidate)
-    WHERE {{ nbsql.counts_fold('left_out', 'fold') }}
+    WHERE {{ nbsql.may_be_counted('left_out') }}
     GROUP BY ALL
 ),
 nbsql_features AS MATERIALIZED (
@@ -177,15 +179,15 @@ LEFT JOIN nbsql_value_lookup USING (group_key, candidate, value)
 {# Candidates that read a number, from `observed` (candidate, row_id, x). #}
 {% macro number_points(candidates, observed, sample, scored, models, classes, textbook) -%}
 WITH nbsql_sample_numbers AS NOT MATERIALIZED (
-    SELECT candidate AS feature, fold, group_number, k, weight, x
+    SELECT candidate AS feature, reach, group_number, k, weight, x
     FROM {{ observed }}
     JOIN {{ sample }} USING (row_id)
     WHERE x IS NOT NULL
 ),
 nbsql_fold_model AS MATERIALIZED (
     SELECT 'moments' AS part, {{ nbsql.model_group('left_out') }} AS group_key, feature, k AS class_label, n, mean, m2
-    FROM ({{ nbsql.weighted_moments('nbsql_sample_numbers', 'feature, fold, group_number, k', 'weight') }})
-    JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.counts_fold('left_out', 'fold') }}
+    FROM ({{ nbsql.weighted_moments('nbsql_sample_numbers', 'feature, reach, group_number, k', 'weight') }})
+    JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.may_be_counted('left_out') }}
 ),
 nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features(candidates, textbook) }}),
 {{ nbsql.every_class('nbsql_fold_model', classes) }},

@@ -49,7 +49,7 @@ WHERE candidate IS NOT NULL
 {% set other_folds %}
     SELECT row_id, group_number AS group_key, k, weight
     FROM {{ sample }}
-    ANTI JOIN {{ turn }} USING (fold)
+    WHERE {{ nbsql.may_be_counted('SELECT 1 << fold FROM ' ~ turn) }}
 {% endset -%}
 {% set this_fold %}
     SELECT row_id, group_number AS group_key, block, k AS own_k

@@ -4,8 +4,8 @@
 {# One row, for the front that counts the source:
      names                 the columns to count, if any
      clock, period_starts  the column that dates the rows, and the first time of each fold but the earliest
-   Nothing is counted where a sampled row may have its like among the others: with split_by, or with many copies, whose
-   share in a sample shrinks with the sample. #}
+   Nothing is counted where a sampled row may have its like among the others: with split_by or a gap, or with many
+   copies, whose share in a sample shrinks with the sample. Nor is it where rows decay. #}
 {% macro counting_plan(columns, sample, scheme, budget) -%}
 WITH nbsql_fold_starts AS (
     SELECT min(time) AS start
@@ -17,6 +17,8 @@ SELECT
     CASE
         WHEN total > 2 * (s.rows + copies)
             AND split_by IS NULL
+            AND NOT has_gap
+            AND (SELECT min(decay) = 1 FROM {{ sample }})
             AND tests_trends
             AND (copies < 10 OR copies * total / s.rows / s.rows < 0.1)
         THEN (
@@ -31,7 +33,7 @@ FROM {{ scheme }} AS s, {{ budget }}
 {%- endmacro %}
 
 {# The counts of the rows that are not in the sample, as nbsql.fold_counts gives them, from `source_counts` (see
-   nbsql.category_counts). Dated rows go to the fold of their period, and others to a fold that is never left out. #}
+   nbsql.category_counts). Dated rows go to the fold of their period, and others are never left out. #}
 {% macro unsampled_counts(source_counts, candidates, observed, sample, scheme) -%}
 WITH nbsql_counted_views AS MATERIALIZED (
     SELECT candidate, column_name, {{ nbsql.setting_number('missing') }} IS NOT NULL AS counts_missing
@@ -41,7 +43,7 @@ WITH nbsql_counted_views AS MATERIALIZED (
 nbsql_differences AS (
     SELECT
         candidate,
-        period AS fold,
+        1 << period AS reach,
         group_number,
         coalesce(value, CASE WHEN counts_missing THEN {{ nbsql.missing_key() }} END) AS value,
         k, n
@@ -55,7 +57,7 @@ nbsql_differences AS (
 )
 SELECT
     candidate,
-    CAST(CASE WHEN clock IS NULL THEN {{ nbsql.tune_folds() }} ELSE fold END AS INT) AS fold,
+    CAST(CASE WHEN clock IS NULL THEN 0 ELSE reach END AS INT) AS reach,
     group_number, value, k,
     sum(n) AS n
 FROM nbsql_differences, (SELECT clock FROM {{ scheme }})

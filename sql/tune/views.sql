@@ -1,8 +1,8 @@
 {# The views of single columns that the search may choose from. Those of text are in texts.sql.
 
    Each macro whose name ends in __view is found by that name, so a new view needs no change elsewhere. It is given
-     columns  the useful rows of nbsql.sorted_columns, with `lean`, `tests_trends`, any `zone`, and the `usual` settings
-              of a category or of bins
+     columns  the useful rows of nbsql.sorted_columns, with `classes`, `lean`, `tests_trends`, any `zone`, and the
+              `usual` settings of a category or of bins
      cells    the sample's cells (column_name, row_id, value, x)
    It must itself pass over the columns that it does not suit: one that is_fixed may only be read by its given kind, one
    that is_dated will have later values in new rows, and a `lean` search has room for nothing but the essentials. It
@@ -52,15 +52,23 @@ WHERE family = 'time' AND NOT is_fixed AND NOT lean
 GROUP BY column_name, cycle, zone
 {%- endmacro %}
 
-{# A narrow and a wide Gaussian. A curve would run away with an outlier, so the number is clipped at its outer 0.5%. #}
+{# A narrow and a wide Gaussian. A curve would run away with an outlier, so the number is clipped at its outer 0.5%, and at
+   least two rows. A class's variance is rough where it has few rows, so it gets about two more of the overall spread. #}
 {% macro curve__view(columns, cells) -%}
 WITH nbsql_ranges AS (
     SELECT
         column_name,
-        quantile_disc(x, [0.005, 0.995]) AS inner_range,
+        quantile_disc(x, [0.005, 0.995]) AS tails,
+        [greatest(tails[1], min(x, 3)[3]), least(tails[2], max(x, 3)[3])] AS inner_range,
         CASE WHEN inner_range[1] < inner_range[2] THEN inner_range ELSE [min(x), max(x)] END AS ends
     FROM {{ cells }}
     GROUP BY column_name
+),
+nbsql_widths(note, var_smoothing) AS (
+    SELECT 'bell curve', least(greatest(round(2 * (SELECT max(classes) FROM {{ columns }}) / (max(row_id) + 1), 3), 1e-2), 5e-1)
+    FROM {{ cells }}
+    UNION ALL
+    SELECT 'wide bell curve', 1e0
 )
 SELECT
     column_name,
@@ -72,8 +80,7 @@ SELECT
     ['alone'] AS uses
 FROM {{ columns }}
 JOIN nbsql_ranges USING (column_name)
-JOIN (VALUES ('bell curve', 1e-2), ('wide bell curve', 1e0)) AS nbsql_widths(note, var_smoothing)
-    ON NOT lean OR var_smoothing < 1
+JOIN nbsql_widths ON NOT lean OR var_smoothing < 1
 WHERE reads = 'number' AND NOT is_dated AND (different >= 3 OR is_fixed)
 {%- endmacro %}
 
@@ -178,11 +185,11 @@ LEFT JOIN nbsql_textbook_settings USING (column_name)
 WITH nbsql_useful_columns AS MATERIALIZED (
     SELECT
         c.*,
-        lean, tests_trends, zone,
+        classes, lean, tests_trends, zone,
         {{ nbsql.setting_if('has_gaps', 'missing', n=1) }} || {{ nbsql.row_smoothing(sample) }} AS usual
     FROM {{ columns }} AS c
     LEFT JOIN {{ zones }} AS z ON z.name = c.column_name
-    CROSS JOIN (SELECT lean FROM {{ budget }} WHERE hopeless IS NULL)
+    CROSS JOIN (SELECT classes, lean FROM {{ budget }} WHERE hopeless IS NULL)
     CROSS JOIN (SELECT tests_trends FROM {{ scheme }})
     WHERE dropped IS NULL
 ),

@@ -8,9 +8,12 @@
 {# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is
    a query of its own, since Spark would plan the settling anew for each use of the settings. #}
 {% macro surveyed(source, settings, bins=none, base=none, complete=false) %}
-    {% set rows, words = nbsql.fetched('WITH ' ~ nbsql.ctes({'nbsql_asked': 'SELECT * FROM ' ~ nbsql.settings_table(settings)}) ~ nbsql.readings('nbsql_asked') ~ nbsql.outline()), base.words if base else {} %}
+    {% set rows, words = nbsql.fetched(nbsql.outline_query('SELECT * FROM ' ~ nbsql.settings_table(settings))), base.words if base else {} %}
     {% if not nbsql.can_store() %}{% do nbsql.must_be_steady(source, nbsql.outline_of(rows), nbsql.asked) %}{% endif %}
-    {% for query in ([] if complete else nbsql.surveys(source, dict(nbsql.outline_of(rows), words=words), bins, base is not none)) %}{% do rows.extend(nbsql.fetched(query)) %}{% endfor %}
+    {% set outline = dict(nbsql.outline_of(rows), words=words) %}
+    {% for query in (nbsql.surveys(source, outline, bins, base is not none) if not complete else [nbsql.find_newest(source, outline)] if outline.decay else []) %}
+        {% do rows.extend(nbsql.fetched(query)) %}
+    {% endfor %}
     {{ return(dict(nbsql.outline_of(rows), words=words, rows=rows | selectattr('part', 'eq', 'rows') | sum(attribute='n'))) }}
 {% endmacro %}
 
@@ -20,7 +23,7 @@
     {% set base = none if given is none else nbsql.model_rows(given) %}
     {% set is_own = given | string == this | string %}
     {% set base = none if base and is_own and not run_query('SELECT 1 FROM ' ~ base ~ ' AS nbsql_part LIMIT 1').rows else base %}
-    {% set outline = base and nbsql.found_outline([base], may_be_empty=true, for_settings=true) %}
+    {% set outline = base and nbsql.found_outline(base, may_be_empty=true, for_settings=true) %}
     {#- In an incremental model, bins is for the first build, whose rows may have had too few values to fill them. #}
     {% set options = dict(options, bins=none) if base and is_own else options %}
     {% set settings, texts = nbsql.found_settings(source, options, base), [] if base else nbsql.text_columns(source, options) %}
@@ -42,13 +45,13 @@
 {{ nbsql.no_rows('model', model, rows, own=nbsql.no_batch([model]) or (none if batch is none else nbsql.batch_of(rows, batch).sql)) }}
 {%- else -%}
     {% set stored, rows = nbsql.model_part(model), nbsql.counted_source(source, where) -%}
-    {% set outline = nbsql.found_outline([stored.rows], verb == 'update') -%}
+    {% set outline = nbsql.found_outline(stored.rows, verb == 'update') -%}
     {% set key = nbsql.found_batch(rows, batch, nbsql.recorded_batch(outline) if stored.batch else none) -%}
     {% set settings = nbsql.found_settings(rows, {'label': outline.label, 'batch': batch}, stored.rows) -%}
     {% set counted = nbsql.count(rows, nbsql.surveyed(rows, settings, base=outline), key and key.sql) -%}
     {% set old = stored.sql if nbsql.stages_more() else nbsql.still_read_as(stored.sql, outline, stored.batch) -%}
     {% set new = nbsql.staged_rows('nbsql_counted', counted) if nbsql.stages_more() else '(' ~ counted ~ ')' -%}
-{{ nbsql.combination(nbsql.combining_verb(verb, batch), [{'sql': old, 'batch': stored.batch}, {'sql': new, 'batch': key and key.family}]) }}
+{{ nbsql.combination(nbsql.combining_verb(verb, batch), [{'sql': old, 'batch': stored.batch}, {'sql': new, 'batch': key and key.family}], outline.decay) }}
 {%- endif %}
 {%- endmacro %}
 
@@ -66,29 +69,3 @@
     {% endfor %}
     {{ return(none) }}
 {% endmacro %}
-
-{# The query of cross_validate or cross_predict. #}
-{% macro across_folds(verb, source, label, where, given) -%}
-{% do nbsql.check_names(verb, given, ['label', 'where']) -%}
-{% set relations = [source, given.get('settings')] -%}
-{% if not nbsql.ready_to_score(relations) %}{{ nbsql.placeholder() }}
-{%- else -%}
-    {% set rows, folds, options = nbsql.counted_source(source, where), given.get('folds') or 5, dict(given, label=label) -%}
-    {% set column = nbsql.column(rows, folds, 'named as folds') if folds is string else none -%}
-    {% set options = dict(options, folds=none, fold_column=folds) if column else options -%}
-    {% set fold = nbsql.readable(column, column.family) if column else nbsql.dealt_fold() -%}
-    {% if nbsql.emptied(relations) %}{{ nbsql.no_counts(verb, rows, options, fold.sql if column else 'CAST(NULL AS INT)') }}
-    {%- else -%}
-        {% set outline = nbsql.training_outline(rows, options) -%}
-        {% set rows = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
-        {% do nbsql.must_be_steady(rows, outline, nbsql.asked, fold) -%}
-        {% set by_fold = nbsql.staged_rows('nbsql_by_fold', nbsql.count(rows, outline, nbsql.fold_batch(fold))) -%}
-        {% set held_out = nbsql.staged_rows('nbsql_held_out', nbsql.held_out_models(by_fold, given.get('split_time') is not none, nbsql.stage)) -%}
-        {% set own = {} -%}
-        {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
-        {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, rows, own),
-            group=nbsql.fold_group(nbsql.key(fold), nbsql.group_key(rows, outline))) -%}
-{{ nbsql.validation_query(job, fold) if verb == 'cross_validate' else nbsql.cross_predict_query(job, fold) }}
-    {%- endif -%}
-{% endif %}
-{%- endmacro %}

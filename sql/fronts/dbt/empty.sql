@@ -19,7 +19,7 @@
         'check': 'feature:text kind:text missing unseen drift trained_missing unseen_example:text near_miss:text',
         'importance': 'feature:text kind:text information weight class_label:class value:text log_ratio n group_key:text',
         'tables': 'feature:text kind:text value:text class_label:class n probability mean std group_key:text',
-        'info': 'model_id:text label:text classes:int features:int n validation:text validated_accuracy validated_log_loss',
+        'info': 'model_id:text label:text classes:int features:int n validation:text validated_accuracy validated_log_loss majority_accuracy validated_roc_auc',
     }) }}
 {% endmacro %}
 
@@ -27,7 +27,7 @@
 {% macro asked_columns(what, model, options) %}
     {% set columns = ['segment:segment'] * (options.get('segment') is not none) + nbsql.result_columns()[what].split() %}
     {% set added = {'predict': {'score': 'score', 'reasons': 'reasons:list'}, 'predict_proba': {'top': 'rank:int'},
-        'evaluate': {'min_probability': 'coverage'}, 'per_class': {'min_probability': 'coverage'}}.get(what, {}) %}
+        'cross_validate': {'period': 'period_start:date'}, 'evaluate': {'min_probability': 'coverage'}, 'per_class': {'min_probability': 'coverage'}}.get(what, {}) %}
     {% for option, column in added.items() if options.get(option) is not none %}{% do columns.append(column) %}{% endfor %}
     {% if not options.get('wide') %}{{ return(columns) }}{% endif %}
     {% set spread, built = [], model if model is string else model.replace(limit=none) %}
@@ -42,7 +42,7 @@
 {% macro no_rows(what, model=none, source=none, options={}, label=none, own=none) -%}
 {% set rowwise, columns = what in ('predict', 'predict_proba', 'explain', 'cross_predict'), nbsql.asked_columns(what, model, options) -%}
 {% set prefix, selected = (options.get('prefix') or '') if rowwise else '', [] -%}
-{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'own': own, 'list': nbsql.no_texts(),
+{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'date': 'CAST(NULL AS DATE)', 'own': own, 'list': nbsql.no_texts(),
     'segment': options.get('segment') and 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, options.segment, 'named as segment').name),
     'class': 'nbsql_classes.class_label' if model else 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, label, 'named as label').name)} -%}
 {% set kept = nbsql.kept({'source': source, 'keep': options.get('keep'), 'prefix': prefix}, []).names if rowwise else [] -%}

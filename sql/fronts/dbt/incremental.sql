@@ -46,3 +46,14 @@ HAVING count(CASE WHEN o.spelling = n.spelling THEN 1 END) = 0
     {% set cases %}{% for row in run_query(query).rows %} WHEN {{ nbsql.literal(row[0]) }} THEN {{ nbsql.literal(row[1]) }}{% endfor %}{% endset %}
     {{ return('CASE ' ~ text ~ cases ~ ' ELSE ' ~ text ~ ' END' if cases else text) }}
 {% endmacro %}
+
+{# New rows age the old ones. So a model that decays gives all its batches anew: those in the query `counted`, and the table's others. #}
+{% macro with_aged_batches(counted, key) -%}
+{% if key is none or not (config.get('unique_key') or config.get('incremental_strategy') == 'insert_overwrite') -%}
+    {{ nbsql.refuse("An incremental model with decay_by must replace its rows. Pass batch, and set unique_key='batch'.") }}
+{%- endif -%}
+{% set own = nbsql.model_part(this) -%}
+{% set new = nbsql.staged_rows('nbsql_counted', counted) -%}
+{% do nbsql.found_outline('(' ~ nbsql.stacked_to_merge([own.rows, new]) ~ ')', may_be_empty=true) -%}
+{{ nbsql.combination('replace', [own, {'sql': new, 'batch': own.batch}], true) }}
+{%- endmacro %}

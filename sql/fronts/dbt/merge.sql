@@ -4,7 +4,7 @@
 {%- elif nbsql.emptied(all) %}{{ nbsql.no_rows('model', all[0], own=nbsql.no_batch(all)) }}
 {%- else -%}
     {% set parts = nbsql.each(all, nbsql.model_part) -%}
-    {% do nbsql.found_outline(parts | map(attribute='rows') | list) -%}
-{{ nbsql.combination('add', parts) }}
+    {% set outline = nbsql.found_outline('(' ~ nbsql.stacked_to_merge(parts | map(attribute='rows') | list) ~ ')') -%}
+{{ nbsql.combination('add', parts, outline.decay) }}
 {%- endif %}
 {%- endmacro %}

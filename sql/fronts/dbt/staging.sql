@@ -19,9 +19,9 @@
 {% endmacro %}
 
 {# A table with the rows of `query`, or none if this engine does not stage the step `name`. Spark needs only the scorecard, which
-   every lookup reads, and the models of a cross-validation. #}
+   every lookup reads, the models of a cross-validation, and the scores of a recalibration. #}
 {% macro stage(name, query) %}
-    {% if not (nbsql.stages_more() or nbsql.stages() and name in ('nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out')) %}{{ return(none) }}{% endif %}
+    {% if not (nbsql.stages_more() or nbsql.stages() and name in ('nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells')) %}{{ return(none) }}{% endif %}
     {% set table = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(query)[:8]}) %}
     {% do run_query('DROP TABLE IF EXISTS ' ~ table) %}
     {% do run_query('CREATE TABLE ' ~ table ~ (' USING parquet AS ' if target.type == 'spark' else ' AS ') ~ query) %}
@@ -34,6 +34,14 @@
 {% set table = nbsql.stage(name, query) -%}
 ({{ 'SELECT * FROM ' ~ table if table else query }})
 {%- endmacro %}
+
+{# The same for rows that many queries will read while dbt compiles. DuckDB and PostgreSQL hold them in a temporary table. #}
+{% macro held_rows(name, query) %}
+    {% if nbsql.copies_ctes() %}{{ return(nbsql.staged_rows(name, query)) }}{% endif %}
+    {% set table = ('temp.' if target.type == 'duckdb' else 'pg_temp.') ~ name %}
+    {% do run_query('DROP TABLE IF EXISTS ' ~ table ~ '; CREATE TEMP TABLE ' ~ name ~ ' AS ' ~ query ~ '; ANALYZE ' ~ table) %}
+    {{ return(table) }}
+{% endmacro %}
 
 {# In place of nbsql.tables_from. A view checks that the model still has the rows that were staged. It does so through the tables of
    the plan that are read only once, which are never staged. #}

@@ -14,7 +14,7 @@
     {% set rows, options = nbsql.counted_source(source, where), dict(kwargs, label=label) -%}
     {% if nbsql.emptied([source]) %}{{ nbsql.no_counts('model', rows, options, tuning=true) }}
     {%- else -%}
-        {% set textbook = nbsql.found_settings(rows, options, tuning=true, mistyped_columns=nbsql.found_mistyped_columns(rows, options, nbsql.fetched)) -%}
+        {% set textbook = nbsql.textbook_to_tune(rows, options) -%}
         {% do nbsql.fetched(nbsql.census(rows, nbsql.surveyed(rows, textbook, complete=true), false)) -%}
         {% set settings = nbsql.fetched(nbsql.tuning_query(rows, options, textbook)) -%}
         {% for row in settings if row.part == 'caution' %}{% do exceptions.warn('nbsql: ' ~ row.value) %}{% endfor -%}
@@ -22,3 +22,8 @@
     {%- endif -%}
 {% endif %}
 {%- endmacro %}
+
+{# The settings that the search starts from. #}
+{% macro textbook_to_tune(source, options) %}
+    {{ return(nbsql.found_settings(source, options, tuning=true, mistyped_columns=nbsql.found_mistyped_columns(source, options, nbsql.fetched))) }}
+{% endmacro %}

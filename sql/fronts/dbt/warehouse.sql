@@ -11,9 +11,9 @@
 
 {% macro asked(query) %}{{ return(run_query(query).rows) }}{% endmacro %}
 
-{# `models` are from nbsql.model_rows. For Trino, one query would have too many stages. #}
-{% macro found_outline(models, may_be_empty=false, for_settings=false, priors=none) %}
-    {% set ctes = nbsql.model_from('(' ~ nbsql.stacked(models) ~ ')', priors) %}
+{# `model` is from nbsql.model_rows. For Trino, one query would have too many stages. #}
+{% macro found_outline(model, may_be_empty=false, for_settings=false, priors=none) %}
+    {% set ctes = nbsql.model_from(model, priors) %}
     {% set apart = target.type == 'trino' %}
     {% if apart %}{% do nbsql.fetched(nbsql.model_problems('nbsql_model', may_be_empty, for_settings, ctes)) %}{% endif %}
     {{ return(nbsql.outline_of(nbsql.fetched(nbsql.model_outline('nbsql_model', may_be_empty, for_settings=for_settings, digests=true, ctes=ctes, checked=not apart)))) }}
@@ -34,12 +34,12 @@
 
 {# A job for the macros of sql/score/queries.sql, from nbsql.model_rows and nbsql.found_source. The query reads the model table when it runs. #}
 {% macro found_job(verb, model, source, options) %}
-    {% set outline = nbsql.found_outline([model]) %}
+    {% set outline = nbsql.found_outline(model) %}
     {% set choices = nbsql.found_choices(verb, model, options) %}
     {% set priors = choices | selectattr('part', 'in', ['prior', 'priors']) | list %}
     {% set moved = priors and nbsql.stages_more() %}
     {% set model = nbsql.staged_rows('nbsql_model', nbsql.with_priors(model, nbsql.settings_table(priors))) if moved else model %}
-    {% set outline = nbsql.found_outline([model], priors=none if moved else priors) if priors else outline %}
+    {% set outline = nbsql.found_outline(model, priors=none if moved else priors) if priors else outline %}
     {% set priors = [] if moved else priors %}
     {% set folded = not nbsql.explains(verb, options) %}
     {% set wide = folded and nbsql.fits_wide(outline) %}
@@ -67,7 +67,7 @@
 {%- elif nbsql.emptied([model]) %}{{ nbsql.no_rows(verb, model) }}
 {%- else -%}
     {% set rows = nbsql.model_rows(model) -%}
-    {% do nbsql.found_outline([rows]) %}{% do nbsql.found_choices(verb, rows, options) -%}
+    {% do nbsql.found_outline(rows) %}{% do nbsql.found_choices(verb, rows, options) -%}
     {% if nbsql.stages_more() and verb != 'info' %}{% do nbsql.must_be_table() %}{% endif -%}
 {{ nbsql.inspect_query(rows, verb, options.get('top') | int(10), options.get('per'), nbsql.stage) }}
 {%- endif %}

@@ -40,9 +40,11 @@ END)
 {# nbsql_combined: the model `old` combined with the query `new`, and checked. #}
 {% macro runtime_combined(verb, old, new) -%}
 nbsql_new AS ({{ new }}),
-nbsql_both AS ({{ nbsql.combined_batches(verb, nbsql.as_side(old, 1) ~ ' UNION ALL BY NAME ' ~ nbsql.as_side('nbsql_new', 2)) }}),
+nbsql_both AS ({{ nbsql.combined_batches(verb, nbsql.as_side(old, 1) ~ ' UNION ALL BY NAME ' ~ nbsql.as_side('nbsql_new', 2), nbsql.any_side_decays()) }}),
 nbsql_combined AS ({{ nbsql.runtime_checked('nbsql_both', fresh=true) }})
 {% endmacro %}
+
+{% macro any_side_decays() %}(SELECT half_life IS NOT NULL FROM nbsql_decay){% endmacro %}
 
 {# The rows of `model`, as one side for nbsql.combined_batches. `side` is SQL. #}
 {% macro as_side(model, side) -%}
@@ -99,8 +101,8 @@ FROM (
     WHERE (SELECT count(*) > 0 FROM nbsql_compatible)
 {% endset -%}
 {% set work -%}
-WITH nbsql_compatible AS MATERIALIZED ({{ nbsql.runtime_checked('nbsql_given_models') }}),
-nbsql_merged AS ({{ nbsql.combined_batches('add', stack) }})
+WITH nbsql_compatible AS MATERIALIZED ({{ nbsql.runtime_checked('(' ~ nbsql.stacked_to_merge(['nbsql_given_models']) ~ ')') }}),
+nbsql_merged AS ({{ nbsql.combined_batches('add', stack, nbsql.any_side_decays()) }})
 {{ nbsql.with_batch_only_like('nbsql_merged', 'nbsql_given_models') }}
 {%- endset -%}
 WITH nbsql_given_models AS (

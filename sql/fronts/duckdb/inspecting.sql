@@ -2,16 +2,28 @@
 
 {% macro nb_check(a) -%}
 {% set work -%}
-WITH nbsql_model AS MATERIALIZED ({{ nbsql.runtime_checked('nbsql_model_table') }}),
+WITH {{ nbsql.runtime_model('check') }},
 {{ nbsql.readings('nbsql_model') }},
 {{ nbsql.runtime_columns() }},
 {{ nbsql.runtime_reader('nbsql_model', "reads <> 'members'", marks_presence="reads = 'tokens'") }},
-{{ nbsql.runtime_observations('nbsql_numbered_rows') }},
+{{ nbsql.runtime_observations('nbsql_segmented_rows', segment='nbsql__fold') }},
 nbsql_reference AS ({{ nbsql.reference('nbsql_model') }}),
-nbsql_checked AS (SELECT feature, kind, reads, missing AS counts_missing FROM nbsql_plan WHERE column_name IS NOT NULL),
-{{ nbsql.check_select() }}
+nbsql_checked AS (
+    SELECT feature, column_name, kind, reads, missing AS counts_missing, CASE reads WHEN 'tokens' THEN ngrams ELSE coalesce(edges, 0) END AS detail
+    FROM nbsql_plan
+    LEFT JOIN (SELECT feature, count(*) AS edges FROM nbsql_settings WHERE part = 'edge' GROUP BY feature) USING (feature)
+    WHERE column_name IS NOT NULL
+),
+nbsql_segments AS (
+    FROM {{ nbsql.segments('nbsql__fold', 'nbsql_segmented_rows') }}
+    UNION ALL
+    SELECT '', NULL WHERE NOT {{ nbsql.is_given('segment') }} AND NOT EXISTS (FROM nbsql_segmented_rows)
+),
+{{ nbsql.check_select('nbsql_segments', "EXISTS (FROM nbsql_given WHERE name = 'per' AND value = 'column')") }}
 {%- endset -%}
-WITH {{ nbsql.runtime_arguments(a, 'true') }}
+WITH {{ nbsql.runtime_arguments(a, 'true') }},
+{{ nbsql.segmented_rows(a) }}
+SELECT {{ nbsql.with_segment_if_given(a) }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}
 

@@ -3,16 +3,33 @@
 {% macro nb_confusion_matrix(a) %}{{ nbsql.runtime_measure(a, 'confusion_matrix', costs=true) }}{% endmacro %}
 {% macro nb_roc_curve(a) %}{{ nbsql.runtime_measure(a, 'roc_curve') }}{% endmacro %}
 {% macro nb_calibration_curve(a) %}{{ nbsql.runtime_measure(a, 'calibration_curve') }}{% endmacro %}
-{% macro nb_thresholds(a) %}{{ nbsql.runtime_measure(a, 'thresholds', only_class='coalesce(' ~ nbsql.chosen_class('positive') ~ ', 2)') }}{% endmacro %}
 
-{# Any other arguments are for nbsql.runtime_outcomes. #}
-{% macro runtime_measure(a, verb) -%}
+{% macro runtime_measure(a, verb, costs=false) -%}
 {% set work -%}
 WITH {{ nbsql.runtime_model(verb) }},
-{{ nbsql.runtime_outcomes('nbsql_numbered_rows', **kwargs) }},
-{{ nbsql.measure_select(verb, nbsql.chosen_class('positive'), 'CAST(' ~ nbsql.given_count('bins') ~ ' AS INT)', 'nbsql_choices') }}
+{{ nbsql.runtime_outcomes('nbsql_numbered_rows', costs) }},
+{{ nbsql.measure_select(verb, nbsql.chosen_class('positive'), 'CAST(' ~ nbsql.given_count('bins') ~ ' AS INT)') }}
 {%- endset -%}
 WITH {{ nbsql.runtime_arguments(a) }}
+{{ nbsql.shielded(work) }}
+{%- endmacro %}
+
+{# nbsql_segmented_rows: nbsql_numbered_rows with nbsql__fold, the column that the parameter `segment` names. #}
+{% macro segmented_rows(a) -%}
+nbsql_segmented_rows AS NOT MATERIALIZED ({{ nbsql.runtime_with_columns('nbsql_numbered_rows', {'nbsql__fold': a.segment}, 0) }})
+{%- endmacro %}
+
+{% macro with_segment_if_given(a) %}COLUMNS(lambda nbsql__c: nbsql__c <> 'segment' OR {{ a.segment }} IS NOT NULL){% endmacro %}
+
+{% macro nb_thresholds(a) -%}
+{% set work -%}
+WITH {{ nbsql.runtime_model('thresholds') }},
+{{ nbsql.runtime_outcomes('nbsql_segmented_rows', fold='nbsql__fold', only_class='coalesce(' ~ nbsql.chosen_class('positive') ~ ', 2)') }},
+{{ nbsql.thresholds_select('nbsql_choices', 'segment') }}
+{%- endset -%}
+WITH {{ nbsql.runtime_arguments(a) }},
+{{ nbsql.segmented_rows(a) }}
+SELECT {{ nbsql.with_segment_if_given(a) }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}
 
@@ -22,7 +39,7 @@ WITH {{ nbsql.runtime_model('evaluate') }},
 {{ nbsql.runtime_outcomes('nbsql_segmented_rows', costs=true, fold='nbsql__fold', least=nbsql.given_number('min_probability')) }},
 {% endset -%}
 WITH {{ nbsql.runtime_arguments(a) }},
-nbsql_segmented_rows AS NOT MATERIALIZED ({{ nbsql.runtime_with_columns('nbsql_numbered_rows', {'nbsql__fold': a.segment}, 0) }})
+{{ nbsql.segmented_rows(a) }}
 SELECT COLUMNS(lambda nbsql__c: (nbsql__c <> 'segment' OR {{ a.segment }} IS NOT NULL) AND (nbsql__c <> 'coverage' OR {{ a.min_probability }} IS NOT NULL))
 FROM query({{ nbsql.literal(outcomes) }} || {{ nbsql.choose(a.per_class,
     nbsql.literal(nbsql.per_class_select('segment', covered=true)), nbsql.literal(nbsql.metrics_select(nbsql.chosen_class('positive'), 'segment', covered=true))) }})
@@ -33,7 +50,7 @@ FROM query({{ nbsql.literal(outcomes) }} || {{ nbsql.choose(a.per_class,
 {% macro runtime_outcomes(rows, costs=false, fold='0', least=none, only_class=none, own_labels=false, group='nbsql__group') -%}
 {{ nbsql.gather('nbsql_model', rows, not only_class, costs, [{'k': only_class}] if only_class else [], group, labelled=true) }},
 {%- if only_class %}
-{{ nbsql.picked_scores(only_class, ['nbsql__weight', 'nbsql__class']) }},
+{{ nbsql.picked_scores(only_class, ['nbsql__weight', 'nbsql__class', fold]) }},
 {%- endif %}
 nbsql_judged AS MATERIALIZED (
     SELECT

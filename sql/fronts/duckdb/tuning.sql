@@ -3,15 +3,17 @@
 
 {# A query for the settings of a tuned model. It reads nbsql_given, nbsql_columns, nbsql_defined, and the source as
    nbsql_source_rows and as nbsql_split_rows, which adds nbsql__place (from 1) and the columns of
-   nbsql.split_columns. #}
+   nbsql.split_columns and nbsql.excluded_columns. #}
 {% macro runtime_tuned_settings() -%}
-{% set keep = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__source_row, nbsql__place, nbsql__entity, nbsql__time' -%}
+{% set keep = 'struct_pack(UNPACK(' ~ nbsql.carried_all('') ~ ')) AS nbsql__source_row, nbsql__place, nbsql__entity, nbsql__time, nbsql__gap, '
+    ~ nbsql.excluded_columns() | join(', ') -%}
 WITH nbsql_lengths AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_lengths()) }}),
 nbsql_source_settings AS MATERIALIZED (
     {{ nbsql.plain_settings('(' ~ nbsql.with_codes('nbsql_defined', 'nbsql_lengths') ~ ')') }}
 ),
 {{ nbsql.readings('nbsql_source_settings') }},
-{{ nbsql.runtime_reader('nbsql_source_settings', 'true', labelled=true) }},
+{{ nbsql.runtime_readers('nbsql_source_settings', ['label']) }},
+{{ nbsql.runtime_plan('true', nbsql.counted_roles()) }},
 {{ nbsql.runtime_numbers('nbsql_split_rows', keep, true) }},
 {{ nbsql.runtime_cells(nbsql.runtime_edges(), true) }}
 FROM ({{ nbsql.chained_search({
@@ -44,6 +46,9 @@ SELECT
     nbsql__weight AS weight,
     nbsql__entity AS entity,
     nbsql__time AS time,
+    nbsql__gap AS gap,
+    nbsql__reals[nbsql__decay_at] AS decay_time,
+    [{% for alias in nbsql.excluded_columns() %}CAST({{ alias }} AS VARCHAR), {% endfor %}] AS excluded,
     nbsql__source_row AS source_row
 FROM nbsql_row_cells
 JOIN nbsql_draw_shares ON class_key = nbsql__class
@@ -130,7 +135,7 @@ WITH nbsql_source_rows AS NOT MATERIALIZED {{ source.sql }},
 {{ nbsql.no_text_file() }},
 {{ nbsql.runtime_mentioned({}) }},
 nbsql_split_rows AS NOT MATERIALIZED (
-    SELECT *, row_number() OVER () AS nbsql__place, {{ nbsql.split_columns(source, options) }}
+    SELECT *, row_number() OVER () AS nbsql__place, {{ nbsql.split_columns(source, options) }}, {{ nbsql.excluded_cells(source, options) }}
     FROM nbsql_source_rows AS nbsql_source
 ),
 {{ nbsql.given(options) }},
@@ -140,6 +145,8 @@ FROM ({{ nbsql.runtime_tuned_settings() }})
 {%- endmacro %}
 
 {% macro nb_tune(a) -%}
+{% set excluded = {} -%}
+{% for alias in nbsql.excluded_columns() %}{% do excluded.update({alias: '(' ~ nbsql.runtime_names(a.exclude) ~ ')[' ~ loop.index ~ ']'}) %}{% endfor -%}
 {% set work %}WITH nbsql_base AS ({{ nbsql.no_settings() }}),
 {{ nbsql.runtime_settled('tune') }},
 nbsql_tuned AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_tuned_settings()) }}),
@@ -153,7 +160,7 @@ WITH {{ nbsql.runtime_numbered_source(a, 'false') }},
 nbsql_row_offset AS (SELECT CAST({{ nbsql.runtime_is_parquet(a.source) }} AS INT) AS nbsql__offset),
 nbsql_split_rows AS NOT MATERIALIZED (
     SELECT *, nbsql__row + nbsql__offset AS nbsql__place
-    FROM ({{ nbsql.runtime_split_rows('nbsql_numbered_rows', a) }}), nbsql_row_offset
+    FROM ({{ nbsql.runtime_split_rows('nbsql_numbered_rows', a, excluded) }}), nbsql_row_offset
 ),
 {{ nbsql.runtime_label_sample(a.label) }},
 {{ nbsql.runtime_given(a) }}

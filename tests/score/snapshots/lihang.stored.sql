@@ -1,12 +1,12 @@
 WITH nbsql_model AS (SELECT part, group_key, feature, value, class_label, n, mean, m2 FROM "lihang_model" AS nbsql_part),
-nbsql_settings AS (SELECT DISTINCT part, feature, value, n FROM nbsql_model WHERE part NOT IN ('class', 'count', 'moments', 'rows')),
+nbsql_settings AS (SELECT DISTINCT part, feature, value, n FROM nbsql_model WHERE part NOT IN ('class', 'count', 'moments', 'rows', 'times')),
 nbsql_options AS (
     SELECT max(CASE part WHEN 'alpha' THEN n END) AS alpha, max(CASE part WHEN 'prior_alpha' THEN n END) AS prior_alpha,
-        max(CASE part WHEN 'var_smoothing' THEN n END) AS var_smoothing, max(CASE part WHEN 'priors' THEN 1 END) AS uniform
+        max(CASE part WHEN 'var_smoothing' THEN n END) AS var_smoothing, max(CASE part WHEN 'priors' THEN 1 END) AS uniform, coalesce(max(CASE part WHEN 'scale' THEN n END), 1) AS scale
     FROM nbsql_settings WHERE feature = ''
 ),
 nbsql_features AS (
-    SELECT feature, max(CASE part WHEN 'kind' THEN value END) AS kind, coalesce(max(CASE part WHEN 'weight' THEN n END), 1) AS weight,
+    SELECT feature, max(CASE part WHEN 'kind' THEN value END) AS kind, coalesce(max(CASE part WHEN 'weight' THEN n END), 1) * max(scale) AS weight,
         coalesce(max(CASE part WHEN 'focus' THEN n END), 0) <> 0 AS focus, greatest(coalesce(max(CASE part WHEN 'alpha' THEN n END), max(alpha)), 1e-200) AS alpha,
         coalesce(max(CASE part WHEN 'var_smoothing' THEN n END), max(var_smoothing)) AS var_smoothing
     FROM nbsql_settings CROSS JOIN nbsql_options GROUP BY feature HAVING max(CASE part WHEN 'kind' THEN value END) IS NOT NULL
@@ -18,11 +18,16 @@ nbsql_labels AS (
     WHERE part = 'class' GROUP BY class_label, family
 ),
 nbsql_priors AS (
-    SELECT group_key, k, n, bias, share / nullif(sum(share) OVER (PARTITION BY group_key), 0) AS prior
+    SELECT group_key, k, n, share / nullif(sum(share) OVER (PARTITION BY group_key), 0) AS prior,
+        scale * bias + shift AS bias, (scale - 1) * (ln(counted) - ln(sum(counted) OVER (PARTITION BY group_key))) AS prior_bias
     FROM (
-        SELECT m.group_key, l.k, sum(m.n) AS n, coalesce(max(b.n), 0) AS bias, coalesce(max(uniform), max(p.n), sum(m.n) + max(prior_alpha)) AS share
+        SELECT m.group_key, l.k, sum(m.n) AS n, sum(m.n) + max(prior_alpha) AS counted, coalesce(max(uniform), max(s.prior), sum(m.n) + max(prior_alpha)) AS share,
+            coalesce(max(b.n), 0) AS bias, max(scale) AS scale, coalesce(max(s.shift), 0) AS shift
         FROM nbsql_model AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label CROSS JOIN nbsql_options
-        LEFT JOIN nbsql_settings AS p ON p.part = 'prior' AND p.value = l.class_key LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key
+        LEFT JOIN (
+            SELECT value, max(CASE part WHEN 'prior' THEN n END) AS prior, max(CASE part WHEN 'shift' THEN n END) AS shift FROM nbsql_settings WHERE part IN ('prior', 'shift') GROUP BY value
+        ) AS s ON s.value = l.class_key
+        LEFT JOIN nbsql_settings AS b ON b.part = 'bias' AND b.value = l.class_key AND b.feature IN ('', m.group_key)
         WHERE m.part = 'class' GROUP BY m.group_key, l.k
     ) AS nbsql_classes
 ),
@@ -55,7 +60,7 @@ nbsql_terms AS (
 ),
 nbsql_unchecked AS (
     SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, CAST(NULL AS VARCHAR) AS value, k,
-        ln(prior) + bias AS points, 0.0e0 AS zeros, 1.0e0 AS factor, 0.0e0 AS centre, 0.0e0 AS slope, 0.0e0 AS curve
+        ln(prior) + bias + prior_bias AS points, 0.0e0 AS zeros, 1.0e0 AS factor, 0.0e0 AS centre, 0.0e0 AS slope, 0.0e0 AS curve
     FROM nbsql_priors
     UNION ALL
     SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * points AS points,
@@ -65,7 +70,8 @@ nbsql_unchecked AS (
 nbsql_scorecard AS (
     SELECT * FROM nbsql_unchecked WHERE (SELECT CASE WHEN (SELECT md5(CAST(coalesce(sum(CAST('0x' || substr(md5(entry), 1, 15) AS BIGINT)), 0) AS VARCHAR)) FROM (
         SELECT DISTINCT CASE part WHEN 'format' THEN part ELSE concat_ws('|', part, CAST(length(feature) AS VARCHAR), feature, value, CAST(CAST(n AS INT) AS VARCHAR)) END AS entry
-        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading', 'validated_accuracy', 'validated_log_loss', 'caution', 'batch_column')
+        FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading',
+            'half_life', 'scale', 'shift', 'validated_accuracy', 'validated_log_loss', 'validated_roc_auc', 'majority_accuracy', 'caution', 'considered', 'tuned_with', 'batch_column', 'newest')
             OR part IN ('alpha', 'weight', 'prior') AND n = 0 OR (part = 'format' AND (n < 2 OR value = 'rounded'))
     ) AS nbsql_digested) <> 'cedd0b73fc696df44284e32a6eb2b7e1' OR (SELECT md5(CAST(coalesce(sum(CAST('0x' || substr(md5(entry), 1, 15) AS BIGINT)), 0) AS VARCHAR)) FROM (
         SELECT concat_ws('|', CAST(k AS VARCHAR), class_key) AS entry FROM nbsql_labels

@@ -52,8 +52,8 @@ nbsql_keyed AS (
     FROM nbsql_counted
 ),
 nbsql_added AS (
-    SELECT part, group_key, feature, value, class_label, sum(n) AS n, min(mean) AS mean, CAST(NULL AS DOUBLE) AS m2
-    FROM nbsql_keyed WHERE part IN ('class', 'count', 'rows') GROUP BY part, group_key, feature, value, class_label
+    SELECT part, group_key, feature, value, class_label, sum(n) AS n, CASE part WHEN 'times' THEN max(mean) ELSE min(mean) END AS mean, CAST(NULL AS DOUBLE) AS m2
+    FROM nbsql_keyed WHERE part IN ('class', 'count', 'rows', 'times') GROUP BY part, group_key, feature, value, class_label
     UNION ALL
     SELECT part, group_key, feature, value, class_label, n, mean, greatest(m2, 0) FROM (
     SELECT part, group_key, feature, value, class_label, n, gross, centre, centre + (shift / nullif(n, 0)) AS mean, m2 - shift * (shift / nullif(n, 0)) AS m2,

@@ -6,10 +6,11 @@ from typing import Any, Unpack
 from nbsql.engines import connect
 from nbsql.model.making import reused
 from nbsql.steps import counting
-from nbsql.steps.folds import FOLD, dealt, held_out
+from nbsql.steps.folds import dealt, held_out
 from nbsql.steps.options import CrossPredictOptions, ValidationOptions, checked
 from nbsql.steps.scoring import Scoring
 from nbsql.steps.verbs import finish
+from nbsql.tuning.within_folds import searched_within_folds
 
 
 def cross_validate(
@@ -26,7 +27,8 @@ def cross_validate(
 
     `folds` is their number, or the name of a column that assigns rows to them. Rows that share a value of
     `split_by` stay in one fold. With `split_time`, the folds are periods, each scored by the model of all earlier
-    rows. The other options are `train`'s.
+    rows whose labels were known, which takes `gap` days. `period` makes them calendar months, say. The other
+    options are `train`'s. If `settings` is a tuned model, it is tuned again without each fold.
     """
     given = checked(options, ValidationOptions, label=label, folds=folds, seed=seed, positive=positive, con=None)
     return _across_folds("evaluate", source, con, given)
@@ -56,16 +58,14 @@ def _across_folds(verb: str, source: object, con: Any, given: dict[str, Any]) ->
     home = connect(con, source)
     base = reused(home, given)
     planned = counting.plan(home, source, given | {"positive": None, "into": None}, base)
-    engine, rows, fold = planned.engine, planned.source, FOLD
-    if isinstance(folds, str):
-        column = engine.sql.column(rows, folds, "named as folds")
-        fold = engine.sql.readable(column, column.family)
-    else:
-        rows = dealt(planned, given)
-    by_fold = replace(planned, source=rows)
+    planned, searches = searched_within_folds(planned, source, given)
+    engine, (by_fold, fold) = planned.engine, dealt(planned, given)
     by_fold.must_be_steady(fold)
-    counts, group = held_out(by_fold, fold, "split_time" in given)
+    counts, group = held_out(by_fold, fold, given, searches)
     own: dict[str, Any] = {name: given[name] for name in ("positive", "keep", "prefix", "ordered") if name in given}
-    job = replace(Scoring(engine, counts, rows).job(verb, own, looking=False), group=group)
-    query = (engine.sql.cross_predict_query if verb == "predict" else engine.sql.validation_query)(job, fold)
+    job = replace(Scoring(engine, counts, by_fold.source).job(verb, own, looking=False), group=group)
+    if verb == "predict":
+        query = engine.sql.cross_predict_query(job, fold)
+    else:
+        query = engine.sql.validation_query(job, fold, given.get("period"))
     return finish(engine, query, job.objects, given, base.stored_in if base else frozenset(), planned.source)

@@ -1,0 +1,19 @@
+{# The fit runs as dbt compiles the model, on a table of the rows' scores. The query that it returns adds the result to the model. #}
+{% macro recalibrate(model, source, where=none) -%}
+{% if not nbsql.ready_to_score([model, source]) %}{{ nbsql.placeholder() }}
+{%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('model', model, own=nbsql.no_batch([model])) }}
+{%- else -%}
+    {% set stored = nbsql.model_part(model) -%}
+    {% do nbsql.must_be_table() -%}
+    {% set job = nbsql.found_job('evaluate', '(' ~ nbsql.uncalibrated(stored.rows) ~ ')', nbsql.found_source(source, where), {}) -%}
+    {% set scores = nbsql.held_rows('nbsql_labelled_scores', nbsql.labelled_scores_query(job)) -%}
+    {% set cells = nbsql.held_rows('nbsql_calibration_cells', nbsql.calibration_cells(scores)) -%}
+    {% set labels = '(SELECT * FROM (VALUES (' ~ range(1, job.outline.classes | length + 1) | join('), (') ~ ')) AS nbsql_values(k))' -%}
+    {% set states = [nbsql.asked(nbsql.calibration_start(cells, labels))] -%}
+    {% for _ in range(nbsql.most_calibration_steps()) if not states[-1][0]['is_done'] -%}
+        {% do states.append(nbsql.asked(nbsql.calibration_step(cells, nbsql.calibration_table(states[-1])))) -%}
+    {% endfor -%}
+WITH nbsql_uncalibrated AS ({{ nbsql.uncalibrated(stored.sql) }})
+SELECT * FROM ({{ nbsql.recalibrated('nbsql_uncalibrated', nbsql.calibration_table(states[-1]), stored.batch) }}) AS nbsql_recalibrated
+{%- endif %}
+{%- endmacro %}
