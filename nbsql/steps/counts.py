@@ -70,7 +70,9 @@ class Counts(Derived):
         """The result of nbsql.combination, whose `verb` is add, replace or forget."""
         given = {f"nbsql_other_{i}": other for i, other in enumerate(others)}
         if verb != "forget":  # refuses unequal settings before anything is blended
-            Counts(self.derive(macros().stacked_to_merge(["nbsql_model", *given]), **given), self.duck, may_be_empty=True)
+            Counts(
+                self.derive(macros().stacked_to_merge(["nbsql_model", *given]), **given), self.duck, may_be_empty=True
+            )
         given = {name: self._aligned(other) for name, other in given.items()}
         parts = [{"sql": name, "batch": self._batch_of(table)} for name, table in given.items()]
         query = macros().combination(verb, [{"sql": "nbsql_model", "batch": self.batch}, *parts], self.outline.decay)

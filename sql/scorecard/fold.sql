@@ -20,9 +20,10 @@ nbsql_assigned AS {{ nbsql.stored(false) }}(
 ),
 {{ name }} AS (
     SELECT group_key, part, lookup, feature, value, k, points, zeros, factor, centre, slope, curve FROM nbsql_assigned
-    WHERE folded NOT IN ('bin', 'number') AND part <> 'rows' OR folded = 'bin' AND value IS NULL AND feature = lookup
+    WHERE folded NOT IN ('bin', 'number') AND part <> 'rows'
     UNION ALL
-    SELECT group_key, part, lookup, lookup, NULL, k, sum(points), sum(zeros), 1, 0, 0, 0 FROM nbsql_assigned WHERE part = 'rows' GROUP BY group_key, part, lookup, k
+    SELECT group_key, part, lookup, lookup, NULL, k, sum(points), sum(zeros), 1, 0, 0, 0 FROM nbsql_assigned
+    WHERE part = 'rows' OR folded = 'bin' AND value IS NULL GROUP BY group_key, part, lookup, k
     UNION ALL
     SELECT m.group_key, 'count', b.lookup, b.lookup, b.bin, u.k, sum(coalesce(v.points, u.points)), sum(coalesce(v.zeros, u.zeros)), 1, 0, 0, 0
     FROM nbsql_finer AS b

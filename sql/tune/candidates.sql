@@ -19,6 +19,7 @@ FROM nbsql_all_candidates
 
 {# One row of sizes:
      classes, rivals    a row's rivals are the classes other than its own
+     rows_per_class     on average, in the sample
      is_small           whether every fold can take a turn at being held out
      has_final_split    whether a split of its own makes the model (see nbsql.splits)
      has_rows_to_spare  whether there are 50 rows for each weight that may be fitted
@@ -48,6 +49,7 @@ nbsql_row_cost AS (
 SELECT
     classes,
     rivals,
+    rows / greatest(classes, 1) AS rows_per_class,
     rows <= {{ limits.small_rows }}
         AND {{ nbsql.tune_folds() + 1 }} * rows * terms_per_row <= {{ limits.small_terms }} AS is_small,
     is_small OR (SELECT clock IS NOT NULL FROM {{ scheme }}) AS has_final_split,

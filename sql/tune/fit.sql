@@ -12,16 +12,19 @@
    of its standard error, were it alone, and ranks the candidates. #}
 
 {# What bold evidence costs, from the mean square of some margins. A few rows seldom hold the outlier on which a curve is
-   confidently wrong, so the loss is charged as if a row or two were wrong by a usual margin. Many rows outweigh that. #}
-{% macro price_of_boldness(mean_square) %}{{ nbsql.significant('1.5 * sqrt(' ~ mean_square ~ ')', 3) }}{% endmacro %}
+   confidently wrong, so the loss is charged as if a row or two were wrong by a usual margin. Beyond 40 rows to a class,
+   the rows speak more and more for themselves. #}
+{% macro price_of_boldness(mean_square, size) -%}
+{{ nbsql.significant('1.5 * (SELECT least(40 / rows_per_class, 1) FROM ' ~ size ~ ') * sqrt(' ~ mean_square ~ ')', 3) }}
+{%- endmacro %}
 
 {# (held_out_fold, candidate, boldness): that price at a weight of 1, for the curves and projections. What a count says is
    bounded by its rows already. #}
-{% macro boldness(terms, candidates) -%}
+{% macro boldness(terms, candidates, size) -%}
 SELECT
     held_out_fold,
     candidate,
-    {{ nbsql.price_of_boldness('sum(list_dot_product(margins, margins)) / sum(len(margins))') }} AS boldness
+    {{ nbsql.price_of_boldness('sum(list_dot_product(margins, margins)) / sum(len(margins))', size) }} AS boldness
 FROM {{ terms }}
 SEMI JOIN (FROM {{ candidates }} WHERE reads = 'number' OR kind = 'projection') USING (candidate)
 GROUP BY held_out_fold, candidate

@@ -69,7 +69,7 @@ nbsql_best_factors AS (
     GROUP BY model, factor, mean_square
     QUALIFY row_number() OVER (
         PARTITION BY round
-        ORDER BY round(sum(share * loss) + factor * {{ nbsql.price_of_boldness('mean_square') }} / count(*), 5), factor DESC, model
+        ORDER BY round(sum(share * loss) + factor * {{ nbsql.price_of_boldness('mean_square', size) }} / count(*), 5), factor DESC, model
     ) = 1
 ),
 nbsql_simple_rounds AS MATERIALIZED (FROM nbsql_best_factors UNION ALL SELECT -2, -1, 1)

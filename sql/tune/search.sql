@@ -112,7 +112,7 @@
 {% macro baseline_steps() %}
     {% set terms, scored, size = nbsql.all_terms([]), 'nbsql_scored', 'nbsql_search_size' %}
     {{ return([
-        nbsql.step('nbsql_boldness', nbsql.boldness(terms, 'nbsql_candidates')),
+        nbsql.step('nbsql_boldness', nbsql.boldness(terms, 'nbsql_candidates', size)),
         nbsql.step('nbsql_rounds', nbsql.rounds_table()),
         nbsql.step('nbsql_fits',
             nbsql.simple_fits('nbsql_candidates', terms, scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),

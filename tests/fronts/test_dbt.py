@@ -15,6 +15,7 @@ from drivers import (
     assert_predictions,
     assert_probabilities,
     assert_same,
+    dated_rows,
     dialect_of,
     dicts,
     duckdb_with_inputs,
@@ -47,6 +48,8 @@ FOLDED = {
     "cross_predict": {"folds": 3, "features": ["colour", "size"], "keep": ["id", "label"]},
 }
 SPLIT = {"features": ["colour", "size"], "split_by": "select", "split_time": "id", "folds": 2}
+DECAY = {"features": ["x", "hue"], "decay_by": "paid_on", "half_life": 45}
+MONTHLY = DECAY | {"split_time": "paid_on", "period": "month", "gap": 45}
 SPARK = {"type": "spark", "method": "session", "host": "NA", "schema": "default"}
 LOOKALIKES = "SELECT * FROM (VALUES ('x', 'p', 'a'), ('y', 'q', 'b')) AS v(aa, bb, y)"
 
@@ -76,6 +79,20 @@ def models(scenarios):
     made["lookalikes"] = LOOKALIKES
     made["stale"] = "{{ config(materialized='view') }}" + macro("predict", table("lookalike"), "ref('lookalikes')")
     made["merged"] = macro("merge", "ref('early')", "ref('late')")
+    return made
+
+
+def ageing_models(con):
+    dated, made = "ref('dated')", {"dated": dated_rows(con)}
+    made["young"] = macro("train", dated, "'label'", where="night <= 7", **DECAY)
+    made["aged"] = macro("update_model", "ref('young')", dated, where="night > 7")
+    made["renewed"] = macro("forget", "ref('aged')", dated, where="night > 7")
+    made["calibrated"] = macro("recalibrate", "ref('young')", dated, where="night > 7")
+    made["backtest"] = macro("cross_validate", dated, "'label'", **MONTHLY)
+    made["drift_by_night"] = macro("check", "ref('young')", dated, segment="night", per="column")
+    made["cuts_by_hue"] = macro("thresholds", "ref('young')", dated, segment="hue")
+    made["tuned_folds"] = macro("cross_validate", dated, "'label'", f"settings={table('tuned_on_dated')}", folds="odd")
+    made["dated"] = f"SELECT *, id % 2 AS odd FROM ({made['dated']}) AS whole"
     return made
 
 
@@ -123,9 +140,11 @@ def built(request, tmp_path_factory):
     for scenario in scenarios:
         train(con, scenario).save(f"python_{scenario.name}")
     nbsql.train(LOOKALIKES, "y", con=con, features="aa").save("lookalike")
+    nbsql.tune(dated_rows(con), "label", con=con, features=["x", "hue"]).save("tuned_on_dated")
+    made = models(scenarios) | ageing_models(con)
     if adapter == "duckdb":
         con.close()
-    made = {name: sql for name, sql in models(scenarios).items() if adapter != "spark" or ON_SPARK.fullmatch(name)}
+    made = {name: sql for name, sql in made.items() if adapter != "spark" or ON_SPARK.fullmatch(name)}
     build(folder, output, made, con)
     return duckdb.connect(output["path"]) if adapter == "duckdb" else con, made
 
@@ -223,6 +242,32 @@ def test_update_forget_and_merge(built):
         assert_same(rows(con, name), rows(con, "model_weighted"))
 
 
+def test_decay_recalibration_and_backtests_equal_pythons(built):
+    con, made = built
+    young = nbsql.train("SELECT * FROM dated WHERE night <= 7", "label", con=con, **DECAY)
+    later = "SELECT * FROM dated WHERE night > 7"
+    for name, expected in {
+        "aged": young.update(later),
+        "renewed": young,
+        "calibrated": young.recalibrate(later),
+    }.items():
+        expected.save("from_python")
+        assert_same(rows(con, name), rows(con, "from_python"), 1e-6)
+    assert_same(rows(con, "backtest"), dicts(nbsql.cross_validate("dated", "label", con=con, **MONTHLY)))
+    if "drift_by_night" in made:
+        assert_same(rows(con, "drift_by_night"), dicts(young.check("dated", segment="night", per="column")), 1e-7)
+        assert_same(rows(con, "cuts_by_hue"), dicts(young.thresholds("dated", segment="hue")))
+
+
+def test_tuned_settings_are_tuned_again_or_else_set_aside(built):
+    con, made = built
+    options = {"settings": "tuned_on_dated"} if dialect_of(con) == "duckdb" else {"features": ["x", "hue"]}
+    if "tuned_folds" in made:
+        assert_same(
+            rows(con, "tuned_folds"), dicts(nbsql.cross_validate("dated", "label", folds="odd", con=con, **options))
+        )
+
+
 def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     duckdb_with_inputs(database).close()
@@ -230,6 +275,7 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
         "option": macro("predict", "ref('model')", table(SCORING), prefx="p"),
         "foreign": macro("predict", table(TRAINING), table(SCORING)),
         "model": macro("train", table(TRAINING), "'label'", features=["colour"]),
+        "claims": macro("info", "ref('model')"),
         "shifted": "SELECT 'mauve' AS colour",
         "respelt": "SELECT 'red' AS colour, 'A' AS label",
         "measured": macro("evaluate", "ref('model')", "ref('respelt')"),
@@ -239,9 +285,11 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     }
     home = project(tmp_path, {"type": "duckdb", "path": database}, made)
     tests = [{"nbsql.check": {"arguments": {"against": "ref('model')"}}}]
-    (home / "models" / "schema.yml").write_text(yaml.dump({"models": [{"name": "shifted", "data_tests": tests}]}))
+    claim = {"name": "validated_accuracy", "data_tests": [{"nbsql.metric": {"arguments": {"at_least": 0.1}}}]}
+    described = [{"name": "shifted", "data_tests": tests}, {"name": "claims", "columns": [claim]}]
+    (home / "models" / "schema.yml").write_text(yaml.dump({"models": described}))
     output = dbt(home, "build", succeeds=False)
-    for message in ('Did you mean "prefix"?', "is not an nbsql model", "Got 1 result"):
+    for message in ('Did you mean "prefix"?', "is not an nbsql model", "FAIL 1 nbsql_check", "FAIL 1 nbsql_metric"):
         assert message in output
     assert 'labels such as "A"' in output and "know only ASCII" in output
 

@@ -11,6 +11,7 @@ INCREMENTAL = "{{ config(materialized='incremental', unique_key='batch', increme
 # Each incremental model's rows of (night, x, y), on the first run and on the second.
 NIGHTS = {
     "grown": ("(1, 1, 'a'), (1, 1, 'a'), (2, 2, 'a')", "(2, 4, 'b'), (3, 5, 'a'), (3, 6, 'b')"),
+    "decayed": ("(1, 1, 'a'), (2, 2, 'b'), (2, 2, 'b')", "(2, 2, 'b'), (3, 5, 'a')"),
     "unlabelled": ("(1, 1, 'a'), (2, 2, 'a')", "(2, 2, CAST(NULL AS VARCHAR))"),
     "respelt": ("('2025-03-01', 1, 'a'), ('2025-03-02', 1, 'a')", "(TIMESTAMP '2025-03-02', 1, 'b')"),
     "retyped": ("(1, 1, 1), (2, 1, 1)", "('02', 1, 2.0)"),
@@ -40,6 +41,7 @@ def built(request, tmp_path_factory):
         models[f"{name}_rows"] = f"SELECT * FROM (VALUES {rows}) AS v(night, x, y)"
         own = "settings=this if is_incremental() else none"
         options = {"batch": "night", "kinds": {"x": "binned"}, "bins": 8}
+        options |= {"decay_by": "night", "half_life": 1} if name == "decayed" else {}
         models[name] = INCREMENTAL + macro("train", f"ref('{name}_rows')", "'y'", own, **options)
     output = {"type": "duckdb", "path": str(folder / "warehouse.duckdb"), "schema": "nights"}
     if request.param == "postgres":
@@ -56,6 +58,7 @@ def built(request, tmp_path_factory):
     ("model", "expected"),
     [
         ("grown", {(1, "a"): 2, (2, "b"): 1, (3, "a"): 1, (3, "b"): 1}),
+        ("decayed", {(1, "a"): 0.25, (2, "b"): 0.5, (3, "a"): 1}),
         ("unlabelled", {(1, "a"): 1}),
         ("respelt", {("2025-03-01", "a"): 1, ("2025-03-02", "b"): 1}),
         ("retyped", {(1, 1): 1, (2, 2): 1}),

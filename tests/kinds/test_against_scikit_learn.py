@@ -48,3 +48,9 @@ def test_token_kinds(con, kind, peer, binary):
     expected = peer(alpha=0.5).fit(vectors.transform(train.t), train.y).predict_proba(vectors.transform(test.t))
     model = nbsql.train(train, "y", con=con, kinds={"t": kind}, ngrams=2, alpha=0.5)
     assert matrix(model, test) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_class_with_no_spread_departs_from_it_by_the_pooled_variance():
+    rows = {"arrears": [0.0, 0.0, 1.0, 5.0], "y": ["bad", "bad", "good", "good"]}
+    stds = nbsql.train(rows, "y", var_smoothing=0).tables().filter("feature = 'arrears'").select("std").fetchall()
+    assert stds == [(pytest.approx(2**0.5),), (pytest.approx(2),)]

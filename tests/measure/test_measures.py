@@ -204,5 +204,5 @@ def test_a_models_id_follows_its_contents(model, tmp_path):
     model.save(tmp_path / "model.parquet")
     [info] = dicts(model.info())
     assert dicts(nbsql.load(tmp_path / "model.parquet").info()) == [info]
-    assert list(info.values())[1:] == ["y", 2, 2, 4, None, None, None]
+    assert list(info.values())[1:] == ["y", 2, 2, 4, None, None, None, 0.5, None]
     assert dicts(model.update(pa.table(FOUR_ROWS)).info())[0]["model_id"] != info["model_id"]

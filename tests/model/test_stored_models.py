@@ -89,6 +89,25 @@ def test_batches_are_kept_in_format_3_which_merges_with_older_models(con):
         assert_same(dicts(again.predict_proba(ROWS, keep="id")), scores_of("weighted"))
 
 
+@pytest.mark.parametrize("name", ["decayed", "recalibrated"])
+def test_the_settings_of_format_3_score_as_they_did(name, con):
+    path = str(FIXTURES / "format-3" / f"{name}.model.parquet")
+    expected = dicts(duckdb.read_parquet(path.replace(".model.", ".scores.")))
+    for model in (nbsql.load(path, con=con), nbsql.merge(path, path).forget(TRAINING)):
+        assert_same(dicts(model.predict_proba(ROWS, keep="id")), expected)
+
+
+def test_the_notes_of_format_3_merge_with_an_older_model(con):
+    path = str(FIXTURES / "format-3" / "validated.model.parquet")
+    model = nbsql.load(path, con=con)
+    notes = "'validated_roc_auc', 'majority_accuracy', 'considered', 'tuned_with'"
+    con.execute(f"CREATE TABLE older AS FROM '{path}' WHERE part NOT IN ({notes})")
+    con.execute("UPDATE older SET n = 2 WHERE part = 'format'")
+    merged = nbsql.merge(model, "older")
+    assert_same(dicts(merged.predict(ROWS, keep="id")), dicts(model.update(TRAINING).predict(ROWS, keep="id")))
+    assert None not in merged.info().fetchall()[0]
+
+
 def test_a_model_with_batches_in_format_2_goes_on_replacing_them(con):
     rows = f"SELECT *, id % 3 AS night FROM '{TRAINING}'"
     model = nbsql.load(FIXTURES / "format-2" / "batched.model.parquet", con=con)
@@ -116,14 +135,13 @@ def test_long_integers_were_never_rounded_and_so_merge(con):
 def test_a_stored_model_keeps_its_id_and_its_scores_and_merges_with_format_1(con):
     path = str(FIXTURES / "format-2" / "validated.model.parquet")
     model = nbsql.load(path, con=con)
-    assert model.info().fetchall() == [
-        ("916e6cb34dd2e0251a206f8e7126d8a0", "label", 3, 7, 77.0, "5-fold cross-validation on 77 rows", 0.7922, 0.4908)
-    ]
+    claims = "5-fold cross-validation on 77 rows", 0.7922, 0.4908, 38 / 77, None
+    assert model.info().fetchall() == [("916e6cb34dd2e0251a206f8e7126d8a0", "label", 3, 7, 77.0, *claims)]
     con.execute(f"CREATE TABLE older AS FROM '{path}' WHERE part NOT LIKE 'validated%'")
     con.execute("UPDATE older SET n = 1, mean = NULL WHERE part = 'format'")
     merged = nbsql.merge(model, "older")
     assert_same(dicts(merged.predict(ROWS, keep="id")), dicts(model.update(TRAINING).predict(ROWS, keep="id")))
-    assert merged.info().fetchall()[0][-3:] == model.info().fetchall()[0][-3:]
+    assert merged.info().fetchall()[0][-5:] == claims
 
 
 @pytest.mark.parametrize(

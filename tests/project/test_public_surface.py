@@ -28,6 +28,8 @@ ADDED = [
     ("evaluate", {"segment": "shop", "min_probability": 0.5}),
     ("importance", {"per": "column"}),
     ("thresholds", {"positive": "a"}),
+    ("thresholds", {"positive": "a", "segment": "shop"}),
+    ("check", {"segment": "shop", "per": "column"}),
 ]
 
 
@@ -81,7 +83,9 @@ def dbt(_):
             listed = macros().verbs()[path.stem] if "kwargs" in text else []
             listed = [name for name in listed if name not in ("ordered", "per_class", "batch")]
             for kind, head in heads:
-                found[f"{kind} {path.stem}"] = head + "".join(f", {name}=" for name in sorted(listed))
+                found[f"{kind} {path.stem}"] = head + "".join(
+                    f", {name}=" for name in sorted(listed) if kind == "macro"
+                )
     return found
 
 

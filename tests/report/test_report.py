@@ -249,6 +249,17 @@ def test_measuring_on_the_training_file_is_pointed_out(lihang, report):
     assert "trained on rows of this file" in report(lihang, DATA / "lihang.csv").text("aside")
 
 
+def test_a_models_cautions_lead_the_page(tmp_path):
+    rows = (
+        "SELECT i % 20 = 0 AS fraud, CASE WHEN i % 20 = 0 THEN 'closed' ELSE 'open' END AS state FROM range(600) t(i)"
+    )
+    with pytest.warns(nbsql.NbsqlWarning, match="leak"):
+        model = nbsql.tune(rows, "fraud")
+    model.report(rows, tmp_path / "leak.html")
+    page = (tmp_path / "leak.html").read_text(encoding="utf-8")
+    assert page.index("may be a leak") < page.index("commonest class gets 95") < page.index("ROC AUC")
+
+
 def test_inputs_and_earlier_reports_survive(lihang, tmp_path):
     rows, saved, earlier = tmp_path / "rows.csv", tmp_path / "model.parquet", tmp_path / "report.html"
     shutil.copy(DATA / "lihang.csv", rows)

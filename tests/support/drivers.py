@@ -56,6 +56,17 @@ def numbers(con, count):
     return series.get(dialect_of(con), f"range({count})") + " AS t(i)"
 
 
+def dated_rows(con, where="true"):
+    """A query for the same 240 rows on any engine, twenty in each month of 2025."""
+    text = macros(dialect_of(con)).as_text
+    month, day = (f"lpad({text(number)}, 2, '0')" for number in ("i % 12 + 1", "i * 11 % 28 + 1"))
+    return f"""SELECT * FROM (
+        SELECT i AS id, i % 12 + 1 AS night, CAST('2025-' || {month} || '-' || {day} AS DATE) AS paid_on, i * 37 % 23 AS x,
+            CASE WHEN i % 5 < 2 THEN 'red' WHEN i % 12 < 3 THEN 'old' ELSE 'blue' END AS hue,
+            CASE WHEN i * 37 % 23 + i % 5 * 2 + i * 13 % 7 > 19 THEN 'yes' ELSE 'no' END AS label
+        FROM {numbers(con, 240)}) AS dated WHERE {where}"""
+
+
 def probabilities(rows):
     found = {(row["id"], row["class_label"]): row["probability"] for row in rows}
     assert len(found) == len(rows)

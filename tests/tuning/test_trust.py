@@ -34,7 +34,7 @@ def visits(size, seed):
 
 def scores(model, new):
     """(accuracy, log loss) as claimed and on new rows, and how the claim was validated."""
-    *_, how, accuracy, loss = model.info().fetchall()[0]
+    [(how, accuracy, loss)] = model.info().select("validation, validated_accuracy, validated_log_loss").fetchall()
     return (accuracy, loss), model.evaluate(new).select("accuracy, log_loss").fetchall()[0], how
 
 

@@ -4,7 +4,7 @@ macros:
   - name: train
     description: >
       Counts a relation into a model table. Also takes features, exclude, kinds, alpha, prior_alpha, priors,
-      var_smoothing, ngrams, token_pattern, bins, weight, by and settings, as docs/python.md describes them.
+      var_smoothing, ngrams, token_pattern, bins, weight, by, settings, decay_by and half_life, as docs/python.md describes them.
     arguments:
       - {name: source, type: relation, description: The labelled rows.}
       - {name: label, type: string, description: The column to predict.}
@@ -12,18 +12,18 @@ macros:
       - &where {name: where, type: "optional[string]", description: A SQL condition that picks the source's rows.}
 
   - name: tune
-    description: Searches for an accurate, calibrated model and counts it, on dbt-duckdb. Also takes seed, split_by, split_time, and train's options but settings.
+    description: Searches for an accurate, calibrated model and counts it, on dbt-duckdb. Also takes seed, split_by, split_time, gap, period, and train's options but settings.
     arguments: &counting
       - {name: source, type: relation, description: The labelled rows.}
       - {name: label, type: string, description: The column to predict.}
       - *where
 
   - name: cross_validate
-    description: The metrics of each fold, scored by the model of the others. Also takes folds, seed, split_by, split_time, positive and train's options.
+    description: The metrics of each fold, scored by the model of the others. Also takes folds, seed, split_by, split_time, gap, period, positive and train's options.
     arguments: *counting
 
   - name: cross_predict
-    description: Each input row with prediction, probability and fold. Also takes folds, seed, split_by, split_time, keep, prefix and train's options.
+    description: Each input row with prediction, probability and fold. Also takes folds, seed, split_by, split_time, gap, period, keep, prefix and train's options.
     arguments: *counting
 
   - name: predict
@@ -58,7 +58,7 @@ macros:
     arguments: *scoring
 
   - name: thresholds
-    description: The rows flagged at each threshold, with precision, recall, lift and cost. Also takes positive, costs and priors.
+    description: The rows flagged at each threshold, with precision, recall, lift and cost. Also takes positive, costs, priors and segment.
     arguments: *scoring
 
   - name: calibration_curve
@@ -66,11 +66,11 @@ macros:
     arguments: *scoring
 
   - name: check
-    description: For each feature, the share of missing and of unseen values, and the drift from the training rows.
+    description: For each feature, the share of missing and of unseen values, and the drift from the training rows. Also takes per and segment.
     arguments: *scoring
 
   - name: test_check
-    description: The generic test nbsql.check, which fails for each feature that passes a limit.
+    description: The generic test nbsql.check, which fails for each column that passes a limit.
     arguments:
       - {name: model, type: relation, description: "The rows under test, which dbt supplies."}
       - {name: against, type: relation, description: A model table.}
@@ -98,6 +98,10 @@ macros:
   - name: forget
     description: The model with these rows taken out of its counts.
     arguments: *recounting
+
+  - name: recalibrate
+    description: The model, with its scores scaled and shifted to fit these labelled rows.
+    arguments: *scoring
 
   - name: merge
     description: The sum of models that have equal settings.
