@@ -60,6 +60,14 @@ def prepared(x: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
     return x, categories, numbers
 
 
+def linear(categories: list[str], numbers: list[str]) -> Pipeline:
+    scaled = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), categories),
+        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
+    )
+    return make_pipeline(scaled, LogisticRegression(max_iter=1000))
+
+
 def boosted(categories: list[str], numbers: list[str]) -> Pipeline:
     coded = make_column_transformer(
         (OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=250), categories),
@@ -72,14 +80,10 @@ def boosted(categories: list[str], numbers: list[str]) -> Pipeline:
 
 def table_results(path: Path, x: pd.DataFrame, y: np.ndarray, test: np.ndarray) -> dict[str, Result]:
     x, categories, numbers = prepared(x)
-    scaled = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), categories),
-        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
-    )
     return {
         "`train`": ours(nbsql.train, path),
         "`tune`": ours(nbsql.tune, path, progress=False),
-        "Logistic regression": peer(make_pipeline(scaled, LogisticRegression(max_iter=1000)), x, y, test),
+        "Logistic regression": peer(linear(categories, numbers), x, y, test),
         "Boosted trees": peer(boosted(categories, numbers), x, y, test),
     }
 

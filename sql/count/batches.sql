@@ -41,10 +41,11 @@ CASE WHEN {{ cell }} = '' THEN ''
      add      the sum of them all
      replace  the first, with each batch that the second has in place of its own
      forget   the first less the second
-   Each of `parts` has `sql`, to follow FROM, and `batch`: the family of that column's type, or none if it has no such column. #}
-{% macro combination(verb, parts, decays) -%}
-{% if parts | selectattr('batch') | list %}{{ nbsql.combined_batches(verb, nbsql.batch_sides(parts), true if decays else false) }}
-{%- elif decays %}SELECT {{ nbsql.model_columns() }} FROM ({{ nbsql.combined_batches(verb, nbsql.batch_sides(parts), true) }}) AS nbsql_one_batch
+   Each of `parts` has `sql`, to follow FROM, and `batch`: the family of that column's type, or none if it has no such column.
+   `stage` is for nbsql.chained. #}
+{% macro combination(verb, parts, decays, stage=none) -%}
+{% if parts | selectattr('batch') | list %}{{ nbsql.combined_batches(verb, nbsql.batch_sides(parts), true if decays else false, stage) }}
+{%- elif decays %}SELECT {{ nbsql.model_columns() }} FROM ({{ nbsql.combined_batches(verb, nbsql.batch_sides(parts), true, stage) }}) AS nbsql_one_batch
 {%- elif verb == 'forget' %}{{ nbsql.forget_query(parts[0].sql, parts[1].sql) }}
 {%- else %}{{ nbsql.merge_query(parts | map(attribute='sql') | list) }}{% endif %}
 {%- endmacro %}
@@ -67,9 +68,10 @@ CASE WHEN {{ cell }} = '' THEN ''
 
 {# `sides` is a SELECT of the models' rows, each with its batch, its model's place from 1 as `side`, and whether that model holds
    its batches as other than text, as `typed`. A batch keeps the spelling of the first side that has it. `decays` may be SQL. #}
-{% macro combined_batches(verb, sides, decays) -%}
+{% macro combined_batches(verb, sides, decays, stage=none) -%}
 {% set spelling, class = nbsql.group_part(nbsql.as_text('batch')), 'class_label, batch_key' -%}
-WITH nbsql_sides AS (
+{% set matched -%}
+nbsql_sides AS (
     SELECT *, {{ spelling }} AS spelling FROM (
     {{ sides }}
     ) AS nbsql_given_sides
@@ -95,7 +97,9 @@ nbsql_matched AS (
         CROSS JOIN (SELECT count(CASE WHEN typed THEN batch END) > 0 AS any_typed FROM nbsql_spellings) AS nbsql_types
     ) AS nbsql_keyed_batches
 ),
-nbsql_kept_batches AS (SELECT batch, batch_key FROM nbsql_matched WHERE place = 1{{ ' AND side = 1' if verb == 'forget' else '' }}),
+nbsql_kept_batches AS (SELECT batch, batch_key FROM nbsql_matched WHERE place = 1{{ ' AND side = 1' if verb == 'forget' else '' }})
+{%- endset -%}
+{% set batch_counts -%}
 nbsql_batch_counts AS (
     {#- Rows to forget whose batch the model lacks can only have been counted without one. #}
     SELECT s.side, m.last_side, {{ nbsql.model_columns() }},
@@ -103,14 +107,18 @@ nbsql_batch_counts AS (
     FROM {{ 'nbsql_aged_sides' if decays else 'nbsql_sides' }} AS s
     JOIN nbsql_matched AS m ON m.side = s.side AND m.spelling = s.spelling
     WHERE class_label IS NOT NULL
-),
+)
+{%- endset -%}
+{% set combined -%}
 nbsql_combined_counts AS (
     {%- if verb == 'forget' %}
     {{ nbsql.remaining('(SELECT * FROM nbsql_batch_counts WHERE side = 1) AS nbsql_before', '(SELECT * FROM nbsql_batch_counts WHERE side = 2) AS nbsql_gone', batched=true, decays=decays) }}
     {%- else %}
     {{ nbsql.added('(SELECT * FROM nbsql_batch_counts WHERE side = last_side) AS nbsql_latest' if verb == 'replace' else 'nbsql_batch_counts', class) }}
     {%- endif %}
-),
+)
+{%- endset -%}
+WITH {{ nbsql.chained([[matched], ['nbsql_batch_counts', batch_counts], ['nbsql_combined_counts', combined]], stage) }},
 {%- if decays %}
 {{ nbsql.renewed_counts(verb) }},
 {%- endif %}

@@ -18,14 +18,15 @@ SELECT * FROM {{ model }} AS nbsql_part
 WHERE part NOT IN ({{ nbsql.calibration_parts() }}, 'prior', 'priors', {{ nbsql.score_parts() }})
 {%- endmacro %}
 
-{# (nbsql__row, actual, k, weight, score), from nbsql_scores with the columns `actual_key` and nbsql__weight. A score is measured from
+{# (nbsql__row, actual, k, copies, weight, score), from nbsql_scores with the columns `actual_key` and nbsql__weight. A score is measured from
    its row's highest. A class that is ruled out, though its points are not low, has no row; see sql/scorecard/limit.sql. Where rows
-   share an id, as on Spark, they come as one. #}
+   share an id, as on Spark, they come as one with so many `copies`. #}
 {% macro labelled_scores(actual_key) -%}
 SELECT
     s.nbsql__row,
     l.k AS actual,
     s.nbsql__k AS k,
+    count(*) AS copies,
     sum({{ nbsql.flushed('s.nbsql__weight', '1e-100') }}) AS weight,
     max(s.nbsql__class_points - s.nbsql__top) AS score
 FROM nbsql_scores AS s
@@ -50,7 +51,9 @@ FROM (
     FROM {{ scores }} AS nbsql_scored
 ) AS nbsql_rows
 CROSS JOIN (
-    SELECT avg(weight) AS mean_weight, exp(coalesce(avg(CASE WHEN score < 0 THEN ln(1 - score) END), 0)) AS usual
+    SELECT
+        sum(weight) / sum(copies) AS mean_weight,
+        exp(coalesce(sum(copies * ln(1 - score)) / sum(CASE WHEN score < 0 THEN copies END), 0)) AS usual
     FROM {{ scores }} AS nbsql_scored
 ) AS nbsql_sizes
 WHERE is_possible = 1

@@ -87,6 +87,7 @@ def ageing_models(con):
     made["young"] = macro("train", dated, "'label'", where="night <= 7", **DECAY)
     made["aged"] = macro("update_model", "ref('young')", dated, where="night > 7")
     made["renewed"] = macro("forget", "ref('aged')", dated, where="night > 7")
+    made["doubled"] = macro("merge", "ref('young')", "ref('aged')")
     made["calibrated"] = macro("recalibrate", "ref('young')", dated, where="night > 7")
     made["backtest"] = macro("cross_validate", dated, "'label'", **MONTHLY)
     made["drift_by_night"] = macro("check", "ref('young')", dated, segment="night", per="column")
@@ -249,6 +250,7 @@ def test_decay_recalibration_and_backtests_equal_pythons(built):
     for name, expected in {
         "aged": young.update(later),
         "renewed": young,
+        "doubled": nbsql.merge(young, young.update(later)),
         "calibrated": young.recalibrate(later),
     }.items():
         expected.save("from_python")

@@ -68,3 +68,15 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
+
+
+@pytest.mark.thorough
+def test_a_night_that_fails_keeps_its_history_and_its_model(installed, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    steps = blocks(ROOT / "docs" / "sql.md", "sql")
+    installed.execute(steps[0] + steps[1] + "UPDATE tickets SET team = 'billing' WHERE id > 70")
+    before = installed.table("team_model").fetchall()
+    with pytest.raises(duckdb.Error, match="Accuracy fell"):
+        installed.execute(next(step for step in steps if "BEGIN" in step))
+    installed.execute("ROLLBACK")
+    assert len(installed.table("history").fetchall()) == 1 and installed.table("team_model").fetchall() == before

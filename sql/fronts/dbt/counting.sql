@@ -49,9 +49,10 @@
     {% set key = nbsql.found_batch(rows, batch, nbsql.recorded_batch(outline) if stored.batch else none) -%}
     {% set settings = nbsql.found_settings(rows, {'label': outline.label, 'batch': batch}, stored.rows) -%}
     {% set counted = nbsql.count(rows, nbsql.surveyed(rows, settings, base=outline), key and key.sql) -%}
-    {% set old = stored.sql if nbsql.stages_more() else nbsql.still_read_as(stored.sql, outline, stored.batch) -%}
-    {% set new = nbsql.staged_rows('nbsql_counted', counted) if nbsql.stages_more() else '(' ~ counted ~ ')' -%}
-{{ nbsql.combination(nbsql.combining_verb(verb, batch), [{'sql': old, 'batch': stored.batch}, {'sql': new, 'batch': key and key.family}], outline.decay) }}
+    {% set staging = nbsql.stages_more() or nbsql.stages() and outline.decay -%}
+    {% set old = stored.sql if staging else nbsql.still_read_as(stored.sql, outline, stored.batch) -%}
+    {% set new = nbsql.staged_rows('nbsql_counted', counted) if staging else '(' ~ counted ~ ')' -%}
+{{ nbsql.combination(nbsql.combining_verb(verb, batch), [{'sql': old, 'batch': stored.batch}, {'sql': new, 'batch': key and key.family}], outline.decay, nbsql.stage if staging else none) }}
 {%- endif %}
 {%- endmacro %}
 

@@ -55,5 +55,5 @@ HAVING count(CASE WHEN o.spelling = n.spelling THEN 1 END) = 0
 {% set own = nbsql.model_part(this) -%}
 {% set new = nbsql.staged_rows('nbsql_counted', counted) -%}
 {% do nbsql.found_outline('(' ~ nbsql.stacked_to_merge([own.rows, new]) ~ ')', may_be_empty=true) -%}
-{{ nbsql.combination('replace', [own, {'sql': new, 'batch': own.batch}], true) }}
+{{ nbsql.combination('replace', [own, {'sql': new, 'batch': own.batch}], true, nbsql.stage) }}
 {%- endmacro %}

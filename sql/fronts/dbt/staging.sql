@@ -18,10 +18,16 @@
     {% if nbsql.stages() and nbsql.is_view() %}{{ nbsql.refuse('On ' ~ target.type | title ~ ' this takes several steps, so the model must be a table, not a view.') }}{% endif %}
 {% endmacro %}
 
-{# A table with the rows of `query`, or none if this engine does not stage the step `name`. Spark needs only the scorecard, which
-   every lookup reads, the models of a cross-validation, and the scores of a recalibration. #}
+{# The steps that Spark needs: the scorecard, which every lookup reads, the models of a cross-validation, the scores of a
+   recalibration, and the counts of a model that decays. #}
+{% macro staged_on_spark() %}
+    {{ return(['nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells',
+        'nbsql_counted', 'nbsql_batch_counts', 'nbsql_combined_counts']) }}
+{% endmacro %}
+
+{# A table with the rows of `query`, or none if this engine does not stage the step `name`. #}
 {% macro stage(name, query) %}
-    {% if not (nbsql.stages_more() or nbsql.stages() and name in ('nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells')) %}{{ return(none) }}{% endif %}
+    {% if not (nbsql.stages_more() or nbsql.stages() and name in nbsql.staged_on_spark()) %}{{ return(none) }}{% endif %}
     {% set table = this.incorporate(path={'identifier': this.identifier ~ '__nbsql_' ~ local_md5(query)[:8]}) %}
     {% do run_query('DROP TABLE IF EXISTS ' ~ table) %}
     {% do run_query('CREATE TABLE ' ~ table ~ (' USING parquet AS ' if target.type == 'spark' else ' AS ') ~ query) %}
