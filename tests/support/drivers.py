@@ -61,7 +61,8 @@ def dated_rows(con, where="true"):
     text = macros(dialect_of(con)).as_text
     month, day = (f"lpad({text(number)}, 2, '0')" for number in ("i % 12 + 1", "i * 11 % 28 + 1"))
     return f"""SELECT * FROM (
-        SELECT i AS id, i % 12 + 1 AS night, CAST('2025-' || {month} || '-' || {day} AS DATE) AS paid_on, i * 37 % 23 AS x,
+        SELECT i AS id, i % 12 + 1 AS night, CAST('2025-' || {month} || '-' || {day} AS DATE) AS paid_on,
+            i * 37 % 23 AS x,
             CASE WHEN i % 5 < 2 THEN 'red' WHEN i % 12 < 3 THEN 'old' ELSE 'blue' END AS hue,
             CASE WHEN i * 37 % 23 + i % 5 * 2 + i * 13 % 7 > 19 THEN 'yes' ELSE 'no' END AS label
         FROM {numbers(con, 240)}) AS dated WHERE {where}"""
