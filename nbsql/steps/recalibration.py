@@ -16,7 +16,7 @@ def recalibrated(model: Classifier, rows: object, options: Mapping[str, Any]) ->
     sql, duck, engine = macros(), model.counts.duck, model.engine.near(rows)
     counts = Counts(model.counts.derive(sql.uncalibrated("nbsql_model")), duck)
     source = as_learnt(engine, rows, counts.outline, options, labelled=True)
-    job = Scoring(engine, counts, source).job("evaluate", {})
+    job = Scoring(engine, counts, source).job("recalibrate", {})
     scores, objects = engine.sql.labelled_scores_query(job), job.objects
     if engine is not engine.local:  # only DuckDB can run the recursion, so the scores come to it
         scores, objects = over(duck, "FROM nbsql_fetched", nbsql_fetched=engine.table(scores, objects))

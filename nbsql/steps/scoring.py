@@ -100,7 +100,7 @@ class Scoring:
             if self.source.size not in (0, 1):
                 self._warn_of_input(counts)
             if labelled:
-                self._check_labels()
+                self._check_labels("are left out" if verb == "recalibrate" else "count as mistakes")
         terms = len(counts.outline.folded) * len(counts.outline.classes)
         wide = job.wide and (engine.dialect != "duckdb" or terms <= FEW_TERMS or self._rows() >= MANY_ROWS)
         plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
@@ -154,12 +154,12 @@ class Scoring:
         if rows:
             warn(f'{rows} rows belong to groups that the model does not have, such as "{example}"; they {fate}.')
 
-    def _check_labels(self) -> None:
+    def _check_labels(self, fate: str) -> None:
         """Refuses labels of which none is a class, and warns if some are not."""
         new, _ = self._ask("new_label", "nbsql_labels")
         if new is not None:
             hint = nearest(new, self.counts.outline.classes)
-            warn(f'The model has no class "{new}", so those rows count as mistakes.{hint}')
+            warn(f'The model has no class "{new}", so those rows {fate}.{hint}')
 
     def _warn_of_input(self, counts: Counts) -> None:
         """A misread column still gets an answer, so look at the first rows."""

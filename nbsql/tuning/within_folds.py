@@ -23,7 +23,7 @@ def searched_within_folds(asked: Counting, source: object, given: Mapping[str, A
     recorded = [Row(*row) for row in duck.figures(sql.search_options_query(asked.outline.settings, given), {})]
     if not recorded:
         return asked, None
-    options = sql.options_within_fold(recorded, asked.source, given) | reading(given)
+    options = sql.options_within_fold(recorded, asked.source, given, asked.outline) | reading(given)
     textbook, zones = _textbook(asked, source, options, given)
     by_fold, fold = dealt(textbook, given)
     by_fold.must_be_steady(fold)

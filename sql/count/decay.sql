@@ -67,6 +67,15 @@ FROM (SELECT {{ by }}, nbsql__time, {{ nbsql.time_slot('nbsql__time', half_life,
 GROUP BY {{ by }}, slot
 {%- endmacro %}
 
+{# How many rows a count of 1 in `model` stands for: more than one if they have decayed. #}
+{% macro rows_per_count(model) -%}
+(
+    SELECT coalesce(sum(CASE part WHEN 'times' THEN n END) / sum(CASE part WHEN 'class' THEN n END), 1) AS rows_per_count
+    FROM {{ model }}
+    WHERE part IN ('times', 'class')
+)
+{%- endmacro %}
+
 {# Ageing the counts of a model. #}
 
 {# One row, to follow FROM: the latest `newest` in `model`, and its half_life in the same units. They are NULL if it does not decay. #}

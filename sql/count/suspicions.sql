@@ -10,9 +10,9 @@ nbsql_values AS (
     GROUP BY 1, 2, 3, 4
 ),
 nbsql_columns AS (
-    SELECT part, name, family, count(*) AS different, greatest(sum(n), sum(cells)) AS n, min(value) AS example,
+    SELECT part, name, family, count(*) AS different, greatest(sum(n * rows_per_count), sum(cells)) AS n, min(value) AS example,
         count(TRY_CAST(value AS DOUBLE)) > 0.9 * count(*) AS numeric
-    FROM nbsql_values GROUP BY 1, 2, 3
+    FROM nbsql_values, {{ nbsql.rows_per_count(model) }} GROUP BY 1, 2, 3
 ),
 nbsql_mistyped AS MATERIALIZED ({{ nbsql.mistyped_columns("SELECT name, value AS cell FROM nbsql_values SEMI JOIN (FROM nbsql_columns WHERE part = 'count' AND family = 'text' AND example < ':'"
     ~ ' AND different > 12 AND ' ~ nbsql.caseless('name') ~ ' NOT IN (' ~ nbsql.literals(nbsql.each(chosen + [''], nbsql.caseless_name)) ~ ')) USING (part, name) WHERE value <> ' ~ nbsql.missing_key()) }})

@@ -1,9 +1,10 @@
 {# How new rows compare with the training rows, feature by feature. #}
 
 {# nbsql_reference (part, feature, value, n, mean, m2): the training rows' values, over all groups and classes. Moments
-   are added up only where their means are equal. #}
+   are added up only where their means are equal, and all slots of time into one row. #}
 {% macro reference(model) -%}
-SELECT part, feature, value, sum(n) AS n, mean, sum(m2) AS m2 FROM {{ model }} WHERE part IN ('class', 'count', 'moments') GROUP BY part, feature, value, mean
+SELECT part, feature, CASE part WHEN 'times' THEN '' ELSE value END AS value, sum(n) AS n, CASE part WHEN 'moments' THEN mean END AS mean, sum(m2) AS m2
+    FROM {{ model }} WHERE part IN ('class', 'count', 'moments', 'times') GROUP BY 1, 2, 3, 5
 {%- endmacro %}
 
 {# Reads nbsql_reference, observations in which every document is shown, and nbsql_checked (feature, column_name, kind, reads,
@@ -119,12 +120,13 @@ nbsql_misfits AS (
     SELECT feature, CASE WHEN wordy THEN '(looks like free text: give it a kind such as multinomial, or use tune)'
         WHEN dates THEN '(looks like dates held as text: cast it, or use tune)' WHEN decimals THEN '(looks like numbers held as text: cast it)' ELSE {{ id }} END AS advice
     FROM (
-        SELECT r.feature, count(*) AS different, greatest(sum(n), count(*)) AS n,
+        SELECT r.feature, count(*) AS different, greatest(sum(n * rows_per_count), count(*)) AS n,
             avg(CASE WHEN value LIKE '% % %' OR NOT {{ nbsql.is_ascii('value') }} AND length(value) >= 8 THEN 1e0 ELSE 0e0 END) > 0.5 AS wordy,
             avg(CASE WHEN {{ nbsql.substitute('value', '^-?[0-9]*[.][0-9]+$', '') }} <> value THEN 1e0 ELSE 0e0 END) > 0.5 AS decimals,
             avg(CASE WHEN value LIKE '____-__-__%' AND value < ':' THEN 1e0 ELSE 0e0 END) > 0.9 AS dates,
             count(CASE WHEN length(value) < 9 THEN CASE WHEN {{ nbsql.stated('value') }} IS NULL THEN 1 END END) > 0 AS marked
-        FROM nbsql_reference AS r JOIN nbsql_checked AS c ON c.feature = r.feature AND c.reads = 'category' GROUP BY r.feature
+        FROM nbsql_reference AS r JOIN nbsql_checked AS c ON c.feature = r.feature AND c.reads = 'category'
+        CROSS JOIN {{ nbsql.rows_per_count('nbsql_reference') }} AS nbsql_decayed GROUP BY r.feature
     ) AS nbsql_varied
     WHERE {{ nbsql.nearly_unique('different', 'n') }} OR wordy AND different >= 50 AND different > n / 4 OR dates AND different > 100 OR decimals AND marked AND different > 12
     UNION ALL

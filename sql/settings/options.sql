@@ -87,7 +87,7 @@ nbsql_given AS (
 
 {# Faults (see nbsql.first_fault) in the shapes and numbers of a verb's options, of which `names` may be given. #}
 {% macro option_faults(verb, names) -%}
-SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || coalesce(g.value, 'empty') || '.' AS message, '' AS among, '' AS name
+SELECT 1 AS place, g.name || ' must be ' || r.wanted || ', not ' || CASE WHEN g.shape = 'list' AND position('list' IN r.shapes) = 0 THEN 'a list' ELSE coalesce(g.value, 'empty') END || '.' AS message, '' AS among, '' AS name
     FROM nbsql_given AS g JOIN (VALUES
     {%- for name, rule in nbsql.option_rules(verb).items() if name in names %}
         ('{{ name }}', '{{ rule[0] }}', {{ nbsql.literal(rule[1]) }}{% for i in [2, 3] %}, {{ nbsql.real(rule[i]) if rule[i] is defined else nbsql.as_real('NULL') }}{% endfor %}, {{

@@ -231,6 +231,8 @@ nbsql_splitting AS (
 SELECT
     CASE
         WHEN hopeless IS NOT NULL OR {{ nbsql.is_given('within_fold') }} THEN d.rows
+        WHEN folds < 2 AND {{ nbsql.is_given('period') }}
+            THEN {{ nbsql.fail("'Nearly all the rows lie in one period, so none is left to validate on. Choose a shorter one.'") }}
         WHEN folds < 2 OR split_by IS NOT NULL AND entities = 0
             THEN {{ nbsql.fail("'split_by and split_time need a column with at least two different values.'") }}
         WHEN forward AND NOT first_fold_is_latest

@@ -52,14 +52,16 @@ WHERE family = 'time' AND NOT is_fixed AND NOT lean
 GROUP BY column_name, cycle, zone
 {%- endmacro %}
 
-{# A narrow and a wide Gaussian. A curve would run away with an outlier, so the number is clipped at its outer 0.5%, and at
-   least two rows. A class's variance is rough where it has few rows, so it gets about two more of the overall spread. #}
+{# A narrow and a wide Gaussian. A curve would run away with an outlier, so the number is clipped at its outer 0.5%. Of a few
+   rows that is none, so it is also clipped a little beyond its third value from each end. A class's variance is rough where
+   it has few rows, so it gets about two more of the overall spread. #}
 {% macro curve__view(columns, cells) -%}
 WITH nbsql_ranges AS (
     SELECT
         column_name,
         quantile_disc(x, [0.005, 0.995]) AS tails,
-        [greatest(tails[1], min(x, 3)[3]), least(tails[2], max(x, 3)[3])] AS inner_range,
+        (max(x, 3)[3] - min(x, 3)[3]) / 4 AS leeway,
+        [greatest(tails[1], min(x, 3)[3] - leeway), least(tails[2], max(x, 3)[3] + leeway)] AS inner_range,
         CASE WHEN inner_range[1] < inner_range[2] THEN inner_range ELSE [min(x), max(x)] END AS ends
     FROM {{ cells }}
     GROUP BY column_name

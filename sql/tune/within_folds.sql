@@ -61,8 +61,9 @@ SELECT * FROM ({{ nbsql.search_options('nbsql_asked') }}) AS nbsql_options ORDER
 {%- endmacro %}
 
 {# Those rows as options for a source whose columns are known, with the inherited ones among `given`. `within_fold` tells the search
-   to make do with whatever rows it gets. #}
-{% macro options_within_fold(rows, source, given) %}
+   to make do with whatever rows it gets. The source may lack a column that was only considered, but none that the `tuned` outline reads. #}
+{% macro options_within_fold(rows, source, given, tuned) %}
+    {% for feature in tuned.features | rejectattr('members') %}{% do nbsql.model_column(source, tuned, feature.column) %}{% endfor %}
     {% set options = {'within_fold': true} %}
     {% for name in nbsql.inherited_options() if given.get(name) is not none %}{% do options.update({name: given[name]}) %}{% endfor %}
     {% for row in rows %}

@@ -82,6 +82,13 @@ def test_a_merchant_follows_its_corrections(con):
     assert found == ["office", "travel"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_category_whose_counts_have_faded_is_no_id(con):
+    rows = "SELECT i AS t, 'shop ' || i % 50 AS shop, i % 2 AS y FROM range(1000) AS r(i)"
+    model = nbsql.train(rows, "y", con=con, decay_by="t", half_life=10)
+    assert model.check(rows).select("near_miss").fetchall() == [(None,)]
+
+
 def test_thousands_of_half_lives_neither_overflow_nor_lose_a_value(engine, con):
     options = DECAY | {"half_life": 0.1, "con": engine}
     updated = nbsql.train(dated_rows(engine, EARLY), "label", **options).update(dated_rows(engine, LATE))

@@ -67,7 +67,10 @@ def test_it_draws_pythons_sample_from_a_file_or_a_table(duck, tmp_path, dated):
     duck.execute("DELETE FROM shops WHERE x > 2")
     duck.table("shops").to_parquet(str(tmp_path / "shops.parquet"))
     from_file = assert_is_pythons(duck, str(tmp_path / "shops.parquet"))
-    assert assert_is_pythons(duck, "shops").info().df().validated_log_loss[0] == from_file.info().fetchall()[0][-1]
+    assert (
+        assert_is_pythons(duck, "shops").info().df().validated_log_loss[0]
+        == from_file.info().df().validated_log_loss[0]
+    )
     assert "out of" in repr(from_file) and "shop" in from_file.features
 
 

@@ -66,7 +66,9 @@ def test_other_engines_agree(remote, con):
     assert_same(*(dicts(nbsql.cross_validate(dated_rows(c), "label", con=c, **options)) for c in (remote, con)))
 
 
-def test_a_gap_that_leaves_no_label_known_is_refused(con):
+def test_a_gap_or_a_period_that_leaves_nothing_to_count_is_refused(con):
     for verb in (nbsql.cross_validate, nbsql.tune):
         with pytest.raises(nbsql.NbsqlError, match="gap"):
             verb(dated_rows(con), "label", con=con, split_time="paid_on", gap=400, **FEATURES)
+        with pytest.raises(nbsql.NbsqlError, match="period"):
+            verb(dated_rows(con), "label", con=con, split_time="paid_on", period="year", **FEATURES)

@@ -71,6 +71,8 @@ def test_awkward_rows_give_finite_probabilities():
     assert metric(model.recalibrate(wild), rows, "log_loss") < usual + 0.02
     flawless = rows[(rows.y != 1) & (model.predict(rows).df().prediction == rows.y)]
     assert metric(model.recalibrate(flawless), flawless, "accuracy") == 1
+    with pytest.warns(nbsql.NbsqlWarning, match='no class "7", so those rows are left out'):
+        assert metric(model.recalibrate(pd.concat([rows, rows.assign(y=7)])), rows, "log_loss") == pytest.approx(usual)
     with pytest.raises(nbsql.NbsqlError, match="at least two of the classes"):
         model.recalibrate(rows[rows.y == 0])
 

@@ -28,7 +28,7 @@ def rows_of(path):
 
 
 def scores_of(name):
-    folder = FIXTURES / "format-2" if name in NEWER_KINDS else FOLDER
+    folder = FIXTURES / "format-2" if name in NEWER_KINDS else FIXTURES / "corrected" if name == "grouped" else FOLDER
     return dicts(duckdb.read_parquet(str(folder / f"{name}.scores.parquet")))
 
 
@@ -50,6 +50,15 @@ def test_a_stored_model_scores_as_it_did(version, name, duck, tmp_path):
 
     nbsql.merge(model, model).forget(TRAINING).save(tmp_path / "again.parquet")
     assert_same(rows_of(tmp_path / "again.parquet"), rows_of(path))
+
+
+def test_only_groups_with_a_class_of_no_spread_score_otherwise_than_they_did(con):
+    moved = con.sql(f"""SELECT DISTINCT id FROM '{FOLDER}/grouped.scores.parquet' AS old
+        JOIN '{FIXTURES}/corrected/grouped.scores.parquet' AS new USING (id, class_label)
+        WHERE abs(old.probability - new.probability) > 1e-9""")
+    flat = f"FROM '{TRAINING}' GROUP BY shop, flag, label HAVING count(DISTINCT size) FILTER (isfinite(size)) = 1"
+    affected = con.sql(f"SELECT id FROM '{ROWS}' WHERE [shop, flag::TEXT] IN (SELECT [shop, flag::TEXT] {flat})")
+    assert set() < set(moved.fetchall()) <= set(affected.fetchall())
 
 
 @pytest.mark.parametrize("name", ["weighted", "tuned"])

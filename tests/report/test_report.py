@@ -127,7 +127,8 @@ def test_a_rare_class_leads_with_its_ranking(con, report, rare):
     page, score = report(model, rows), model.predict(rows, score=rare).df().score
     assert page.text("average_precision") == f"{average_precision_score(truth, score):.3f}"
     held = truth[score.nlargest(300).index].sum() / truth.sum()
-    assert f"The top 5% hold {held:.0%} of the cases" in page.text("header") and "accura" not in page.text("header")
+    assert f"The top 5% hold {held:.0%} of the cases" in page.text("header")
+    assert f"commonest class gets {1 - truth.mean():.1%}" in page.text("header")
     assert page.text("lift") == f"{held / 0.05:.1f}×"
     assert page.texts["gains"] and page.texts["precision-recall"]
     found = gather(Rows(model._classifier, rows, {}), None)

@@ -164,6 +164,17 @@ class TestWithinFolds:
         found = installed.execute(call("cross_validate", "rows", "label", settings="tuned", **split))
         assert_same(dicts(found), dicts(expected), 1e-6)
 
+    @pytest.mark.thorough
+    def test_the_columns_that_the_model_reads_must_be_there(self, installed):
+        installed.execute(
+            f"CREATE TABLE rows AS {dated_rows(installed)}; CREATE VIEW few AS SELECT hue, label FROM rows"
+        )
+        nbsql.tune("rows", "label", features=["x", "hue"], con=installed).save("tuned")
+        with pytest.raises(nbsql.NbsqlError, match='There is no column "x"'):
+            nbsql.cross_validate("few", "label", settings="tuned", con=installed)
+        with pytest.raises(Exception, match='There is no column "x"'):
+            installed.execute(call("cross_validate", "few", "label", settings="tuned")).fetchall()
+
     @pytest.mark.engines
     @pytest.mark.thorough
     def test_other_engines_agree(self, remote, con):

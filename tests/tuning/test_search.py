@@ -116,7 +116,7 @@ def test_the_fit_reaches_the_least_penalised_loss(searched):
     searched.make("first_round", "FROM nbsql_rounds WHERE round = 1")
     nothing = "(FROM nbsql_leading_fit LIMIT 0)"
     pool = sql.pool("first_round", nothing, nothing, "nbsql_candidates", "nbsql_splits", "nbsql_classes")
-    pool = sql.penalised(pool, "nbsql_candidates", "nbsql_grown", "nbsql_sample")
+    pool = sql.penalised(pool, "nbsql_candidates", "nbsql_grown", "nbsql_boldness", "nbsql_sample")
     pool = searched.frame(f"FROM ({pool}) WHERE held_out_fold = 0 ORDER BY candidate")
     blocks = searched.frame(
         f"""FROM {sql.all_terms([])} JOIN nbsql_blocks USING (block) WHERE held_out_fold = 0 AND fold > 0

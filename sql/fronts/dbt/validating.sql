@@ -31,7 +31,7 @@
 {% macro searched_within_folds(source, dealt, asked, given, batch) %}
     {% set recorded = given.get('settings') is not none and nbsql.fetched(nbsql.search_options_query(asked.settings, given)) %}
     {% if not recorded %}{{ return([asked, none]) }}{% endif %}
-    {% set options = nbsql.options_within_fold(recorded, source, given) %}
+    {% set options = nbsql.options_within_fold(recorded, source, given, asked) %}
     {% if target.type != 'duckdb' %}{{ return([nbsql.without_search(source, asked, options), none]) }}{% endif %}
     {% set batches = '(' ~ nbsql.distinct_batches(dealt, batch) ~ ')' %}
     {% set searches, found = nbsql.asked(nbsql.fold_searches(batches, given.get('split_time') is not none)), {} %}
@@ -57,5 +57,6 @@
     {% set kinds = {} %}
     {% for feature in asked.features if feature.reads == 'tokens' and feature.column in options.features %}{% do kinds.update({feature.column: 'multinomial'}) %}{% endfor %}
     {% set priors = asked.settings | selectattr('part', 'in', ['prior', 'priors']) | list %}
-    {{ return(nbsql.surveyed(source, nbsql.found_settings(source, dict(options, kinds=dict(kinds, **options.get('kinds', {})))) + priors, options.get('bins'))) }}
+    {% set textbook = nbsql.textbook_to_tune(source, dict(options, kinds=dict(kinds, **options.get('kinds', {})))) %}
+    {{ return(nbsql.surveyed(source, textbook + priors, options.get('bins'))) }}
 {% endmacro %}

@@ -86,11 +86,15 @@ nbsql_searched AS MATERIALIZED (
 
 {% macro runtime_batch() %}{{ nbsql.runtime_fold_key('nbsql__last_unknown') }}{% endmacro %}
 
+{# nbsql.fold_searches, once the source is known to have the columns that the tuned model reads. #}
 {% macro runtime_searches() -%}
-WITH nbsql_batches AS MATERIALIZED (
+WITH {{ nbsql.readings('nbsql_asked') }},
+{{ nbsql.runtime_columns() }},
+{{ nbsql.runtime_readers('nbsql_asked', []) }},
+nbsql_batches AS MATERIALIZED (
     SELECT DISTINCT {{ nbsql.runtime_batch() }} AS batch
     FROM nbsql_dealt_rows
-    WHERE EXISTS (FROM nbsql_asked WHERE part IN ({{ nbsql.tuned_parts() }}))
+    WHERE EXISTS (FROM nbsql_asked WHERE part IN ({{ nbsql.tuned_parts() }})) AND (FROM nbsql_matching)
 )
 FROM ({{ nbsql.fold_searches('nbsql_batches', nbsql.is_given('split_time')) }})
 {%- endmacro %}
