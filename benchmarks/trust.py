@@ -84,7 +84,6 @@ CASES: dict[str, tuple[Callable[[np.random.Generator, int], Rows], dict[str, Any
     "Dated, with a bad week": (dated(lambda rows, day: rows.x0 + 4 * (day // 7 == 20)), {}),
     "Dated, and a column stops working": (dated(lambda rows, day: rows.x0 + 2 * rows.x1 * (day < 200)), {}),
     "Monthly snapshots, `gap=90`": (snapshots, MONTHLY | {"gap": 90}),
-    "The same without `gap`, which warns": (snapshots, MONTHLY),
 }
 
 
@@ -113,11 +112,13 @@ def misleading_cases(rng: np.random.Generator) -> Iterator[tuple[str, float, flo
         score = measured(nbsql.tune(rows, "label").predict(rows, score=True), "score")
         yield f"Mean score and rate of {size:,} rows whose last weeks were quiet", score, rows.label.mean()
 
-    rows = wide(rng, 130)
-    model = nbsql.tune(rows, "label")
-    claimed = measured(nbsql.cross_validate(rows, "label", settings=model), "roc_auc")
-    real = measured(model.evaluate(wide(rng, 5000)), "roc_auc")
-    yield "AUC of a tuned model by cross-validation on its 130 rows, and on new ones", claimed, real
+    pairs = []
+    for rows in (wide(rng, 130) for _ in range(3)):
+        model = nbsql.tune(rows, "label")
+        results = nbsql.cross_validate(rows, "label", settings=model), model.evaluate(wide(rng, 5000))
+        pairs.append([measured(result, "roc_auc") for result in results])
+    claimed, real = np.mean(pairs, axis=0)
+    yield "Mean AUC of three tuned models by cross-validation on their own 130 rows, and on new ones", claimed, real
 
     rows = snapshots(rng, 24_000)[0]
     for gap in (0, 90):

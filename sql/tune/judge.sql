@@ -31,27 +31,32 @@ FROM ({{ nbsql.true_margins(margins, classes) }})
 GROUP BY {{ by }}, row_id, fold, weight
 {%- endmacro %}
 
-{# The fits (see fit.sql) of rounds -2 to 0. The one weight of the last two is the best of 16 on the held-out rows. #}
+{# The fits (see fit.sql) of rounds -2 to 0. The one weight of the last two is the best of 16 on the held-out rows.
+   Where those are only the latest period, a weight would be chosen to suit its level, so the final split's rows choose. #}
 {% macro simple_fits(candidates, terms, scored, blocks, splits, classes, size) -%}
 WITH nbsql_simple_models AS MATERIALIZED (
     SELECT candidate, CASE WHEN kind = 'projection' THEN candidate ELSE -1 END AS model
     FROM {{ candidates }}
     WHERE kind = 'projection' OR list_contains(uses, 'textbook')
 ),
-nbsql_held_out_terms AS NOT MATERIALIZED (
-    SELECT t.*
-    FROM {{ terms }} AS t
-    JOIN {{ blocks }} AS b ON b.block = t.block AND b.fold = t.held_out_fold
+nbsql_choosing_blocks AS (
+    SELECT block, CASE WHEN by_final_split THEN {{ nbsql.tune_folds() }} ELSE fold END AS held_out_fold
+    FROM {{ blocks }}, (SELECT has_final_split AND NOT is_small AS by_final_split FROM {{ size }})
+    WHERE NOT by_final_split OR {{ nbsql.may_be_counted(2 ** nbsql.tune_folds()) }}
+),
+nbsql_choosing_terms AS NOT MATERIALIZED (
+    FROM {{ terms }}
+    SEMI JOIN nbsql_choosing_blocks USING (block, held_out_fold)
 ),
 nbsql_unit_weights AS (
     SELECT model AS round, held_out_fold, candidate, CAST(1 AS FLOAT) AS weight
     FROM (FROM nbsql_simple_models UNION ALL SELECT 0, 0), {{ splits }}
 ),
 nbsql_unit_margins AS MATERIALIZED (
-    {{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_held_out_terms', scored, size) }}
+    {{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_choosing_terms', scored, size) }}
 ),
 nbsql_scaled_margins AS (
-    SELECT m.* REPLACE (prior.margin + factor * m.margin AS margin), m.round AS model, factor
+    SELECT m.* REPLACE (prior.margin + factor * m.margin AS margin, m.fold AS held_out_fold), m.round AS model, factor
     FROM nbsql_unit_margins AS m
     JOIN nbsql_unit_margins AS prior USING (row_id, rival)
     CROSS JOIN (SELECT {{ nbsql.significant('power(0.7, range)', 2) }} AS factor FROM range(16))
@@ -145,19 +150,34 @@ FROM (SELECT DISTINCT contender FROM nbsql_winning_rows), {{ scheme }},
 {%- endmacro %}
 
 {# (candidate, weight): those of the winner, in the split that held out least, or those of its refit. Where nothing can
-   be tuned, every column has a weight of 1. #}
-{% macro winning_weights(verdict, contenders, fits, splits, candidates, budget) -%}
+   be tuned, every column has a weight of 1.
+
+   A date's bins give every later row the level of the last bin. So they weigh no more than they did in the split that
+   lacks the latest period, and a few quiet weeks cannot set the level. #}
+{% macro winning_weights(verdict, contenders, fits, splits, candidates, columns, budget) -%}
 WITH nbsql_winning_rounds AS (
     SELECT CASE WHEN round > 0 THEN coalesce(refit_round, round) ELSE round END AS round, portion
     FROM {{ contenders }}
     SEMI JOIN {{ verdict }} USING (contender)
     CROSS JOIN (SELECT max(round) AS refit_round FROM {{ fits }} WHERE round = {{ nbsql.rounds() | length }})
+),
+nbsql_split_weights AS (
+    SELECT
+        candidate,
+        sum(portion * weight) FILTER (held_out_fold = (SELECT max(held_out_fold) FROM {{ splits }})) AS final_weight,
+        sum(portion * weight) FILTER (held_out_fold = 0) AS earlier_weight
+    FROM {{ fits }}
+    JOIN nbsql_winning_rounds USING (round)
+    GROUP BY candidate
 )
-SELECT candidate, sum(portion * weight) AS weight
-FROM {{ fits }}
-JOIN nbsql_winning_rounds USING (round)
-WHERE held_out_fold = (SELECT max(held_out_fold) FROM {{ splits }})
-GROUP BY candidate
+SELECT candidate, CASE WHEN is_dated THEN least(final_weight, earlier_weight) ELSE final_weight END AS weight
+FROM nbsql_split_weights
+LEFT JOIN (
+    SELECT candidate, is_dated
+    FROM (FROM {{ candidates }} WHERE kind = 'binned')
+    JOIN {{ columns }} USING (column_name)
+) USING (candidate)
+WHERE final_weight IS NOT NULL AND (earlier_weight IS NOT NULL OR is_dated IS NOT TRUE)
 UNION ALL
 SELECT candidate, 1
 FROM {{ candidates }}, {{ budget }}

@@ -170,7 +170,8 @@
             nbsql.validated_scores('nbsql_verdict', 'nbsql_blended', 'nbsql_classes', 'nbsql_sample', textbook)),
         nbsql.step(weights,
             nbsql.winning_weights(
-                'nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_budget')),
+                'nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_sorted_columns',
+                'nbsql_budget')),
         nbsql.step('nbsql_chosen',
             nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', textbook)),
         nbsql.step('nbsql_notes',

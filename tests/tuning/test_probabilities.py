@@ -50,8 +50,9 @@ class TestLevel:
         label = chance(rng, x - 2.5 - lull * (cause == "the rate"))
         rows = pd.DataFrame({"at": START + pd.to_timedelta(day, "D"), "x": x, "copy": x + 1, "label": label})
         limit_tuning(monkeypatch, sample_rows=20_000, fitted_rows=5000)
-        scores = nbsql.tune(rows, "label").predict(rows, score=True).df().score
-        assert scores.mean() == pytest.approx(label.mean(), rel=0.12)
+        model = nbsql.tune(rows, "label")
+        for dated in (rows, rows.assign(at=START + pd.Timedelta(days=320))):
+            assert model.predict(dated, score=True).df().score.mean() == pytest.approx(label.mean(), rel=0.06)
 
     def test_few_rows_rule_no_class_out(self):
         rows = load_digits(n_class=7, as_frame=True).frame.sample(frac=1, random_state=2)
