@@ -32,33 +32,46 @@ GROUP BY {{ by }}, row_id, fold, weight
 {%- endmacro %}
 
 {# The fits (see fit.sql) of rounds -2 to 0. The one weight of the last two is the best of 16 on the held-out rows.
-   Where those are only the latest period, a weight would be chosen to suit its level, so the final split's rows choose. #}
-{% macro simple_fits(candidates, terms, scored, blocks, splits, classes, size) -%}
+   A smaller weight also moves the level, which would suit a quiet period. So a period's rows choose at their own level. #}
+{% macro simple_fits(candidates, terms, sample, scored, blocks, splits, classes, size) -%}
 WITH nbsql_simple_models AS MATERIALIZED (
     SELECT candidate, CASE WHEN kind = 'projection' THEN candidate ELSE -1 END AS model
     FROM {{ candidates }}
     WHERE kind = 'projection' OR list_contains(uses, 'textbook')
 ),
-nbsql_choosing_blocks AS (
-    SELECT block, CASE WHEN by_final_split THEN {{ nbsql.tune_folds() }} ELSE fold END AS held_out_fold
-    FROM {{ blocks }}, (SELECT has_final_split AND NOT is_small AS by_final_split FROM {{ size }})
-    WHERE NOT by_final_split OR {{ nbsql.may_be_counted(2 ** nbsql.tune_folds()) }}
+nbsql_held_out_terms AS NOT MATERIALIZED (
+    SELECT t.*
+    FROM {{ terms }} AS t
+    JOIN {{ blocks }} AS b ON b.block = t.block AND b.fold = t.held_out_fold
 ),
-nbsql_choosing_terms AS NOT MATERIALIZED (
-    FROM {{ terms }}
-    SEMI JOIN nbsql_choosing_blocks USING (block, held_out_fold)
+nbsql_period_levels AS (
+    {#- How much commoner each class is in a period than in the others. #}
+    SELECT
+        fold,
+        list(CASE WHEN is_dated THEN ln((inside + 0.5) / (outside + 0.5)) ELSE 0 END ORDER BY k) AS levels
+    FROM (
+        SELECT
+            f.fold, k,
+            sum(CASE WHEN s.fold = f.fold THEN weight / usual_weight ELSE 0 END) AS inside,
+            sum(CASE WHEN s.fold <> f.fold THEN weight / usual_weight ELSE 0 END) AS outside,
+            bool_or(clock IS NOT NULL) AS is_dated
+        FROM {{ sample }} AS s, (SELECT DISTINCT fold FROM {{ sample }}) AS f
+        GROUP BY f.fold, k
+    )
+    GROUP BY fold
 ),
 nbsql_unit_weights AS (
     SELECT model AS round, held_out_fold, candidate, CAST(1 AS FLOAT) AS weight
     FROM (FROM nbsql_simple_models UNION ALL SELECT 0, 0), {{ splits }}
 ),
 nbsql_unit_margins AS MATERIALIZED (
-    {{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_choosing_terms', scored, size) }}
+    {{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_held_out_terms', scored, size) }}
 ),
 nbsql_scaled_margins AS (
-    SELECT m.* REPLACE (prior.margin + factor * m.margin AS margin, m.fold AS held_out_fold), m.round AS model, factor
+    SELECT m.* REPLACE (prior.margin + levels[m.rival] - levels[m.k] + factor * m.margin AS margin), m.round AS model, factor
     FROM nbsql_unit_margins AS m
     JOIN nbsql_unit_margins AS prior USING (row_id, rival)
+    JOIN nbsql_period_levels AS l ON l.fold = m.fold
     CROSS JOIN (SELECT {{ nbsql.significant('power(0.7, range)', 2) }} AS factor FROM range(16))
     WHERE prior.round = 0 AND m.round <> 0
 ),

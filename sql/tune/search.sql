@@ -115,7 +115,8 @@
         nbsql.step('nbsql_boldness', nbsql.boldness(terms, 'nbsql_candidates', size)),
         nbsql.step('nbsql_rounds', nbsql.rounds_table()),
         nbsql.step('nbsql_fits',
-            nbsql.simple_fits('nbsql_candidates', terms, scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),
+            nbsql.simple_fits(
+                'nbsql_candidates', terms, 'nbsql_sample', scored, 'nbsql_blocks', 'nbsql_splits', 'nbsql_classes', size),
             'Validating the textbook model'),
         nbsql.step('nbsql_margins', nbsql.fitted_margins('nbsql_fits', terms, scored, size), large=true),
         nbsql.step('nbsql_losses',
