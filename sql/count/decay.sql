@@ -21,6 +21,18 @@ CAST(floor({{ time }} / ({{ nbsql.day_length(is_time) }} * {{ nbsql.choose(is_ti
 {%- endmacro %}
 
 {% macro no_time(name) %}The decay_by column "{{ name }}" is missing in some labelled rows. Give them a time, or leave them out.{% endmacro %}
+{% macro stray_time(name) %}The decay_by column "{{ name }}" has dates far in the future, which would make every other row fade away. Correct them, or leave them out.{% endmacro %}
+
+{# An aggregate over rows, each standing for `n` at a `time`: whether some have a placeholder such as 9999-12-31, or a mistyped year.
+   Those are centuries ahead of today, or else months ahead, few, and over five half-lives (in days) later than all the rest. #}
+{% macro has_stray_times(time, n, half_life) -%}
+{% set days_ahead = '((' ~ time ~ ' - ' ~ nbsql.epoch(nbsql.utc('current_timestamp', 'instant')) ~ ') / 86400)' -%}
+(
+    max({{ days_ahead }}) > 200 * 365
+    OR 10 * sum(CASE WHEN {{ days_ahead }} > 100 THEN {{ n }} END) < sum({{ n }})
+        AND (min(CASE WHEN {{ days_ahead }} > 100 THEN {{ time }} END) - max(CASE WHEN {{ days_ahead }} <= 100 THEN {{ time }} END)) / 86400 > 5 * {{ half_life }}
+)
+{%- endmacro %}
 
 {# Counting a source whose columns are known. #}
 
@@ -35,13 +47,21 @@ CAST(floor({{ time }} / ({{ nbsql.day_length(is_time) }} * {{ nbsql.choose(is_ti
 {# The setting `newest`, or a problem. There is neither if no row counts. #}
 {% macro find_newest(source, outline) -%}
 WITH {{ nbsql.labelled_rows(source, outline, []) }}
-SELECT
-    CASE WHEN count(nbsql__time) < count(*) THEN 'problem' ELSE 'newest' END AS part,
-    '' AS feature,
-    CASE WHEN count(nbsql__time) < count(*) THEN {{ nbsql.literal(nbsql.no_time(outline.decay.column)) }} ELSE '' END AS value,
-    max(nbsql__time) AS n
-FROM nbsql_labelled
-HAVING count(*) > 0
+SELECT CASE WHEN problem = '' THEN 'newest' ELSE 'problem' END AS part, '' AS feature, problem AS value, newest AS n
+FROM (
+    SELECT
+        CASE
+            WHEN count(nbsql__time) < count(*) THEN {{ nbsql.literal(nbsql.no_time(outline.decay.column)) }}
+            {%- if nbsql.decays_by_time(outline) %}
+            WHEN {{ nbsql.has_stray_times('nbsql__time', 1, nbsql.real(outline.decay.half_life)) }}
+                THEN {{ nbsql.literal(nbsql.stray_time(outline.decay.column)) }}
+            {%- endif %}
+            ELSE ''
+        END AS problem,
+        max(nbsql__time) AS newest
+    FROM nbsql_labelled
+    HAVING count(*) > 0
+) AS nbsql_times_found
 {%- endmacro %}
 
 {# A row's weight, decayed once the outline has its `newest`. Bin edges are found before that, since they outlast any half-life. #}

@@ -81,7 +81,11 @@ nbsql_timed_rows AS (
 nbsql_times AS MATERIALIZED ({{ nbsql.count_times('nbsql_timed_rows', by, 'half_life', 'is_time') }}),
 nbsql_newest AS MATERIALIZED (
     SELECT
-        max(mean) AS newest,
+        CASE
+            WHEN (SELECT is_time FROM nbsql_decay_settings) AND {{ nbsql.has_stray_times('mean', 'n', '(SELECT half_life FROM nbsql_decay_settings)') }}
+                THEN {{ nbsql.fail("'" ~ nbsql.stray_time("' || (SELECT name FROM nbsql_decay_settings) || '") ~ "'") }}
+            ELSE max(mean)
+        END AS newest,
         (SELECT half_life * {{ nbsql.day_length('is_time') }} FROM nbsql_decay_settings) AS half_life
     FROM nbsql_times
 ),

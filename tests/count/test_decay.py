@@ -1,5 +1,7 @@
 """decay_by and half_life, against rows that were weighted by hand."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,3 +133,40 @@ def test_a_row_with_no_time_is_refused(installed):
         nbsql.train("rows", "label", con=installed, **DECAY)
     with pytest.raises(Exception, match='"paid_on" is missing in some labelled rows'):
         installed.execute(call("train", "rows", "label", **DECAY)).fetchall()
+
+
+def with_one_date(con, day):
+    return f"""SELECT x, hue, label, CASE WHEN id = 7 THEN DATE '{day}' ELSE paid_on END AS paid_on
+        FROM ({dated_rows(con)}) AS good"""
+
+
+STRAY_DATES = ["9999-12-31", f"{date.today().year + 2}-06-01"]
+
+
+def test_a_stray_future_date_is_refused(engine):
+    model = nbsql.train(dated_rows(engine), "label", con=engine, **DECAY)
+    for day in STRAY_DATES:
+        with pytest.raises(nbsql.NbsqlError, match='"paid_on" has dates far in the future'):
+            model.update(with_one_date(engine, day))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("day", STRAY_DATES, ids=["placeholder", "mistyped"])
+def test_a_stray_future_date_is_refused_by_tuning_and_in_sql(installed, day):
+    installed.execute(f"CREATE TABLE rows AS {with_one_date(installed, day)}")
+    with pytest.raises(nbsql.NbsqlError, match='"paid_on" has dates far in the future'):
+        nbsql.tune("rows", "label", con=installed, **DECAY)
+    with pytest.raises(Exception, match='"paid_on" has dates far in the future'):
+        installed.execute(call("train", "rows", "label", **DECAY)).fetchall()
+
+
+@pytest.mark.parametrize(
+    "paid_on",
+    ["current_date - CAST(i AS INT) + 110", "current_date + 3000 + CAST(i AS INT)", "current_date - 900 * sign(i)"],
+    ids=["reaching into the future", "all in the future", "after a long pause"],
+)
+def test_other_late_dates_are_counted(con, paid_on):
+    rows = f"SELECT {paid_on} AS paid_on, i AS x, 'red' AS hue, i % 2 AS label FROM range(200) AS r(i)"
+    weights = f"SELECT sum(0.5 ** (((SELECT max(paid_on) FROM ({rows})) - paid_on) / 45)) FROM ({rows})"
+    [info] = dicts(nbsql.train(rows, "label", con=con, **DECAY).info())
+    assert info["n"] == pytest.approx(con.sql(weights).fetchall()[0][0])
