@@ -23,7 +23,7 @@ nbsql_segments AS (
 {%- endset -%}
 WITH {{ nbsql.runtime_arguments(a, 'true') }},
 {{ nbsql.segmented_rows(a) }}
-SELECT {{ nbsql.with_segment_if_given(a) }}
+SELECT {{ nbsql.columns_asked_for({'segment': a.segment}) }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}
 

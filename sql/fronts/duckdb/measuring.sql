@@ -19,8 +19,6 @@ WITH {{ nbsql.runtime_arguments(a) }}
 nbsql_segmented_rows AS NOT MATERIALIZED ({{ nbsql.runtime_with_columns('nbsql_numbered_rows', {'nbsql__fold': a.segment}, 0) }})
 {%- endmacro %}
 
-{% macro with_segment_if_given(a) %}COLUMNS(lambda nbsql__c: nbsql__c <> 'segment' OR {{ a.segment }} IS NOT NULL){% endmacro %}
-
 {% macro nb_thresholds(a) -%}
 {% set work -%}
 WITH {{ nbsql.runtime_model('thresholds') }},
@@ -29,7 +27,7 @@ WITH {{ nbsql.runtime_model('thresholds') }},
 {%- endset -%}
 WITH {{ nbsql.runtime_arguments(a) }},
 {{ nbsql.segmented_rows(a) }}
-SELECT {{ nbsql.with_segment_if_given(a) }}
+SELECT {{ nbsql.columns_asked_for({'segment': a.segment}) }}
 {{ nbsql.shielded(work) }}
 {%- endmacro %}
 
@@ -40,7 +38,7 @@ WITH {{ nbsql.runtime_model('evaluate') }},
 {% endset -%}
 WITH {{ nbsql.runtime_arguments(a) }},
 {{ nbsql.segmented_rows(a) }}
-SELECT COLUMNS(lambda nbsql__c: (nbsql__c <> 'segment' OR {{ a.segment }} IS NOT NULL) AND (nbsql__c <> 'coverage' OR {{ a.min_probability }} IS NOT NULL))
+SELECT {{ nbsql.columns_asked_for({'segment': a.segment, 'coverage': a.min_probability}) }}
 FROM query({{ nbsql.literal(outcomes) }} || {{ nbsql.choose(a.per_class,
     nbsql.literal(nbsql.per_class_select('segment', covered=true)), nbsql.literal(nbsql.metrics_select(nbsql.chosen_class('positive'), 'segment', covered=true))) }})
 {%- endmacro %}

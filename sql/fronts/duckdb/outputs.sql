@@ -8,6 +8,13 @@ list_filter({{ names }}, lambda nbsql__n, nbsql__i: list_position({{ names }}, n
 
 {% macro is_kept(a, name) %}coalesce(list_contains({{ nbsql.kept_names(a) }}, {{ name }}), true){% endmacro %}
 
+{# All the columns, less the optional ones that were not asked for. `parameters` maps each of those to the parameter that asks for it. #}
+{% macro columns_asked_for(parameters) -%}
+COLUMNS(lambda nbsql__c: {% for name, parameter in parameters.items() -%}
+    {{ '' if loop.first else ' AND ' }}(nbsql__c <> '{{ name }}' OR {{ parameter }} IS NOT NULL)
+{%- endfor %})
+{%- endmacro %}
+
 {# nbsql_outputs (name): the new columns with which a kept one would clash. `names` is SQL for a list, without the prefix. #}
 {% macro runtime_outputs(a, names) -%}
 nbsql_outputs AS (

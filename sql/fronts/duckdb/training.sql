@@ -13,7 +13,7 @@ nbsql_batched_rows AS NOT MATERIALIZED ({{ nbsql.runtime_with_columns('nbsql_ste
 {{ nbsql.runtime_given(a) }},
 {{ nbsql.runtime_base(a.settings) }},
 nbsql_trained AS ({{ nbsql.shielded(work) }})
-SELECT COLUMNS(lambda nbsql__c: nbsql__c <> 'batch' OR {{ a.batch }} IS NOT NULL)
+SELECT {{ nbsql.columns_asked_for({'batch': a.batch}) }}
 FROM nbsql_trained
 {%- endmacro %}
 

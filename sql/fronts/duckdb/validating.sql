@@ -7,7 +7,7 @@ WITH {{ nbsql.runtime_model('cross_validate', nbsql.runtime_held_out()) }},
 {{ nbsql.metrics_select(nbsql.chosen_class('positive'), 'fold') }}
 {%- endset -%}
 WITH {{ nbsql.runtime_dealt(a, 'cross_validate') }}
-SELECT COLUMNS(lambda nbsql__c: nbsql__c <> 'period_start' OR {{ a.period }} IS NOT NULL)
+SELECT {{ nbsql.columns_asked_for({'period_start': a.period}) }}
 {{ nbsql.shielded(nbsql.with_period_starts(metrics, 'nbsql_dealt_rows')) }}
 {%- endmacro %}
 
