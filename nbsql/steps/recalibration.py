@@ -20,7 +20,6 @@ def recalibrated(model: Classifier, rows: object, options: Mapping[str, Any]) ->
     scores, objects = engine.sql.labelled_scores_query(job), job.objects
     if engine is not engine.local:  # only DuckDB can run the recursion, so the scores come to it
         scores, objects = over(duck, "FROM nbsql_fetched", nbsql_fetched=engine.table(scores, objects))
-    labels = f"(SELECT CAST(range AS INT) + 1 AS k FROM range({len(counts.outline.classes)}))"
-    state = engine.local.rows(sql.fitted_calibration(scores, labels), objects)
+    state = engine.local.rows(sql.fitted_calibration(scores, sql.class_numbers(counts.outline)), objects)
     table = counts.derive(sql.recalibrated("nbsql_model", sql.calibration_table(state), counts.batch))
     return Counts(table, duck), engine.places(source)

@@ -59,6 +59,11 @@ CROSS JOIN (
 WHERE is_possible = 1
 {%- endmacro %}
 
+{# A relation of each class's k, for a model whose outline is known. #}
+{% macro class_numbers(outline) -%}
+(SELECT * FROM (VALUES ({{ range(1, outline.classes | length + 1) | join('), (') }})) AS nbsql_values(k))
+{%- endmacro %}
+
 {# The first state, whose scale makes a usual distance 1. `labels` has each class's k. #}
 {% macro calibration_start(cells, labels) -%}
 SELECT

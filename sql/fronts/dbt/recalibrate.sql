@@ -8,8 +8,7 @@
     {% set job = nbsql.found_job('recalibrate', '(' ~ nbsql.uncalibrated(stored.rows) ~ ')', nbsql.found_source(source, where), {}) -%}
     {% set scores = nbsql.held_rows('nbsql_labelled_scores', nbsql.labelled_scores_query(job)) -%}
     {% set cells = nbsql.held_rows('nbsql_calibration_cells', nbsql.calibration_cells(scores)) -%}
-    {% set labels = '(SELECT * FROM (VALUES (' ~ range(1, job.outline.classes | length + 1) | join('), (') ~ ')) AS nbsql_values(k))' -%}
-    {% set states = [nbsql.asked(nbsql.calibration_start(cells, labels))] -%}
+    {% set states = [nbsql.asked(nbsql.calibration_start(cells, nbsql.class_numbers(job.outline)))] -%}
     {% for _ in range(nbsql.most_calibration_steps()) if not states[-1][0]['is_done'] -%}
         {% do states.append(nbsql.asked(nbsql.calibration_step(cells, nbsql.calibration_table(states[-1])))) -%}
     {% endfor -%}
