@@ -40,8 +40,8 @@
         {% do found.update({prefix: nbsql.fetched(nbsql.tuning_query(dict(dealt, sql=rows), options, textbook))}) %}
     {% endfor %}
     {% if not found %}{{ return([asked, none]) }}{% endif %}
-    {% set settings = nbsql.fetched(nbsql.settings_of_searches_query(found, asked.settings)) | rejectattr('part', 'eq', 'newest') | list %}
-    {{ return([nbsql.surveyed(source, settings, complete=true), nbsql.searches_table(searches)]) }}
+    {% set settings = nbsql.settings_of_searches_query(found, asked.settings) %}
+    {{ return([nbsql.outline_of(nbsql.fetched(nbsql.outline_query(settings))), nbsql.searches_table(searches)]) }}
 {% endmacro %}
 
 {# The search needs DuckDB. On another engine, tuned settings are kept if the rows are too many for them to have memorised: 50 for each
