@@ -30,7 +30,7 @@ def searched_within_folds(asked: Counting, source: object, given: Mapping[str, A
     batch = engine.sql.fold_batch(fold, given)
     batches = engine.table(engine.sql.distinct_batches(by_fold.source, batch), by_fold.source.objects)
     searches = duck.figures(*over(duck, sql.fold_searches("nbsql_keys", "split_time" in given), nbsql_keys=batches))
-    if not any(not is_scored for _, _, is_scored in searches):  # the folds are too few or too many, and will be refused
+    if all(is_scored for _, _, is_scored in searches):  # the folds are too few or too many, and will be refused
         return asked, None
     found = {}
     for prefix, rows in engine.sql.searched_rows(by_fold.source, batch, searches).items():

@@ -83,7 +83,7 @@ def models(scenarios):
 
 
 def ageing_models(con):
-    dated, made = "ref('dated')", {"dated": dated_rows(con)}
+    dated, made = "ref('dated')", {"dated": f"SELECT *, id % 2 AS odd FROM ({dated_rows(con)}) AS whole"}
     made["young"] = macro("train", dated, "'label'", where="night <= 7", **DECAY)
     made["aged"] = macro("update_model", "ref('young')", dated, where="night > 7")
     made["renewed"] = macro("forget", "ref('aged')", dated, where="night > 7")
@@ -93,7 +93,6 @@ def ageing_models(con):
     made["drift_by_night"] = macro("check", "ref('young')", dated, segment="night", per="column")
     made["cuts_by_hue"] = macro("thresholds", "ref('young')", dated, segment="hue")
     made["tuned_folds"] = macro("cross_validate", dated, "'label'", f"settings={table('tuned_on_dated')}", folds="odd")
-    made["dated"] = f"SELECT *, id % 2 AS odd FROM ({made['dated']}) AS whole"
     return made
 
 
