@@ -23,6 +23,13 @@ def _kinds(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]
     return _pairs(values, "COLUMN=KIND") or None
 
 
+def _directions(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
+    """The first = ends the column, since a class such as <=50K may hold one."""
+    if not all("=" in value for value in values):
+        raise click.BadParameter("write it as COLUMN=CLASS.")
+    return dict(value.split("=", 1) for value in values) or None
+
+
 def _json(_ctx: click.Context, _param: click.Parameter, value: str | None) -> Any:
     try:
         return value and json.loads(value)
@@ -54,6 +61,16 @@ SPLITS = [
     Option(["--split-time"], metavar="COLUMN", help="Validate on rows later than those counted."),
     Option(["--gap"], type=float, metavar="DAYS", help="How long after --split-time a row's label is known."),
     Option(["--period"], help="With --split-time, make folds of each day, week, month, quarter or year."),
+]
+SHAPING = [
+    Option(["--plain"], is_flag=True, help="One term for each column, in at most --bins bands (8)."),
+    Option(
+        ["--monotone"],
+        multiple=True,
+        callback=_directions,
+        metavar="COLUMN=CLASS",
+        help="More of the column never makes the class less likely. Repeatable.",
+    ),
 ]
 BATCH = Option(["--batch"], metavar="COLUMN", help="A column, such as a load date, whose values are counted apart.")
 SQL = Option(["--sql"], is_flag=True, help="Print the query instead of running it.")

@@ -8,7 +8,7 @@ import click
 
 import nbsql
 from nbsql.cli.commands import command
-from nbsql.cli.flags import BATCH, DATABASE, MODEL, MODEL_OUT, READING, SEED, SOURCE, SPLITS, SQL, TRAINING
+from nbsql.cli.flags import BATCH, DATABASE, MODEL, MODEL_OUT, READING, SEED, SHAPING, SOURCE, SPLITS, SQL, TRAINING
 from nbsql.cli.session import open_duckdb
 from nbsql.errors import NbsqlError, warn
 
@@ -39,7 +39,7 @@ def train(con: Any, source: str, label: str, out: str | None, sql: bool, **optio
 
 @command(
     "penguins.csv --label species --out penguins.model.parquet",
-    [SOURCE, *TRAINING, SEED, *SPLITS, MODEL_OUT, *READING, *DATABASE],
+    [SOURCE, *TRAINING, SEED, *SPLITS, *SHAPING, MODEL_OUT, *READING, *DATABASE],
     progress=False,  # the search shows its own
 )
 def tune(con: Any, source: str, label: str, out: str | None, **options: Any) -> str:
@@ -61,13 +61,17 @@ for _verb, _summary in ("update", "Add ROWS to a model's counts."), ("forget", "
     command(_example, _parameters, _verb, _summary)(partial(_recount, _verb))
 
 
-@command(
-    "churn.model.parquet may.parquet --out churn.model.parquet",
-    [MODEL, click.Argument(["rows"]), MODEL_OUT, *READING, *DATABASE],
-)
-def recalibrate(con: Any, model: str, rows: str, out: str | None, **options: Any) -> str:
-    """Fit a model's probabilities to labelled ROWS."""
-    return _finish(nbsql.load(model, con=con).recalibrate(rows, **options), out)
+def _adjust(verb: str, con: Any, model: str, rows: str, out: str | None, **options: Any) -> str:
+    return _finish(getattr(nbsql.load(model, con=con), verb)(rows, **options), out)
+
+
+for _verb, _rows, _summary in [
+    ("recalibrate", "may.parquet", "Fit a model's probabilities to labelled ROWS."),
+    ("override", "overrides.csv", "Give some lines of a model's scorecard the points in ROWS."),
+]:
+    _parameters = [MODEL, click.Argument(["rows"]), MODEL_OUT, *READING, *DATABASE]
+    _example = f"churn.model.parquet {_rows} --out churn.model.parquet"
+    command(_example, _parameters, _verb, _summary)(partial(_adjust, _verb))
 
 
 @command(

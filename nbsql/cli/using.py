@@ -104,6 +104,7 @@ def show(con: Any, model: str) -> str:
 
 _verb("info", "Give a model's ID, size and validated scores.", "--out info.csv", [], reads=False)
 _verb("importance", "Rank the features or columns, and telling values.", "--top 5", [_TOP_VALUES, _PER], reads=False)
+_verb("scorecard", "List the points that each band adds to each class.", "--out scorecard.csv", [], reads=False)
 _verb("tables", "List the priors and conditional probabilities.", "--out tables.csv", [], reads=False)
 
 

@@ -12,6 +12,7 @@ from nbsql.steps import counting, storage
 from nbsql.steps.counts import Counts
 from nbsql.steps.history import History
 from nbsql.steps.options import Output, RowOptions, ScoreOptions, SourceOutput, checked
+from nbsql.steps.overriding import overridden
 from nbsql.steps.recalibration import recalibrated
 from nbsql.steps.verbs import Classifier
 
@@ -169,6 +170,13 @@ class Model:
         """
         return self._classifier.inspect("importance", checked(options, Output, top=top, per=per))
 
+    def scorecard(self, **options: Unpack[Output]) -> Any:
+        """Everything that scores: the `points` that each `band` of each `term` adds to each class.
+
+        A row's points add up to its score, and 0 says nothing.
+        """
+        return self._classifier.inspect("scorecard", checked(options, Output))
+
     def tables(self, **options: Unpack[Output]) -> Any:
         """The priors and smoothed conditional probabilities."""
         return self._classifier.inspect("tables", checked(options, Output))
@@ -206,6 +214,14 @@ class Model:
         labelled rows. They should be recent rows that the model has not counted.
         """
         counts, read = recalibrated(self._classifier, rows, checked(options, ReadOptions))
+        return self._successor(counts, read=read)
+
+    def override(self, rows: object, **options: Unpack[ReadOptions]) -> "Model":
+        """A new model in which some lines of the scorecard have the points that you give, whatever is counted later.
+
+        The rows have `term`, `band`, `class_label` and `points`, as `scorecard` gives them. NULL lifts an override.
+        """
+        counts, read = overridden(self._classifier, rows, checked(options, ReadOptions))
         return self._successor(counts, read=read)
 
     def save(self, where: Target) -> None:

@@ -1,6 +1,6 @@
 """What a Model prints, and what it shows in a notebook."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from html import escape
 
@@ -51,12 +51,19 @@ def _summary(counts: Counts) -> tuple[str, list[tuple[str, str]]]:
         lines["decay"] = f"by {outline.decay['column']}, with a half-life of {outline.decay['half_life']:g}{unit}"
     if "scale" in notes:
         lines["calibrated"] = f"scores scaled by {notes['scale'].n:.3g}"
+    columns = {feature.name: feature.column for feature in outline.features}
+    if directed := [f"{columns[row.feature]} toward {row.value}" for row in outline.settings if row.part == "monotone"]:
+        lines["monotone"] = _some(directed)
+    if overrides := Counter(row.feature for row in outline.settings if row.part == "override"):
+        named = (f"{n} of {columns.get(name) or name or '(base)'}" for name, n in overrides.items())
+        lines["overridden"] = f"{overrides.total()} of the scorecard's lines: {_some([*named])}"
     if "validated_accuracy" in notes and "validated_log_loss" in notes:
         accuracy, loss = notes["validated_accuracy"], notes["validated_log_loss"]
         majority = notes["majority_accuracy"].n if "majority_accuracy" in notes else max(sizes.values()) / total
         ranking = f"ROC AUC {notes['validated_roc_auc'].n:.3f}, " if "validated_roc_auc" in notes else ""
+        how = loss.value + (", before overrides" if overrides else "")
         lines["validated"] = (
-            f"accuracy {accuracy.n:.3f} (majority {majority:.3f}), {ranking}log loss {loss.n:.3f} ({loss.value})"
+            f"accuracy {accuracy.n:.3f} (majority {majority:.3f}), {ranking}log loss {loss.n:.3f} ({how})"
         )
     cautions = [("caution", message) for message in outline.cautions]
     rows = f"{total:,.0f}" if total == round(total) else f"{total:,.6g}"

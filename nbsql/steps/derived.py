@@ -85,7 +85,7 @@ class Derived:
         made = {name: self.derive(f"WITH {ctes} FROM {name}") for name in names}
         if plan:
             given = self.relations("nbsql_totals")
-            scorecard = macros().scorecard("nbsql_model", self.outline, folded, totalled=True)
+            scorecard = macros().scorecard_steps("nbsql_model", self.outline, folded, totalled=True)
             given = {"nbsql_scorecard": self.derive(f"WITH {scorecard} FROM nbsql_scorecard", **given)}
             for name, select in plan.items():
                 made[name] = given[name] = self.derive(select, **given)

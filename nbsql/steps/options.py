@@ -77,6 +77,8 @@ def checked(options: Mapping[str, Any], allowed: type, **own: Any) -> dict[str, 
     for name, value in given.items():
         if name in ("features", "exclude", "by", "keep") and isinstance(value, Mapping):
             given[name] = plain(value.keys())
+        elif name == "monotone" and isinstance(value, Mapping):
+            given[name] = {plain(column): plain_class(label) for column, label in value.items()}
         elif name not in ReadOptions.__annotations__:
             given[name] = plain_class(value) if name in ("positive", "score") else plain(value)
     for name in ("spreadsheet", "progress"):  # the switches that only Python has

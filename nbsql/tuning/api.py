@@ -26,6 +26,8 @@ def tune(
     con: Any = None,
     seed: int = 0,
     progress: bool | None = None,
+    plain: bool = False,
+    monotone: Mapping[str, Any] | None = None,
     **options: Unpack[TuneOptions],
 ) -> Model:
     """Search for a model that is more accurate than `train`'s, and whose probabilities are calibrated.
@@ -33,9 +35,13 @@ def tune(
     It takes `train`'s options and keeps to any that are given. `seed` draws the sample and the folds. Rows that
     share a value of `split_by` stay in one fold, and `split_time` validates on the latest rows. `progress`
     shows the steps and the result on standard error: by default, only in a terminal or a notebook.
+
+    A `plain` model has one term for each useful column, in at most `bins` bands. With `monotone={"debt": "bad"}`, more
+    debt never lowers the probability of the class bad.
     """
     engine = connect(con, source)
-    given = checked(options, TuneOptions, label=label, seed=seed, con=None, progress=progress)
+    shaping = {"plain": plain or None, "monotone": monotone}
+    given = checked(options, TuneOptions, label=label, seed=seed, con=None, progress=progress, **shaping)
     if "settings" in given:
         raise NbsqlError(macros().no_settings_to_tune())
     display = Display(progress)

@@ -6,7 +6,7 @@
 
 {# The settings that format 2 lacks. #}
 {% macro format_3_parts() -%}
-'batch_column', 'decay_by', 'scale', 'validated_roc_auc', 'majority_accuracy', 'considered', 'tuned_with'
+'batch_column', 'decay_by', 'scale', 'validated_roc_auc', 'majority_accuracy', 'considered', 'tuned_with', 'band', 'monotone', 'override', 'landmark'
 {%- endmacro %}
 
 {# A condition on a model's rows: true of some row if its keys are rounded. #}
@@ -43,7 +43,7 @@ FROM (
 {# (place, message) if `model` has lost rows of counts, of which `found` are left. In a stack, the format rows' numbers add up. #}
 {% macro lost_counts(model, found, place) -%}
 SELECT {{ place }}, 'This model is damaged: it has lost some of its rows of counts. It has ' || {{ nbsql.as_text('found') }}
-        || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '.'
+        || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '. To correct an entry, use override.'
     FROM (
         SELECT sum(CASE WHEN n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'Infinity'") }}) END) AS expected
         FROM {{ model }} WHERE part = 'format'
@@ -78,4 +78,19 @@ SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || 
 {% macro batched_model_of(counts, settings, batches) -%}
 {{ nbsql.sealed('SELECT batch, ' ~ nbsql.model_columns() ~ ' FROM (' ~ counts ~ ") AS nbsql_batched\n    UNION ALL SELECT batch, part, '', feature, value, NULL, n, NULL, NULL FROM "
     ~ settings ~ ' CROSS JOIN ' ~ batches, true) }}
+{%- endmacro %}
+
+{# The rows of `model`, in format 3, with more `settings` (new_part, new_feature, new_value, new_n) to follow FROM. Each model of a stack
+   gets a copy, and if it is `batched`, they keep that column. #}
+{% macro with_settings(model, settings, batched) -%}
+{% set batch = 'batch, ' if batched else '' -%}
+SELECT {{ batch }}part, group_key, feature, CASE WHEN {{ nbsql.rounds_keys() }} THEN 'rounded' ELSE value END AS value, class_label,
+    CASE part WHEN 'format' THEN {{ nbsql.real(3) }} ELSE n END AS n,
+    CASE WHEN part = 'format' AND n < 2 THEN 0 ELSE mean END AS mean, m2
+FROM {{ model }}
+UNION ALL
+SELECT {{ batch }}new_part, '', new_feature, new_value, NULL, new_n, NULL, NULL
+FROM {{ model }}
+CROSS JOIN {{ settings }}
+WHERE part = 'format'
 {%- endmacro %}

@@ -12,6 +12,7 @@
         'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
         'batch_column': none, 'validated_roc_auc': [0, 1], 'majority_accuracy': [0, 1], 'considered': none, 'tuned_with': none,
         'decay_by': none, 'half_life': [1.0e-9, 1.0e+100], 'newest': any, 'scale': [1.0e-30, 1.0e+30], 'shift': any,
+        'band': none, 'monotone': none, 'override': [-nbsql.limits().points, nbsql.limits().points], 'landmark': any,
     }) }}
 {% endmacro %}
 
@@ -19,7 +20,7 @@
 {% macro score_parts() %}'validated_accuracy', 'validated_log_loss', 'validated_roc_auc', 'majority_accuracy'{% endmacro %}
 
 {# The parts that only record how tuning went, or where the rows came from. Models that differ in them have equal settings. #}
-{% macro note_parts() %}{{ nbsql.score_parts() }}, 'caution', 'considered', 'tuned_with', 'batch_column', 'newest'{% endmacro %}
+{% macro note_parts() %}{{ nbsql.score_parts() }}, 'caution', 'considered', 'tuned_with', 'landmark', 'batch_column', 'newest'{% endmacro %}
 
 {# A model that has one of these parts came from tuning. #}
 {% macro tuned_parts() %}'considered', 'bias', 'loading', 'validated_accuracy'{% endmacro %}
@@ -31,12 +32,12 @@
 {% set counts = nbsql.count_parts() -%}
 {% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
 {% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias', "
-    ~ "'decay_by', 'half_life', 'scale', 'shift', " ~ nbsql.note_parts() -%}
+    ~ "'decay_by', 'half_life', 'scale', 'shift', 'override', " ~ nbsql.note_parts() -%}
 {% if not fresh -%}
 nbsql_copies AS (
     {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
     SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
-        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading') THEN value END,
+        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading', 'band', 'override') THEN value END,
             CASE WHEN part IN ('edge', 'member', 'level') THEN n END) AS versions
     FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
 ),
@@ -62,8 +63,11 @@ nbsql_faults AS (
                 ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
     FROM (
         SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown
-        FROM nbsql_copies WHERE part NOT IN ('format', {{ nbsql.note_parts() }}) AND (copies <> models OR versions > 1)
+        FROM nbsql_copies WHERE part NOT IN ('format', 'override', {{ nbsql.note_parts() }}) AND (copies <> models OR versions > 1)
     ) AS nbsql_unequal GROUP BY part, feature
+    UNION ALL
+    SELECT 5, 'These models cannot be combined: they override the same line with different points. Lift one of the overrides first.'
+    FROM nbsql_copies WHERE part = 'override' AND versions > 1
     UNION ALL
     SELECT 5, 'These models decay, and their newest rows differ, so they cannot simply be stacked. Use merge.'
     FROM nbsql_copies WHERE part = 'newest' AND versions > 1 AND NOT {{ for_settings }}
@@ -78,6 +82,7 @@ nbsql_faults AS (
         OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})
         OR part IN ({{ nbsql.column_parts() }}) AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
         OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_reads WHERE reads IN ('category', 'bin'))
+        OR part IN ('monotone', 'band') AND (part = 'monotone') <> (feature IN (SELECT feature FROM nbsql_reads WHERE reads = 'bin'))
     UNION ALL
     SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
     FROM nbsql_readings LEFT JOIN (

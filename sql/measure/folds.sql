@@ -117,7 +117,8 @@ nbsql_each AS (
     CROSS JOIN (SELECT DISTINCT group_key FROM nbsql_all WHERE part = 'class') AS g
     {%- endif %}
     UNION ALL
-    SELECT * FROM nbsql_all WHERE class_label IS NULL AND (
+    {#- An override was chosen in sight of all the rows. #}
+    SELECT * FROM nbsql_all WHERE class_label IS NULL AND part <> 'override' AND (
         SELECT CASE WHEN count(*) BETWEEN 2 AND {{ nbsql.most_folds(forward) }} AND count(CASE batch WHEN {{ nbsql.missing_key() }} THEN 1 END) = 0 THEN 0
             ELSE {{ nbsql.fail("'Cross-validation needs 2 to 1,000 folds with labelled rows, and a fold for every row. A column named as split_by or split_time needs two values or more, in two periods or more, and a gap must leave some labels known before the last fold.'") }} END FROM nbsql_batches
     ) = 0

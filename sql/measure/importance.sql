@@ -1,5 +1,5 @@
 {# Features by their mutual information with the class, then each class's `top` most telling values.
-   Follows nbsql.scorecard with every kind. #}
+   Follows nbsql.scorecard_steps with every kind. #}
 {% macro importance_select(top) -%}
 {{ nbsql.bin_descriptions() }},
 nbsql_slices AS (
@@ -61,11 +61,13 @@ ORDER BY i.group_key, r.k, r.place, i.information DESC, i.feature
 1 / (1 + exp(-{{ clipped }} * (1.5976e0 + 7.0566e-2 * power({{ clipped }}, 2))))
 {%- endmacro %}
 
-{# `what` is info, tables or importance. `stage` is for nbsql.chained. #}
+{# `what` is info, scorecard, tables or importance. `stage` is for nbsql.chained. #}
 {% macro inspect_query(model, what, top=10, per=none, stage=none) -%}
-{% if what == 'info' %}{{ nbsql.info_query(model) }}{% else -%}
+{% if what == 'info' %}{{ nbsql.info_query(model) }}
+{%- elif what == 'scorecard' %}{{ nbsql.scorecard_query(model, stage) }}
+{%- else -%}
 {% set inspected = nbsql.ctes({'nbsql_inspected': nbsql.stacked([model])}) -%}
-{% set scorecard = inspected ~ nbsql.scorecard('nbsql_inspected', folded=false, readings=true, stage=stage, earlier=inspected) ~ ',\n' -%}
+{% set scorecard = inspected ~ nbsql.scorecard_steps('nbsql_inspected', folded=false, readings=true, stage=stage, earlier=inspected) ~ ',\n' -%}
 WITH {{ scorecard }}{{ nbsql.tables_select() if what == 'tables' else nbsql.leaning_select(stage, scorecard) if per == 'column' else nbsql.importance_select(top) }}
 {%- endif %}
 {%- endmacro %}

@@ -8,7 +8,7 @@ SELECT {{ nbsql.digest(nbsql.contents('nbsql_inspected')) }} AS model_id, label,
     coalesce(majority_accuracy, largest / n) AS majority_accuracy, validated_roc_auc
 FROM (
     SELECT {{ nbsql.setting('label', 'value') }} AS label, CAST(count(DISTINCT class_label) AS INT) AS classes, coalesce(sum(CASE part WHEN 'class' THEN n END), 0) AS n,
-        {{ nbsql.setting('validated_accuracy', 'value') }} AS how,
+        {{ nbsql.setting('validated_accuracy', 'value') }} || coalesce({{ nbsql.setting('override', "', before overrides'") }}, '') AS how,
         {{ nbsql.setting('caution', 'value') }} || coalesce(' ' || nullif(min(CASE part WHEN 'caution' THEN value END), {{ nbsql.setting('caution', 'value') }}), '') AS cautions,
         min(CASE part WHEN 'validated_accuracy' THEN n END) AS validated_accuracy,
         {{ nbsql.setting('validated_log_loss') }} AS validated_log_loss,

@@ -1,4 +1,4 @@
-{# How much a model leans on each input column, in the columns of nbsql.importance_select. Follows nbsql.scorecard with every kind.
+{# How much a model leans on each input column, in the columns of nbsql.importance_select. Follows nbsql.scorecard_steps with every kind.
 
    A feature's `information` here is between what it sees and the class that it would pick alone, by its points in the scorecard. So it
    follows the weights, and for a textbook category is the usual mutual information. It grows as the square of the points, so a column

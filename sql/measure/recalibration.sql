@@ -11,12 +11,15 @@
 {% macro calibration_columns() %}{{ return(['k', 'step', 'is_done', 'scale', 'shift', 'best_scale', 'best_shift', 'loss']) }}{% endmacro %}
 {% macro most_calibration_steps() %}{{ return(60) }}{% endmacro %}
 
-{# The model whose scores are fitted. The rows decide the level of each class, so an earlier calibration and any priors give way.
+{# The model that gets the new settings. The rows decide the level of each class, so an earlier calibration and any priors give way.
    Tuning's score was of other probabilities. #}
 {% macro uncalibrated(model) -%}
 SELECT * FROM {{ model }} AS nbsql_part
 WHERE part NOT IN ({{ nbsql.calibration_parts() }}, 'prior', 'priors', {{ nbsql.score_parts() }})
 {%- endmacro %}
+
+{# The model whose scores are fitted. An override is a decision that the rows are not asked about, so it neither moves nor moves the rest. #}
+{% macro to_calibrate(model) %}{{ nbsql.uncalibrated(model) }} AND part <> 'override'{% endmacro %}
 
 {# (nbsql__row, actual, k, copies, weight, score), from nbsql_scores with the columns `actual_key` and nbsql__weight. A score is measured from
    its row's highest. A class that is ruled out, though its points are not low, has no row; see sql/scorecard/limit.sql. Where rows
@@ -179,23 +182,13 @@ FROM nbsql_calibrating WHERE is_done
 ) AS nbsql_values({{ nbsql.calibration_columns() | join(', ') }}))
 {%- endmacro %}
 
-{# The rows of `model`, which is from nbsql.uncalibrated, with the settings of the last `state`. Each model of a stack gets a copy,
-   and if it is `batched`, they keep that column. #}
+{# The rows of `model`, which is from nbsql.uncalibrated, with the settings of the last `state`. #}
 {% macro recalibrated(model, state, batched) -%}
-{% set batch = 'batch, ' if batched else '' -%}
 WITH {{ nbsql.labels(model) }},
 nbsql_calibration AS (
-    SELECT 'scale' AS new_part, '' AS new_value, max(best_scale) AS new_n FROM {{ state }} AS s
+    SELECT 'scale' AS new_part, '' AS new_feature, '' AS new_value, max(best_scale) AS new_n FROM {{ state }} AS s
     UNION ALL
-    SELECT 'shift', class_key, best_shift FROM {{ state }} AS s JOIN nbsql_labels AS l ON l.k = s.k
+    SELECT 'shift', '', class_key, best_shift FROM {{ state }} AS s JOIN nbsql_labels AS l ON l.k = s.k
 )
-SELECT {{ batch }}part, group_key, feature, CASE WHEN {{ nbsql.rounds_keys() }} THEN 'rounded' ELSE value END AS value, class_label,
-    CASE part WHEN 'format' THEN {{ nbsql.real(3) }} ELSE n END AS n,
-    CASE WHEN part = 'format' AND n < 2 THEN 0 ELSE mean END AS mean, m2
-FROM {{ model }}
-UNION ALL
-SELECT {{ batch }}new_part, '', '', new_value, NULL, new_n, NULL, NULL
-FROM {{ model }}
-CROSS JOIN nbsql_calibration
-WHERE part = 'format'
+{{ nbsql.with_settings(model, 'nbsql_calibration', batched) }}
 {%- endmacro %}

@@ -1,4 +1,4 @@
-{# The model in readable rows: each kind's formula, for every value and class. Follows nbsql.scorecard with every kind.
+{# The model in readable rows: each kind's formula, for every value and class. Follows nbsql.scorecard_steps with every kind.
    Feature weights are not applied. #}
 {% macro tables_select() -%}
 {{ nbsql.bin_descriptions() }},

@@ -1,21 +1,23 @@
 {# What a feature saw, in words. #}
 
-{# nbsql_bins (feature, value, above, upto, description): a bin's range. nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
+{# nbsql_bins (feature, value, low_edge, high_edge, above, upto, description): a bin's range, as numbers and as text.
+   nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
    Needs nbsql_settings and nbsql_readings. #}
 {% macro bin_descriptions() -%}
 nbsql_edge_texts AS (
-    SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position,
-        CASE WHEN f.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('round(s.n)')) }}
-            ELSE {{ nbsql.short_number('s.n') }} END AS edge
+    SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position, s.n,
+        {{ nbsql.edge_text('s.n', 'f.family') }} AS edge
     FROM nbsql_settings AS s JOIN nbsql_readings AS f ON f.feature = s.feature
     WHERE s.part = 'edge'
 ),
 nbsql_bins AS (
     SELECT *, CASE WHEN value = '-1' THEN {{ nbsql.missing_key() }} ELSE coalesce(nullif(concat_ws(', ', '> ' || above, '<= ' || upto), ''), 'any') END AS description
     FROM (
-        SELECT feature, {{ nbsql.as_text('position') }} AS value, edge AS above, lead(edge) OVER (PARTITION BY feature ORDER BY position) AS upto FROM nbsql_edge_texts
+        SELECT feature, {{ nbsql.as_text('position') }} AS value, n AS low_edge, lead(n) OVER (PARTITION BY feature ORDER BY position) AS high_edge,
+            edge AS above, lead(edge) OVER (PARTITION BY feature ORDER BY position) AS upto
+        FROM nbsql_edge_texts
         UNION ALL
-        SELECT f.feature, b.value, NULL, CASE b.value WHEN '0' THEN e.edge END
+        SELECT f.feature, b.value, NULL, CASE b.value WHEN '0' THEN e.n END, NULL, CASE b.value WHEN '0' THEN e.edge END
         FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1 CROSS JOIN (VALUES ('0'), ('-1')) AS b(value)
         WHERE f.reads = 'bin'
     ) AS nbsql_ranges
@@ -32,6 +34,12 @@ nbsql_answers AS (
         ) AS nbsql_asked
     ) AS nbsql_worded GROUP BY feature
 )
+{%- endmacro %}
+
+{# An edge in a column of this `family`. #}
+{% macro edge_text(x, family) -%}
+CASE WHEN {{ family }} = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('round(' ~ x ~ ')')) }}
+            ELSE {{ nbsql.short_number(x) }} END
 {%- endmacro %}
 
 {# A number for people: without the noise in a midpoint's last digits. #}
@@ -62,28 +70,21 @@ CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in rang
 {% macro quantity(x) %}CASE WHEN nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }} ELSE {{ nbsql.short_number(x) }} END{% endmacro %}
 {% macro number_words(x) %}CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }}{% endmacro %}
 
-{# The joins for a row of nbsql_findings, and then its value in words, and a sentence that has its column too. #}
+{# The joins for a row of nbsql_findings, and then its value in words. #}
 {% macro finding_joins(alias) -%}
 LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
     LEFT JOIN nbsql_bins AS nbsql_bin ON nbsql_bin.feature = {{ alias }}.feature AND nbsql_bin.value = {{ alias }}.value
 {%- endmacro %}
 
 {% macro finding_words(alias) -%}
-{% set value = alias ~ '.value' -%}
 CASE WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(alias ~ '.x') }}
-            WHEN nbsql_named.reading IS NULL OR {{ value }} = {{ nbsql.missing_key() }} THEN coalesce(nbsql_bin.description, {{ value }})
-            WHEN nbsql_named.reading = 'hour' THEN 'hour ' || {{ value }}
-            ELSE split_part(CASE nbsql_named.reading WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
-                ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END
+            ELSE coalesce(nbsql_bin.description, {{ nbsql.category_words('nbsql_named', alias ~ '.value') }}) END
 {%- endmacro %}
 
-{% macro finding_sentence(alias) -%}
-{% set value, words = alias ~ '.value', nbsql.finding_words(alias) -%}
-CASE WHEN nbsql_bin.upto IS NOT NULL THEN coalesce(nbsql_bin.above || ' < ', '') ELSE '' END || nbsql_named.column_name || CASE
-        WHEN nbsql_named.reads = 'tokens' THEN ' has "' || {{ alias }}.word || '"'
-        WHEN {{ value }} IS NULL OR nbsql_named.missing AND coalesce(nbsql_bin.description, {{ value }}) = {{ nbsql.missing_key() }} THEN ' is missing'
-        WHEN nbsql_named.reads = 'bin' THEN coalesce(' ≤ ' || nbsql_bin.upto, ' > ' || nbsql_bin.above, ' is present')
-        WHEN {{ alias }}.x IN (nbsql_named.low, nbsql_named.high) THEN CASE WHEN {{ alias }}.x = nbsql_named.low THEN ' ≤ ' ELSE ' ≥ ' END || {{ nbsql.quantity(alias ~ '.x') }}
-        WHEN nbsql_named.reads = 'category' AND {{ value }} = '' THEN ' is empty'
-        ELSE CASE WHEN nbsql_named.reading IS NULL THEN ' = ' WHEN nbsql_named.reading = 'weekday' THEN ' on ' ELSE ' in ' END || {{ words }} END
+{# A category of the feature whose reading is `r`. #}
+{% macro category_words(r, value) -%}
+CASE WHEN {{ r }}.reading IS NULL OR {{ value }} = {{ nbsql.missing_key() }} THEN {{ value }}
+            WHEN {{ r }}.reading = 'hour' THEN 'hour ' || {{ value }}
+            ELSE split_part(CASE {{ r }}.reading WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
+                ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END
 {%- endmacro %}

@@ -13,7 +13,7 @@
    shared. #}
 {% macro dense_cells() %}{{ return(8000000) }}{% endmacro %}
 
-{# nbsql_groups, nbsql_group_classes, and the one row of nbsql_pack_sizes. Follows nbsql.scorecard. #}
+{# nbsql_groups, nbsql_group_classes, and the one row of nbsql_pack_sizes. Follows nbsql.scorecard_steps. #}
 {% macro pack_sizes() -%}
 nbsql_groups AS MATERIALIZED (
     SELECT
@@ -40,7 +40,7 @@ nbsql_pack_sizes AS MATERIALIZED (
     FROM {{ nbsql.facts() }},
         (SELECT coalesce(max(class_place), 0) AS classes, count(DISTINCT g) AS groups FROM nbsql_group_classes),
         (
-            SELECT coalesce(sum(vocabulary), 0) AS entries
+            SELECT coalesce(sum(vocabulary), 0) + (SELECT count(*) FROM {{ nbsql.pooled_values() }}) AS entries
             FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)
         ),
         (SELECT count(*) AS features FROM nbsql_features)

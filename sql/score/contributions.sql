@@ -63,9 +63,10 @@ nbsql_differences AS (
 {%- endmacro %}
 
 {# nbsql_findings (nbsql__row, feature, word, value, x, contribution): the terms added up by the feature that speaks for them (see
-   nbsql.owners), with what that one saw. `word` is SQL that keeps some apart, and may use `joins`. #}
-{% macro findings(outline, word=none, joins='') -%}
-{% if nbsql.is_plain(outline) -%}
+   nbsql.owners), with what that one saw. `word` is SQL that keeps some apart, and may use `joins`. An interaction or a grid is
+   shared among its columns, unless it is to stay `whole`. #}
+{% macro findings(outline, word=none, joins='', whole=false) -%}
+{% if nbsql.has_a_feature_per_column(outline) -%}
 nbsql_findings AS (SELECT *, {{ nbsql.as_text('NULL') }} AS word FROM nbsql_differences)
 {%- else -%}
 {{ nbsql.owners() }},
@@ -76,6 +77,9 @@ nbsql_findings AS (
         SELECT d.*, w.speaker, w.share, {{ word or nbsql.as_text('NULL') }} AS word
         FROM nbsql_differences AS d JOIN (
             SELECT feature, speaker, share, reads, reading FROM nbsql_owners
+            {%- if whole %} WHERE reads <> 'members'
+            UNION ALL SELECT feature, feature, 1, reads, reading FROM nbsql_readings WHERE reads = 'members'
+            {%- endif %}
             UNION ALL SELECT '', '', 1, '', ''
             {#- Every row shows the prior, so through it a column with no tokens is still found. #}
             UNION ALL SELECT '', speaker, 0, '', '' FROM nbsql_owners WHERE feature = speaker AND reads = 'tokens'
@@ -87,7 +91,7 @@ nbsql_findings AS (
 {%- endmacro %}
 
 {# Whether a model is known to give one term for each column. #}
-{% macro is_plain(outline) %}
+{% macro has_a_feature_per_column(outline) %}
     {{ return(outline and not outline.features | selectattr('reads', 'in', ['tokens', 'members']) | list
         and outline.features | map(attribute='column') | unique(case_sensitive=true) | list | length == outline.features | length) }}
 {% endmacro %}

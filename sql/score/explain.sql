@@ -25,7 +25,7 @@ nbsql_contributions AS (
             WHEN d.part = 'moments' THEN {{ nbsql.number_words('d.x') }} ELSE {{ nbsql.description('d') }} END AS value
     FROM nbsql_differences AS d
     {{ nbsql.description_joins('d') }}
-    {%- if not nbsql.is_plain(outline) %}
+    {%- if not nbsql.has_a_feature_per_column(outline) %}
     WHERE d.known OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
     {%- endif %}
 ),

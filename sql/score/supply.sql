@@ -10,7 +10,7 @@
 {% macro tables_from(model, source, outline, wide, folded, priors) -%}
 {% set booleans = source.columns.values() | selectattr('type', 'eq', 'boolean') | list -%}
 {% set checked = ['features', 'classes'] + (['edges'] if outline.features | selectattr('reads', 'eq', 'bin') | list or outline.features | selectattr('edges') | list else []) + (['words'] if booleans else []) -%}
-{{ nbsql.model_from(model, priors) }}{{ nbsql.scorecard('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded) }},
+{{ nbsql.model_from(model, priors) }}{{ nbsql.scorecard_steps('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded) }},
 {% if booleans %}{{ nbsql.boolean_words('nbsql_model') }},
 {% endif -%}
 {{ nbsql.ctes({'nbsql_scorecard': nbsql.unless_reshaped('nbsql_unchecked', outline, checked)}) }}{{ nbsql.ctes(nbsql.plan_tables(outline, wide, folded)) }}
@@ -24,7 +24,7 @@
 
 {# The CTEs that Python fetches from, each followed by a comma. They have the scorecard only if `outline` is given. #}
 {% macro model_relations(model, outline, folded) -%}
-{{ nbsql.scorecard(model, outline, folded, readings=not folded) if outline else nbsql.labels(model) }},
+{{ nbsql.scorecard_steps(model, outline, folded, readings=not folded) if outline else nbsql.labels(model) }},
 {{ nbsql.ctes({'nbsql_reference': nbsql.reference(model), 'nbsql_groups': 'SELECT DISTINCT group_key FROM ' ~ model ~ " WHERE part = 'class'"}) }}
 {%- endmacro %}
 
@@ -32,7 +32,8 @@
 {% macro large_model_relations(model, outline) -%}
 {{ nbsql.model_relations(model, none, false) }}{{ nbsql.readings(model) }},
 {{ nbsql.priors(model) }},
-{{ nbsql.totals(model, outline.features | selectattr('absences') | list) }}
+{{ nbsql.pooled_model(model) }},
+{{ nbsql.totals('nbsql_pooled_model' if nbsql.may_have(outline, 'band') else model, outline.features | selectattr('absences') | list) }}
 {%- endmacro %}
 
 {# A large model is nearly all counts of values. Read as its small head and a constant part, a step that needs only one of them

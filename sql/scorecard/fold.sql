@@ -3,15 +3,9 @@
    Sets of bins become one, cut at all their edges, and curves add up to one curve. Views of tokens or categories join
    one lookup but keep their own rows, since their sum would need a row for every token and class. #}
 {% macro fold(views, name) -%}
-{% set own = 'OVER (PARTITION BY r.feature ORDER BY c.edge ROWS UNBOUNDED PRECEDING)' -%}
 {% set curves, shift = 'OVER (PARTITION BY group_key, lookup, k)', nbsql.distance('centre', 'anchor') -%}
 nbsql_finer AS (
-    {#- Each bin of a lookup lies within one bin of each view. #}
-    SELECT r.lookup, r.feature, {{ nbsql.as_text('row_number() OVER (PARTITION BY r.feature ORDER BY c.edge)') }} AS bin, {{ nbsql.as_text('count(e.n) ' ~ own) }} AS own_bin
-    FROM nbsql_readings AS r JOIN nbsql_cuts AS c ON c.lookup = r.lookup
-    LEFT JOIN nbsql_settings AS e ON e.part = 'edge' AND e.feature = r.feature AND e.n = c.edge
-    UNION ALL
-    SELECT lookup, feature, bin, bin FROM nbsql_readings CROSS JOIN (VALUES ('0'), ('-1')) AS nbsql_first(bin) WHERE shares_lookup AND reads = 'bin'
+    {{ nbsql.finer_bins("(SELECT lookup, feature FROM nbsql_readings WHERE shares_lookup AND reads = 'bin')", 'nbsql_cuts') }}
 ),
 nbsql_assigned AS {{ nbsql.stored(false) }}(
     SELECT v.group_key, v.part, coalesce(r.lookup, v.lookup) AS lookup, v.feature, v.value, v.k, v.points, v.zeros, v.factor, v.centre, v.slope, v.curve,
@@ -40,4 +34,18 @@ nbsql_assigned AS {{ nbsql.stored(false) }}(
     ) AS nbsql_shifted
     GROUP BY group_key, lookup, k
 )
+{%- endmacro %}
+
+{# (lookup, feature, bin, own_bin): each bin of a lookup, which is cut at all its `cuts`, lies within one bin of each of its `views`. #}
+{% macro finer_bins(views, cuts) -%}
+{% set in_order = 'PARTITION BY r.feature ORDER BY c.edge' -%}
+SELECT
+        r.lookup, r.feature,
+        {{ nbsql.as_text('row_number() OVER (' ~ in_order ~ ')') }} AS bin,
+        {{ nbsql.as_text('count(e.n) OVER (' ~ in_order ~ ' ROWS UNBOUNDED PRECEDING)') }} AS own_bin
+    FROM {{ views }} AS r
+    JOIN {{ cuts }} AS c ON c.lookup = r.lookup
+    LEFT JOIN nbsql_settings AS e ON e.part = 'edge' AND e.feature = r.feature AND e.n = c.edge
+    UNION ALL
+    SELECT lookup, feature, bin, bin FROM {{ views }} AS r CROSS JOIN (VALUES ('0'), ('-1')) AS nbsql_first(bin)
 {%- endmacro %}

@@ -1,44 +1,58 @@
 {# The scorecard: a model made ready to score. It says what each thing that a row may show adds to each class, with
-   smoothing, weights and biases applied. docs/model.md describes its columns.
+   smoothing, weights, biases, constraints and overrides applied. docs/model.md describes its columns.
 
    Every setting is read from the table, so one query serves any model. An `outline` only leaves out the steps that a
    known model does not need. With `folded` false each feature keeps a lookup to itself, as an explanation needs.
    `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. `stage` and `earlier` are for nbsql.chained. #}
-{% macro scorecard(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='') -%}
-{% set kinds = nbsql.kinds_of(outline) -%}
-{% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list -%}
-{% set has_zero_probabilities, focused = not outline or outline.has_zero_probabilities, not outline or outline.features | selectattr('focus') | list -%}
+{% macro scorecard_steps(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='') -%}
 {% set folds = folded and (not outline or outline.features | selectattr('shares_lookup') | list) -%}
-{% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
-    '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.prior_kinds() ~ ')) > 0' -%}
+{% set overrides, pools = nbsql.may_have(outline, 'override'), nbsql.may_have(outline, 'band') -%}
 {% set unfolded = 'nbsql_views' if folds else name -%}
-{% set points %}{{ unfolded }} AS (
+{% set corrected = 'nbsql_corrected' if pools else unfolded -%}
+{% set counted = 'nbsql_counted_points' if overrides else corrected -%}
+{{ nbsql.chained(nbsql.counted_steps(model, outline, counted, readings or folds or overrides, totalled)
+    + (nbsql.override_steps(counted, corrected) if overrides else [])
+    + [[unfolded, pools and nbsql.unpooled(corrected, unfolded)], [name, folds and nbsql.fold(unfolded, name)]], stage, earlier) }}
+{%- endmacro %}
+
+{# Whether a model has settings of this part, or is not known. #}
+{% macro may_have(outline, part) %}{{ return(not outline or part in outline.settings | map(attribute='part')) }}{% endmacro %}
+
+{# For nbsql.chained: the steps that end in the relation `name`, which has the points that the counts give each feature. #}
+{% macro counted_steps(model, outline, name, readings, totalled=false) %}
+    {% set kinds = nbsql.kinds_of(outline) %}
+    {% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list %}
+    {% set has_zero_probabilities, focused = not outline or outline.has_zero_probabilities, not outline or outline.features | selectattr('focus') | list %}
+    {% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
+        '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.prior_kinds() ~ ')) > 0' %}
+    {% set is_monotone, pools = nbsql.may_have(outline, 'monotone'), nbsql.may_have(outline, 'band') %}
+    {% set cells = 'nbsql_pooled_model' if pools else model %}
+    {% set points %}{{ name }} AS (
     SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, {{ nbsql.as_text('NULL') }} AS value, k,
         {{ nbsql.prior_points(nbsql.choose(with_prior, 'prior', '1'), nbsql.choose(with_prior, 'bias + prior_bias', 'bias'), has_zero_probabilities) }}, {{ nbsql.real(1) }} AS factor
         {%- for column in ['centre', 'slope', 'curve'] %}, {{ nbsql.real(0) }} AS {{ column }}{% endfor %}
     FROM nbsql_priors
     {%- if counted %}
     UNION ALL
-    {{ nbsql.counted_points(counted, has_zero_probabilities, focused) }}
+    {{ nbsql.counted_points(counted, has_zero_probabilities, focused, pools, is_monotone) }}
     {%- endif %}
     {%- if numbers %}
     UNION ALL
     SELECT group_key, 'moments', feature, feature, NULL, k, weight * points, 0, 1, centre, weight * slope, weight * curve FROM nbsql_curves WHERE weight <> 0
     {%- endif %}
-){% endset -%}
-{% set settings = ['nbsql_settings', 'nbsql_options', 'nbsql_features'] -%}
-{{ nbsql.chained([
-    settings + ['nbsql_readings', 'nbsql_cuts', nbsql.readings(model)] if folds or readings else [nbsql.features(model)],
-    ['nbsql_labels', nbsql.labels(model)],
-    [nbsql.priors(model)],
-    [counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(model) ~ '\n)'],
-    ['nbsql_totals', counted and not totalled and nbsql.totals(model, counted | selectattr('absences') | list)],
-    ['nbsql_terms'] + (['nbsql_factors'] if focused else []) + [counted and nbsql.terms(counted, focused)],
-    ['nbsql_curves', numbers and nbsql.class_moments(model) ~ ',\n' ~ nbsql.curves(numbers)],
-    [unfolded, points],
-    [name, folds and nbsql.fold(unfolded, name)],
-], stage, earlier) }}
-{%- endmacro %}
+){% endset %}
+    {{ return([
+        ['nbsql_settings', 'nbsql_options', 'nbsql_features', 'nbsql_readings', 'nbsql_cuts', nbsql.readings(model)] if readings else [nbsql.features(model)],
+        ['nbsql_labels', nbsql.labels(model)],
+        [nbsql.priors(model)],
+        [pools and nbsql.pooled_model(model)],
+        [counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(cells) ~ '\n)'],
+        ['nbsql_totals', counted and not totalled and nbsql.totals(cells, counted | selectattr('absences') | list)],
+        ['nbsql_terms'] + (['nbsql_factors'] if focused else []) + [counted and nbsql.terms(counted, focused)],
+        ['nbsql_curves', numbers and nbsql.class_moments(model) ~ ',\n' ~ nbsql.curves(numbers)],
+        [name, points],
+    ]) }}
+{% endmacro %}
 
 {% macro kinds_of(outline) %}
     {{ return(nbsql.kinds() | selectattr('name', 'in', outline.features | map(attribute='kind') | unique | list) | list if outline else nbsql.kinds()) }}
@@ -68,10 +82,19 @@ nbsql_priors AS (
 {%- endmacro %}
 
 {# The scorecard's rows for the features that count values. A document starts from the absence of every token. #}
-{% macro counted_points(kinds, has_zero_probabilities, focused) -%}
+{% macro counted_points(kinds, has_zero_probabilities, focused, pools=false, is_monotone=false) -%}
+{% set factor = 'coalesce(factor, 1)' if focused else 1 -%}
 SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }} AS points,
-        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ 'coalesce(factor, 1)' if focused else 1 }} AS factor, 0, 0, 0
+        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ nbsql.choose(nbsql.is_silent_pool() if pools else false, '0', factor | string) }} AS factor, 0, 0, 0
     FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }} WHERE weight <> 0
+    {%- if is_monotone %}
+        AND (coalesce(value, '-1') = '-1' OR feature NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'monotone'))
+    UNION ALL
+    SELECT group_key, 'count', feature, feature, value, k, weight * points, 0, 1, 0, 0, 0
+    FROM ({{ nbsql.monotone_points('nbsql_terms', nbsql.monotone_bins()) }}) AS nbsql_in_order
+    JOIN nbsql_features USING (feature)
+    WHERE weight <> 0
+    {%- endif %}
     {%- if kinds | selectattr('absences') | list %}
     UNION ALL
     SELECT group_key, 'rows', feature, feature, NULL, k, sum(weight * times * {{ nbsql.finite_part('absence', has_zero_probabilities) }}),

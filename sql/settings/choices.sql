@@ -20,6 +20,9 @@
     UNION ALL
     SELECT 3, {{ nbsql.no_use_for_priors() }}, '', '' FROM nbsql_given
     WHERE name = 'priors' AND (SELECT count(*) FROM {{ model }} WHERE part = 'kind' AND value IN ({{ nbsql.prior_kinds() }})) = 0
+    UNION ALL
+    SELECT 3, {{ nbsql.base_is_overridden() }}, '', '' FROM nbsql_given
+    WHERE name = 'priors' AND (SELECT count(*) FROM {{ model }} WHERE part = 'override' AND feature = '') > 0
     {%- endif %}
     {%- if verb == 'importance' %}
     UNION ALL
@@ -85,6 +88,7 @@ FROM nbsql_mentions CROSS JOIN nbsql_decision CROSS JOIN (VALUES (1), (2)) AS nb
 {%- endmacro %}
 
 {% macro no_use_for_priors() %}'priors would have no effect: a model whose only kind is complement leaves the prior out.'{% endmacro %}
+{% macro base_is_overridden() %}'priors would change the (base) line of the scorecard, which is overridden. Lift that override first.'{% endmacro %}
 {% macro no_prior(class_key) %}'priors gives no probability for class "' || {{ class_key }} || '".'{% endmacro %}
 
 {# Empty if there is nothing to check. `ctes` may define `model`. #}

@@ -29,7 +29,8 @@ nbsql_features AS (
 
    The scored features that read a column alike are its views, and share the lookup named after the first. A member of an
    interaction never lends its name, since it must go on reading with its own edges. nbsql_cuts (lookup, edge) has the
-   edges of all a lookup's views. A number that has two edges is read as no less than `low` and no more than `high`. #}
+   edges of all a lookup's views. A `side` is the same, members or not: it is what a person sees as one set of bands.
+   A number that has two edges is read as no less than `low` and no more than `high`. #}
 {% macro readings(model) -%}
 {% set alike = 'PARTITION BY column_name, reads, reading, zone, missing, token_pattern, shortest, ngrams, amount, absences, lowest, low, high' -%}
 {{ nbsql.features(model) }},
@@ -56,11 +57,18 @@ nbsql_readings AS (
         CAST(row_number() OVER (ORDER BY {{ nbsql.bytewise('feature') }}) AS INT) AS i
     FROM (
         SELECT *, coalesce(CASE WHEN scored AND reads <> 'members'
-            THEN min(CASE WHEN scored AND NOT is_member THEN {{ nbsql.bytewise('feature') }} END) OVER ({{ alike }}) END, feature) AS lookup
+            THEN min(CASE WHEN scored AND NOT is_member THEN {{ nbsql.bytewise('feature') }} END) OVER ({{ alike }}) END, feature) AS lookup,
+            CASE WHEN scored AND reads = 'members' THEN feature WHEN scored
+                THEN min(CASE WHEN scored THEN {{ nbsql.bytewise('feature') }} END) OVER ({{ alike }}) END AS side
         FROM nbsql_described
     ) AS nbsql_placed
 ),
-nbsql_cuts AS (SELECT DISTINCT r.lookup, s.n AS edge FROM nbsql_readings AS r JOIN nbsql_settings AS s ON s.part = 'edge' AND s.feature = r.feature WHERE r.shares_lookup)
+nbsql_cuts AS ({{ nbsql.cuts('(SELECT lookup, feature FROM nbsql_readings WHERE shares_lookup)') }})
+{%- endmacro %}
+
+{# (lookup, edge), from `views` (lookup, feature). #}
+{% macro cuts(views) -%}
+SELECT DISTINCT r.lookup, s.n AS edge FROM {{ views }} AS r JOIN nbsql_settings AS s ON s.part = 'edge' AND s.feature = r.feature
 {%- endmacro %}
 
 {% macro label_family(model) -%}

@@ -7,7 +7,7 @@
      value       the item as text
      number      the same as a number, if it is one #}
 
-{% macro limits() %}{{ return({'classes': 10000, 'features': 5000, 'bins': 1000, 'ngrams': 8}) }}{% endmacro %}
+{% macro limits() %}{{ return({'classes': 10000, 'features': 5000, 'bins': 1000, 'ngrams': 8, 'points': 1.0e+16}) }}{% endmacro %}
 
 {# Each verb's options, in the order of its SQL macro's parameters. #}
 {% macro verbs() %}
@@ -16,11 +16,11 @@
     {% set decay = ['decay_by', 'half_life'] %}
     {% set validating = ['split_by', 'split_time', 'gap', 'period'] + decay %}
     {{ return({
-        'train': features + ['settings', 'batch'] + decay, 'tune': features + ['seed'] + validating,
+        'train': features + ['settings', 'batch'] + decay, 'tune': features + ['seed'] + validating + ['plain', 'monotone'],
         'cross_validate': features + ['settings', 'folds', 'seed', 'positive'] + validating,
         'cross_predict': features + ['settings', 'folds', 'seed', 'keep', 'prefix', 'ordered'] + validating,
-        'update': ['batch'], 'forget': ['batch'], 'merge': ['other'], 'recalibrate': [],
-        'check': ['segment', 'per'], 'importance': ['top', 'per'], 'tables': [], 'info': [],
+        'update': ['batch'], 'forget': ['batch'], 'merge': ['other'], 'recalibrate': [], 'override': [],
+        'check': ['segment', 'per'], 'importance': ['top', 'per'], 'tables': [], 'scorecard': [], 'info': [],
         'predict': decision + rows + ['score', 'min_probability', 'reasons'], 'predict_proba': rows + ['top', 'wide'],
         'explain': ['top'] + rows + ['per', 'positive'], 'compile': rows + ['proba', 'wide'],
         'evaluate': decision + ['priors', 'per_class', 'min_probability', 'segment'], 'confusion_matrix': decision + ['priors'],
@@ -36,7 +36,7 @@
         'label': name, 'weight': names, 'by': names, 'features': names, 'exclude': names, 'split_by': name, 'split_time': name, 'fold_column': name, 'batch': name,
         'decay_by': name, 'half_life': ['text scalar', 'a number above 0', 1.0e-9, 1.0e+100],
         'gap': nbsql.number_rule(0), 'period': ['text', '"' ~ nbsql.periods()[:-1] | join('", "') ~ '" or "' ~ nbsql.periods()[-1] ~ '"'],
-        'kinds': ['map', 'a mapping of column to kind'],
+        'kinds': ['map', 'a mapping of column to kind'], 'monotone': ['map', 'a mapping of column to class'], 'plain': switch,
         'alpha': smoothing, 'prior_alpha': smoothing, 'var_smoothing': smoothing,
         'priors': ['map', '"uniform" or a mapping of class to probability', 0, 1],
         'ngrams': nbsql.number_rule(1, nbsql.limits().ngrams, true),

@@ -188,6 +188,9 @@ nbsql_problems AS (
 {%- if 'priors' in names %}
     UNION ALL
     SELECT 12, {{ nbsql.no_use_for_priors() }}, '', '' FROM nbsql_given WHERE name = 'priors' AND {{ nbsql.lacks_kinds(nbsql.prior_kinds()) }}
+    UNION ALL
+    SELECT 12, {{ nbsql.base_is_overridden() }}, '', '' FROM nbsql_given
+    WHERE name = 'priors' AND (SELECT count(*) FROM nbsql_base WHERE part = 'override' AND feature = '') > 0
 {%- endif %}
 {%- endmacro %}
 

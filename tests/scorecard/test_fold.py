@@ -9,7 +9,7 @@ from nbsql.render import macros
 
 def scorecard(duck):
     trained(duck, "folded").save("folded")
-    return duck.sql(f"WITH {macros().scorecard('folded')} FROM nbsql_scorecard")
+    return duck.sql(f"WITH {macros().scorecard_steps('folded')} FROM nbsql_scorecard")
 
 
 def test_bins_become_one_set_and_curves_one_curve(duck):

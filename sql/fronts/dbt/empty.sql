@@ -19,6 +19,7 @@
         'check': 'feature:text kind:text missing unseen drift trained_missing unseen_example:text near_miss:text',
         'importance': 'feature:text kind:text information weight class_label:class value:text log_ratio n group_key:text',
         'tables': 'feature:text kind:text value:text class_label:class n probability mean std group_key:text',
+        'scorecard': 'term:text band:text class_label:class points n overridden:boolean reading:text value:text pooled:list amount:text low high centre slope curve group_key:text',
         'info': 'model_id:text label:text classes:int features:int n validation:text validated_accuracy validated_log_loss majority_accuracy validated_roc_auc',
     }) }}
 {% endmacro %}
@@ -42,7 +43,8 @@
 {% macro no_rows(what, model=none, source=none, options={}, label=none, own=none) -%}
 {% set rowwise, columns = what in ('predict', 'predict_proba', 'explain', 'cross_predict'), nbsql.asked_columns(what, model, options) -%}
 {% set prefix, selected = (options.get('prefix') or '') if rowwise else '', [] -%}
-{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'date': 'CAST(NULL AS DATE)', 'own': own, 'list': nbsql.no_texts(),
+{% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'date': 'CAST(NULL AS DATE)', 'boolean': 'CAST(NULL AS BOOLEAN)',
+    'own': own, 'list': nbsql.no_texts(),
     'segment': options.get('segment') and 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, options.segment, 'named as segment').name),
     'class': 'nbsql_classes.class_label' if model else 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, label, 'named as label').name)} -%}
 {% set kept = nbsql.kept({'source': source, 'keep': options.get('keep'), 'prefix': prefix}, []).names if rowwise else [] -%}

@@ -5,7 +5,7 @@
 {%- else -%}
     {% set stored = nbsql.model_part(model) -%}
     {% do nbsql.must_be_table() -%}
-    {% set job = nbsql.found_job('recalibrate', '(' ~ nbsql.uncalibrated(stored.rows) ~ ')', nbsql.found_source(source, where), {}) -%}
+    {% set job = nbsql.found_job('recalibrate', '(' ~ nbsql.to_calibrate(stored.rows) ~ ')', nbsql.found_source(source, where), {}) -%}
     {% set scores = nbsql.held_rows('nbsql_labelled_scores', nbsql.labelled_scores_query(job)) -%}
     {% set cells = nbsql.held_rows('nbsql_calibration_cells', nbsql.calibration_cells(scores)) -%}
     {% set states = [nbsql.asked(nbsql.calibration_start(cells, nbsql.class_numbers(job.outline)))] -%}

@@ -21,7 +21,8 @@
 {# The steps that Spark needs: the scorecard, which every lookup reads, the models of a cross-validation, the scores of a
    recalibration, and the counts of a model that decays. #}
 {% macro staged_on_spark() %}
-    {{ return(['nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells',
+    {{ return(['nbsql_counted_points', 'nbsql_corrections', 'nbsql_corrected', 'nbsql_named_bands', 'nbsql_asked_lines', 'nbsql_found_lines',
+        'nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells',
         'nbsql_counted', 'nbsql_batch_counts', 'nbsql_combined_counts']) }}
 {% endmacro %}
 
@@ -54,7 +55,7 @@
 {% macro staged_tables(model, source, outline, wide, folded, priors) -%}
 {% set start, digest, steps = nbsql.model_from(model, priors), nbsql.digest(nbsql.contents(model)), [] -%}
 {% set scorecard -%}
-{{ start }}{{ nbsql.scorecard('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded, stage=nbsql.stage, earlier=start) }},
+{{ start }}{{ nbsql.scorecard_steps('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded, stage=nbsql.stage, earlier=start) }},
 {{ nbsql.ctes({'nbsql_scorecard': nbsql.unless('nbsql_unchecked', digest ~ ' <> ' ~ nbsql.literal(run_query('SELECT ' ~ digest ~ ' AS digest').rows[0][0]))
     if nbsql.is_view() else 'SELECT * FROM nbsql_unchecked'}) }}
 {%- endset -%}

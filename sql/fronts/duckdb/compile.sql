@@ -114,7 +114,7 @@ FROM (
 {{ nbsql.runtime_model_table(a.model) }},
 {{ nbsql.runtime_given({'priors': a.priors}) }},
 nbsql_scorecard AS (WITH {{ nbsql.runtime_model('compile') }},
-{{ nbsql.scorecard('nbsql_model') }},
+{{ nbsql.scorecard_steps('nbsql_model') }},
 {{ nbsql.boolean_words('nbsql_model') }}
 {{ nbsql.unless('nbsql_scorecard', nbsql.runtime_digest() ~ ' <> ' ~ nbsql.literal(row.digest)) }}),
 {{ nbsql.labels('nbsql_model_table') }},

@@ -37,6 +37,7 @@ END || ')')
 {%- endmacro %}
 
 {% macro nb_tables(a) %}{{ nbsql.runtime_inspect(a, 'tables') }}{% endmacro %}
+{% macro nb_scorecard(a) %}{{ nbsql.runtime_inspect(a, 'scorecard') }}{% endmacro %}
 {% macro nb_info(a) %}{{ nbsql.runtime_inspect(a, 'info') }}{% endmacro %}
 
 {% macro runtime_inspect(a, verb) -%}

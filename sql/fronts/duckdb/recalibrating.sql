@@ -1,7 +1,8 @@
 {# nb_recalibrate (see sql/measure/recalibration.sql). As in combining.sql, the model is treated as if it had batches. #}
 {% macro nb_recalibrate(a) -%}
 {% set scores -%}
-WITH {{ nbsql.gather('nbsql_model', 'nbsql_numbered_rows', true, labelled=true) }}
+WITH nbsql_to_calibrate AS MATERIALIZED ({{ nbsql.to_calibrate('nbsql_stored') }}),
+{{ nbsql.gather('nbsql_to_calibrate', 'nbsql_numbered_rows', true, labelled=true) }}
 {{ nbsql.labelled_scores('nbsql__class') }}
 {%- endset -%}
 {% set work -%}

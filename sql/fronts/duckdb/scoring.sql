@@ -58,7 +58,7 @@ WITH {{ nbsql.runtime_arguments(a, 'true') }},
 {% macro runtime_contributions(verb, subject, costs=false, picked=[]) -%}
 {% set shape = nbsql.block_shape() -%}
 {{ nbsql.runtime_model(verb) }},
-{{ nbsql.scorecard('nbsql_model', folded=false, readings=true) }},
+{{ nbsql.scorecard_steps('nbsql_model', folded=false, readings=true) }},
 {{ nbsql.runtime_columns() }},
 {{ nbsql.runtime_reader('nbsql_model', '(scored OR is_member)', clashing=true) }},
 {{ nbsql.runtime_observations('nbsql_numbered_rows', merged=true) }},

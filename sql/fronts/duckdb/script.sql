@@ -4,7 +4,7 @@
 {% macro required(verb) %}
     {% set counting = ['source', 'label'] %}
     {{ return({'train': counting, 'tune': counting, 'cross_validate': counting, 'cross_predict': counting, 'merge': ['models'],
-        'importance': ['model'], 'tables': ['model'], 'info': ['model']}.get(verb, ['model', 'source'])) }}
+        'importance': ['model'], 'tables': ['model'], 'scorecard': ['model'], 'info': ['model']}.get(verb, ['model', 'source'])) }}
 {% endmacro %}
 
 {# `compiled` is SQL for the text that nbsql.compiled_query renders. #}

@@ -1,0 +1,3 @@
+{% macro scorecard(model) -%}
+{{ nbsql.inspected('scorecard', model) }}
+{%- endmacro %}
