@@ -8,6 +8,9 @@
 
 {% macro settle(names, tuning=false) -%}
 {% set roles = "('label', 'weight', 'by', 'decay_by')" -%}
+{% set label_type -%}
+(SELECT max(family) AS label_family, substr(max(declared), 1, 7) IN ('DECIMAL', 'NUMERIC') AS is_decimal FROM nbsql_named WHERE role = 'label') AS nbsql_label_type
+{%- endset -%}
 nbsql_mode AS (
     SELECT (SELECT count(*) FROM nbsql_base) > 0 AS reusing, count(CASE WHEN name = 'features' THEN 1 END) > 0 AS listed,
         max(CASE WHEN name = 'ngrams' THEN number END) AS ngrams, max(CASE WHEN name = 'token_pattern' THEN value END) AS token_pattern
@@ -15,13 +18,13 @@ nbsql_mode AS (
 ),
 nbsql_named AS (
     {#- A column that the base model knows keeps that spelling and type, so that shards have equal settings. #}
-    SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, lower(g.value) AS kind, c.name AS found, c.declared,
+    SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, CASE g.name WHEN 'monotone' THEN 'binned' ELSE lower(g.value) END AS kind, g.value, c.name AS found, c.declared,
         coalesce(b.feature, c.name) AS spelling,
         coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' WHEN g.name = 'decay_by' AND c.family = 'text' THEN 'time' ELSE c.family END) AS family
     FROM nbsql_given AS g
     LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
     LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    WHERE g.name IN ('label', 'weight', 'by', 'decay_by', 'features', 'exclude', 'kinds', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
+    WHERE g.name IN ('label', 'weight', 'by', 'decay_by', 'features', 'exclude', 'kinds', 'monotone', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
     SELECT c.*, nbsql_kind.reads FROM (
@@ -33,8 +36,8 @@ nbsql_chosen AS (
             FROM nbsql_columns LEFT JOIN nbsql_mistyped_columns AS d ON d.feature = name
         ){% else %}nbsql_columns{% endif %} AS c CROSS JOIN nbsql_mode AS m
         LEFT JOIN (
-            SELECT found, max(CASE WHEN role = 'kinds' THEN kind END) AS kind,
-                min(CASE WHEN role = 'features' THEN 1 WHEN role NOT IN ('kinds', 'split_time') THEN 0 END) = 1 AS wanted
+            SELECT found, max(CASE WHEN role IN ('kinds', 'monotone') THEN kind END) AS kind,
+                min(CASE WHEN role = 'features' THEN 1 WHEN role NOT IN ('kinds', 'monotone', 'split_time') THEN 0 END) = 1 AS wanted
             FROM nbsql_named GROUP BY found
         ) AS n ON n.found = c.name
         {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
@@ -49,8 +52,13 @@ nbsql_untyped AS (
     LEFT JOIN nbsql_given AS g ON g.name = d.name LEFT JOIN nbsql_base AS b ON b.part = d.name AND b.feature = ''
     {%- if 'priors' in names %}
     UNION ALL
-    SELECT CASE shape WHEN 'map' THEN 'prior' ELSE 'priors' END, '', CASE shape WHEN 'map' THEN {{ nbsql.named_class('key1', 'family', "substr(declared, 1, 7) IN ('DECIMAL', 'NUMERIC')") }} ELSE value END, number
-    FROM nbsql_given CROSS JOIN (SELECT max(family) AS family, max(declared) AS declared FROM nbsql_named WHERE role = 'label') AS nbsql_label_type WHERE name = 'priors'
+    SELECT CASE shape WHEN 'map' THEN 'prior' ELSE 'priors' END, '', CASE shape WHEN 'map' THEN {{ nbsql.named_class('key1', 'label_family', 'is_decimal') }} ELSE value END, number
+    FROM nbsql_given CROSS JOIN {{ label_type }} WHERE name = 'priors'
+    {%- endif %}
+    {%- if 'monotone' in names %}
+    UNION ALL
+    SELECT role, spelling, {{ nbsql.named_class('value', 'label_family', 'is_decimal') }}, NULL
+    FROM nbsql_named CROSS JOIN {{ label_type }} WHERE role = 'monotone'
     {%- endif %}
     UNION ALL
     SELECT CASE WHEN role IN ('weight', 'batch') THEN role || '_column' ELSE role END, '', spelling, CASE role WHEN 'by' THEN place END
@@ -106,7 +114,7 @@ nbsql_problems AS (
     FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
-    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
+    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
     GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
     UNION ALL
     SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'

@@ -17,7 +17,11 @@
      text_features     those that a model keeps of one column
      text_model_rows   the rows that they may take in the model
      price_of_a_row    the share of the log loss that a way to read a text must save, for each row that it adds to the
-                       model #}
+                       model
+     bands             those of a term in a plain model, unless `bins` is given
+     band_share        the least share of the rows in a band of numbers
+     category_share    the same for a category
+     band_rows         the fewest rows in either, unless there are very few in all #}
 {% macro tune_limits() %}
     {{ return({
         'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
@@ -25,6 +29,7 @@
         'fitted_rows': 15000, 'fitted_terms': 6000000, 'fit_steps': 60,
         'tried_cells': 4000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
         'text_features': 8, 'text_model_rows': 6000000, 'price_of_a_row': 1e-8,
+        'bands': 8, 'band_share': 0.03, 'category_share': 0.01, 'band_rows': 20,
     }) }}
 {% endmacro %}
 
@@ -100,6 +105,24 @@ FROM nbsql_rarity
 SELECT 1, 'tune needs an alpha above 0, because no weight can soften a probability of zero.', '', ''
 FROM nbsql_given
 WHERE name = 'alpha' AND number = 0
+UNION ALL
+SELECT 9, 'monotone names "' || n.name || '", which is not a feature.', '', ''
+FROM nbsql_named AS n
+WHERE role = 'monotone' AND found NOT IN (SELECT name FROM nbsql_chosen)
+UNION ALL
+SELECT 7, 'monotone names "' || found || '" twice.', '', ''
+FROM nbsql_named
+WHERE role = 'monotone'
+GROUP BY found
+HAVING count(*) > 1
+UNION ALL
+SELECT 7, 'A monotone column is binned, so "' || found || '" cannot be ' || kind || '. Drop it from kinds.', '', ''
+FROM nbsql_named
+WHERE role = 'kinds' AND kind <> 'binned' AND found IN (SELECT found FROM nbsql_named WHERE role = 'monotone')
+UNION ALL
+SELECT 7, 'A plain model has only bands and lists of words, so "' || found || '" cannot be ' || kind || '. Drop it from kinds.', '', ''
+FROM nbsql_named
+WHERE role = 'kinds' AND kind NOT IN ('categorical', 'binned', 'multinomial', 'presence') AND {{ nbsql.is_plain() }}
 {%- endmacro %}
 
 {% macro no_settings_to_tune() -%}

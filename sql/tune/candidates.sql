@@ -1,9 +1,9 @@
 {# What the search chooses among, and the rows on which it does so. #}
 
-{# Every candidate of the first round: the views of views.sql and of texts.sql, and the projections. Weights are kept
+{# Every candidate of the first round: the views of views.sql, texts.sql and plain.sql, and the projections. Weights are kept
    for two more sorts of candidate, which have no row here: the prior is candidate 0, and the bias of class k is
-   candidate -k. #}
-{% macro first_candidates(views, text_views, text_readings, sample) -%}
+   candidate -k. One that has a held_out_fold belongs to that split alone. #}
+{% macro first_candidates(views, text_views, plain_views, text_readings, sample) -%}
 WITH nbsql_all_candidates AS (
     SELECT v.*, reading
     FROM {{ views }} AS v
@@ -11,10 +11,21 @@ WITH nbsql_all_candidates AS (
     UNION ALL BY NAME
     FROM {{ text_views }}
     UNION ALL BY NAME
+    FROM {{ plain_views }}
+    UNION ALL BY NAME
     FROM ({{ nbsql.projection_candidates(views, sample) }})
 )
-SELECT * REPLACE (CAST(row_number() OVER (ORDER BY candidate NULLS LAST, feature, shrinkage) AS INT) AS candidate)
+SELECT * REPLACE (CAST(row_number() OVER (ORDER BY candidate NULLS LAST, feature, shrinkage, held_out_fold) AS INT) AS candidate)
 FROM nbsql_all_candidates
+{%- endmacro %}
+
+{# Each of `candidates` with the held_out_fold of each split that may use it. #}
+{% macro in_splits(candidates, splits) -%}
+(
+    SELECT c.* REPLACE (s.held_out_fold AS held_out_fold)
+    FROM {{ candidates }} AS c
+    JOIN {{ splits }} AS s ON s.held_out_fold = coalesce(c.held_out_fold, s.held_out_fold)
+)
 {%- endmacro %}
 
 {# One row of sizes:
@@ -43,6 +54,7 @@ nbsql_row_cost AS (
                 count(*) FILTER (list_contains(uses, 'alone')) AS weighed,
                 count(*) FILTER (list_contains(uses, 'asked')) AS members
             FROM {{ candidates }}
+            WHERE coalesce(held_out_fold, 0) = 0
         ),
         (SELECT coalesce(sum(len(tokens)), 0) AS tokens FROM {{ tokens }})
 )

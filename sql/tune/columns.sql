@@ -13,6 +13,9 @@
 
 {% macro has_kind(name) %}{{ nbsql.named_in('kinds', name) }}{% endmacro %}
 
+{# Whether the user has decided how a column is read. #}
+{% macro is_fixed(name) %}({{ nbsql.has_kind(name) }} OR {{ nbsql.named_in('monotone', name) }}){% endmacro %}
+
 {% macro named_like_id(name) -%}
 regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$')
 {%- endmacro %}
@@ -30,7 +33,7 @@ regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$
 {# Whether a column is a time whose later rows will lie beyond its `span` of seconds. Dates of birth will not. #}
 {% macro is_dated(name, span) -%}
 (CASE
-        WHEN {{ nbsql.has_kind(name) }} THEN false
+        WHEN {{ nbsql.is_fixed(name) }} THEN false
         WHEN {{ nbsql.named_in('split_time', name) }} THEN family IN ('number', 'time')
         ELSE family = 'time'
             AND {{ span }} < 30 * 365 * 86400
@@ -41,7 +44,7 @@ regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$
 {# A row for each feature column, with its textbook kind, what that reads, and its family. Then:
      present, different  the rows that have a value, and the values that they have
      has_gaps            some rows have none
-     is_fixed            the user gave its kind
+     is_fixed            the user gave its kind, or made it monotone
      is_whole            it holds whole numbers
      is_dated, span      see nbsql.is_dated
      is_prose            it is text to be read as tokens
@@ -69,7 +72,7 @@ nbsql_described_columns AS MATERIALIZED (
         coalesce(present < rows, false) AS has_gaps,
         family = 'number' AND reads IN ('number', 'bin') AND all_whole IS NOT false AS is_whole,
         {{ nbsql.is_dated('column_name', 'span') }} AS is_dated,
-        {{ nbsql.has_kind('column_name') }} AS is_fixed,
+        {{ nbsql.is_fixed('column_name') }} AS is_fixed,
         {{ nbsql.named_in('features', 'column_name') }} AS is_named,
         reads = 'category'
             AND family IN ('text', 'number')
@@ -140,8 +143,8 @@ GROUP BY column_name
 {%- endmacro %}
 
 {# The `profiles`, confirmed by `ratios` (column_name, ratio), with why a column is `dropped` if it is. A whole number
-   is an ID only if it runs with few gaps, and a text only if it rarely repeats. #}
-{% macro sorted_columns(profiles, ratios) -%}
+   is an ID only if it runs with few gaps, and a text only if it rarely repeats. `directions` is from nbsql.directions. #}
+{% macro sorted_columns(profiles, ratios, directions) -%}
 WITH nbsql_confirmed AS (
     SELECT * REPLACE (
         CASE
@@ -158,6 +161,8 @@ SELECT
     CASE
         WHEN reads <> 'tokens' AND different + CAST(has_gaps AS INT) < 2 THEN 'constant'
         WHEN is_unique AND NOT is_prose THEN 'ID'
+        WHEN is_contradicted THEN 'contradicted'
     END AS dropped
 FROM nbsql_confirmed
+LEFT JOIN {{ directions }} USING (column_name)
 {%- endmacro %}

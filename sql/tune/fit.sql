@@ -41,7 +41,7 @@ WITH nbsql_ridges AS (
         (
             SELECT greatest(count(*) / 5, 1)
             FROM {{ candidates }}
-            WHERE list_contains(uses, 'alone') AND reads <> 'tokens'
+            WHERE list_contains(uses, 'alone') AND reads <> 'tokens' AND coalesce(held_out_fold, 0) = 0
         ) AS usual_l2,
         {#- With only a few rows to a class, a free bias would learn which classes the sample happened to draw. #}
         (SELECT 0.1 + 20 * power(max(k) / count(*), 2) FROM {{ sample }}) AS bias_l2

@@ -125,14 +125,17 @@ GROUP BY ALL
 {%- endmacro %}
 
 {# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook
-   model's. #}
+   model's. Only the searched one can be plain. #}
 {% macro winner(judged) -%}
 SELECT j.contender
 FROM {{ judged }} AS j
 JOIN {{ judged }} AS textbook ON textbook.row_id = j.row_id AND textbook.contender = 'textbook'
 GROUP BY j.contender
-HAVING sum(j.share * (CAST(textbook.hit AS INT) - CAST(j.hit AS INT)))
-    <= {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> textbook.hit THEN j.share * j.share ELSE 0 END)) + 1e-12
+HAVING CASE
+    WHEN {{ nbsql.is_plain() }} THEN j.contender = 'searched'
+    ELSE sum(j.share * (CAST(textbook.hit AS INT) - CAST(j.hit AS INT)))
+        <= {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> textbook.hit THEN j.share * j.share ELSE 0 END)) + 1e-12
+END
 {#- The softened model's weight was chosen by the rows that judge it, so it must gain more than luck would give it. #}
 ORDER BY
     round(sum(j.share * j.loss) + CASE WHEN j.contender = 'softened' THEN 2 / count(*) ELSE 0 END, 5),
@@ -178,10 +181,12 @@ nbsql_split_weights AS (
     SELECT
         candidate,
         sum(portion * weight) FILTER (held_out_fold = (SELECT max(held_out_fold) FROM {{ splits }})) AS final_weight,
-        sum(portion * weight) FILTER (held_out_fold = 0) AS earlier_weight
+        {#- In a plain model, each split has its own candidate of a column. #}
+        max(sum(portion * weight) FILTER (held_out_fold = 0)) OVER (PARTITION BY feature) AS earlier_weight
     FROM {{ fits }}
     JOIN nbsql_winning_rounds USING (round)
-    GROUP BY candidate
+    LEFT JOIN (SELECT candidate, feature FROM {{ candidates }}) USING (candidate)
+    GROUP BY candidate, feature
 )
 SELECT candidate, CASE WHEN is_dated THEN least(final_weight, earlier_weight) ELSE final_weight END AS weight
 FROM nbsql_split_weights
@@ -194,5 +199,5 @@ WHERE final_weight IS NOT NULL AND (earlier_weight IS NOT NULL OR is_dated IS NO
 UNION ALL
 SELECT candidate, 1
 FROM {{ candidates }}, {{ budget }}
-WHERE hopeless IS NOT NULL AND feature = column_name
+WHERE hopeless IS NOT NULL AND feature = column_name AND parent IS NULL
 {%- endmacro %}

@@ -10,7 +10,7 @@ SELECT
     CAST(row_number() OVER (ORDER BY column_name) AS INT) AS dimension,
     any_value(list_filter(settings, lambda nbsql__s: nbsql__s.part = 'edge')) AS edges
 FROM {{ views }}
-WHERE kind = 'gaussian' AND {{ nbsql.setting_number('edge') }} IS NOT NULL
+WHERE kind = 'gaussian' AND list_contains(uses, 'alone') AND {{ nbsql.setting_number('edge') }} IS NOT NULL
 GROUP BY column_name
 QUALIFY dimension <= 1000
 {%- endmacro %}

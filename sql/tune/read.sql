@@ -29,7 +29,7 @@ SELECT
     feature,
     CASE
         WHEN part = 'kind'
-            AND NOT {{ nbsql.has_kind('feature') }}
+            AND NOT {{ nbsql.is_fixed('feature') }}
             AND feature IN (SELECT column_name FROM {{ lengths }} WHERE family = 'number' AND length > 15.5)
         THEN 'categorical'
         ELSE value
@@ -40,7 +40,7 @@ WHERE part <> 'edge'
 {%- endmacro %}
 
 {# `settings` under which each number and each text is read as it stands, with no bins and no tokens. #}
-{% macro plain_settings(settings) -%}
+{% macro raw_settings(settings) -%}
 SELECT
     part,
     feature,
@@ -60,8 +60,8 @@ FROM {{ settings }}
      value          its text, or '' for a number or a time; NULL if it is missing
      x              the number, or the time in seconds
      list, amounts  the items of a list or a map, and the counts of a map #}
-{% macro drawn_cells(drawn, plain_settings) -%}
-WITH {{ nbsql.read_rows('(SELECT source_row.*, drawn_id AS nbsql__row FROM ' ~ drawn ~ ')', plain_settings) }},
+{% macro drawn_cells(drawn, raw_settings) -%}
+WITH {{ nbsql.read_rows('(SELECT source_row.*, drawn_id AS nbsql__row FROM ' ~ drawn ~ ')', raw_settings) }},
 {{ nbsql.runtime_shown('nbsql_row_cells', 'nbsql__row') }}
 SELECT nbsql__row AS drawn_id, feature AS column_name, value, x, NULL AS list, NULL AS amounts
 FROM nbsql_shown
@@ -81,7 +81,7 @@ JOIN {{ sample }} USING (drawn_id)
 {# (candidate, row_id, value, x): what each view that reads no tokens sees in each row of the sample. #}
 {% macro observed_values(views, drawn, sample, textbook) -%}
 {% set rows %}(SELECT source_row.*, row_id AS nbsql__row FROM {{ drawn }} JOIN {{ sample }} USING (drawn_id)){% endset -%}
-WITH nbsql_read_views AS MATERIALIZED (FROM {{ views }} WHERE reads <> 'tokens' AND len(uses) > 0),
+WITH nbsql_read_views AS MATERIALIZED (FROM {{ views }} WHERE reads <> 'tokens' AND uses NOT IN ([], ['landmark'])),
 nbsql_view_settings AS MATERIALIZED ({{ nbsql.settings_of('nbsql_read_views', textbook) }}),
 {{ nbsql.read_rows(rows, 'nbsql_view_settings') }},
 nbsql_numbered_plan AS MATERIALIZED (
@@ -97,7 +97,7 @@ CROSS JOIN nbsql_numbered_plan
 {%- endmacro %}
 
 {# (reading, row_id, tokens, amounts): lists of the tokens that each of `text_readings` finds in a row, as hashes, and
-   of what each adds. #}
+   of what each adds. A plain model must name its tokens, so for that they are also listed as `words`. #}
 {% macro observed_tokens(text_readings, cells, textbook) -%}
 {% set numbered %}
     SELECT nbsql_readings.*, t.reading AS number
@@ -127,7 +127,8 @@ SELECT
     number AS reading,
     row_id,
     list(CAST(hash(value) >> 32 AS UINTEGER)) AS tokens,
-    list({{ nbsql.as_float('amount') }}) AS amounts
+    list({{ nbsql.as_float('amount') }}) AS amounts,
+    list(value) FILTER ({{ nbsql.is_plain() }}) AS words
 FROM nbsql_tokens
 GROUP BY number, row_id
 {%- endmacro %}

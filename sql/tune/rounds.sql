@@ -88,14 +88,14 @@ WHERE false
    only be the leading fit again. #}
 {% macro pool(round, leading_fit, grown, candidates, splits, classes) -%}
 WITH nbsql_first_pool AS (
-    SELECT candidate, 0 AS weight FROM {{ candidates }} WHERE list_contains(uses, 'alone')
+    SELECT held_out_fold, candidate, 0 AS weight FROM {{ candidates }} WHERE list_contains(uses, 'alone')
     UNION ALL
-    SELECT 0, 1
+    SELECT NULL, 0, 1
     UNION ALL
-    SELECT -k, 0 FROM {{ classes }}
+    SELECT NULL, -k, 0 FROM {{ classes }}
 )
 SELECT held_out_fold, candidate, weight
-FROM nbsql_first_pool, {{ splits }}, {{ round }}
+FROM {{ nbsql.in_splits('nbsql_first_pool', splits) }}, {{ round }}
 WHERE task = 'views'
 UNION ALL
 SELECT held_out_fold, candidate, 0
@@ -103,7 +103,7 @@ FROM {{ grown }}
 UNION ALL
 {#- The smallest way to read a text gets another chance when a larger one is dropped. #}
 SELECT held_out_fold, candidate, 0
-FROM {{ candidates }}
+FROM (SELECT candidate, column_name, is_smallest FROM {{ candidates }})
 JOIN (SELECT DISTINCT held_out_fold, column_name FROM {{ leading_fit }} WHERE NOT pays_its_way) USING (column_name)
 ANTI JOIN {{ leading_fit }} USING (held_out_fold, candidate)
 WHERE is_smallest
@@ -136,7 +136,7 @@ WITH nbsql_priced AS (
             OR round > 2
             OR credit * credit / 6 > {{ limits.price_of_a_row }} * model_rows * summed_loss AS pays_its_way
     FROM {{ fits }} AS f
-    LEFT JOIN {{ candidates }} USING (candidate)
+    LEFT JOIN (SELECT * EXCLUDE (held_out_fold) FROM {{ candidates }}) USING (candidate)
     WINDOW same_reading AS (PARTITION BY round, held_out_fold, reading)
 )
 SELECT

@@ -36,12 +36,12 @@
 {% macro drawing_steps() %}
     {{ return([
         nbsql.step('nbsql_class_sizes'),
-        nbsql.step('nbsql_budget', nbsql.sample_budget('nbsql_class_sizes', 'nbsql_lengths')),
+        nbsql.step('nbsql_budget', nbsql.sample_budget(nbsql.checked_classes('nbsql_class_sizes', 'nbsql_defined'), 'nbsql_lengths')),
         nbsql.step('nbsql_draw_shares', nbsql.draw_shares('nbsql_class_sizes', 'nbsql_budget')),
         nbsql.step('nbsql_drawn', title='Drawing a sample'),
         nbsql.step('nbsql_textbook', nbsql.with_codes('nbsql_defined', 'nbsql_lengths')),
-        nbsql.step('nbsql_plain_settings', nbsql.plain_settings('nbsql_textbook')),
-        nbsql.step('nbsql_drawn_cells', nbsql.drawn_cells('nbsql_drawn', 'nbsql_plain_settings'), large=true),
+        nbsql.step('nbsql_raw_settings', nbsql.raw_settings('nbsql_textbook')),
+        nbsql.step('nbsql_drawn_cells', nbsql.drawn_cells('nbsql_drawn', 'nbsql_raw_settings'), large=true),
         nbsql.step('nbsql_distinct_rows', nbsql.distinct_rows('nbsql_drawn', 'nbsql_drawn_cells', 'nbsql_textbook')),
         nbsql.step('nbsql_sample', nbsql.dealt_rows('nbsql_distinct_rows')),
         nbsql.step('nbsql_scheme', nbsql.fold_scheme('nbsql_sample', 'nbsql_budget')),
@@ -55,7 +55,8 @@
     {{ return([
         nbsql.step('nbsql_profiles', nbsql.column_profiles(cells, textbook, 'nbsql_budget'), 'Sorting out the columns'),
         nbsql.step('nbsql_ratios'),
-        nbsql.step('nbsql_sorted_columns', nbsql.sorted_columns('nbsql_profiles', 'nbsql_ratios')),
+        nbsql.step('nbsql_directions', nbsql.directions(cells, sample, textbook)),
+        nbsql.step('nbsql_sorted_columns', nbsql.sorted_columns('nbsql_profiles', 'nbsql_ratios', 'nbsql_directions')),
         nbsql.step('nbsql_counting_plan',
             nbsql.counting_plan('nbsql_sorted_columns', sample, 'nbsql_scheme', 'nbsql_budget')),
         nbsql.step('nbsql_source_counts', large=true),
@@ -71,14 +72,32 @@
             nbsql.observed_tokens('nbsql_text_readings', cells, textbook), 'Reading the tokens', large=true),
         nbsql.step('nbsql_text_views',
             nbsql.text_views('nbsql_text_readings', 'nbsql_observed_tokens', sample, 'nbsql_budget', textbook)),
+    ] + nbsql.banding_steps() + [
         nbsql.step('nbsql_candidates',
-            nbsql.first_candidates('nbsql_proposed_views', 'nbsql_text_views', 'nbsql_text_readings', sample)),
+            nbsql.first_candidates('nbsql_proposed_views', 'nbsql_text_views', 'nbsql_plain_views', 'nbsql_text_readings', sample)),
         nbsql.step('nbsql_codes', nbsql.member_codes('nbsql_observed', 'nbsql_candidates')),
         nbsql.step('nbsql_coded_rows', nbsql.coded_rows('nbsql_observed', 'nbsql_codes', sample), large=true),
     ]) }}
 {% endmacro %}
 
+{# These give no rows unless the model is to be plain. #}
+{% macro banding_steps() %}
+    {% set splits, counts, views = 'nbsql_plain_splits', 'nbsql_parent_counts', 'nbsql_proposed_views' %}
+    {{ return([
+        nbsql.step(splits, nbsql.plain_splits('nbsql_sample', 'nbsql_scheme')),
+        nbsql.step(counts,
+            nbsql.parent_counts(splits, views, 'nbsql_observed', 'nbsql_text_readings', 'nbsql_observed_tokens', 'nbsql_sample'),
+            large=true),
+        nbsql.step('nbsql_number_bands', nbsql.number_bands(splits, counts, views, 'nbsql_sorted_columns')),
+        nbsql.step('nbsql_value_bands', nbsql.value_bands(splits, counts, views)),
+        nbsql.step('nbsql_plain_views',
+            nbsql.plain_views('nbsql_number_bands', 'nbsql_value_bands', views, 'nbsql_text_readings', 'nbsql_sample')),
+    ]) }}
+{% endmacro %}
+
 {% macro counting_steps() %}
+    {% set values = nbsql.with_banded_values('nbsql_observed', 'nbsql_candidates', 'nbsql_parent_counts') %}
+    {% set tokens = nbsql.with_listed_tokens('nbsql_observed_tokens', 'nbsql_candidates') %}
     {% set candidates, sample, classes = 'nbsql_candidates', 'nbsql_sample', 'nbsql_classes' %}
     {% set scored, blocks, splits, models = 'nbsql_scored', 'nbsql_blocks', 'nbsql_splits', 'nbsql_fold_models' %}
     {% set numbers, means, textbook = 'nbsql_standard_numbers', 'nbsql_class_means', 'nbsql_textbook' %}
@@ -94,11 +113,11 @@
             large=true),
         nbsql.step('nbsql_view_terms',
             nbsql.view_terms(
-                candidates, 'nbsql_observed', 'nbsql_unsampled', sample, scored, splits, models, classes, textbook),
+                candidates, values, 'nbsql_unsampled', sample, scored, splits, models, classes, textbook),
             large=true),
         nbsql.step('nbsql_token_terms',
             nbsql.token_terms(
-                candidates, 'nbsql_observed_tokens', 'nbsql_sample_cells', sample, scored, splits, classes, textbook),
+                candidates, tokens, 'nbsql_sample_cells', sample, scored, splits, classes, textbook),
             large=true),
         nbsql.step(numbers, nbsql.standard_numbers(candidates, 'nbsql_observed'), large=true),
         nbsql.step(means, nbsql.class_means(numbers, sample, models, classes)),
@@ -162,6 +181,8 @@
 {# The steps after the rounds. #}
 {% macro closing_steps() %}
     {% set candidates, textbook, weights = 'nbsql_candidates', 'nbsql_textbook', 'nbsql_winning_weights' %}
+    {% set flat = nbsql.flat_columns('nbsql_directions', weights, candidates) %}
+    {% set cautions = '(FROM nbsql_cautions UNION ALL ' ~ nbsql.flat_cautions(flat) ~ ')' %}
     {{ return([
         nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
         nbsql.step('nbsql_blended', nbsql.blended_margins('nbsql_contenders', 'nbsql_margins'), large=true),
@@ -174,9 +195,8 @@
                 'nbsql_verdict', 'nbsql_contenders', 'nbsql_fits', 'nbsql_splits', candidates, 'nbsql_sorted_columns',
                 'nbsql_budget')),
         nbsql.step('nbsql_chosen',
-            nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', textbook)),
-        nbsql.step('nbsql_notes',
-            nbsql.validation_notes('nbsql_validated', 'nbsql_scheme', 'nbsql_cautions', 'nbsql_sorted_columns')),
+            nbsql.chosen_features(weights, candidates, 'nbsql_grown', 'nbsql_loadings', 'nbsql_standard_numbers', flat, textbook)),
+        nbsql.step('nbsql_notes', nbsql.validation_notes('nbsql_validated', 'nbsql_scheme', cautions, 'nbsql_sorted_columns')),
         nbsql.step('nbsql_tuned_settings',
             nbsql.tuned_settings(
                 'nbsql_chosen', weights, 'nbsql_classes', 'nbsql_notes', 'nbsql_sorted_columns', candidates, textbook)),

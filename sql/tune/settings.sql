@@ -79,8 +79,8 @@ EXISTS (FROM {{ textbook }} WHERE part = 'kind' AND value IN ({{ nbsql.prior_kin
 {%- endmacro %}
 
 {# (feature, column_name, kind, settings, weight) for the features that `weights` (candidate, weight) stand for. The
-   members of interactions and grids come along, with a weight of 0 if they have none. #}
-{% macro chosen_features(weights, candidates, grown, loadings, numbers, textbook) -%}
+   members of interactions and grids come along, with a weight of 0 if they have none. `flat` is from nbsql.flat_columns. #}
+{% macro chosen_features(weights, candidates, grown, loadings, numbers, flat, textbook) -%}
 WITH nbsql_chosen_joints AS MATERIALIZED (
     SELECT
         kind, members, settings,
@@ -122,6 +122,8 @@ CROSS JOIN {{ nbsql.column_names(textbook) }}
 UNION ALL
 SELECT {{ nbsql.unique_name('wanted_name', 'column_name') }}, column_name, 'projection', settings, 1
 FROM ({{ nbsql.projection_settings(weights, candidates, loadings, numbers) }}), {{ nbsql.column_names(textbook) }}
+UNION ALL
+{{ nbsql.flat_features(flat) }}
 {%- endmacro %}
 
 {# A feature of weight 0, for a model that would otherwise have no feature, or none that lets it use its prior. It reads
@@ -137,7 +139,7 @@ SELECT
 FROM (SELECT *, family = 'text' AND (is_unique OR is_prose) AS is_unread FROM {{ columns }})
 JOIN {{ candidates }} AS c USING (column_name)
 CROSS JOIN {{ nbsql.column_names(textbook) }}
-WHERE feature = column_name AND (
+WHERE feature = column_name AND parent IS NULL AND (
     SELECT count(*) = 0 OR {{ nbsql.uses_prior(textbook) }} AND NOT bool_or(kind IN ({{ nbsql.prior_kinds() }}))
     FROM {{ features }}
 )
@@ -162,6 +164,8 @@ UNION ALL
 SELECT 'bias', '', class_key, round(weight, 3) + 0
 FROM {{ weights }}
 JOIN {{ classes }} ON candidate = -k
+UNION ALL
+{{ nbsql.landmarks(features, candidates) }}
 UNION ALL
 FROM {{ notes }}
 {%- endmacro %}

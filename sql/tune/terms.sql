@@ -123,6 +123,13 @@ HAVING count(value) > 0
      observed  (candidate, row_id, value)
      counts    as nbsql.fold_counts gives them #}
 {% macro value_points(names, tried, observed, counts, scored, models, classes, textbook) -%}
+{% set monotone_bins -%}
+(
+    SELECT DISTINCT candidate AS feature, k AS subject, unnest(range(len([s FOR s IN settings IF s.part = 'edge']) + 1)) AS bin
+    FROM {{ tried }}
+    JOIN {{ classes }} ON class_key = list_filter(settings, lambda s: s.part = 'monotone')[1].value
+)
+{%- endset -%}
 WITH nbsql_tried_models AS MATERIALIZED (
     {{ nbsql.few('SELECT held_out_fold, candidate, fold, left_out FROM ' ~ tried ~ ' JOIN ' ~ models ~ ' USING (held_out_fold)') }}
 ),
@@ -147,9 +154,22 @@ nbsql_features AS MATERIALIZED (
 nbsql_counts AS NOT MATERIALIZED (SELECT *, class_label AS k FROM nbsql_fold_model),
 {{ nbsql.totals('nbsql_fold_model', false) }},
 {{ nbsql.terms(nbsql.kinds() | selectattr('name', 'in', names) | list, false) }},
+{%- if 'binned' in names %}
+nbsql_monotone_bins AS MATERIALIZED {{ monotone_bins }},
+{%- endif %}
 nbsql_met AS MATERIALIZED (
     SELECT group_key, feature AS candidate, value, list(k) AS ks, list(points) AS points
+    {%- if 'binned' in names %}
+    FROM (
+        SELECT group_key, feature, value, k, points
+        FROM nbsql_terms
+        WHERE coalesce(value, '-1') = '-1' OR feature NOT IN (SELECT feature FROM nbsql_monotone_bins)
+        UNION ALL
+        {{ nbsql.monotone_points('nbsql_terms', 'nbsql_monotone_bins') }}
+    )
+    {%- else %}
     FROM nbsql_terms
+    {%- endif %}
     GROUP BY group_key, feature, value
 ),
 nbsql_unmet AS MATERIALIZED (
@@ -231,7 +251,7 @@ WITH nbsql_weighable AS MATERIALIZED (
     {{ nbsql.few('FROM ' ~ candidates ~ " WHERE list_has_any(uses, ['alone', 'textbook'])") }}
 ),
 nbsql_weighable_curves AS MATERIALIZED (FROM nbsql_weighable WHERE reads = 'number'),
-nbsql_tried_views AS MATERIALIZED (FROM nbsql_weighable, {{ splits }} WHERE reads IN ('category', 'bin')),
+nbsql_tried_views AS MATERIALIZED (FROM {{ nbsql.in_splits('nbsql_weighable', splits) }} WHERE reads IN ('category', 'bin')),
 nbsql_weighable_values AS NOT MATERIALIZED (
     SELECT candidate, row_id, value
     FROM {{ observed }}

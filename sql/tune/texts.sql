@@ -24,10 +24,11 @@ nbsql_ways_to_read(place, is_for_text, note, longest, reads_as, amount, bytes_pe
 ),
 nbsql_allowed_readings AS (
     SELECT
-        column_name, kind, is_fixed, place, reads_as, amount, bytes_per_character,
+        column_name, kind, is_fixed, place, reads_as, bytes_per_character,
+        CASE WHEN {{ nbsql.is_plain() }} THEN 'presence' ELSE amount END AS amount,
         coalesce(given_ngrams, longest) AS ngrams,
         CASE
-            WHEN is_for_text THEN coalesce(given_pattern, '{{ nbsql.symbols_pattern() }}')
+            WHEN is_for_text AND NOT {{ nbsql.is_plain() }} THEN coalesce(given_pattern, '{{ nbsql.symbols_pattern() }}')
             ELSE given_pattern
         END AS pattern,
         CASE
@@ -40,6 +41,7 @@ nbsql_allowed_readings AS (
         AND is_for_text = (family = 'text')
         AND CASE
             WHEN place = 1 THEN true
+            WHEN {{ nbsql.is_plain() }} THEN false
             WHEN is_for_text
                 THEN given_ngrams IS NULL AND (reads_as IS DISTINCT FROM 'characters' OR given_pattern IS NULL)
             ELSE kind IN ('multinomial', 'complement')
@@ -133,7 +135,7 @@ nbsql_smoothed_readings AS (
         WHEN kind IN ('multinomial', 'presence') THEN smoothed_kind = 'multinomial'
         ELSE smoothed_kind IS NULL
     END
-    WHERE place = 1 OR place > 1 AND model_rows <= {{ limits.text_model_rows }} / 2
+    WHERE (place = 1 OR place > 1 AND model_rows <= {{ limits.text_model_rows }} / 2) AND NOT {{ nbsql.is_plain() }}
 ),
 nbsql_named_readings AS (
     SELECT

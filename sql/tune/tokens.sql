@@ -9,7 +9,7 @@
 WITH RECURSIVE nbsql_token_candidates AS MATERIALIZED (
     SELECT *, row_number() OVER (PARTITION BY reading ORDER BY candidate) AS smoothing
     FROM {{ candidates }}
-    WHERE reading IS NOT NULL
+    WHERE reading IS NOT NULL AND coalesce(held_out_fold, 0) IN (FROM {{ splits }})
 ),
 nbsql_turns AS MATERIALIZED (
     SELECT *, row_number() OVER (ORDER BY reading, fold) AS turn
@@ -78,9 +78,12 @@ nbsql_token_counts AS MATERIALIZED (
     GROUP BY ALL
 ),
 nbsql_wanted_tokens AS MATERIALIZED (
-    SELECT row_id, group_key, unnest(tokens) AS value, unnest(amounts) AS amount
-    FROM nbsql_own_tokens
-    JOIN nbsql_wanted_rows USING (row_id)
+    FROM (
+        SELECT row_id, group_key, unnest(tokens) AS value, unnest(amounts) AS amount
+        FROM nbsql_own_tokens
+        JOIN nbsql_wanted_rows USING (row_id)
+    )
+    WHERE value <> {{ nbsql.unlisted_token() }}
 ),
 nbsql_totals AS MATERIALIZED (
     SELECT * REPLACE (coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met)

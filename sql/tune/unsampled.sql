@@ -5,7 +5,8 @@
      names                 the columns to count, if any
      clock, period_starts  the column that dates the rows, and the first time of each fold but the earliest
    Nothing is counted where a sampled row may have its like among the others: with split_by or a gap, or with many
-   copies, whose share in a sample shrinks with the sample. Nor is it where rows decay. #}
+   copies, whose share in a sample shrinks with the sample. Nor is it where rows decay, or for a plain model,
+   which keeps only common values. #}
 {% macro counting_plan(columns, sample, scheme, budget) -%}
 WITH nbsql_fold_starts AS (
     SELECT min(time) AS start
@@ -18,6 +19,7 @@ SELECT
         WHEN total > 2 * (s.rows + copies)
             AND split_by IS NULL
             AND NOT has_gap
+            AND NOT {{ nbsql.is_plain() }}
             AND (SELECT min(decay) = 1 FROM {{ sample }})
             AND tests_trends
             AND (copies < 10 OR copies * total / s.rows / s.rows < 0.1)

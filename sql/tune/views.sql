@@ -13,7 +13,8 @@
                level too.
      levels    how many values it can take; any number above 1 for a curve
      uses      a list of what it may be: 'alone', a feature with a weight of its own; 'coarse' or 'fine', a member of an
-               interaction, which draws on one of those two sets; 'asked', a member of a grid #}
+               interaction, which draws on one of those two sets; 'asked', a member of a grid; 'banded', what a plain model
+               makes its bands of; 'landmark', the ranges that reasons name #}
 
 {# A category as it stands. A whole number that repeats may be a code, such as a postcode. #}
 {% macro category__view(columns, cells) -%}
@@ -86,52 +87,40 @@ JOIN nbsql_widths ON NOT lean OR var_smoothing < 1
 WHERE reads = 'number' AND NOT is_dated AND (different >= 3 OR is_fixed)
 {%- endmacro %}
 
-{# Quantile bins of several widths. A dated column has only four, of which later rows will fall in the last. #}
+{# Quantile bins of several widths. A dated column has only four, of which later rows will fall in the last. A monotone one has only
+   the finest, alone. #}
 {% macro bins__view(columns, cells) -%}
-WITH nbsql_binnable AS MATERIALIZED (
-    FROM {{ columns }}
-    WHERE kind = 'binned' OR reads = 'number' AND NOT is_fixed
-),
-nbsql_sample_size AS (SELECT max(row_id) + 1 AS rows FROM {{ cells }}),
+WITH nbsql_sample_size AS (SELECT max(row_id) + 1 AS rows, CASE WHEN rows > 2000 THEN 64 ELSE 16 END AS finest FROM {{ cells }}),
 nbsql_binnings AS MATERIALIZED (
-    SELECT column_name, has_gaps, usual, CAST(coalesce({{ nbsql.given_number('bins') }}, size) AS INT) AS bins, use
-    FROM nbsql_binnable, nbsql_sample_size,
-        (VALUES (4, 'alone'), (16, 'alone'), (64, 'alone'), (4, 'coarse'), (12, 'fine'), (16, 'asked')) AS nbsql_sizes(size, use)
-    WHERE CASE WHEN lean THEN size = 16 ELSE size < 64 OR rows > 2000 END
-        AND (NOT is_dated OR tests_trends AND size = 4 AND use = 'alone')
+    SELECT
+        column_name, has_gaps, usual, use,
+        family = 'time' AS is_time,
+        CAST(CASE WHEN use IN ('banded', 'landmark') THEN size ELSE coalesce({{ nbsql.given_number('bins') }}, size) END AS INT) AS bins
+    FROM {{ columns }}, nbsql_sample_size, (
+        VALUES (4, 'alone'), (16, 'alone'), (64, 'alone'), (4, 'coarse'), (12, 'fine'), (16, 'asked'), (4, 'landmark'), (4, 'banded'), (64, 'banded')
+    ) AS nbsql_sizes(size, use)
+    WHERE reads IN ('bin', 'number') AND (use = 'banded') = {{ nbsql.is_plain() }} AND CASE
+        WHEN use = 'landmark' THEN true
+        WHEN is_fixed AND kind <> 'binned' THEN false
+        WHEN is_dated THEN tests_trends AND size = 4 AND (use = 'banded' OR use = 'alone' AND NOT lean)
+        WHEN use = 'banded' THEN size = 64
+        WHEN lean THEN size = 16 AND use = 'alone'
+        WHEN subject_key IS NOT NULL THEN size = finest AND use = 'alone'
+        ELSE size <= finest
+    END
+),
+nbsql_cuttings AS MATERIALIZED (
+    SELECT column_name, is_time, bins, CASE WHEN bool_or(use = 'banded') THEN 0.5 ELSE 0.25 END AS leeway
+    FROM nbsql_binnings
+    GROUP BY column_name, is_time, bins
 ),
 nbsql_number_counts AS (
     {#- A few thousand rows place edges well. #}
     SELECT column_name, x, count(*) AS n
     FROM {{ cells }}
-    SEMI JOIN nbsql_binnable USING (column_name)
     WHERE x IS NOT NULL AND row_id % (SELECT greatest(1, rows // 5000) FROM nbsql_sample_size) = 0
     GROUP BY ALL
-),
-nbsql_cuttings AS MATERIALIZED (
-    SELECT column_name, bins, row_number() OVER () * 10000 + bins AS cutting
-    FROM (SELECT DISTINCT column_name, bins FROM nbsql_binnings)
-),
-nbsql_capped_counts AS (
-    {#- A dominant value such as zero counts as one bin's worth of rows, so that the spare bins go to the other
-        values. #}
-    SELECT
-        cutting AS feature,
-        x,
-        CASE
-            WHEN count(*) OVER own <= bins THEN 1
-            ELSE least(n, ceil(
-                sum(CASE WHEN is_dominant THEN 0 ELSE n END) OVER own / (bins - sum(CAST(is_dominant AS INT)) OVER own)
-            ))
-        END AS n
-    FROM (
-        SELECT cutting, bins, x, n, n > sum(n) OVER (PARTITION BY cutting) / bins AS is_dominant
-        FROM nbsql_number_counts
-        JOIN nbsql_cuttings USING (column_name)
-    )
-    WINDOW own AS (PARTITION BY cutting)
-),
-{{ nbsql.quantile_edges('nbsql_capped_counts', 'feature % 10000') }}
+)
 SELECT
     column_name,
     'binned' AS kind,
@@ -140,15 +129,10 @@ SELECT
     coalesce(len(edges), 0) + 1 + CAST(has_gaps AS INT) AS levels,
     [use] AS uses
 FROM nbsql_binnings
-JOIN nbsql_cuttings USING (column_name, bins)
-LEFT JOIN (
-    SELECT feature AS cutting, list_sort(list(DISTINCT edge)) AS edges
-    FROM nbsql_edges
-    GROUP BY feature
-) USING (cutting)
+LEFT JOIN ({{ nbsql.round_edges('nbsql_cuttings', 'nbsql_number_counts') }}) USING (column_name, bins)
 {%- endmacro %}
 
-{% macro every_use() %}['alone', 'coarse', 'fine', 'asked']{% endmacro %}
+{% macro every_use() %}['alone', 'coarse', 'fine', 'asked', 'banded']{% endmacro %}
 
 {# Each column as `train` would read it, with no note. The use 'textbook' makes it part of the model that a tuned one
    must beat. #}
@@ -188,7 +172,8 @@ WITH nbsql_useful_columns AS MATERIALIZED (
     SELECT
         c.*,
         classes, lean, tests_trends, zone,
-        {{ nbsql.setting_if('has_gaps', 'missing', n=1) }} || {{ nbsql.row_smoothing(sample) }} AS usual
+        {{ nbsql.setting_if('has_gaps', 'missing', n=1) }} || {{ nbsql.row_smoothing(sample) }}
+            || {{ nbsql.setting_if('subject_key IS NOT NULL', 'monotone', 'subject_key') }} AS usual
     FROM {{ columns }} AS c
     LEFT JOIN {{ zones }} AS z ON z.name = c.column_name
     CROSS JOIN (SELECT classes, lean FROM {{ budget }} WHERE hopeless IS NULL)
@@ -209,8 +194,9 @@ nbsql_distinct_views AS (
         max(levels) AS levels,
         list_distinct(flatten(list(
             CASE
-                WHEN lean OR levels > {{ nbsql.few_values() }} THEN list_intersect(uses, ['alone', 'textbook'])
-                ELSE uses
+                WHEN {{ nbsql.is_plain() }} THEN list_intersect(uses, ['banded', 'textbook'])
+                WHEN lean OR levels > {{ nbsql.few_values() }} THEN list_intersect(uses, ['alone', 'textbook', 'landmark'])
+                ELSE list_filter(uses, lambda use: use <> 'banded')
             END
         ))) AS uses
     FROM nbsql_proposals, (SELECT lean FROM {{ budget }})

@@ -9,18 +9,18 @@ SELECT 'considered' AS part, column_name AS feature, CASE WHEN is_fixed THEN kin
 FROM {{ columns }}
 WHERE dropped IS NULL
 UNION ALL
-SELECT 'tuned_with', name, CASE name WHEN 'token_pattern' THEN value ELSE CAST(number AS VARCHAR) END, NULL
+SELECT 'tuned_with', name, CASE name WHEN 'token_pattern' THEN value WHEN 'plain' THEN '1' ELSE CAST(number AS VARCHAR) END, NULL
 FROM nbsql_given
-WHERE name IN ({{ nbsql.literals(nbsql.recorded_options()) }})
+WHERE name IN ({{ nbsql.literals(nbsql.recorded_options()) }}) AND (name <> 'plain' OR {{ nbsql.is_plain() }})
 {%- endmacro %}
 
-{% macro recorded_options() %}{{ return(['alpha', 'prior_alpha', 'var_smoothing', 'ngrams', 'token_pattern', 'bins']) }}{% endmacro %}
+{% macro recorded_options() %}{{ return(['alpha', 'prior_alpha', 'var_smoothing', 'ngrams', 'token_pattern', 'bins', 'plain']) }}{% endmacro %}
 
 {# The options of cross_validate that each search takes as they are. #}
 {% macro inherited_options() %}{{ return(['seed', 'split_by', 'split_time', 'gap', 'period']) }}{% endmacro %}
 
 {# The other options of those searches, from the `settings` of the cross-validation and its nbsql_given. It has no rows unless the
-   settings were tuned. `part` is an option's name, `feature` a key of `kinds`, and `n` a number or a place among `by`.
+   settings were tuned. `part` is an option's name, `feature` a key of `kinds` or `monotone`, and `n` a number or a place among `by`.
    A model that does not record the columns that it considered is searched among those that it reads. #}
 {% macro search_options(settings) -%}
 WITH nbsql_tuned AS (
@@ -48,6 +48,11 @@ SELECT 'features', '', name, NULL FROM nbsql_choosable
 UNION ALL
 SELECT 'kinds', name, kind, NULL FROM nbsql_choosable WHERE kind <> ''
 UNION ALL
+SELECT m.part, c.value, m.value, NULL
+FROM nbsql_tuned AS m
+JOIN nbsql_tuned AS c ON c.part = 'column' AND c.feature = m.feature
+WHERE m.part = 'monotone'
+UNION ALL
 SELECT feature, '', max(value), CASE WHEN feature <> 'token_pattern' THEN {{ nbsql.as_real('max(value)') }} END
 FROM nbsql_tuned
 WHERE part = 'tuned_with' AND feature IN ({{ nbsql.literals(nbsql.recorded_options()) }})
@@ -67,8 +72,8 @@ SELECT * FROM ({{ nbsql.search_options('nbsql_asked') }}) AS nbsql_options ORDER
     {% set options = {'within_fold': true} %}
     {% for name in nbsql.inherited_options() if given.get(name) is not none %}{% do options.update({name: given[name]}) %}{% endfor %}
     {% for row in rows %}
-        {% if row.part == 'kinds' %}
-            {% if nbsql.column_or_none(source, row.feature) %}{% do options.setdefault('kinds', {}).update({row.feature: row.value}) %}{% endif %}
+        {% if row.part in ('kinds', 'monotone') %}
+            {% if nbsql.column_or_none(source, row.feature) %}{% do options.setdefault(row.part, {}).update({row.feature: row.value}) %}{% endif %}
         {% elif row.part in ('features', 'by') %}
             {% if nbsql.column_or_none(source, row.value) %}{% do options.setdefault(row.part, []).append(row.value) %}{% endif %}
         {% else %}

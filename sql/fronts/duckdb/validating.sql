@@ -154,7 +154,7 @@ SELECT * EXCLUDE (turn) FROM nbsql_search_loop WHERE part <> ''
 {% macro runtime_options_within_fold() -%}
 SELECT
     part AS name,
-    CASE WHEN part = 'kinds' THEN 'map' WHEN part IN ('features', 'by') THEN 'list' ELSE 'text' END AS shape,
+    CASE WHEN part IN ('kinds', 'monotone') THEN 'map' WHEN part IN ('features', 'by') THEN 'list' WHEN part = 'plain' THEN 'scalar' ELSE 'text' END AS shape,
     row_number() OVER (PARTITION BY part ORDER BY n, feature, value) AS place,
     nullif(feature, '') AS key1,
     CAST(NULL AS VARCHAR) AS key2,
