@@ -12,7 +12,7 @@
         'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
         'batch_column': none, 'validated_roc_auc': [0, 1], 'majority_accuracy': [0, 1], 'considered': none, 'tuned_with': none,
         'decay_by': none, 'half_life': [1.0e-9, 1.0e+100], 'newest': any, 'scale': [1.0e-30, 1.0e+30], 'shift': any,
-        'band': none, 'monotone': none, 'override': [-nbsql.limits().points, nbsql.limits().points], 'landmark': any,
+        'band': none, 'adjustment': [-1.0e+6, 1.0e+6], 'monotone': none, 'override': [-nbsql.limits().points, nbsql.limits().points], 'landmark': any,
     }) }}
 {% endmacro %}
 
@@ -37,7 +37,7 @@
 nbsql_copies AS (
     {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
     SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
-        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading', 'band', 'override') THEN value END,
+        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading', 'band', 'adjustment', 'override') THEN value END,
             CASE WHEN part IN ('edge', 'member', 'level') THEN n END) AS versions
     FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
 ),

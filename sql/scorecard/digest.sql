@@ -20,7 +20,7 @@ CASE WHEN {{ x }} IS NULL THEN '' WHEN {{ x }} = 0 THEN '0'
    whether they are zero matters. A lone word for true or false is more likely a letter or a digit among other
    categories, where new counts may bring more. #}
 {% macro shape() %}
-    {% set features %}SELECT DISTINCT CASE WHEN part IN ('format', 'override') THEN part ELSE concat_ws('|', part, {{ nbsql.as_text('length(feature)') }}, feature, value, {{ nbsql.as_text('CAST(n AS INT)') }}) END AS entry
+    {% set features %}SELECT DISTINCT CASE WHEN part IN ('format', 'adjustment', 'override') THEN part ELSE concat_ws('|', part, {{ nbsql.as_text('length(feature)') }}, feature, value, {{ nbsql.as_text('CAST(n AS INT)') }}) END AS entry
         FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading',
             'half_life', 'scale', 'shift', {{ nbsql.note_parts() }})
             OR part IN ('alpha', 'weight', 'prior') AND n = 0 OR {{ nbsql.rounds_keys() }}{% endset %}

@@ -25,7 +25,7 @@
     {% set has_zero_probabilities, focused = not outline or outline.has_zero_probabilities, not outline or outline.features | selectattr('focus') | list %}
     {% set with_prior = (kinds | selectattr('prior') | list | length > 0) if outline else
         '(SELECT count(*) FROM nbsql_features WHERE kind IN (' ~ nbsql.prior_kinds() ~ ')) > 0' %}
-    {% set is_monotone, pools = nbsql.may_have(outline, 'monotone'), nbsql.may_have(outline, 'band') %}
+    {% set is_monotone, pools, adjusts = nbsql.may_have(outline, 'monotone'), nbsql.may_have(outline, 'band'), nbsql.may_have(outline, 'adjustment') %}
     {% set cells = 'nbsql_pooled_model' if pools else model %}
     {% set points %}{{ name }} AS (
     SELECT group_key, 'class' AS part, '' AS lookup, '' AS feature, {{ nbsql.as_text('NULL') }} AS value, k,
@@ -34,7 +34,7 @@
     FROM nbsql_priors
     {%- if counted %}
     UNION ALL
-    {{ nbsql.counted_points(counted, has_zero_probabilities, focused, pools, is_monotone) }}
+    {{ nbsql.counted_points(counted, has_zero_probabilities, focused, pools, adjusts, is_monotone) }}
     {%- endif %}
     {%- if numbers %}
     UNION ALL
@@ -46,7 +46,8 @@
         ['nbsql_labels', nbsql.labels(model)],
         [nbsql.priors(model)],
         [pools and nbsql.pooled_model(model)],
-        [counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(cells) ~ '\n)'],
+        [adjusts and nbsql.adjustments()],
+        [counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(cells) ~ ('\n    UNION ALL\n    ' ~ nbsql.unmet_bands(cells) if adjusts else '') ~ '\n)'],
         ['nbsql_totals', counted and not totalled and nbsql.totals(cells, counted | selectattr('absences') | list)],
         ['nbsql_terms'] + (['nbsql_factors'] if focused else []) + [counted and nbsql.terms(counted, focused)],
         ['nbsql_curves', numbers and nbsql.class_moments(model) ~ ',\n' ~ nbsql.curves(numbers)],
@@ -82,11 +83,12 @@ nbsql_priors AS (
 {%- endmacro %}
 
 {# The scorecard's rows for the features that count values. A document starts from the absence of every token. #}
-{% macro counted_points(kinds, has_zero_probabilities, focused, pools=false, is_monotone=false) -%}
+{% macro counted_points(kinds, has_zero_probabilities, focused, pools=false, adjusts=false, is_monotone=false) -%}
 {% set factor = 'coalesce(factor, 1)' if focused else 1 -%}
-SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }} AS points,
+SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }}{{ ' + coalesce(adjustment, 0)' if adjusts else '' }} AS points,
         {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ nbsql.choose(nbsql.is_silent_pool() if pools else false, '0', factor | string) }} AS factor, 0, 0, 0
-    FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }} WHERE weight <> 0
+    FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }}{{
+        ' LEFT JOIN nbsql_adjustments USING (feature, value, k)' if adjusts else '' }} WHERE weight <> 0
     {%- if is_monotone %}
         AND (coalesce(value, '-1') = '-1' OR feature NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'monotone'))
     UNION ALL

@@ -21,7 +21,8 @@
      bands             those of a term in a plain model, unless `bins` is given
      band_share        the least share of the rows in a band of numbers
      category_share    the same for a category
-     band_rows         the fewest rows in either, unless there are very few in all #}
+     band_rows         the fewest rows in either, unless there are very few in all
+     adjusted_terms    columns x rival classes x rows, in adjusting their bands #}
 {% macro tune_limits() %}
     {{ return({
         'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
@@ -29,7 +30,7 @@
         'fitted_rows': 15000, 'fitted_terms': 6000000, 'fit_steps': 60,
         'tried_cells': 4000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
         'text_features': 8, 'text_model_rows': 6000000, 'price_of_a_row': 1e-8,
-        'bands': 8, 'band_share': 0.03, 'category_share': 0.01, 'band_rows': 20,
+        'bands': 8, 'band_share': 0.03, 'category_share': 0.01, 'band_rows': 20, 'adjusted_terms': 6000000,
     }) }}
 {% endmacro %}
 

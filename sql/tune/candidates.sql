@@ -64,11 +64,12 @@ SELECT
     rows / greatest(classes, 1) AS rows_per_class,
     rows <= {{ limits.small_rows }}
         AND {{ nbsql.tune_folds() + 1 }} * rows * terms_per_row <= {{ limits.small_terms }} AS is_small,
-    is_small OR (SELECT clock IS NOT NULL FROM {{ scheme }}) AS has_final_split,
+    is_small OR (SELECT clock IS NOT NULL OR {{ nbsql.is_plain() }} FROM {{ scheme }}) AS has_final_split,
     rows >= 50 * (weighed + 60) AS has_rows_to_spare,
     CASE
         WHEN is_small THEN rows
-        ELSE least({{ limits.fitted_rows }}, 5000 + 250 * (weighed + classes), ceil({{ limits.fitted_terms }} / terms_per_row))
+        ELSE least({{ limits.fitted_rows }}, 5000 + 250 * (CASE WHEN {{ nbsql.is_plain() }} THEN {{ limits.bands }} ELSE 1 END * weighed + classes),
+            ceil({{ limits.fitted_terms }} / terms_per_row))
     END AS fitted_rows
 FROM nbsql_row_cost
 {%- endmacro %}
@@ -76,7 +77,7 @@ FROM nbsql_row_cost
 {# The search runs once for each row of this relation, side by side, and fits and grows nothing on the rows of its
    held_out_fold, which judge it. On a small sample each fold takes a turn, and a final run, of a fold that does not
    exist, makes the model itself. Dated rows have that run too: weights and biases that were fitted to counts without the
-   latest period would set the wrong level for counts that have it. #}
+   latest period would set the wrong level for counts that have it. So has a plain model, whose bands are better for all the rows. #}
 {% macro splits(size, budget) -%}
 {% set final = nbsql.tune_folds() -%}
 SELECT CAST(unnest(CASE WHEN is_small THEN range({{ final + 1 }}) WHEN has_final_split THEN [0, {{ final }}] ELSE [0] END) AS INT) AS held_out_fold

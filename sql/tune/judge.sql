@@ -113,6 +113,8 @@ SELECT 'searched' AS contender, round, round(closeness / sum(closeness) OVER (),
 FROM nbsql_closeness
 UNION ALL
 VALUES ('softened', -1, 1), ('textbook', -2, 1)
+UNION ALL
+SELECT 'adjusted', 1, 1 WHERE {{ nbsql.is_plain() }}
 {%- endmacro %}
 
 {# Each contender's margins on the held-out rows. #}
@@ -125,14 +127,14 @@ GROUP BY ALL
 {%- endmacro %}
 
 {# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook
-   model's. Only the searched one can be plain. #}
+   model's. That and the softened one are never plain. #}
 {% macro winner(judged) -%}
 SELECT j.contender
 FROM {{ judged }} AS j
 JOIN {{ judged }} AS textbook ON textbook.row_id = j.row_id AND textbook.contender = 'textbook'
 GROUP BY j.contender
 HAVING CASE
-    WHEN {{ nbsql.is_plain() }} THEN j.contender = 'searched'
+    WHEN {{ nbsql.is_plain() }} THEN j.contender IN ('searched', 'adjusted')
     ELSE sum(j.share * (CAST(textbook.hit AS INT) - CAST(j.hit AS INT)))
         <= {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> textbook.hit THEN j.share * j.share ELSE 0 END)) + 1e-12
 END

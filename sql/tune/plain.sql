@@ -20,9 +20,7 @@ SELECT
     greatest(fewest_rows, counted_rows * least({{ limits.band_share }}, 0.5 / bands)) AS band_rows,
     greatest(fewest_rows, counted_rows * least({{ limits.category_share }}, 0.5 / bands)) AS category_rows
 FROM {{ sample }}, range({{ final + 1 }}), (SELECT coalesce({{ nbsql.given_number('bins') }}, {{ limits.bands }}) AS bands)
-WHERE {{ nbsql.is_plain() }} AND (
-    SELECT range = 0 OR rows <= {{ limits.small_rows }} OR range = {{ final }} AND clock IS NOT NULL FROM {{ scheme }}
-)
+WHERE {{ nbsql.is_plain() }} AND (range IN (0, {{ final }}) OR (SELECT rows <= {{ limits.small_rows }} FROM {{ scheme }}))
 GROUP BY range, bands
 {%- endmacro %}
 
@@ -88,7 +86,7 @@ WITH RECURSIVE nbsql_numbers AS MATERIALIZED (
         s.*, v.candidate AS parent, subject, subject_key,
         [setting.n FOR setting IN settings IF setting.part = 'edge'] AS fine_edges,
         coalesce(m.rows >= category_rows, false) AS has_missing,
-        CASE WHEN has_missing THEN {{ nbsql.entropy_saved('m.counts', 'whole') }} - (classes - 1) ELSE 0 END AS gain
+        CASE WHEN has_missing THEN {{ nbsql.entropy_saved('m.counts', 'whole') }} - (classes - 1) / 2 ELSE 0 END AS gain
     FROM {{ views }} AS v
     JOIN (SELECT column_name, subject, subject_key FROM {{ columns }}) USING (column_name)
     JOIN {{ nbsql.parent_totals(counts) }} AS t ON t.parent = v.candidate
@@ -126,7 +124,7 @@ nbsql_cutting(held_out_fold, parent, ends, gain) AS (
             {{ nbsql.less('here.below', 'low.below') }} AS lower_part,
             {{ nbsql.less('high.below', 'low.below') }} AS whole,
             {{ nbsql.entropy_saved('lower_part', 'whole') }} AS saved,
-            classes - 1 + ln(len(fine_edges)) / 2 AS by_chance
+            (classes - 1) / 2 + ln(len(fine_edges)) / 2 AS by_chance
         FROM nbsql_cutting AS c
         JOIN nbsql_numbers USING (held_out_fold, parent)
         JOIN nbsql_places AS here USING (held_out_fold, parent)
@@ -158,7 +156,7 @@ WITH nbsql_values AS (
         held_out_fold, parent, value, rows, bands, classes, category_rows,
         parent < 0 AS is_text,
         list_sum(whole) AS all_rows,
-        {{ nbsql.entropy_saved('counts', 'whole') }} - (classes - 1) AS gain
+        {{ nbsql.entropy_saved('counts', 'whole') }} - (classes - 1) / 2 AS gain
     FROM {{ counts }}
     JOIN {{ nbsql.parent_totals(counts) }} USING (held_out_fold, parent)
     JOIN {{ splits }} USING (held_out_fold)
@@ -172,7 +170,7 @@ nbsql_ranked_values AS (
         row_number() OVER (own ORDER BY gain DESC, value) AS rank,
         count(*) OVER own <= bands AND all_rows - sum(rows) OVER own < category_rows AS needs_no_pool
     FROM nbsql_values
-    WHERE NOT is_text OR gain > 3
+    WHERE NOT is_text OR gain > 3 + classes / 2
     WINDOW own AS (PARTITION BY held_out_fold, parent)
 )
 SELECT
@@ -209,32 +207,30 @@ JOIN nbsql_parents USING (parent)
 QUALIFY row_number() OVER (PARTITION BY held_out_fold, column_name ORDER BY round(gain, 3) DESC, parent) = 1
 {%- endmacro %}
 
-{# The rows of `observed`, and what each plain candidate sees. A value that its split never met is missing, as it would be to a model. #}
-{% macro with_banded_values(observed, candidates, counts) -%}
-(
-    FROM {{ observed }}
-    UNION ALL
-    SELECT c.candidate, row_id, band, NULL
-    FROM {{ observed }} AS o
-    JOIN (FROM {{ candidates }} WHERE parent > 0) AS c ON c.parent = o.candidate
-    LEFT JOIN (
-        SELECT candidate, value, CASE
-            WHEN reads = 'bin' AND value = '-1' THEN CASE WHEN {{ nbsql.setting_number('missing') }} = 1 THEN value END
-            WHEN reads = 'bin' THEN CAST(len([cut FOR cut IN cuts IF cut <= TRY_CAST(value AS INT)]) AS VARCHAR)
-            WHEN list_contains(listed, value) THEN value
-            WHEN list_contains(listed, {{ nbsql.other_key() }}) THEN {{ nbsql.other_key() }}
-        END AS band
-        FROM {{ candidates }}
-        JOIN {{ counts }} USING (held_out_fold, parent)
-        WHERE parent > 0
-    ) AS b ON b.candidate = c.candidate AND b.value = o.value
+{# (candidate, row_id, value): the band in which each of those puts each row. A value that its split never met is missing, as it would
+   be to a model. #}
+{% macro banded_values(observed, candidates, counts) -%}
+WITH nbsql_mapping AS (
+    SELECT candidate, value, CASE
+        WHEN reads = 'bin' AND value = '-1' THEN CASE WHEN {{ nbsql.setting_number('missing') }} = 1 THEN value END
+        WHEN reads = 'bin' THEN CAST(len([cut FOR cut IN cuts IF cut <= TRY_CAST(value AS INT)]) AS VARCHAR)
+        WHEN list_contains(listed, value) THEN value
+        WHEN list_contains(listed, {{ nbsql.other_key() }}) THEN {{ nbsql.other_key() }}
+    END AS band
+    FROM {{ candidates }}
+    JOIN {{ counts }} USING (held_out_fold, parent)
+    WHERE parent > 0
 )
+SELECT c.candidate, row_id, band AS value
+FROM {{ observed }} AS o
+JOIN ({{ nbsql.few('SELECT candidate, parent FROM ' ~ candidates ~ ' WHERE parent > 0') }}) AS c ON c.parent = o.candidate
+LEFT JOIN nbsql_mapping AS b ON b.candidate = c.candidate AND b.value = o.value
 {%- endmacro %}
 
 {# The token that stands for all the words that are not listed. It is counted, and never scored. #}
 {% macro unlisted_token() %}0{% endmacro %}
 
-{# The same for `tokens`. #}
+{# The rows of `tokens`, and those of each plain candidate, in which a word's token is its place in the list. #}
 {% macro with_listed_tokens(tokens, candidates) -%}
 (
     SELECT reading, row_id, tokens, amounts FROM {{ tokens }}

@@ -75,6 +75,7 @@
     ] + nbsql.banding_steps() + [
         nbsql.step('nbsql_candidates',
             nbsql.first_candidates('nbsql_proposed_views', 'nbsql_text_views', 'nbsql_plain_views', 'nbsql_text_readings', sample)),
+        nbsql.step('nbsql_banded', nbsql.banded_values('nbsql_observed', 'nbsql_candidates', 'nbsql_parent_counts'), large=true),
         nbsql.step('nbsql_codes', nbsql.member_codes('nbsql_observed', 'nbsql_candidates')),
         nbsql.step('nbsql_coded_rows', nbsql.coded_rows('nbsql_observed', 'nbsql_codes', sample), large=true),
     ]) }}
@@ -96,7 +97,7 @@
 {% endmacro %}
 
 {% macro counting_steps() %}
-    {% set values = nbsql.with_banded_values('nbsql_observed', 'nbsql_candidates', 'nbsql_parent_counts') %}
+    {% set values = '(FROM nbsql_observed UNION ALL BY NAME FROM nbsql_banded)' %}
     {% set tokens = nbsql.with_listed_tokens('nbsql_observed_tokens', 'nbsql_candidates') %}
     {% set candidates, sample, classes = 'nbsql_candidates', 'nbsql_sample', 'nbsql_classes' %}
     {% set scored, blocks, splits, models = 'nbsql_scored', 'nbsql_blocks', 'nbsql_splits', 'nbsql_fold_models' %}
@@ -181,11 +182,15 @@
 {# The steps after the rounds. #}
 {% macro closing_steps() %}
     {% set candidates, textbook, weights = 'nbsql_candidates', 'nbsql_textbook', 'nbsql_winning_weights' %}
+    {% set turns, adjustments = 'nbsql_adjusting_turns', 'nbsql_adjusting_steps' %}
     {% set flat = nbsql.flat_columns('nbsql_directions', weights, candidates) %}
+    {% set more = '(FROM nbsql_notes UNION ALL ' ~ nbsql.adjustment_settings(adjustments, turns, 'nbsql_verdict', candidates, 'nbsql_classes') ~ ')' %}
     {% set cautions = '(FROM nbsql_cautions UNION ALL ' ~ nbsql.flat_cautions(flat) ~ ')' %}
     {{ return([
         nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
-        nbsql.step('nbsql_blended', nbsql.blended_margins('nbsql_contenders', 'nbsql_margins'), large=true),
+        nbsql.step(turns, nbsql.adjusting_turns('nbsql_fits', candidates, 'nbsql_sorted_columns', 'nbsql_margins')),
+        nbsql.step(adjustments, nbsql.adjusting_steps(turns, 'nbsql_margins', 'nbsql_banded'), large=true),
+        nbsql.step('nbsql_blended', nbsql.adjusted_margins(nbsql.blended_margins('nbsql_contenders', 'nbsql_margins'), adjustments), large=true),
         nbsql.step('nbsql_judged', nbsql.judged_rows('nbsql_blended', 'nbsql_classes', 'contender')),
         nbsql.step('nbsql_verdict', nbsql.verdict('nbsql_judged', 'nbsql_scheme')),
         nbsql.step('nbsql_validated',
@@ -199,7 +204,7 @@
         nbsql.step('nbsql_notes', nbsql.validation_notes('nbsql_validated', 'nbsql_scheme', cautions, 'nbsql_sorted_columns')),
         nbsql.step('nbsql_tuned_settings',
             nbsql.tuned_settings(
-                'nbsql_chosen', weights, 'nbsql_classes', 'nbsql_notes', 'nbsql_sorted_columns', candidates, textbook)),
+                'nbsql_chosen', weights, 'nbsql_classes', more, 'nbsql_sorted_columns', candidates, textbook)),
     ]) }}
 {% endmacro %}
 
