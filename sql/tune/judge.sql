@@ -99,14 +99,14 @@ FROM {{ splits }}, (
 )
 {%- endmacro %}
 
-{# (contender, round, portion): the three models that may be returned, each a weighted average of rounds. The `searched`
-   one is the best round. A few rows cannot tell which of two close rounds is better, so on a small sample it is an
-   average of those. #}
+{# (contender, round, portion): the models that may be returned, each a weighted average of rounds. The `searched` one is the simplest
+   round that is good enough. A few rows cannot tell which of two close rounds is better, so on a small sample it is an average of that
+   round and those before it. #}
 {% macro contenders(losses, size) -%}
 WITH nbsql_closeness AS (
     SELECT round, exp(5 * (1 - (loss + 1e-6) / min(loss + 1e-6) OVER ())) AS closeness
-    FROM {{ losses }}, {{ size }}
-    WHERE round >= 0 AND NOT has_surplus
+    FROM {{ losses }}, {{ size }}, (SELECT coalesce(max(round), 0) AS simplest FROM {{ nbsql.simplest_round(losses) }})
+    WHERE round BETWEEN 0 AND simplest AND NOT has_surplus AND (is_small OR round IN (0, simplest))
     QUALIFY CASE WHEN is_small THEN closeness >= 0.05 ELSE row_number() OVER (ORDER BY loss, round) = 1 END
 )
 SELECT 'searched' AS contender, round, round(closeness / sum(closeness) OVER (), 4) AS portion
@@ -127,14 +127,16 @@ GROUP BY ALL
 {%- endmacro %}
 
 {# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook
-   model's. That and the softened one are never plain. #}
-{% macro winner(judged) -%}
+   model's. That and the softened one are never plain. A plain model's adjustments nearly always pay, and a few held-out rows cannot
+   tell when they do not. But they would learn an entity's or a period's quirks, so with such folds they must win. #}
+{% macro winner(judged, scheme) -%}
 SELECT j.contender
 FROM {{ judged }} AS j
 JOIN {{ judged }} AS textbook ON textbook.row_id = j.row_id AND textbook.contender = 'textbook'
 GROUP BY j.contender
 HAVING CASE
-    WHEN {{ nbsql.is_plain() }} THEN j.contender IN ('searched', 'adjusted')
+    WHEN {{ nbsql.is_plain() }} THEN j.contender = 'adjusted'
+        OR j.contender = 'searched' AND (SELECT clock IS NOT NULL OR split_by IS NOT NULL FROM {{ scheme }})
     ELSE sum(j.share * (CAST(textbook.hit AS INT) - CAST(j.hit AS INT)))
         <= {{ nbsql.clearly() }} * sqrt(sum(CASE WHEN j.hit <> textbook.hit THEN j.share * j.share ELSE 0 END)) + 1e-12
 END
@@ -148,7 +150,7 @@ LIMIT 1
 {# One row, with the winning contender. The latest fold alone speaks for it, `is_latest`, if that was asked for or if it
    does clearly worse there. #}
 {% macro verdict(judged, scheme) -%}
-WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged) }})),
+WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged, scheme) }})),
 nbsql_then_and_now AS (
     SELECT
         fold = 0 AS is_now,

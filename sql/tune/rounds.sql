@@ -25,11 +25,11 @@ FROM unnest([{{ nbsql.literals(nbsql.rounds() | map('first')) }}]) WITH ORDINALI
 {%- endmacro %}
 
 {# The fit that this round starts from: the best so far or, while all have surplus features (see nbsql.with_surplus),
-   the latest. It has no rows if the round has nothing to gain. #}
+   the latest. The refit takes the simplest that is good enough. It has no rows if the round has nothing to gain. #}
 {% macro leading_fit(round, fits, losses, candidates, size) -%}
 WITH nbsql_leader AS (
     FROM {{ losses }}
-    WHERE round > 0
+    WHERE round > 0 AND ((SELECT task <> 'refit' FROM {{ round }}) OR round IN (FROM {{ nbsql.simplest_round(losses) }}))
     ORDER BY has_surplus, CASE WHEN has_surplus THEN -round ELSE loss END, round
     LIMIT 1
 ),
@@ -150,16 +150,34 @@ FROM nbsql_priced
 WINDOW by_effect AS (PARTITION BY round, held_out_fold, column_name, pays_its_way ORDER BY effect DESC, candidate)
 {%- endmacro %}
 
-{# (round, loss, has_surplus): how each round among `fits` did on the held-out rows. A row's log loss is capped, so that
+{# (round, loss, row_losses, has_surplus): how each round among `fits` did on the held-out rows, and each row's part in that.
+   A row's log loss is capped, so that
    no one outlier chooses the model, and each round must gain a thousandth for its larger model. Round 0 pays for a
    weight that was chosen on these very rows. #}
 {% macro round_losses(fits, margins, candidates, classes) -%}
 SELECT
     round,
     round(sum(share * least(loss, 7)) * (1 + 1e-3 * round) + CASE WHEN round = 0 THEN 1 / count(*) ELSE 0 END, 5) AS loss,
+    list(CAST(share * least(loss, 7) AS FLOAT) ORDER BY row_id) AS row_losses,
     round IN (SELECT round FROM ({{ nbsql.with_surplus(fits, candidates) }}) WHERE is_surplus) AS has_surplus
 FROM ({{ nbsql.judged_rows(margins, classes, 'round') }})
 GROUP BY round
+{%- endmacro %}
+
+{# (round): each round makes a larger model, so this is the first that the best does not beat by a standard error of their difference. #}
+{% macro simplest_round(losses) -%}
+(
+    WITH nbsql_fitted_rounds AS (FROM {{ losses }} WHERE round > 0 AND NOT has_surplus),
+    nbsql_compared_rounds AS (
+        SELECT round, list_transform(row_losses, lambda own, i: CAST(own - best[i] AS DOUBLE)) AS excesses
+        FROM nbsql_fitted_rounds, (SELECT row_losses AS best FROM nbsql_fitted_rounds ORDER BY loss, round LIMIT 1)
+    )
+    SELECT round
+    FROM nbsql_compared_rounds
+    WHERE round(list_sum(excesses) - 1 * list_stddev_pop(excesses) * sqrt(len(excesses)), 5) <= 0
+    ORDER BY round
+    LIMIT 1
+)
 {%- endmacro %}
 
 {# (held_out_fold, row_id, class, is_own, residual): the leading fit's mistakes on the rows that it was fitted to. A
