@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from importlib.util import find_spec
+from inspect import getmembers, isfunction
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,6 @@ def _page(found: Findings) -> str:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    for name in ("amount", "confidence", "percent", "score", "compact", "shown", "signed", "times"):
-        environment.filters[name] = getattr(wording, name)
+    environment.filters |= dict(getmembers(wording, isfunction))
     page = environment.get_template("page.html")
     return page.render(vars(found), found=found, bars=bars, charts=charts, version=__version__)

@@ -39,6 +39,13 @@ def waterfall(terms: list[Record]) -> list[Bar]:
     return _placed([*spans, ("Total", wording.signed(sum(values)), "ink", 0, position)])
 
 
+def from_middle(points: float, reach: float) -> Bar:
+    """On a track that runs from -reach to reach."""
+    width = 50 * min(abs(points) / reach, 1)
+    name, text, colour, *_ = _signed("", points, 0, points)
+    return Bar(name, text, colour, 50 if points > 0 else 50 - width, width)
+
+
 def _signed(name: str, value: float, start: float, end: float) -> tuple[str, str, str, float, float]:
     return name, wording.signed(value), "orange" if value > 0 else "blue", start, end
 

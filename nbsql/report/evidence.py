@@ -40,12 +40,14 @@ class Evidence:
         return [Effect(name, shapes.get(name, "category"), own[name]) for name in columns if own[name]]
 
     def _reasons(self, sample: Any, classes: list[str], rare: bool) -> dict[str, list[Record]]:
-        """Numbers are left out: their reasons seldom recur word for word, and they have curves."""
         rows = self._rows
-        if not (worded := [name for name in rows.columns if name not in rows.numbers]):
-            return {}
-        options = {"reasons": 3, "keep": [], "ordered": False} | ({"score": rows.key(classes[0])} if rare else {})
-        found = rows.fetch(macros().report_reasons(classes, worded, rare), rows.model.apply("predict", sample, options))
+        # Unless it has landmarks, a curve gives each row's own number as the reason.
+        curved = {feature.column for feature in rows.outline.features if feature.reads == "number"}
+        exact = sorted(curved - {row.feature for row in rows.outline.settings if row.part == "landmark"})
+        options = {"reasons": 3, "keep": exact, "prefix": rows.prefix, "ordered": False}
+        options |= {"score": rows.key(classes[0])} if rare else {}
+        query = macros().report_reasons(rows.opened, rows.outline, classes, exact, rare, rows.prefix)
+        found = rows.fetch(query, rows.model.apply("predict", sample, options))
         reasons = {name: [row for row in found if row["class_label"] == name] for name in classes}
         return {name: own for name, own in reasons.items() if own}
 

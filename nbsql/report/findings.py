@@ -7,6 +7,7 @@ from nbsql.errors import NbsqlWarning, warn
 from nbsql.render import macros
 from nbsql.report.evidence import Evidence, confident_mistakes
 from nbsql.report.rows import Record, Rows
+from nbsql.report.scorecard import Scorecard
 
 DRAWN_CLASSES = 24
 LISTED_CLASSES = 100
@@ -64,6 +65,7 @@ class Findings:
         described = [name for name in rows.classes if name in self.drawn or len(rows.classes) <= DRAWN_CLASSES]
         commonest = sorted(described, key=lambda name: -sizes.get(name, 0))
         self.evidence = Evidence(rows, commonest, positive, self.rare)
+        self.scorecard = Scorecard(rows, [*self.evidence.classes, *commonest])
         self.mistakes = confident_mistakes(rows.for_mistakes())
 
 

@@ -1,4 +1,4 @@
-"""Numbers and names as a reader sees them."""
+"""Numbers and names as a reader sees them. Each function is a filter of the templates."""
 
 import math
 import re
@@ -54,6 +54,27 @@ def signed(log_odds: float) -> str:
     size = abs(log_odds)
     text = "∞" if math.isinf(size) else f"{size:.2f}" if size < 100 else amount(size)
     return "0" if text == "0.00" else ("−" if log_odds < 0 else "+") + text
+
+
+def exact(value: float) -> str:
+    return f"{value:.10g}".replace("-", "−")
+
+
+def coefficient(value: float) -> str:
+    return f"{value:+.3g}".replace("-", "−") if value else "0"
+
+
+def band_name(row: Record) -> str:
+    """A band of the scorecard. The spaces in a run of characters are part of it."""
+    if row["reading"] == "base":
+        return "Every row"
+    return shown(row["band"].replace(" ", "␣") if row["reading"].endswith("characters") else row["band"], 600)
+
+
+def group_name(key: str) -> str:
+    """Undoes nbsql.group_part."""
+    parts = (None if part == r"\N" else re.sub(r"\\(.)", lambda m: m[1].replace("p", "|"), part) for part in key.split("|"))
+    return " | ".join(map(shown, parts))
 
 
 def term(row: Record) -> str:

@@ -141,29 +141,53 @@ QUALIFY value IS NULL OR row_number() OVER (PARTITION BY name ORDER BY count(*) 
 ORDER BY x, round(median(y), 9) DESC, value
 {%- endmacro %}
 
-{# Of predict with reasons: for each of `classes`, the 5 commonest reasons about `columns` where it is predicted. A `rare`
-   class is seldom predicted, so it has the tenth of the rows that score highest. #}
-{% macro report_reasons(classes, columns, rare) -%}
-WITH nbsql_chosen AS (
-    {%- if rare %}
-    SELECT {{ nbsql.literal(classes[0]) }} AS class_label, reasons
-    FROM nbsql_result
-    QUALIFY percent_rank() OVER (ORDER BY round(score, 12) DESC NULLS LAST) <= 0.1
-    {%- else %}
-    SELECT CAST(prediction AS VARCHAR) AS class_label, reasons
-    FROM nbsql_result
-    {%- endif %}
+{# Of predict with reasons: for each of `classes`, the 5 commonest reasons where it is predicted. A `rare` class is seldom
+   predicted, so it has the tenth of the rows that score highest.
+
+   The reasons of a column among `numbers`, such as "age = 23", seldom recur, so they are counted as one range. A class may lie at both
+   ends of a curve, so the range is split wherever it passes over a quarter of the rows. #}
+{% macro report_reasons(source, outline, classes, numbers, rare, own) -%}
+WITH nbsql_predicted AS (
+    SELECT
+        {{ nbsql.literal(classes[0]) if rare else 'CAST(' ~ own ~ 'prediction AS VARCHAR)' }} AS class_label,
+        {{ 'percent_rank() OVER (ORDER BY round(' ~ own ~ 'score, 12) DESC NULLS LAST) <= 0.1' if rare else 'true' }} AS is_chosen,
+        {{ own }}reasons AS reasons,
+        CAST([{% for name in numbers %}{{ nbsql.number(nbsql.model_column(source, outline, name)) }}{{ ', ' if not loop.last else '' }}{% endfor %}] AS DOUBLE[]) AS xs
+    FROM nbsql_result AS nbsql_source
+),
+nbsql_numbers AS (
+    SELECT i, name FROM unnest(CAST([{{ nbsql.literals(numbers) if numbers else '' }}] AS VARCHAR[])) WITH ORDINALITY AS t(name, i)
+),
+nbsql_spread AS (
+    SELECT i, x, sum(count(*)) OVER (PARTITION BY i ORDER BY x) / sum(count(*)) OVER (PARTITION BY i) AS upto,
+        upto - count(*) / sum(count(*)) OVER (PARTITION BY i) AS below
+    FROM (SELECT i, xs[i] AS x FROM nbsql_predicted, nbsql_numbers)
+    WHERE x IS NOT NULL
+    GROUP BY i, x
+),
+nbsql_given AS (
+    SELECT class_label, total, reason, name, s.x, substr(reason, length(name) + 4) AS written,
+        s.below - lag(s.upto) OVER (PARTITION BY class_label, name ORDER BY s.x) > 0.25 AS is_apart
+    FROM (
+        SELECT class_label, xs, unnest(reasons) AS reason, count(*) OVER (PARTITION BY class_label) AS total
+        FROM nbsql_predicted
+        WHERE is_chosen AND {{ nbsql.text_among('class_label', classes) }}
+    ) AS r
+    LEFT JOIN nbsql_numbers AS n ON starts_with(reason, name || ' = ') AND NOT regexp_matches(substr(reason, length(name) + 4), '[=&]')
+    LEFT JOIN nbsql_spread AS s ON s.i = n.i AND s.x = r.xs[n.i]
 ),
 nbsql_counted AS (
-    SELECT *, count(*) OVER (PARTITION BY class_label) AS total FROM nbsql_chosen
+    SELECT
+        class_label,
+        CASE WHEN min(reason) = max(reason) THEN min(reason) ELSE concat_ws(' ≤ ', arg_min(written, x), name, arg_max(written, x)) END AS words,
+        count(*) / max(total) AS share
+    FROM (SELECT *, count(*) FILTER (is_apart) OVER (PARTITION BY class_label, name ORDER BY x) AS stretch FROM nbsql_given)
+    GROUP BY class_label, name, stretch, CASE WHEN name IS NULL THEN reason END
 )
-SELECT class_label, reason, count(*) / max(total) AS share
-FROM nbsql_counted, unnest(reasons) AS r(reason)
-WHERE {{ nbsql.text_among('class_label', classes) }}
-    AND ({% for name in columns %}{{ '' if loop.first else ' OR ' }}starts_with(reason, {{ nbsql.literal(name ~ ' ') }}){% endfor %})
-GROUP BY class_label, reason
-QUALIFY row_number() OVER (PARTITION BY class_label ORDER BY count(*) DESC, reason) <= 5
-ORDER BY share DESC, reason
+SELECT class_label, words AS reason, share
+FROM nbsql_counted
+QUALIFY row_number() OVER (PARTITION BY class_label ORDER BY share DESC, words) <= 5
+ORDER BY share DESC, words
 {%- endmacro %}
 
 {# The `columns` of so many rows of a source, the same ones each time. #}

@@ -1,0 +1,114 @@
+{# As much of the scorecard of nbsql_model as a report shows. It has the steps of nbsql.scorecard_query, but chooses bands before it works
+   out their lines, of which a model of texts may have millions. #}
+
+{# A row for each band that is shown, in the page's order, with the totals of what it was chosen from. `lines` has a struct for each class.
+
+   A scorecard is whole if it has up to `most.whole_lines` lines, and no term has over `most.whole_bands` bands. Any other is cut to the
+   `classes` (their k), and to `most.groups`, `most.terms` and `most.bands`. Whatever is overridden is shown besides. #}
+{% macro report_scorecard(classes, most) -%}
+WITH {{ nbsql.chained(nbsql.naming_steps('nbsql_model')) }},
+{{ nbsql.report_band_counts() }},
+{{ nbsql.report_candidate_bands(most) }},
+{{ nbsql.band_shares('nbsql_candidate_bands', 'nbsql_counted_points') }},
+{{ nbsql.lines() }},
+{{ nbsql.report_band_lines(classes) }},
+nbsql_ranked_terms AS (
+    SELECT *, dense_rank() OVER (PARTITION BY group_key ORDER BY part <> 'class', term_strength DESC, term) AS term_place
+    FROM (
+        SELECT
+            *,
+            round(sum(strength) OVER (PARTITION BY group_key, term), 6) AS term_strength,
+            row_number() OVER (PARTITION BY group_key, term ORDER BY part = 'count', round(strength, 6) DESC, band) AS band_place
+        FROM nbsql_candidate_bands
+        JOIN nbsql_band_lines USING (group_key, side, part, value)
+    ) AS nbsql_ranked_bands
+),
+nbsql_pools AS (
+    SELECT group_key, feature AS side, {{ nbsql.other_key() }} AS value, count(*) AS pool_size, min(value, {{ most.pooled }}) AS pooled
+    FROM {{ nbsql.pooled_values() }} AS nbsql_pooled_values
+    GROUP BY group_key, feature
+)
+SELECT
+    group_key, term, band, reading, amount, low, high, centre, pooled, pool_size, lines, subject,
+    is_whole, all_groups, all_terms, all_bands
+FROM nbsql_ranked_terms
+LEFT JOIN nbsql_pools USING (group_key, side, value)
+LEFT JOIN (SELECT feature AS side, subject FROM {{ nbsql.monotone_features() }}) AS nbsql_directions USING (side)
+WHERE is_whole OR is_overridden OR group_place <= {{ most.groups }} AND term_place <= 1 + {{ most.terms }} AND band_place <= {{ most.bands }}
+ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, side, place, band
+{%- endmacro %}
+
+{# nbsql_band_counts (group_key, side, part, value, k, n). It lacks a range that is only part of each view's own bin. #}
+{% macro report_band_counts() -%}
+nbsql_band_counts AS (
+    SELECT c.group_key, r.side, c.part, coalesce(f.bin, c.value) AS value, c.k, arg_min(c.n, c.feature) AS n
+    FROM (
+        SELECT group_key, part, feature, value, k, n FROM nbsql_counts
+        UNION ALL
+        SELECT group_key, 'moments', feature, '', k, own_n FROM nbsql_curves
+    ) AS c
+    JOIN nbsql_readings AS r ON r.feature = c.feature AND r.scored
+    LEFT JOIN nbsql_side_bins AS f ON f.feature = c.feature AND f.own_bin = c.value
+    WHERE f.is_whole IS NOT false
+    GROUP BY ALL
+    UNION ALL
+    SELECT group_key, '', 'class', '', k, n FROM nbsql_priors
+)
+{%- endmacro %}
+
+{# nbsql_candidate_bands: the bands whose lines are worth working out. Those are the commonest of each side, and every range, since a
+   monotone term's points depend on its neighbours'. #}
+{% macro report_candidate_bands(most) -%}
+nbsql_sized_bands AS (
+    SELECT
+        b.*,
+        g.* EXCLUDE (group_key),
+        o.side IS NOT NULL AS is_overridden,
+        count(DISTINCT b.term) OVER (PARTITION BY b.group_key) AS all_terms,
+        count(*) OVER (PARTITION BY b.group_key, b.term) AS all_bands,
+        row_number() OVER (PARTITION BY b.group_key, b.side ORDER BY b.part = 'count', round(c.n, 6) DESC, b.band) AS place_by_size
+    FROM nbsql_named_bands AS b
+    JOIN (
+        SELECT group_key, count(*) AS classes, count(*) OVER () AS all_groups, row_number() OVER (ORDER BY sum(n) DESC, group_key) AS group_place
+        FROM nbsql_priors
+        GROUP BY group_key
+    ) AS g USING (group_key)
+    LEFT JOIN (SELECT group_key, side, part, value, sum(n) AS n FROM nbsql_band_counts GROUP BY ALL) AS c USING (group_key, side, part, value)
+    LEFT JOIN (SELECT DISTINCT group_key, side, part, value FROM nbsql_overrides) AS o USING (group_key, side, part, value)
+),
+nbsql_candidate_bands AS MATERIALIZED (
+    SELECT *, sum(classes) OVER () <= {{ most.whole_lines }} AND max(all_bands) OVER () <= {{ most.whole_bands }} AS is_whole
+    FROM nbsql_sized_bands
+    QUALIFY is_whole OR is_overridden
+        OR reads = 'bin' AND (group_place <= {{ most.groups }} OR bool_or(is_overridden) OVER (PARTITION BY group_key, side))
+        OR group_place <= {{ most.groups }} AND place_by_size <= greatest({{ most.weighed_lines }} / classes, {{ most.bands }})
+)
+{%- endmacro %}
+
+{# nbsql_band_lines (group_key, side, part, value, centre, lines, strength). A band's strength is its rows times its squared points, summed
+   over the classes that are shown. A curve's points are taken one deviation from its centre, and ranges with no count share the rows. #}
+{% macro report_band_lines(classes) -%}
+nbsql_shown_lines AS (
+    SELECT
+        l.* REPLACE (l.points - {{ nbsql.points_per_zero() }} * l.zeros AS points),
+        CASE WHEN s.side IS NOT NULL THEN coalesce(c.n, 0) END AS n,
+        p.n / b.all_bands AS even_share,
+        coalesce(v.variance, 0) AS variance
+    FROM nbsql_lines AS l
+    JOIN nbsql_candidate_bands AS b USING (group_key, side, part, value)
+    JOIN nbsql_priors AS p USING (group_key, k)
+    LEFT JOIN nbsql_band_counts AS c USING (group_key, side, part, value, k)
+    LEFT JOIN (SELECT DISTINCT group_key, side, part, value FROM nbsql_shares WHERE is_whole) AS s USING (group_key, side, part, value)
+    LEFT JOIN (SELECT group_key, feature AS side, max(overall_variance) AS variance FROM nbsql_curves GROUP BY ALL) AS v USING (group_key, side)
+    WHERE b.is_whole OR l.k IN ({{ classes | join(', ') }}) OR l.k IN (SELECT k FROM nbsql_overrides)
+),
+nbsql_band_lines AS (
+    SELECT
+        group_key, side, part, value,
+        max(centre) AS centre,
+        list({'k': k, 'n': n, 'points': points, 'slope': slope, 'curve': curve, 'overridden': is_overridden}) AS lines,
+        sum(coalesce(n, even_share) * power(least(abs(points) + abs(slope) * sqrt(variance) + abs(curve) * variance, 10), 2)) AS strength
+    FROM nbsql_shown_lines
+    GROUP BY ALL
+)
+{%- endmacro %}
