@@ -65,7 +65,7 @@ class Findings:
         described = [name for name in rows.classes if name in self.drawn or len(rows.classes) <= DRAWN_CLASSES]
         commonest = sorted(described, key=lambda name: -sizes.get(name, 0))
         self.evidence = Evidence(rows, commonest, positive, self.rare)
-        self.scorecard = Scorecard(rows, [*self.evidence.classes, *commonest])
+        self.scorecard = Scorecard(rows, positive)
         self.mistakes = confident_mistakes(rows.for_mistakes())
 
 

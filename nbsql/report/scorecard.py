@@ -11,8 +11,10 @@ MOST = {
     "whole_lines": 10_000,
     "whole_bands": 50,  # of one term
     "groups": 3,
+    "classes": 4,  # which is also how many fit side by side
     "terms": 12,
-    "bands": 12,
+    "bands": 20,
+    "characters": 600,  # in the names of one term's bands
     "pooled": 20,  # values that are named
     "weighed_lines": 20_000,  # of one side, among which its strongest bands are sought
 }
@@ -31,16 +33,16 @@ class Group(NamedTuple):
     terms: list[Term]  # the base, if it is shown, and then the strongest first
     all_terms: int
     classes: list[str]
+    all_classes: int
 
 
 class Scorecard:
-    classes_across = 4  # in one table
+    classes_across = MOST["classes"]
 
-    def __init__(self, rows: Rows, preferred: list[str]) -> None:
-        """A scorecard that is cut keeps the first of the `preferred` classes."""
+    def __init__(self, rows: Rows, positive: str | None) -> None:
         self._classes, self._types = rows.classes, rows.outline.types
-        kept = [rows.classes.index(name) + 1 for name in list(dict.fromkeys(preferred))[: self.classes_across]]
-        bands = rows.fetch("FROM nbsql_result", rows.model.counts.derive(macros().report_scorecard(kept, MOST)).arrow)
+        query = macros().report_scorecard(0 if positive is None else rows.classes.index(positive) + 1, MOST)
+        bands = rows.fetch("FROM nbsql_result", rows.model.counts.derive(query).arrow)
         lines = [line for band in bands for line in band["lines"]]
         for band in bands:
             band["lines"] = {rows.classes[line["k"] - 1]: line for line in band["lines"]}
@@ -54,7 +56,8 @@ class Scorecard:
 
     def _group(self, key: str, bands: list[Record]) -> Group:
         terms = [self._term(name, list(own)) for name, own in groupby(bands, lambda band: band["term"])]
-        return Group(key, terms, bands[0]["all_terms"], [name for name in self._classes if name in bands[0]["lines"]])
+        classes = [name for name in self._classes if name in bands[0]["lines"]]
+        return Group(key, terms, bands[0]["all_terms"], classes, bands[0]["all_classes"])
 
     def _term(self, name: str, bands: list[Record]) -> Term:
         toward = next((self._classes[band["subject"] - 1] for band in bands if band["subject"]), None)

@@ -57,7 +57,8 @@ def signed(log_odds: float) -> str:
 
 
 def exact(value: float) -> str:
-    return f"{value:.10g}".replace("-", "−")
+    """To seven digits, or whole."""
+    return f"{value:{'.0f' if 1e7 <= abs(value) < 1e15 else '.7g'}}".replace("-", "−")
 
 
 def coefficient(value: float) -> str:
