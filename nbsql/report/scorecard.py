@@ -8,7 +8,8 @@ from nbsql.report.rows import Record, Rows
 
 LONGEST_BAR = 10  # points
 MOST = {
-    "whole_lines": 10_000,
+    "plain_lines": 50_000,
+    "whole_lines": 1000,
     "whole_bands": 50,  # of one term
     "groups": 3,
     "classes": 4,  # which is also how many fit side by side

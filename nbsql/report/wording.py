@@ -74,7 +74,9 @@ def band_name(row: Record) -> str:
 
 def group_name(key: str) -> str:
     """Undoes nbsql.group_part."""
-    parts = (None if part == r"\N" else re.sub(r"\\(.)", lambda m: m[1].replace("p", "|"), part) for part in key.split("|"))
+    parts = (
+        None if part == r"\N" else re.sub(r"\\(.)", lambda m: m[1].replace("p", "|"), part) for part in key.split("|")
+    )
     return " | ".join(map(shown, parts))
 
 

@@ -3,9 +3,8 @@
 
 {# A row for each band that is shown, in the page's order, with the totals of what it was chosen from. `lines` has a struct for each class.
 
-   A scorecard is whole if it has up to `most.whole_lines` lines, and no term has over `most.whole_bands` bands. Any other is cut to
-   `most.groups`, `most.classes`, `most.terms` and `most.bands`, and a term ends once its bands have taken `most.characters` to name.
-   Whatever is overridden is shown besides. `positive` is the k of a class to keep, or 0. #}
+   One that is not whole is cut to `most.groups`, `most.classes`, `most.terms` and `most.bands`, and a term ends once its bands have
+   taken `most.characters` to name. Whatever is overridden is shown besides. `positive` is the k of a class to keep, or 0. #}
 {% macro report_scorecard(positive, most) -%}
 WITH {{ nbsql.chained(nbsql.naming_steps('nbsql_model')) }},
 nbsql_kept_classes AS (
@@ -45,7 +44,7 @@ LEFT JOIN nbsql_pools USING (group_key, side, value)
 LEFT JOIN (SELECT feature AS side, subject FROM {{ nbsql.monotone_features() }}) AS nbsql_directions USING (side)
 WHERE is_whole OR is_overridden
     OR group_place <= {{ most.groups }} AND term_place <= 1 + {{ most.terms }} AND band_place <= {{ most.bands }} AND earlier_characters < {{ most.characters }}
-ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, side, place, band
+ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, side, place, TRY_CAST(band AS DOUBLE), band
 {%- endmacro %}
 
 {# nbsql_band_counts (group_key, side, part, value, k, n). It lacks a range that is only part of each view's own bin. #}
@@ -67,13 +66,17 @@ nbsql_band_counts AS (
 {%- endmacro %}
 
 {# nbsql_candidate_bands: the bands whose lines are worth working out. Those are the commonest of each side, and every range, since a
-   monotone term's points depend on its neighbours'. #}
+   monotone term's points depend on its neighbours'.
+
+   The scorecard `is_whole` if it has few lines, and each term has few bands or lists them in its settings. A plain model may have many
+   more lines. No setting marks one, so it is known by having only ranges, categories and listed words, and no groups. #}
 {% macro report_candidate_bands(most) -%}
 nbsql_sized_bands AS (
     SELECT
         b.*,
         g.* EXCLUDE (group_key),
         o.side IS NOT NULL AS is_overridden,
+        b.side IN (SELECT feature FROM {{ nbsql.listed_bands() }}) AS is_listed,
         count(DISTINCT b.term) OVER (PARTITION BY b.group_key) AS all_terms,
         count(*) OVER (PARTITION BY b.group_key, b.term) AS all_bands,
         row_number() OVER (PARTITION BY b.group_key, b.side ORDER BY b.part = 'count', round(c.n, 6) DESC, b.band) AS place_by_size
@@ -89,7 +92,11 @@ nbsql_sized_bands AS (
     LEFT JOIN (SELECT DISTINCT group_key, side, part, value FROM nbsql_overrides) AS o USING (group_key, side, part, value)
 ),
 nbsql_candidate_bands AS MATERIALIZED (
-    SELECT *, sum(all_classes) OVER () <= {{ most.whole_lines }} AND max(all_bands) OVER () <= {{ most.whole_bands }} AS is_whole
+    SELECT
+        *,
+        all_groups = 1 AND bool_and(part = 'class' OR is_listed OR reads IN ('bin', 'category')) OVER () AS is_plain,
+        bool_and(is_listed OR all_bands <= {{ most.whole_bands }}) OVER ()
+            AND sum(all_classes) OVER () <= CASE WHEN is_plain THEN {{ most.plain_lines }} ELSE {{ most.whole_lines }} END AS is_whole
     FROM nbsql_sized_bands
     QUALIFY is_whole OR is_overridden
         OR reads = 'bin' AND (group_place <= {{ most.groups }} OR bool_or(is_overridden) OVER (PARTITION BY group_key, side))

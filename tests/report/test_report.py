@@ -22,6 +22,7 @@ import nbsql
 from nbsql.report import wording
 from nbsql.report.findings import gather
 from nbsql.report.rows import Rows
+from nbsql.report.scorecard import Scorecard
 
 DATA = Path(__file__).parents[2] / "data"
 SCRIPT = "</text></svg><script>document.title = 'run'</script>"
@@ -261,6 +262,89 @@ def test_a_models_cautions_lead_the_page(tmp_path):
     assert page.index("may be a leak") < page.index("commonest class gets 95") < page.index("ROC AUC")
 
 
+def shown_lines(model, source, positive=None):
+    """(group_key, term, band, class_label): (points, n, overridden), of the report's scorecard and of the model's."""
+    card = Scorecard(Rows(model._classifier, source, {}), positive)
+    shown = {
+        (group.key, term.name, band["band"], name): (line["points"], line["n"], line["overridden"])
+        for group in card.groups
+        for term in group.terms
+        for band in term.bands
+        for name, line in band["lines"].items()
+    }
+    rows = model.scorecard().select("group_key, term, band, class_label::VARCHAR, points, n, overridden").fetchall()
+    whole = {row[:4]: row[4:] for row in rows}
+    assert shown == {key: pytest.approx(whole[key]) for key in shown}
+    assert card.is_whole == (len(shown) == len(whole))
+    return shown, whole
+
+
+def test_the_scorecard_gives_rows_points_and_bars(lihang, report, tmp_path):
+    model = lihang.override([{"term": "x2", "band": "L", "class_label": 1, "points": 2}])
+    page = report(model, DATA / "lihang.csv")
+    # Half of ln(6 / 9) for the base, and half of ln((4/9) / (2/12)) for S.
+    for part in ("Every row 6 −0.20 9 +0.20", "S 3 +0.49 1 −0.49", "L 1 −0.31 4 ✎+2.00", "a full bar is 2.000 points"):
+        assert part in page.text("scorecard")
+    assert page.texts["h4"][-3:] == ["(base)", "x2", "x1"]
+    assert page.text("extent") == "This is the whole scorecard."
+    assert "has 1 override:" in page.text("header")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "margin-left: 50%; width: 50.0%" in html and "margin-left: 37.7%; width: 12.3%" in html
+
+
+@pytest.mark.slow
+def test_a_plain_scorecard_is_whole(con, report):
+    rows = f"""SELECT * EXCLUDE (id), contract || id % 5 AS plan
+        FROM read_csv('{DATA}/customers.csv', types = {{'churned': 'VARCHAR'}})"""
+    model = nbsql.tune(rows, "churned", exclude="contract", plain=True, monotone={"support_calls": "yes"}, con=con)
+    shown, whole = shown_lines(model, rows)
+    assert shown.keys() == whole.keys()
+    page = report(model, rows)
+    assert "support_calls Monotone: a higher value never lowers the odds of yes" in page.text("scorecard")
+    [(pooled,)] = model.scorecard().filter("band = '(other)' AND class_label = 'yes'").select("pooled").fetchall()
+    assert f"(other) {', '.join(pooled)}" in page.text("scorecard")
+    assert re.search(r"support_calls [>≤] \d", page.text("reasons"))
+    assert "overrides" not in page.texts
+
+
+@pytest.mark.slow
+def test_a_tuned_scorecard_is_the_models_own(con):
+    rows = f"SELECT * EXCLUDE (id) FROM '{DATA}/customers.csv'"
+    shown, _ = shown_lines(nbsql.tune(rows, "contract", con=con), rows)
+    assert {"(base)", "tenure"} <= {term for _, term, _, _ in shown}
+
+
+@pytest.mark.slow
+def test_a_cut_scorecard_hides_no_override(con, report):
+    weak = ", ".join(f"'v' || hash(i, {j}) % 2 AS w{j}" for j in range(14))
+    con.sql(f"""CREATE TABLE t AS SELECT 'g|' || least(i // 600, 4) AS shop, 'c' || i % 6 AS y, 'x' || i % 60 AS x,
+        {weak} FROM range(2700) AS r(i)""")
+    model = nbsql.train("t", "y", by="shop", con=con)
+    before, whole = shown_lines(model, "t", "c5")
+    groups = sorted({key[0] for key in whole})
+    assert {key[0] for key in before} == set(groups[:3]) and {key[3] for key in before} == {"c0", "c1", "c2", "c5"}
+    hidden = [next(key for key in whole if key[:2] == (groups[g], "x") and key[2:] == ("x4", "c4")) for g in (0, 4)]
+    hidden.append(next(key for key in whole if key[3] == "c0" and key not in before and key[1] != "x"))
+    names = ["group_key", "term", "band", "class_label"]
+    model = model.override([dict(zip(names, key, strict=True), points=0.001) for key in hidden])
+    shown, _ = shown_lines(model, "t", "c5")
+    assert {key for key, (*_, overridden) in shown.items() if overridden} == set(hidden)
+    page = report(model, "t", positive="c5")
+    assert "has 3 overrides" in page.text("header") and page.texts["scorecard"].count("✎0") == 3
+    for part in ("4 of 5 groups", "shop: g|4", "Terms left out: 3.", "Classes left out: 2.", "20 of 60 bands"):
+        assert part in page.text("scorecard")
+
+
+def test_a_curves_reasons_are_counted_as_ranges(con):
+    rows = "SELECT CASE WHEN i BETWEEN 20 AND 79 THEN 'middle' ELSE 'ends' END AS y, i AS x FROM range(100) AS t(i)"
+    model = nbsql.train(rows, "y", con=con)
+    reasons = gather(Rows(model._classifier, f"FROM ({rows}) WHERE x < 10 OR x >= 95 OR x // 20 = 2", {}), None)
+    assert {name: [(r["reason"], r["share"]) for r in own] for name, own in reasons.evidence.reasons.items()} == {
+        "middle": [("40 ≤ x ≤ 59", 1)],
+        "ends": [("0 ≤ x ≤ 9", 10 / 15), ("95 ≤ x ≤ 99", 5 / 15)],
+    }
+
+
 def test_inputs_and_earlier_reports_survive(lihang, tmp_path):
     rows, saved, earlier = tmp_path / "rows.csv", tmp_path / "model.parquet", tmp_path / "report.html"
     shutil.copy(DATA / "lihang.csv", rows)
@@ -298,6 +382,7 @@ def test_html_in_the_data_stays_text(con, report):
     assert {SCRIPT, IMAGE} <= set(page.texts["per-class"])
     assert SCRIPT in page.text("confusion")
     assert "<u>a.b[0] = <s>{{ 7 * 7 }}" in page.texts["evidence"]
+    assert {SCRIPT, "<u>a.b[0]", "<s>{{ 7 * 7 }}"} <= set(page.texts["scorecard"])
     assert {"<marquee>two</marquee> ${x} --> ]]>", "<u>a.b[0]: <q>&amp;\\"} <= set(page.texts["mistakes"])
 
 
