@@ -301,7 +301,7 @@ def test_a_plain_scorecard_is_whole(con, report):
     assert shown.keys() == whole.keys()
     page = report(model, rows)
     assert "support_calls Monotone: a higher value never lowers the odds of yes" in page.text("scorecard")
-    [(pooled,)] = model.scorecard().filter("band = '(other)' AND class_label = 'yes'").select("pooled").fetchall()
+    [(pooled,), _] = model.scorecard().filter("term = 'plan' AND band = '(other)'").select("pooled").fetchall()
     assert f"(other) {', '.join(pooled)}" in page.text("scorecard")
     assert re.search(r"support_calls [>≤] \d", page.text("reasons"))
     assert "overrides" not in page.texts
