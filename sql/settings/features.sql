@@ -37,7 +37,7 @@ nbsql_features AS (
 nbsql_described AS (
     SELECT f.feature, f.kind, f.focus, f.weight <> 0 AS scored, reads, formula, absences, sloped AS own_slope, curved AS own_curve, lowest, s.column_name, t.value AS family,
         CASE reads WHEN 'number' THEN s.low END AS low, CASE reads WHEN 'number' THEN s.high END AS high, s.zone, s.reading, s.missing, s.token_pattern, s.shortest, s.ngrams, coalesce(s.amount, nbsql_kind.amount) AS amount, s.member1, s.member2, s.member3,
-        m.feature IS NOT NULL AS is_member
+        m.feature IS NOT NULL AS is_member, f.weight = max(f.weight) OVER (PARTITION BY s.column_name) AS is_heaviest
     FROM nbsql_features AS f
     JOIN (
         SELECT feature, {{ nbsql.setting('column', 'value') }} AS column_name, coalesce({{ nbsql.setting('missing') }}, 0) <> 0 AS missing,

@@ -31,6 +31,10 @@ FROM ({{ nbsql.true_margins(margins, classes) }})
 GROUP BY {{ by }}, row_id, fold, weight
 {%- endmacro %}
 
+{% macro held_out_terms(terms, blocks) -%}
+(SELECT t.* FROM {{ terms }} AS t JOIN {{ blocks }} AS b ON b.block = t.block AND b.fold = t.held_out_fold)
+{%- endmacro %}
+
 {# The fits (see fit.sql) of rounds -2 to 0. The one weight of the last two is the best of 16 on the held-out rows.
    A smaller weight also moves the level, which would suit a quiet period. So a period's rows choose at their own level. #}
 {% macro simple_fits(candidates, terms, sample, scored, blocks, splits, classes, size) -%}
@@ -38,11 +42,6 @@ WITH nbsql_simple_models AS MATERIALIZED (
     SELECT candidate, CASE WHEN kind = 'projection' THEN candidate ELSE -1 END AS model
     FROM {{ candidates }}
     WHERE kind = 'projection' OR list_contains(uses, 'textbook')
-),
-nbsql_held_out_terms AS NOT MATERIALIZED (
-    SELECT t.*
-    FROM {{ terms }} AS t
-    JOIN {{ blocks }} AS b ON b.block = t.block AND b.fold = t.held_out_fold
 ),
 nbsql_period_levels AS (
     {#- How much commoner each class is in a period than in the others. #}
@@ -65,7 +64,7 @@ nbsql_unit_weights AS (
     FROM (FROM nbsql_simple_models UNION ALL SELECT 0, 0), {{ splits }}
 ),
 nbsql_unit_margins AS MATERIALIZED (
-    {{ nbsql.fitted_margins('nbsql_unit_weights', 'nbsql_held_out_terms', scored, size) }}
+    {{ nbsql.fitted_margins('nbsql_unit_weights', nbsql.held_out_terms(terms, blocks), scored, size) }}
 ),
 nbsql_scaled_margins AS (
     SELECT m.* REPLACE (prior.margin + levels[m.rival] - levels[m.k] + factor * m.margin AS margin), m.round AS model, factor
@@ -99,39 +98,76 @@ FROM {{ splits }}, (
 )
 {%- endmacro %}
 
-{# (contender, round, portion): the models that may be returned, each a weighted average of rounds. The `searched` one is the simplest
-   round that is good enough. A few rows cannot tell which of two close rounds is better, so on a small sample it is an average of that
-   round and those before it. #}
+{# (contender, round, portion, least_saving): the models that may be returned, each a weighted average of rounds.
+
+   The `searched` one is the simplest round that is good enough. A few rows cannot tell which of two close rounds is better, so on a small
+   sample it is an average of them all, in which the first round stands in for the later ones if it is good enough. The pruned ones are the same
+   less each interaction or grid that saves under `least_saving` of the loss. #}
 {% macro contenders(losses, size) -%}
 WITH nbsql_closeness AS (
-    SELECT round, exp(5 * (1 - (loss + 1e-6) / min(loss + 1e-6) OVER ())) AS closeness
-    FROM {{ losses }}, {{ size }}, (SELECT coalesce(max(round), 0) AS simplest FROM {{ nbsql.simplest_round(losses) }})
-    WHERE round BETWEEN 0 AND simplest AND NOT has_surplus AND (is_small OR round IN (0, simplest))
+    SELECT
+        CASE WHEN simplest = 1 THEN least(round, 1) ELSE round END AS kept_round,
+        exp(5 * (1 - (loss + 1e-6) / min(loss + 1e-6) OVER ())) AS closeness
+    FROM {{ losses }}, {{ size }}, (SELECT max(round) AS simplest FROM {{ nbsql.simplest_round(losses) }})
+    WHERE NOT has_surplus AND (round IN (0, simplest) OR is_small AND round > 0)
     QUALIFY CASE WHEN is_small THEN closeness >= 0.05 ELSE row_number() OVER (ORDER BY loss, round) = 1 END
+),
+nbsql_portions AS (
+    SELECT kept_round AS round, round(sum(closeness) / sum(sum(closeness)) OVER (), 4) AS portion, max(kept_round) OVER () AS last_round
+    FROM nbsql_closeness
+    GROUP BY kept_round
 )
-SELECT 'searched' AS contender, round, round(closeness / sum(closeness) OVER (), 4) AS portion
-FROM nbsql_closeness
+SELECT contender, round, portion, least_saving
+FROM nbsql_portions
+JOIN (VALUES ('searched', 0e0), ('lightly pruned', 3e-4), ('pruned', 1e-3), ('heavily pruned', 3e-3)) AS nbsql_prunings(contender, least_saving)
+    ON least_saving = 0 OR last_round > 1
 UNION ALL
-VALUES ('softened', -1, 1), ('textbook', -2, 1)
+VALUES ('softened', -1, 1, 0), ('textbook', -2, 1, 0)
 UNION ALL
-SELECT 'adjusted', 1, 1 WHERE {{ nbsql.is_plain() }}
+SELECT 'adjusted', 1, 1, 0 WHERE {{ nbsql.is_plain() }}
 {%- endmacro %}
 
-{# Each contender's margins on the held-out rows. #}
-{% macro blended_margins(contenders, margins) -%}
-SELECT contender, held_out_fold, row_id, k, fold, weight, rival, sum(portion * margin) AS margin
-FROM {{ margins }}
+{# (contender, held_out_fold, candidate, weight), for `contenders`. A weight alone saves half its squared effect. #}
+{% macro blended_weights(contenders, fits) -%}
+SELECT contender, held_out_fold, candidate, sum(portion * weight) AS weight
+FROM {{ fits }}
 JOIN {{ contenders }} USING (round)
-WHERE fold = held_out_fold
-GROUP BY ALL
+GROUP BY contender, least_saving, held_out_fold, candidate
+HAVING NOT {{ nbsql.is_grown('candidate') }} OR power(sum(portion * effect), 2) / 2 >= least_saving * max(summed_loss)
 {%- endmacro %}
 
-{# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook
-   model's. That and the softened one are never plain. A plain model's adjustments nearly always pay, and a few held-out rows cannot
-   tell when they do not. But they would learn an entity's or a period's quirks, so with such folds they must win. #}
-{% macro winner(judged, scheme) -%}
+{# (contender, held_out_fold, row_id, k, fold, reach, weight, rival, margin): each contender's margins on the held-out rows. #}
+{% macro blended_margins(contenders, fits, terms, scored, blocks, size) -%}
+{% set weights = '(SELECT contender AS round, held_out_fold, candidate, CAST(weight AS FLOAT) AS weight FROM (' ~ nbsql.blended_weights(contenders, fits) ~ '))' -%}
+SELECT round AS contender, * EXCLUDE (round)
+FROM ({{ nbsql.fitted_margins(weights, nbsql.held_out_terms(terms, blocks), scored, size) }})
+{%- endmacro %}
+
+{# The most pruned of the searched contenders whose log loss is within a standard error of the whole one's, or within 0.5%. #}
+{% macro most_pruned(judged, contenders) -%}
+(
+    SELECT contender
+    FROM (
+        SELECT j.contender, whole.share * whole.loss AS whole_loss, j.share * j.loss - whole_loss AS excess
+        FROM {{ judged }} AS j
+        JOIN {{ judged }} AS whole ON whole.row_id = j.row_id AND whole.contender = 'searched'
+    )
+    JOIN (SELECT DISTINCT contender, least_saving FROM {{ contenders }}) USING (contender)
+    WHERE least_saving > 0 OR contender = 'searched'
+    GROUP BY contender, least_saving
+    HAVING round(sum(excess) - greatest(stddev_pop(excess) * sqrt(count(*)), 0.005 * sum(whole_loss)), 5) <= 0
+    ORDER BY least_saving DESC
+    LIMIT 1
+)
+{%- endmacro %}
+
+{# One row: the contender with the lowest log loss, among those whose accuracy is not clearly lower than the textbook model's.
+
+   A plain model has no choice but whether to be adjusted. That nearly always pays, and a few held-out rows cannot tell when it does not.
+   But adjustments would learn the quirks of an entity or a period, so with such folds they must win. #}
+{% macro winner(judged, contenders, scheme) -%}
 SELECT j.contender
-FROM {{ judged }} AS j
+FROM (FROM {{ judged }} WHERE contender IN ('textbook', 'softened', 'adjusted', {{ nbsql.most_pruned(judged, contenders) }})) AS j
 JOIN {{ judged }} AS textbook ON textbook.row_id = j.row_id AND textbook.contender = 'textbook'
 GROUP BY j.contender
 HAVING CASE
@@ -149,8 +185,8 @@ LIMIT 1
 
 {# One row, with the winning contender. The latest fold alone speaks for it, `is_latest`, if that was asked for or if it
    does clearly worse there. #}
-{% macro verdict(judged, scheme) -%}
-WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged, scheme) }})),
+{% macro verdict(judged, contenders, scheme) -%}
+WITH nbsql_winning_rows AS MATERIALIZED (FROM {{ judged }} WHERE contender = ({{ nbsql.winner(judged, contenders, scheme) }})),
 nbsql_then_and_now AS (
     SELECT
         fold = 0 AS is_now,
@@ -176,7 +212,7 @@ FROM (SELECT DISTINCT contender FROM nbsql_winning_rows), {{ scheme }},
    lacks the latest period, and a few quiet weeks cannot set the level. #}
 {% macro winning_weights(verdict, contenders, fits, splits, candidates, columns, budget) -%}
 WITH nbsql_winning_rounds AS (
-    SELECT CASE WHEN round > 0 THEN coalesce(refit_round, round) ELSE round END AS round, portion
+    SELECT contender, CASE WHEN round > 0 THEN coalesce(refit_round, round) ELSE round END AS round, portion, least_saving
     FROM {{ contenders }}
     SEMI JOIN {{ verdict }} USING (contender)
     CROSS JOIN (SELECT max(round) AS refit_round FROM {{ fits }} WHERE round = {{ nbsql.rounds() | length }})
@@ -184,11 +220,10 @@ WITH nbsql_winning_rounds AS (
 nbsql_split_weights AS (
     SELECT
         candidate,
-        sum(portion * weight) FILTER (held_out_fold = (SELECT max(held_out_fold) FROM {{ splits }})) AS final_weight,
+        sum(weight) FILTER (held_out_fold = (SELECT max(held_out_fold) FROM {{ splits }})) AS final_weight,
         {#- In a plain model, each split has its own candidate of a column. #}
-        max(sum(portion * weight) FILTER (held_out_fold = 0)) OVER (PARTITION BY feature) AS earlier_weight
-    FROM {{ fits }}
-    JOIN nbsql_winning_rounds USING (round)
+        max(sum(weight) FILTER (held_out_fold = 0)) OVER (PARTITION BY feature) AS earlier_weight
+    FROM ({{ nbsql.blended_weights('nbsql_winning_rounds', fits) }})
     LEFT JOIN (SELECT candidate, feature FROM {{ candidates }}) USING (candidate)
     GROUP BY candidate, feature
 )

@@ -84,6 +84,8 @@ WHERE false
 {# The number of a grown candidate, which no other round uses. #}
 {% macro grown_number(order) %}CAST(round * 1000000 + row_number() OVER (ORDER BY {{ order }}) AS INT){% endmacro %}
 
+{% macro is_grown(candidate) %}{{ candidate }} > 1000000{% endmacro %}
+
 {# (held_out_fold, candidate, weight): what this round fits, and the weights to start from. It is empty if that would
    only be the leading fit again. #}
 {% macro pool(round, leading_fit, grown, candidates, splits, classes) -%}
@@ -164,7 +166,7 @@ FROM ({{ nbsql.judged_rows(margins, classes, 'round') }})
 GROUP BY round
 {%- endmacro %}
 
-{# (round): each round makes a larger model, so this is the first that the best does not beat by a standard error of their difference. #}
+{# (round): each round makes a larger model, so this is the first that the best does not beat by half a standard error of their difference. #}
 {% macro simplest_round(losses) -%}
 (
     WITH nbsql_fitted_rounds AS (FROM {{ losses }} WHERE round > 0 AND NOT has_surplus),
@@ -174,7 +176,7 @@ GROUP BY round
     )
     SELECT round
     FROM nbsql_compared_rounds
-    WHERE round(list_sum(excesses) - 1 * list_stddev_pop(excesses) * sqrt(len(excesses)), 5) <= 0
+    WHERE round(list_sum(excesses) - list_stddev_pop(excesses) * sqrt(len(excesses)) / 2, 5) <= 0
     ORDER BY round
     LIMIT 1
 )

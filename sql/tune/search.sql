@@ -183,6 +183,8 @@
 {% macro closing_steps() %}
     {% set candidates, textbook, weights = 'nbsql_candidates', 'nbsql_textbook', 'nbsql_winning_weights' %}
     {% set turns, adjustments = 'nbsql_adjusting_turns', 'nbsql_adjusting_steps' %}
+    {% set blended = nbsql.blended_margins(
+        'nbsql_contenders', 'nbsql_fits', nbsql.all_terms(['nbsql_grown_terms']), 'nbsql_scored', 'nbsql_blocks', 'nbsql_search_size') %}
     {% set flat = nbsql.flat_columns('nbsql_directions', weights, candidates) %}
     {% set more = '(FROM nbsql_notes UNION ALL ' ~ nbsql.adjustment_settings(adjustments, turns, 'nbsql_verdict', candidates, 'nbsql_classes') ~ ')' %}
     {% set cautions = '(FROM nbsql_cautions UNION ALL ' ~ nbsql.flat_cautions(flat) ~ ')' %}
@@ -190,9 +192,9 @@
         nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
         nbsql.step(turns, nbsql.adjusting_turns('nbsql_fits', candidates, 'nbsql_sorted_columns', 'nbsql_margins')),
         nbsql.step(adjustments, nbsql.adjusting_steps(turns, 'nbsql_margins', 'nbsql_banded'), large=true),
-        nbsql.step('nbsql_blended', nbsql.adjusted_margins(nbsql.blended_margins('nbsql_contenders', 'nbsql_margins'), adjustments), large=true),
+        nbsql.step('nbsql_blended', nbsql.adjusted_margins(blended, adjustments), large=true),
         nbsql.step('nbsql_judged', nbsql.judged_rows('nbsql_blended', 'nbsql_classes', 'contender')),
-        nbsql.step('nbsql_verdict', nbsql.verdict('nbsql_judged', 'nbsql_scheme')),
+        nbsql.step('nbsql_verdict', nbsql.verdict('nbsql_judged', 'nbsql_contenders', 'nbsql_scheme')),
         nbsql.step('nbsql_validated',
             nbsql.validated_scores('nbsql_verdict', 'nbsql_blended', 'nbsql_classes', 'nbsql_sample', textbook)),
         nbsql.step(weights,

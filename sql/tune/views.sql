@@ -29,7 +29,7 @@ FROM {{ columns }} AS c
 WHERE CASE
     WHEN c.kind = 'categorical' THEN NOT is_unique
     ELSE is_whole
-        AND NOT (is_fixed OR is_dated OR lean)
+        AND NOT (is_fixed OR is_dated OR lean OR {{ nbsql.is_plain() }})
         AND different > {{ nbsql.few_values() }}
         AND different <= present / 10
 END
