@@ -13,7 +13,7 @@ nbsql_kept_classes AS (
     UNION
     SELECT group_key, k FROM nbsql_overrides
 ),
-{{ nbsql.report_band_counts() }},
+{{ nbsql.band_counts() }},
 {{ nbsql.report_candidate_bands(most) }},
 {{ nbsql.band_shares('nbsql_candidate_bands', 'nbsql_counted_points') }},
 {{ nbsql.lines() }},
@@ -44,39 +44,20 @@ LEFT JOIN nbsql_pools USING (group_key, side, value)
 LEFT JOIN (SELECT feature AS side, subject FROM {{ nbsql.monotone_features() }}) AS nbsql_directions USING (side)
 WHERE is_whole OR is_overridden
     OR group_place <= {{ most.groups }} AND term_place <= 1 + {{ most.terms }} AND band_place <= {{ most.bands }} AND earlier_characters < {{ most.characters }}
-ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, side, place, TRY_CAST(band AS DOUBLE), band
-{%- endmacro %}
-
-{# nbsql_band_counts (group_key, side, part, value, k, n). It lacks a range that is only part of each view's own bin. #}
-{% macro report_band_counts() -%}
-nbsql_band_counts AS (
-    SELECT c.group_key, r.side, c.part, coalesce(f.bin, c.value) AS value, c.k, arg_min(c.n, c.feature) AS n
-    FROM (
-        SELECT group_key, part, feature, value, k, n FROM nbsql_counts
-        UNION ALL
-        SELECT group_key, 'moments', feature, '', k, own_n FROM nbsql_curves
-    ) AS c
-    JOIN nbsql_readings AS r ON r.feature = c.feature AND r.scored
-    LEFT JOIN nbsql_side_bins AS f ON f.feature = c.feature AND f.own_bin = c.value
-    WHERE f.is_whole IS NOT false
-    GROUP BY ALL
-    UNION ALL
-    SELECT group_key, '', 'class', '', k, n FROM nbsql_priors
-)
+ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, side, place, band
 {%- endmacro %}
 
 {# nbsql_candidate_bands: the bands whose lines are worth working out. Those are the commonest of each side, and every range, since a
    monotone term's points depend on its neighbours'.
 
-   The scorecard `is_whole` if it has few lines, and each term has few bands or lists them in its settings. A plain model may have many
-   more lines. No setting marks one, so it is known by having only ranges, categories and listed words, and no groups. #}
+   The scorecard `is_whole` if it has few lines, and each term has few bands. A plain model may have many
+   more lines, unless it has groups. #}
 {% macro report_candidate_bands(most) -%}
 nbsql_sized_bands AS (
     SELECT
         b.*,
         g.* EXCLUDE (group_key),
         o.side IS NOT NULL AS is_overridden,
-        b.side IN (SELECT feature FROM {{ nbsql.listed_bands() }}) AS is_listed,
         count(DISTINCT b.term) OVER (PARTITION BY b.group_key) AS all_terms,
         count(*) OVER (PARTITION BY b.group_key, b.term) AS all_bands,
         row_number() OVER (PARTITION BY b.group_key, b.side ORDER BY b.part = 'count', round(c.n, 6) DESC, b.band) AS place_by_size
@@ -94,10 +75,12 @@ nbsql_sized_bands AS (
 nbsql_candidate_bands AS MATERIALIZED (
     SELECT
         *,
-        all_groups = 1 AND bool_and(part = 'class' OR is_listed OR reads IN ('bin', 'category')) OVER () AS is_plain,
-        bool_and(is_listed OR all_bands <= {{ most.whole_bands }}) OVER ()
-            AND sum(all_classes) OVER () <= CASE WHEN is_plain THEN {{ most.plain_lines }} ELSE {{ most.whole_lines }} END AS is_whole
-    FROM nbsql_sized_bands
+        all_groups = 1 AND marked_plain AS is_plain,
+        CASE
+            WHEN is_plain THEN sum(all_classes) OVER () <= {{ most.plain_lines }}
+            ELSE sum(all_classes) OVER () <= {{ most.whole_lines }} AND max(all_bands) OVER () <= {{ most.whole_bands }}
+        END AS is_whole
+    FROM nbsql_sized_bands, (SELECT count(*) > 0 AS marked_plain FROM nbsql_settings WHERE part = 'tuned_with' AND feature = 'plain')
     QUALIFY is_whole OR is_overridden
         OR reads = 'bin' AND (group_place <= {{ most.groups }} OR bool_or(is_overridden) OVER (PARTITION BY group_key, side))
         OR group_place <= {{ most.groups }} AND place_by_size <= greatest({{ most.weighed_lines }} / all_classes, {{ most.bands }})
@@ -110,14 +93,13 @@ nbsql_candidate_bands AS MATERIALIZED (
 nbsql_shown_lines AS (
     SELECT
         l.* REPLACE (l.points - {{ nbsql.points_per_zero() }} * l.zeros AS points),
-        CASE WHEN s.side IS NOT NULL THEN coalesce(c.n, 0) END AS n,
+        CASE WHEN l.is_counted THEN coalesce(c.n, 0) END AS n,
         p.n / b.all_bands AS even_share,
         coalesce(v.variance, 0) AS variance
     FROM nbsql_lines AS l
     JOIN nbsql_candidate_bands AS b USING (group_key, side, part, value)
     JOIN nbsql_priors AS p USING (group_key, k)
     LEFT JOIN nbsql_band_counts AS c USING (group_key, side, part, value, k)
-    LEFT JOIN (SELECT DISTINCT group_key, side, part, value FROM nbsql_shares WHERE is_whole) AS s USING (group_key, side, part, value)
     LEFT JOIN (SELECT group_key, feature AS side, max(overall_variance) AS variance FROM nbsql_curves GROUP BY ALL) AS v USING (group_key, side)
     WHERE b.is_whole OR (l.group_key, l.k) IN (SELECT group_key, k FROM nbsql_kept_classes)
 ),

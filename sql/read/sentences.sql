@@ -84,8 +84,11 @@ nbsql_joint_sentences AS (
     FROM (
         SELECT
             c.feature, c.value, c.place,
-            {#- To a grid, a missing number is below every edge. #}
-            {{ sentence }} || CASE WHEN r.missing AND c.first_bin IS NULL AND c.last_bin <> '-1' THEN ' or missing' ELSE '' END AS words
+            {#- To a grid, a missing number is below every edge, and a missing category is unlike every other. #}
+            {{ sentence }} || CASE
+                WHEN r.missing AND (c.first_bin IS NULL AND c.last_bin <> '-1' OR c.is_negated AND c.own_value <> {{ nbsql.missing_key() }})
+                THEN ' or missing' ELSE ''
+            END AS words
         FROM nbsql_conditions AS c
         JOIN nbsql_readings AS r ON r.feature = c.member
         LEFT JOIN nbsql_bins AS l ON l.feature = c.member AND l.value = c.first_bin

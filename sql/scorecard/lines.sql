@@ -13,11 +13,10 @@ nbsql_side_bins AS (
 )
 {%- endmacro %}
 
-{# nbsql_shares: what each feature of a side gives each class in each of `bands`, by its rows in `counted`. A curve is restated about a
-   centre that all its side shares, so that curves add up. `own_points` and the other own_ columns are those of the feature's own row.
-   Where several features have a band whole, the first is its `carrier`. #}
+{# nbsql_shares: what each feature of a side gives each class in each of `bands`, by its rows in `counted`. `own_points` and the other
+   own_ columns are those of the feature's own row. A curve is restated about a centre that all its side shares, so that curves add up. #}
 {% macro band_shares(bands, counted) -%}
-{% set band, own_value = 'PARTITION BY group_key, side, part, value', 'coalesce(f.own_bin, b.value)' -%}
+{% set own_value = 'coalesce(f.own_bin, b.value)' -%}
 nbsql_shares AS (
     SELECT
         *,
@@ -25,41 +24,40 @@ nbsql_shares AS (
         own_slope - 2 * own_curve * {{ nbsql.distance('centre', 'own_centre') }} AS slope
     FROM (
         SELECT
-            *,
-            (min(own_centre) OVER ({{ band }}) + max(own_centre) OVER ({{ band }})) / 2 AS centre,
-            min(CASE WHEN is_whole THEN {{ nbsql.bytewise('feature') }} END) OVER ({{ band }}) AS carrier
-        FROM (
-            SELECT
-                b.group_key, b.side, b.part, b.value, u.feature, u.k,
-                {{ own_value }} AS own_value,
-                coalesce(f.is_whole, true) AS is_whole,
-                {%- for name in ['points', 'zeros'] %}
-                CASE b.part WHEN 'count' THEN coalesce(max(v.factor) OVER (PARTITION BY b.group_key, u.feature, b.value), 0) ELSE 1 END
-                    * coalesce(v.{{ name }}, u.{{ name }}) AS own_{{ name }},
-                {%- endfor %}
-                u.centre AS own_centre, u.slope AS own_slope, u.curve AS own_curve
-            FROM {{ bands }} AS b
-            JOIN (SELECT side, feature FROM nbsql_readings UNION ALL SELECT '', '') AS r ON r.side = b.side
-            LEFT JOIN nbsql_side_bins AS f ON f.feature = r.feature AND f.bin = b.value
-            JOIN {{ counted }} AS u ON u.group_key = b.group_key AND u.part = b.part AND u.feature = r.feature AND u.value IS NULL
-            LEFT JOIN {{ counted }} AS v
-                ON v.group_key = u.group_key AND v.part = u.part AND v.feature = u.feature AND v.k = u.k AND v.value = {{ own_value }}
-        ) AS nbsql_looked_up
-    ) AS nbsql_centred
+            b.group_key, b.side, b.part, b.value, u.feature, u.k, u.shared_centre AS centre,
+            {{ own_value }} AS own_value,
+            coalesce(f.is_whole, true) AS is_whole,
+            {%- for name in ['points', 'zeros'] %}
+            CASE b.part WHEN 'count' THEN coalesce(e.factor, 0) ELSE 1 END * coalesce(v.{{ name }}, u.{{ name }}) AS own_{{ name }},
+            {%- endfor %}
+            u.centre AS own_centre, u.slope AS own_slope, u.curve AS own_curve
+        FROM {{ bands }} AS b
+        JOIN (
+            SELECT c.*, r.side, (min(c.centre) OVER (PARTITION BY c.group_key, r.side) + max(c.centre) OVER (PARTITION BY c.group_key, r.side)) / 2 AS shared_centre
+            FROM {{ counted }} AS c
+            JOIN (SELECT side, feature FROM nbsql_readings UNION ALL SELECT '', '') AS r ON r.feature = c.feature
+            WHERE c.value IS NULL
+        ) AS u ON {{ nbsql.same_keys('u', 'b', ['group_key', 'side', 'part']) }}
+        LEFT JOIN nbsql_side_bins AS f ON f.feature = u.feature AND f.bin = b.value
+        LEFT JOIN (SELECT DISTINCT group_key, feature, value, factor FROM {{ counted }}) AS e
+            ON e.group_key = u.group_key AND e.feature = u.feature AND e.value = {{ own_value }}
+        LEFT JOIN {{ counted }} AS v ON {{ nbsql.same_keys('v', 'u', ['group_key', 'part', 'feature', 'k']) }} AND v.value = {{ own_value }}
+    ) AS nbsql_looked_up
 )
 {%- endmacro %}
 
-{# nbsql_lines (group_key, side, part, value, k, points, zeros, centre, slope, curve, is_overridden), from nbsql_shares and
-   nbsql_overrides. Each number is centred on its mean over the classes, so that 0 says nothing. Overrides then replace some points.
-   `counted_points` and `counted_zeros` are those that they replaced.
-
-   An override of a monotone feature was in order when it was made, but later counts may move its neighbours past it. So the subject's
-   `advantage` over each class is held below that of any later band that is overridden, and then above that of every earlier band. A band whose
-   two lines are both overridden `is_firm`, and gives way last. #}
+{# nbsql_lines (group_key, side, part, value, k, points, zeros, centre, slope, curve), from nbsql_shares and nbsql_overrides. Each number
+   is centred on its mean over the classes, so that 0 says nothing. An override then replaces a line's points. It also has
+     is_overridden
+     counted_points, counted_zeros  what the line would have had
+     is_counted                     whether some feature counts exactly this band
+     subject, bin                   for the ranges of a monotone feature #}
 {% macro lines() -%}
 {% set band = 'OVER (PARTITION BY group_key, side, part, value)' -%}
-{% set along = 'PARTITION BY group_key, side, k, bin IS NULL ORDER BY bin' -%}
-{% set later = 'OVER (' ~ along ~ ' DESC ROWS UNBOUNDED PRECEDING)' -%}
+{% set columns -%}
+group_key, side, part, value, k, centre, slope, curve, is_overridden, counted_points, counted_zeros, is_counted, subject, bin,
+        CASE WHEN is_overridden THEN 0 ELSE counted_zeros END AS zeros
+{%- endset -%}
 nbsql_set_lines AS (
     SELECT
         c.*, m.subject,
@@ -73,38 +71,68 @@ nbsql_set_lines AS (
             sum(own_zeros) - min(sum(own_zeros)) {{ band }} AS counted_zeros,
             max(centre) AS centre,
             sum(slope) - avg(sum(slope)) {{ band }} AS slope,
-            avg(sum(own_curve)) {{ band }} - sum(own_curve) AS curve
+            avg(sum(own_curve)) {{ band }} - sum(own_curve) AS curve,
+            bool_or(is_whole) AS is_counted
         FROM nbsql_shares
         GROUP BY group_key, side, part, value, k
     ) AS c
     LEFT JOIN nbsql_overrides AS o ON {{ nbsql.same_keys('o', 'c', ['group_key', 'side', 'part', 'value', 'k']) }}
     LEFT JOIN {{ nbsql.monotone_features() }} AS m ON m.feature = c.side
 ),
-nbsql_advantages AS (
-    SELECT *, CASE WHEN advantage IS NOT NULL THEN max(capped_advantage) OVER ({{ along }} ROWS UNBOUNDED PRECEDING) - advantage END AS shortfall
-    FROM (
-        SELECT *, least(advantage, coalesce(CASE
-            WHEN is_firm THEN advantage
-            WHEN is_overridden OR subject_is_overridden THEN min(CASE WHEN is_firm THEN advantage END) {{ later }}
-            ELSE min(CASE WHEN is_overridden OR subject_is_overridden THEN advantage END) {{ later }}
-        END, advantage)) AS capped_advantage
-        FROM (
-            SELECT
-                *,
-                max(CASE WHEN k = subject AND bin IS NOT NULL THEN points END) {{ band }} - points AS advantage,
-                bool_or(k = subject AND is_overridden) {{ band }} AS subject_is_overridden,
-                bool_or(k = subject AND is_overridden) {{ band }} AND is_overridden AS is_firm
-            FROM nbsql_set_lines
-        ) AS nbsql_compared
-    ) AS nbsql_capped
-),
 nbsql_lines AS (
-    SELECT
-        group_key, side, part, value, k, centre, slope, curve, is_overridden, counted_points, counted_zeros, subject, bin,
+    SELECT {{ columns }}, points
+    FROM nbsql_set_lines
+    WHERE bin IS NULL
+    UNION ALL
+    SELECT {{ columns }}, ordered_points
+    FROM ({{ nbsql.kept_in_order('(SELECT * FROM nbsql_set_lines WHERE bin IS NOT NULL)') }}) AS nbsql_ordered
+)
+{%- endmacro %}
+
+{# `lines` of monotone features, with their `ordered_points`. An override was in order when it was made, but later counts may move its
+   neighbours past it. So the subject's `advantage` over each class is held below that of any later band that is overridden, and then above
+   that of every earlier band. Where both lines of the pair are overridden it `is_firm`, and gives way last. #}
+{% macro kept_in_order(lines) -%}
+{% set band, along = 'OVER (PARTITION BY group_key, side, bin)', 'PARTITION BY group_key, side, k ORDER BY bin' -%}
+{% set later = 'OVER (' ~ along ~ ' DESC ROWS UNBOUNDED PRECEDING)' -%}
+SELECT
+        *,
         {#- Adding one number to a whole band changes no probability, so it is chosen to leave an overridden line as it was set. #}
-        points - coalesce(shortfall, 0) + CASE WHEN subject_is_overridden THEN 0
-            ELSE coalesce(max(CASE WHEN is_overridden THEN shortfall END) {{ band }}, avg(shortfall) {{ band }}, 0) END AS points,
-        CASE WHEN is_overridden THEN 0 ELSE counted_zeros END AS zeros
-    FROM nbsql_advantages
+        points - shortfall + CASE WHEN subject_is_overridden THEN 0
+            ELSE coalesce(max(CASE WHEN is_overridden THEN shortfall END) {{ band }}, avg(shortfall) {{ band }}) END AS ordered_points
+    FROM (
+        SELECT *, coalesce(max(capped) OVER ({{ along }} ROWS UNBOUNDED PRECEDING) - advantage, 0) AS shortfall
+        FROM (
+            SELECT *, least(advantage, coalesce(CASE
+                WHEN is_overridden OR subject_is_overridden THEN min(CASE WHEN is_firm THEN advantage END) {{ later }}
+                ELSE min(CASE WHEN is_overridden OR subject_is_overridden THEN advantage END) {{ later }}
+            END, advantage)) AS capped
+            FROM (
+                SELECT
+                    *,
+                    max(CASE WHEN k = subject THEN points END) {{ band }} - points AS advantage,
+                    bool_or(k = subject AND is_overridden) {{ band }} AS subject_is_overridden,
+                    bool_or(k = subject AND is_overridden) {{ band }} AND is_overridden AS is_firm
+                FROM {{ lines }} AS nbsql_ranges
+            ) AS nbsql_compared
+        ) AS nbsql_capped
+    ) AS nbsql_raised
+{%- endmacro %}
+
+{# nbsql_band_counts (group_key, side, part, value, k, n). It lacks a range that is only part of each view's own bin. #}
+{% macro band_counts() -%}
+nbsql_band_counts AS (
+    SELECT c.group_key, r.side, c.part, coalesce(f.bin, c.value) AS value, c.k, max(c.n) AS n
+    FROM (
+        SELECT group_key, part, feature, value, k, n FROM nbsql_counts
+        UNION ALL
+        SELECT group_key, 'moments', feature, '', k, own_n FROM nbsql_curves
+    ) AS c
+    JOIN nbsql_readings AS r ON r.feature = c.feature AND r.scored
+    LEFT JOIN nbsql_side_bins AS f ON f.feature = c.feature AND f.own_bin = c.value
+    WHERE coalesce(f.is_whole, true)
+    GROUP BY 1, 2, 3, 4, 5
+    UNION ALL
+    SELECT group_key, '', 'class', '', k, n FROM nbsql_priors
 )
 {%- endmacro %}

@@ -27,8 +27,8 @@ nbsql_overrides AS (
             )
 {%- endmacro %}
 
-{# For nbsql.chained: the steps that make the relation `name` of `counted`. A band's carrier takes up the whole change to each of its
-   lines, so every plan scores an override as it does any other points. #}
+{# For nbsql.chained: the steps that make the relation `name` of `counted`. The first feature that counts a band whole is its carrier. That takes
+   up the whole change to each of its lines, so every plan scores an override as it does any other points. #}
 {% macro override_steps(counted, name) %}
     {% set corrected -%}
 nbsql_corrections AS (
@@ -37,7 +37,10 @@ nbsql_corrections AS (
         s.own_points + (l.points - l.counted_points) AS points,
         s.own_zeros + (l.zeros - l.counted_zeros) AS zeros,
         s.own_centre, s.own_slope, s.own_curve
-    FROM nbsql_shares AS s
+    FROM (
+        SELECT *, min(CASE WHEN is_whole THEN {{ nbsql.bytewise('feature') }} END) OVER (PARTITION BY group_key, side, part, value) AS carrier
+        FROM nbsql_shares
+    ) AS s
     JOIN nbsql_lines AS l ON {{ nbsql.same_keys('l', 's', ['group_key', 'side', 'part', 'value', 'k']) }}
     WHERE s.feature = s.carrier
 )

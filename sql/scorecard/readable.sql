@@ -72,9 +72,10 @@ nbsql_worded_bands AS (
         coalesce(g.low_edge, r.low) AS low,
         coalesce(g.high_edge, r.high) AS high,
         CASE
-            WHEN {{ nbsql.means_missing('r', 'b.value') }} THEN 2e6
-            WHEN b.value = {{ nbsql.other_key() }} THEN 1e6
+            WHEN {{ nbsql.means_missing('r', 'b.value') }} THEN 2e300
+            WHEN b.value = {{ nbsql.other_key() }} THEN 1e300
             WHEN r.reads = 'bin' OR r.reads = 'category' AND r.reading IS NOT NULL THEN {{ nbsql.bin_number('b.value') }}
+            WHEN r.reads = 'category' AND r.family = 'number' THEN {{ nbsql.as_real('b.value') }}
             ELSE 0
         END AS place,
         r.reads
@@ -108,18 +109,7 @@ WITH {{ inspected }}{{ nbsql.chained(nbsql.naming_steps('nbsql_inspected') + [
     ['nbsql_shares', nbsql.band_shares('nbsql_bands', 'nbsql_counted_points')],
     ['nbsql_lines', nbsql.lines()],
 ], stage, inspected) }},
-nbsql_line_counts AS (
-    SELECT s.group_key, s.side, s.part, s.value, s.k, coalesce(c.n, 0) AS n
-    FROM nbsql_shares AS s
-    LEFT JOIN (
-        SELECT group_key, part, feature, value, k, n FROM nbsql_counts
-        UNION ALL
-        SELECT group_key, 'moments', feature, '', k, own_n FROM nbsql_curves
-        UNION ALL
-        SELECT group_key, 'class', '', '', k, n FROM nbsql_priors
-    ) AS c ON {{ nbsql.same_keys('c', 's', ['group_key', 'part', 'feature', 'k']) }} AND c.value = s.own_value
-    WHERE s.feature = s.carrier
-),
+{{ nbsql.band_counts() }},
 nbsql_pools AS (
     SELECT group_key, feature, {{ nbsql.in_order('value', nbsql.bytewise('value')) }} AS pooled
     FROM {{ nbsql.pooled_values() }} AS nbsql_pooled_values
@@ -128,7 +118,7 @@ nbsql_pools AS (
 SELECT
     b.term, b.band, c.class_label,
     l.points - {{ nbsql.points_per_zero() }} * l.zeros AS points,
-    t.n,
+    CASE WHEN l.is_counted THEN coalesce(t.n, 0) END AS n,
     l.is_overridden AS overridden,
     b.reading,
     CASE WHEN b.part = 'count' AND b.reads IN ('category', 'tokens') AND b.reading <> 'missing' AND p.feature IS NULL THEN b.value END AS value,
@@ -140,7 +130,7 @@ SELECT
 FROM nbsql_named_bands AS b
 JOIN nbsql_lines AS l ON {{ nbsql.same_keys('l', 'b', ['group_key', 'side', 'part', 'value']) }}
 JOIN nbsql_labels AS c ON c.k = l.k
-LEFT JOIN nbsql_line_counts AS t ON {{ nbsql.same_keys('t', 'l', ['group_key', 'side', 'part', 'value', 'k']) }}
+LEFT JOIN nbsql_band_counts AS t ON {{ nbsql.same_keys('t', 'l', ['group_key', 'side', 'part', 'value', 'k']) }}
 LEFT JOIN nbsql_pools AS p ON p.group_key = b.group_key AND p.feature = b.side AND b.value = {{ nbsql.other_key() }}
 ORDER BY b.group_key, b.part <> 'class', b.reads = 'members', b.term, b.side, b.part DESC, b.place, b.band, l.k
 {%- endmacro %}

@@ -51,6 +51,8 @@ SPLIT = {"features": ["colour", "size"], "split_by": "select", "split_time": "id
 DECAY = {"features": ["x", "hue"], "decay_by": "paid_on", "half_life": 45}
 MONTHLY = DECAY | {"split_time": "paid_on", "period": "month", "gap": 45}
 SPARK = {"type": "spark", "method": "session", "host": "NA", "schema": "default"}
+CORRECTIONS = """SELECT * FROM (VALUES ('colour', 'red', 'a', 0.5), ('colour', '(other)', 'Z', NULL),
+    ('count', 'count > 3', 'a', 9)) AS v(term, band, class_label, points)"""
 LOOKALIKES = "SELECT * FROM (VALUES ('x', 'p', 'a'), ('y', 'q', 'b')) AS v(aa, bb, y)"
 
 
@@ -66,6 +68,12 @@ def models(scenarios):
     made |= {f"verb_{verb}": macro(verb, whole) for verb in ("tables", "importance", "info")}
     for name, options in DECISIONS.items():
         made[f"deciding_{name}"] = macro(name.partition("__")[0], whole, table(SCORING), **options)
+    made["shaped"] = macro("train", table(TRAINING), "'label'", f"settings={table('settings_shaped')}")
+    made["corrections"] = CORRECTIONS
+    made["overridden"] = macro("override", "ref('shaped')", "ref('corrections')")
+    made["card"] = macro("scorecard", "ref('overridden')")
+    made["joints"] = macro("scorecard", "ref('model_tuned')")
+    made["rescored"] = macro("predict", "ref('overridden')", table(SCORING), keep=["id"], reasons=2)
     made["leaning"] = macro("importance", whole, per="column")
     for verb, options in FOLDED.items():
         made[f"folded_{verb}"] = macro(verb, table(TRAINING), "'label'", **options)
@@ -240,6 +248,14 @@ def test_update_forget_and_merge(built):
     con, _ = built
     for name in ("updated", "merged"):
         assert_same(rows(con, name), rows(con, "model_weighted"))
+
+
+def test_overrides_and_scorecards_equal_pythons(built):
+    con, _ = built
+    model = train(con, BY_NAME["shaped"]).override("corrections")
+    assert_same(rows(con, "card"), dicts(model.scorecard()))
+    assert_same(rows(con, "joints"), dicts(train(con, BY_NAME["tuned"]).scorecard()))
+    assert_same(rows(con, "rescored"), dicts(model.predict(SCORING, keep="id", reasons=2)))
 
 
 def test_decay_recalibration_and_backtests_equal_pythons(built):

@@ -97,7 +97,7 @@ def columns(con):
     results["cross_predict"] = nbsql.cross_predict(TRAINING, "label", features="colour", keep="id", con=con)
     verbs = {verb: ([SCORING], {"keep": ["id"]}) for verb in ("predict", "predict_proba", "explain")}
     verbs |= dict.fromkeys(("evaluate", "confusion_matrix", "roc_curve", "calibration_curve", "check"), ([SCORING], {}))
-    verbs |= dict.fromkeys(("importance", "tables", "info"), ([], {}))
+    verbs |= dict.fromkeys(("importance", "tables", "scorecard", "info"), ([], {}))
     for verb, (source, options) in verbs.items():
         results[verb] = getattr(model, verb)(*source, **options)
         in_sql = con.sql(call(verb, "pinned", *source, **options))

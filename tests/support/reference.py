@@ -120,6 +120,27 @@ def moments(pairs):
     return mean, sum(weight * (x - mean) ** 2 for x, weight in pairs) / n
 
 
+def pooled_in_order(pairs):
+    """Pool adjacent violators: a log ratio for each pair of probabilities, none below the one before."""
+    pools = []
+    for own, other in pairs:
+        pools.append((own, other, 1))
+        while len(pools) > 1 and pools[-2][0] / pools[-2][1] > pools[-1][0] / pools[-1][1]:
+            pools[-2:] = [tuple(map(sum, zip(*pools[-2:], strict=True)))]
+    return [ln(own / other) for own, other, size in pools for _ in range(size)]
+
+
+def band_of(value, feature):
+    return value if "bands" not in feature or value in feature["bands"] else "(other)"
+
+
+def corrected(points, feature, band):
+    """A band's points for each class, once they are weighted: with any adjustments, and then any overrides."""
+    points = {c: own + feature.get("adjustments", {}).get((c, band), 0) for c, own in points.items()}
+    mean = sum(points.values()) / len(points)
+    return {c: feature.get("overrides", {}).get((c, band), own - mean) for c, own in points.items()}
+
+
 class Reference:
     def __init__(self, rows, label, custom=None, bias=None, **options):
         self.options, self.label, self.bias = options, label, bias or {}
@@ -160,6 +181,7 @@ class Reference:
             data = {c: [pair for pair in pairs if pair[0] is not None] for c, pairs in data.items()}
             if seen is not None and any(data.values()) and feature["kind"] != "projection":
                 formula = getattr(self, feature["kind"]) if feature["kind"] in NUMBER_KINDS else self.counted
+                formula = self.banded if {"bands", "monotone"} & feature.keys() else formula
                 for c, term in formula(feature, seen, data).items():
                     scores[c] += feature.get("weight", 1) * term
         return scores
@@ -201,6 +223,26 @@ class Reference:
             rate = (sum(value * weight for value, weight in own) + alpha) / sum(weight for _, weight in own)
             terms[c] = float(x) * ln(rate) - float(rate) - math.lgamma(x + 1)
         return terms
+
+    def banded(self, feature, seen, data):
+        """A feature of a plain model, or a monotone one. Every bin of that must have some rows."""
+        counts, weight = {c: Counter() for c in data}, feature.get("weight", 1)
+        for c, pairs in data.items():
+            for values, w in pairs:
+                counts[c].update({band: w * n for band, n in Counter(band_of(v, feature) for v in values).items()})
+        bands = set().union(*counts.values())
+        chance = {c: {b: (own[b] + 1) / (own.total() + len(bands)) for b in bands} for c, own in counts.items()}
+        points = {c: {band: ln(p) for band, p in own.items()} for c, own in chance.items()}
+        if subject := feature.get("monotone"):
+            bins = range(len(feature["edges"]) + 1)
+            for c, own in chance.items():
+                ratios = pooled_in_order((chance[subject][b], own[b]) for b in bins)
+                points[c] |= {b: -ratio for b, ratio in enumerate(ratios)}
+        met, terms = {value for pairs in data.values() for values, _ in pairs for value in values}, Counter()
+        for band in (band_of(value, feature) for value in seen if value in met):
+            if band in feature.get("bands", [band]):
+                terms.update(corrected({c: weight * own[band] for c, own in points.items()}, feature, band))
+        return {c: term / weight for c, term in terms.items()}
 
     def counted(self, feature, seen, data):
         alpha = Fraction(feature.get("alpha", self.options.get("alpha", 1))) or ALMOST_ZERO

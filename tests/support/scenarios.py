@@ -121,6 +121,12 @@ class Scenario:
                     made += [("level", feature["name"], level, i + 1) for i, level in enumerate(value)]
                 elif part == "loadings":
                     made += [("loading", feature["name"], direction, n) for direction, n in value.items()]
+                elif part == "bands":
+                    made += [("band", feature["name"], band, None) for band in value]
+                elif part == "adjustments":
+                    made += [("adjustment", feature["name"], f"{c}|{band}", n) for (c, band), n in value.items()]
+                elif part == "overrides":
+                    made += [("override", feature["name"], rf"\N|{c}|count|{b}", n) for (c, b), n in value.items()]
                 elif part != "name":
                     made.append((part, feature["name"], *((value, None) if isinstance(value, str) else ("", value))))
         columns = dict(zip(["part", "feature", "value", "n"], map(list, zip(*made, strict=True)), strict=True))
@@ -207,6 +213,17 @@ DEEP = [
     POSTS | {"name": "symbols"},
     POSTS | {"name": "ends", "reading": "ends", "ngrams": 2, "amount": "unit"},
 ]
+# What only format 3 can hold.
+SHAPED = [
+    {"name": "size", "kind": "binned", "column": "size", "edges": [-1, -0.5, 0, 0.3, 1.3, 1.7, 2], "missing": 1}
+    | {"monotone": "Z", "weight": 0.8},
+    {"name": "count", "kind": "binned", "column": "count", "edges": [1, 2, 3], "monotone": "a"},
+    {"name": "colour", "kind": "categorical", "column": "colour", "bands": ["red", "only0", "(other)"], "weight": 0.7}
+    | {"adjustments": {("a", "only0"): 0.4, ("b", "red"): -0.2}, "overrides": {("Z", "(other)"): 1.5}},
+    {"name": "select", "kind": "categorical", "column": "select", "bands": ["%s", "${y}", ""]},
+    {"name": "text", "kind": "presence", "column": "text", "bands": ["red", "café", "猫", "x9"], "weight": 0.5}
+    | {"overrides": {("a", "café"): -1, ("b", "café"): 0.25}},
+]
 MIXED = ["colour", "flag", "size", "count", "price", "day", "instant", "tags", "bag", "text"]
 SCENARIOS = [
     Scenario("defaults", {"features": MIXED[:-1]}),
@@ -238,6 +255,7 @@ SCENARIOS = [
     Scenario("tuned", {}, custom=TUNED),
     Scenario("folded", {}, custom=VIEWS),
     Scenario("deep", {}, custom=DEEP),
+    Scenario("shaped", {}, custom=SHAPED),
 ]
 BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}
-CORE = {"weighted", "unsmoothed", "grouped", "awkward", "deep"}
+CORE = {"weighted", "unsmoothed", "grouped", "awkward", "deep", "shaped"}

@@ -103,10 +103,19 @@ macros:
     description: The model, with its scores scaled and shifted to fit these labelled rows.
     arguments: *scoring
 
+  - name: override
+    description: The model, with the points in these rows in place of those lines of its scorecard.
+    arguments: *scoring
+
   - name: merge
     description: The sum of models that have equal settings.
     arguments:
       - {name: models, type: any, description: "Model tables, as a list or one after another."}
+
+  - name: scorecard
+    description: The points that each band of each term adds to each class.
+    arguments:
+      - *model
 
   - name: importance
     description: Features by their information about the class, then each class's most telling values.
