@@ -28,8 +28,10 @@ nbsql_overrides AS (
 {%- endmacro %}
 
 {# For nbsql.chained: the steps that make the relation `name` of `counted`. The first feature that counts a band whole is its carrier. That takes
-   up the whole change to each of its lines, so every plan scores an override as it does any other points. #}
-{% macro override_steps(counted, name) %}
+   up the whole change to each of its lines, so every plan scores an override as it does any other points.
+
+   If `nested` they are one CTE, since DuckDB stops estimating sizes after a long chain of them, and may then hold the source in memory. #}
+{% macro override_steps(counted, name, nested) %}
     {% set corrected -%}
 nbsql_corrections AS (
     SELECT
@@ -46,8 +48,7 @@ nbsql_corrections AS (
 )
     {%- endset %}
     {% set replaced -%}
-{{ name }} AS (
-    SELECT v.*
+SELECT v.*
     FROM {{ counted }} AS v
     LEFT JOIN nbsql_corrections AS c
         ON {{ nbsql.same_keys('c', 'v', ['group_key', 'part', 'feature', 'k']) }}
@@ -55,14 +56,14 @@ nbsql_corrections AS (
     WHERE c.k IS NULL
     UNION ALL
     SELECT group_key, part, feature, feature, value, k, points, zeros, 1, own_centre, own_slope, own_curve FROM nbsql_corrections
-)
     {%- endset %}
-    {{ return([
+    {% set steps = [
         ['nbsql_overrides', nbsql.overrides()],
         ['nbsql_side_bins', nbsql.side_bins()],
         ['nbsql_shares', nbsql.band_shares(nbsql.overridden_bands(), counted)],
         [nbsql.lines()],
         ['nbsql_corrections', corrected],
-        [name, replaced],
-    ]) }}
+    ] %}
+    {% set last = name ~ ' AS (\n    ' ~ ('WITH ' ~ nbsql.chained(steps) ~ '\n    ' if nested else '') ~ replaced ~ '\n)' %}
+    {{ return(([] if nested else steps) + [[name, last]]) }}
 {% endmacro %}

@@ -34,13 +34,15 @@ value = {{ nbsql.other_key() }} AND feature IN (
     )
 {%- endmacro %}
 
-{# The relation `name`: `scorecard`, in which each of those values has its pool's rows. #}
+{# The relation `name`: `scorecard`, in which each of those values has its pool's rows too. #}
 {% macro unpooled(scorecard, name) -%}
 {{ name }} AS (
-    SELECT * FROM {{ scorecard }}
-    UNION ALL
-    SELECT s.group_key, s.part, s.lookup, s.feature, p.value, s.k, s.points, s.zeros, s.factor, s.centre, s.slope, s.curve
-    FROM {{ nbsql.pooled_values() }} AS p
-    JOIN {{ scorecard }} AS s ON s.group_key = p.group_key AND s.feature = p.feature AND s.value = {{ nbsql.other_key() }}
+    SELECT s.group_key, s.part, s.lookup, s.feature, coalesce(p.value, s.value) AS value, s.k, s.points, s.zeros, s.factor, s.centre, s.slope, s.curve
+    FROM {{ scorecard }} AS s
+    LEFT JOIN (
+        SELECT DISTINCT group_key, feature, CASE WHEN is_member THEN value ELSE {{ nbsql.other_key() }} END AS value, {{ nbsql.other_key() }} AS pool
+        FROM {{ nbsql.pooled_values() }} AS nbsql_members
+        CROSS JOIN (VALUES (true), (false)) AS nbsql_either(is_member)
+    ) AS p ON p.group_key = s.group_key AND p.feature = s.feature AND p.pool = s.value
 )
 {%- endmacro %}

@@ -11,7 +11,7 @@
 {% set corrected = 'nbsql_corrected' if pools else unfolded -%}
 {% set counted = 'nbsql_counted_points' if overrides else corrected -%}
 {{ nbsql.chained(nbsql.counted_steps(model, outline, counted, readings or folds or overrides, totalled)
-    + (nbsql.override_steps(counted, corrected) if overrides else [])
+    + (nbsql.override_steps(counted, corrected, nested=not stage) if overrides else [])
     + [[unfolded, pools and nbsql.unpooled(corrected, unfolded)], [name, folds and nbsql.fold(unfolded, name)]], stage, earlier) }}
 {%- endmacro %}
 

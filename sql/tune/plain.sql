@@ -16,9 +16,9 @@ SELECT
     bands,
     max(k) AS classes,
     round(sum(weight / usual_weight) FILTER ({{ nbsql.may_be_counted('1 << range') }}), 3) AS counted_rows,
-    least({{ limits.band_rows }}, counted_rows / 2 / greatest(classes, 3)) AS fewest_rows,
-    greatest(fewest_rows, counted_rows * least({{ limits.band_share }}, 0.5 / bands)) AS band_rows,
-    greatest(fewest_rows, counted_rows * least({{ limits.category_share }}, 0.5 / bands)) AS category_rows
+    least({{ limits.least_rows }}, counted_rows / 2 / greatest(classes, 3)) AS fewest_rows,
+    greatest(fewest_rows, counted_rows * least({{ limits.least_share }}, 0.5 / bands)) AS category_rows,
+    greatest(category_rows, least(counted_rows * least({{ limits.band_share }}, 0.5 / bands), {{ limits.ample_rows }})) AS band_rows
 FROM {{ sample }}, range({{ final + 1 }}), (SELECT coalesce({{ nbsql.given_number('bins') }}, {{ limits.bands }}) AS bands)
 WHERE {{ nbsql.is_plain() }} AND (range IN (0, {{ final }}) OR (SELECT rows <= {{ limits.small_rows }} FROM {{ scheme }}))
 GROUP BY range, bands
@@ -184,7 +184,8 @@ HAVING count(*) > 1 OR is_text OR NOT needs_no_pool
 {%- endmacro %}
 
 {# The candidates, as in views.sql, each with its held_out_fold, its parent, and its `cuts` or its `listed` values. Where a column can
-   be read in several ways, as a time can, the way that saves most is taken. #}
+   be read in several ways, as a time can, the way that saves most is taken. The more rows there are, the more a
+   column must save to be worth its lines. #}
 {% macro plain_views(number_bands, value_bands, views, text_readings, sample) -%}
 WITH nbsql_parents AS (
     SELECT candidate AS parent, column_name, kind, reads, settings FROM {{ views }}
@@ -204,6 +205,7 @@ SELECT
     held_out_fold, parent, cuts, listed
 FROM (FROM {{ number_bands }} UNION ALL BY NAME FROM {{ value_bands }})
 JOIN nbsql_parents USING (parent)
+WHERE gain > (SELECT ln(count(*)) - 6 FROM {{ sample }})
 QUALIFY row_number() OVER (PARTITION BY held_out_fold, column_name ORDER BY round(gain, 3) DESC, parent) = 1
 {%- endmacro %}
 

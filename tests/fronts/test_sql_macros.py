@@ -1,5 +1,6 @@
 """The plain SQL front."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -351,3 +352,19 @@ def test_compile_keeps_the_order_of_files_tables_and_views(duck, tmp_path):
     assert [row["id"] for row in expected] == [row["id"] for row in reversed(TEST)]
     for source in ("backwards", "shadowing", "viewed", str(tmp_path / "*.parquet")):
         assert compiled(duck, model, source, keep=["id"], ordered=True) == [pytest.approx(row) for row in expected]
+
+
+@pytest.mark.slow
+def test_scoring_streams_its_source(duck, tmp_path):
+    """DuckDB holds the right side of a join in memory, and loses track of sizes in a long chain of steps."""
+    trained(duck, "weighted").save("streaming")
+    duck.execute(f"COPY (SELECT s.* FROM {SCORING} AS s, range(5000)) TO '{tmp_path}/many.parquet'")
+    query = call("predict", "streaming", str(tmp_path / "many.parquet"), ordered=False)
+    [plan] = json.loads(duck.execute(f"EXPLAIN (FORMAT json) {query}").fetchall()[0][1])
+
+    def held(node, is_held=False):
+        is_join = "JOIN" in node["name"] or "CROSS" in node["name"]
+        found = [each for i, child in enumerate(node["children"]) for each in held(child, is_held or (is_join and i))]
+        return [bool(is_held)] if "PARQUET" in node["name"] else found
+
+    assert held(plan) == [False]

@@ -80,3 +80,18 @@ def test_a_night_that_fails_keeps_its_history_and_its_model(installed, monkeypat
         installed.execute(next(step for step in steps if "BEGIN" in step))
     installed.execute("ROLLBACK")
     assert len(installed.table("history").fetchall()) == 1 and installed.table("team_model").fetchall() == before
+
+
+@pytest.mark.slow
+def test_the_scorecard_page_shows_its_real_output(installed, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    page = (ROOT / "docs" / "scorecard.md").read_text(encoding="utf-8")
+    steps = re.findall(r"^```sql\n(.*?)^```\n\n(.*?)\n\n", page, re.DOTALL | re.MULTILINE)
+    assert len(steps) == 6
+    for query, shown in steps:
+        assert as_markdown(installed.sql(query)) == shown
+
+
+def as_markdown(result):
+    lines = [result.columns, ["---"] * len(result.columns), *result.select("COLUMNS(*)::VARCHAR").fetchall()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -46,7 +46,9 @@ def test_it_holds_after_any_counts_and_overrides(con, seed):
         lines = dicts(model.scorecard().filter("term = 'size'"))
         band = pick.choice(lines)
         kept = [own for own in lines if own["band"] == band["band"] and (own is band or pick.random() < 0.5)]
-        model = model.override([{k: own[k] for k in ("term", "band", "class_label", "points", "group_key")} for own in kept])
+        model = model.override(
+            [{k: own[k] for k in ("term", "band", "class_label", "points", "group_key")} for own in kept]
+        )
         model = model.update(some_rows(pick, 150, classes))
         assert_in_order(model)
     assert_in_order(nbsql.merge(model, model).forget(first))
@@ -67,7 +69,12 @@ def test_an_override_out_of_order_is_refused_and_one_in_order_holds_its_neighbou
         model.override([band | {"points": 2}])
     with pytest.raises(nbsql.NbsqlError, match="break monotone"):
         model.override([band | {"class_label": "b", "points": 2}])
-    later = model.override([band | {"points": -0.1}, band | {"class_label": "b", "points": 0.1}]).update(rising(9000, -1))
+    later = model.override([band | {"points": -0.1}, band | {"class_label": "b", "points": 0.1}]).update(
+        rising(9000, -1)
+    )
     assert_in_order(later)
-    points = [points for (points,) in later.scorecard().filter("term = 'size' AND class_label = 'a'").select("points").fetchall()]
+    points = [
+        points
+        for (points,) in later.scorecard().filter("term = 'size' AND class_label = 'a'").select("points").fetchall()
+    ]
     assert points[:3] == pytest.approx([-0.1] * 3) and points[3:] == pytest.approx([0] * 4, abs=1e-9)

@@ -88,13 +88,17 @@ def test_it_outlasts_new_counts(con, model):
 
 def test_it_holds_when_its_value_has_been_forgotten(model):
     left = model.override([line("hue", "red", True, 2)]).forget("FROM rows WHERE hue = 'red'")
-    [red], [unseen] = (left.predict({"hue": hue, "x": 1}, score=True).select("score").fetchall() for hue in ("red", "?"))
+    [red], [unseen] = (
+        left.predict({"hue": hue, "x": 1}, score=True).select("score").fetchall() for hue in ("red", "?")
+    )
     assert math.log(red[0] / (1 - red[0])) - math.log(unseen[0] / (1 - unseen[0])) == pytest.approx(2)
 
 
 def test_null_lifts_it_and_a_second_replaces_it(model):
     first = model.override([line("hue", "red", True, 1), line("hue", "blue", True, 1)])
-    second = first.override([line("hue", "red", True, None), line("hue", "blue", True, 2), line("hue", "07", True, None)])
+    second = first.override(
+        [line("hue", "red", True, None), line("hue", "blue", True, 2), line("hue", "07", True, None)]
+    )
     assert points(second) == pytest.approx(points(model) | {("hue", "blue", True): 2})
     with pytest.raises(nbsql.NbsqlError, match="override the same line with different points"):
         nbsql.merge(first, second)

@@ -79,7 +79,11 @@ def test_views_fold_into_one_set_of_bands_and_what_has_no_weight_is_left_out(duc
 
 @pytest.mark.parametrize("name", ["tuned", "deep", "grouped"])
 def test_points_are_centred_and_each_line_has_its_own_name(duck, name):
-    bands = trained(duck, name).scorecard().aggregate("sum(points), count(*), count(DISTINCT class_label)", "group_key, term, band")
+    bands = (
+        trained(duck, name)
+        .scorecard()
+        .aggregate("sum(points), count(*), count(DISTINCT class_label)", "group_key, term, band")
+    )
     assert all(abs(total) < 1e-9 and lines == classes for total, lines, classes in bands.fetchall())
 
 

@@ -65,7 +65,9 @@ def probabilities(con, card, table, rows, group="''"):
         if all(holds(each, row) for each in re.sub(r" \[\d+]$", "", band).split(" & "))
     ]
     con.execute("CREATE OR REPLACE TEMP TABLE met (id INT, term TEXT, band TEXT)")
-    con.execute("CREATE OR REPLACE TEMP TABLE held (id INT, term TEXT, reading TEXT, amount TEXT, value TEXT, times DOUBLE)")
+    con.execute(
+        "CREATE OR REPLACE TEMP TABLE held (id INT, term TEXT, reading TEXT, amount TEXT, value TEXT, times DOUBLE)"
+    )
     for name, found in {"met": met, "held": [*tokens(rows, readings)]}.items():
         if found:
             columns = [[*column] for column in zip(*found, strict=True)]

@@ -78,7 +78,13 @@ def test_every_candidate_scores_held_out_rows_as_a_real_model_does(options):
     without_fold_0 = "(SELECT * REPLACE (0 AS left_out) FROM nbsql_loadings WHERE left_out = 1)"
     flat = sql.flat_columns("nbsql_directions", "every_weight", "nbsql_candidates")
     chosen = sql.chosen_features(
-        "every_weight", "nbsql_candidates", "nbsql_grown", without_fold_0, "nbsql_standard_numbers", flat, "nbsql_textbook"
+        "every_weight",
+        "nbsql_candidates",
+        "nbsql_grown",
+        without_fold_0,
+        "nbsql_standard_numbers",
+        flat,
+        "nbsql_textbook",
     )
     weighted = f"(SELECT * REPLACE (settings || [{sql.own_setting('weight', n='weight')}] AS settings) FROM ({chosen}))"
     work.make("settings", sql.settings_of(weighted, "nbsql_textbook"))

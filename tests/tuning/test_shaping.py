@@ -56,7 +56,7 @@ def scores(model, rows):
 
 def test_a_plain_model_has_one_term_of_few_round_bands_for_each_useful_column(plain):
     found = bands(plain)
-    assert set(found["term"]) - {"noise"} == {"(base)", "age", "debt", "home", "income", "note", "town"}
+    assert set(found["term"]) == {"(base)", "age", "debt", "home", "income", "note", "town"}
     assert set(plain.features) == set(found["term"]) - {"(base)"}
     assert found[found["term"] != "note"].groupby("term").size().max() <= 8
     numbers = found[found["term"].isin(["age", "debt", "income"])]
@@ -117,7 +117,9 @@ def test_a_plain_models_reasons_are_its_lines(plain):
     lines = dicts(plain.scorecard().filter("class_label = 'bad' AND points > 0"))
     wording = {"category": "{term} = {band}", "tokens": '{term} has "{band}"'}
     said = {wording.get(line["reading"], "{band}").format(**line) for line in lines}
-    given = {reason for (own,) in plain.predict(NEW, score="bad", reasons=4).select("reasons").fetchall() for reason in own}
+    given = {
+        reason for (own,) in plain.predict(NEW, score="bad", reasons=4).select("reasons").fetchall() for reason in own
+    }
     assert given <= said and {"town = (other)", "age ≤ 25", 'note has "arrears"'} <= given
 
 

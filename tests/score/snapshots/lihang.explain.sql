@@ -67,7 +67,7 @@ nbsql_observations AS NOT MATERIALIZED (
     SELECT nbsql__row, nbsql__group, part, feature, CASE WHEN x IS NOT NULL THEN '' END, 1, CASE part WHEN 'moments' THEN x END FROM nbsql_shown_numbers
 ),
 nbsql_edge_texts AS (
-    SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position,
+    SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position, s.n,
         CASE WHEN f.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(round(s.n) * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '')
             ELSE CASE WHEN abs(s.n) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST(CAST(round(s.n * 1e9) / 1e9 AS DECIMAL(18, 9)) AS VARCHAR)))
             ELSE CASE WHEN NOT isfinite(s.n) THEN NULL WHEN s.n = 0 THEN '0'
@@ -80,9 +80,11 @@ nbsql_edge_texts AS (
 nbsql_bins AS (
     SELECT *, CASE WHEN value = '-1' THEN '(missing)' ELSE coalesce(nullif(concat_ws(', ', '> ' || above, '<= ' || upto), ''), 'any') END AS description
     FROM (
-        SELECT feature, CAST(position AS VARCHAR) AS value, edge AS above, lead(edge) OVER (PARTITION BY feature ORDER BY position) AS upto FROM nbsql_edge_texts
+        SELECT feature, CAST(position AS VARCHAR) AS value, n AS low_edge, lead(n) OVER (PARTITION BY feature ORDER BY position) AS high_edge,
+            edge AS above, lead(edge) OVER (PARTITION BY feature ORDER BY position) AS upto
+        FROM nbsql_edge_texts
         UNION ALL
-        SELECT f.feature, b.value, NULL, CASE b.value WHEN '0' THEN e.edge END
+        SELECT f.feature, b.value, NULL, CASE b.value WHEN '0' THEN e.n END, NULL, CASE b.value WHEN '0' THEN e.edge END
         FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1 CROSS JOIN (VALUES ('0'), ('-1')) AS b(value)
         WHERE f.reads = 'bin'
     ) AS nbsql_ranges

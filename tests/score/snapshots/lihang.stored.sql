@@ -69,9 +69,9 @@ nbsql_unchecked AS (
 ),
 nbsql_scorecard AS (
     SELECT * FROM nbsql_unchecked WHERE (SELECT CASE WHEN (SELECT md5(CAST(coalesce(sum(CAST('0x' || substr(md5(entry), 1, 15) AS BIGINT)), 0) AS VARCHAR)) FROM (
-        SELECT DISTINCT CASE part WHEN 'format' THEN part ELSE concat_ws('|', part, CAST(length(feature) AS VARCHAR), feature, value, CAST(CAST(n AS INT) AS VARCHAR)) END AS entry
+        SELECT DISTINCT CASE WHEN part IN ('format', 'adjustment', 'override') THEN part ELSE concat_ws('|', part, CAST(length(feature) AS VARCHAR), feature, value, CAST(CAST(n AS INT) AS VARCHAR)) END AS entry
         FROM nbsql_settings WHERE part NOT IN ('format', 'edge', 'alpha', 'weight', 'prior', 'priors', 'prior_alpha', 'var_smoothing', 'bias', 'loading',
-            'half_life', 'scale', 'shift', 'validated_accuracy', 'validated_log_loss', 'validated_roc_auc', 'majority_accuracy', 'caution', 'considered', 'tuned_with', 'batch_column', 'newest')
+            'half_life', 'scale', 'shift', 'validated_accuracy', 'validated_log_loss', 'validated_roc_auc', 'majority_accuracy', 'caution', 'considered', 'tuned_with', 'landmark', 'batch_column', 'newest')
             OR part IN ('alpha', 'weight', 'prior') AND n = 0 OR (part = 'format' AND (n < 2 OR value = 'rounded'))
     ) AS nbsql_digested) <> 'cedd0b73fc696df44284e32a6eb2b7e1' OR (SELECT md5(CAST(coalesce(sum(CAST('0x' || substr(md5(entry), 1, 15) AS BIGINT)), 0) AS VARCHAR)) FROM (
         SELECT concat_ws('|', CAST(k AS VARCHAR), class_key) AS entry FROM nbsql_labels
