@@ -22,6 +22,7 @@ from drivers import (
     dicts,
     options_of,
     train,
+    trained,
 )
 from scenarios import BY_NAME, SCENARIOS, TEST
 

@@ -11,7 +11,8 @@ import nbsql
 from nbsql.model import printed
 
 pytestmark = pytest.mark.filterwarnings("ignore::nbsql.NbsqlWarning")
-ROWS = "SELECT i % 3 AS night, ['red', '07', 'blue'][i % 7 % 3 + 1] AS hue, i % 10 AS x, i * 7 % 11 < i % 10 AS y FROM range(200) AS t(i)"
+ROWS = """SELECT i % 3 AS night, ['red', '07', 'blue'][i % 7 % 3 + 1] AS hue, i % 10 AS x, i * 7 % 11 < i % 10 AS y
+    FROM range(200) AS t(i)"""
 
 
 def line(term, band, class_label, points, **more):
