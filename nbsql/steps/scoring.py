@@ -189,6 +189,8 @@ class Scoring:
 
 
 def _always_counts(outline: Outline, column: str) -> bool:
-    """Whether an odd value can move a score: "missing" may be a category, and a grid's questions still get answers."""
+    """Whether an odd value can move a score: it may be "missing" as a category, answer a grid, or be overridden."""
     asked = [member for feature in outline.features if feature.questions for member in feature.members]
-    return any(feature.column == column and (feature.missing or feature in asked) for feature in outline.features)
+    overridden = {row.feature for row in outline.settings if row.part == "override"}
+    own = (feature for feature in outline.features if feature.column == column)
+    return any(feature.missing or feature in asked or feature.name in overridden for feature in own)

@@ -31,7 +31,7 @@ nbsql_ranked_terms AS (
         WINDOW by_strength AS (PARTITION BY group_key, term ORDER BY part = 'count', round(strength, 6) DESC, band)
     ) AS nbsql_ranked_bands
 ),
-nbsql_pools AS (
+nbsql_pool_lists AS (
     SELECT group_key, feature AS side, {{ nbsql.other_key() }} AS value, count(*) AS pool_size, min(value, {{ most.pooled }}) AS pooled
     FROM {{ nbsql.pooled_values() }} AS nbsql_pooled_values
     GROUP BY group_key, feature
@@ -40,7 +40,7 @@ SELECT
     group_key, term, band, reading, amount, low, high, centre, pooled, pool_size, lines, subject,
     is_whole, all_groups, all_classes, all_terms, all_bands
 FROM nbsql_ranked_terms
-LEFT JOIN nbsql_pools USING (group_key, side, value)
+LEFT JOIN nbsql_pool_lists USING (group_key, side, value)
 LEFT JOIN (SELECT feature AS side, subject FROM {{ nbsql.monotone_features() }}) AS nbsql_directions USING (side)
 WHERE is_whole OR is_overridden
     OR group_place <= {{ most.groups }} AND term_place <= 1 + {{ most.terms }} AND band_place <= {{ most.bands }} AND earlier_characters < {{ most.characters }}

@@ -83,7 +83,7 @@ CASE WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(alias ~ '.x') 
 
 {# A category of the feature whose reading is `r`. #}
 {% macro category_words(r, value) -%}
-CASE WHEN {{ r }}.reading IS NULL OR {{ value }} = {{ nbsql.missing_key() }} THEN {{ value }}
+CASE WHEN {{ r }}.reading IS NULL OR {{ value }} IN ({{ nbsql.missing_key() }}, {{ nbsql.other_key() }}) THEN {{ value }}
             WHEN {{ r }}.reading = 'hour' THEN 'hour ' || {{ value }}
             ELSE split_part(CASE {{ r }}.reading WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
                 ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END

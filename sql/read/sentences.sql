@@ -12,6 +12,8 @@
 CASE
         WHEN {{ nbsql.means_missing(r, value) }} THEN {{ name }} || {{ verb }} || 'missing'
         WHEN {{ r }}.reads <> 'category' THEN CASE
+            WHEN {{ r }}.family = 'boolean' AND coalesce({{ above }}, {{ upto }}) IS NOT NULL
+                THEN {{ name }} || CASE WHEN {{ upto }} IS NULL THEN ' = true' ELSE ' = false' END
             WHEN {{ upto }} IS NULL THEN {{ name }} || coalesce(' > ' || {{ above }}, ' is present')
             ELSE coalesce({{ above }} || ' < ', '') || {{ name }} || ' ≤ ' || {{ upto }}
         END

@@ -3,13 +3,16 @@
 {% macro override_columns() %}{{ return(['term', 'band', 'class_label', 'points', 'group_key']) }}{% endmacro %}
 {% macro override_needs() %}override needs term, band, class_label and points{% endmacro %}
 
-{# The user's rows as text, from a source whose columns are known. Only group_key may be absent. #}
+{# The user's rows as text, from a source whose columns are known. Only group_key may be absent. Each row also says whether its
+   band `was_text`, and has the source's `column_names`, between bars. #}
 {% macro asked_overrides(source) -%}
 SELECT
     {%- for name in nbsql.override_columns() %}
     {%- set column = nbsql.column_or_none(source, name) if name == 'group_key' else nbsql.column(source, name, nbsql.override_needs()) %}
-    {{ nbsql.plain_text(nbsql.as_text('nbsql_source.' ~ nbsql.identifier(column.name))) if column else nbsql.as_text('NULL') }} AS {{ name }}{{ ',' if not loop.last else '' }}
+    {{ nbsql.plain_text(nbsql.as_text('nbsql_source.' ~ nbsql.identifier(column.name))) if column else nbsql.as_text('NULL') }} AS {{ name }},
     {%- endfor %}
+    {{ nbsql.column(source, 'band', nbsql.override_needs()).family == 'text' }} AS was_text,
+    {{ nbsql.literal('|' ~ source.columns | join('|') ~ '|') }} AS column_names
 FROM {{ source.sql }} AS nbsql_source
 {%- endmacro %}
 
@@ -40,6 +43,7 @@ UNION ALL
 SELECT DISTINCT 'override', side, {{ nbsql.override_key('CASE WHEN is_grouped THEN group_key END', 'class_key', 'part', 'value') }}, points
 FROM nbsql_found_lines
 CROSS JOIN (SELECT count(*) > 0 AS is_grouped FROM nbsql_settings WHERE part = 'by') AS nbsql_grouping
+WHERE precedence = 1
 {%- endmacro %}
 
 {# nbsql_asked_lines: the user's rows, each with a number. The base has no band, and a spreadsheet may add rows that are empty. #}
@@ -57,26 +61,26 @@ nbsql_asked_lines AS (
             {{ nbsql.nfc("coalesce(band, '')") }} AS band,
             {{ nbsql.nfc("coalesce(class_label, '')") }} AS class_name,
             {{ nbsql.filled('points') }} AS written,
-            group_key
+            group_key, was_text
         FROM nbsql_asked_rows
         WHERE coalesce(term, band, class_label, points) IS NOT NULL
     ) AS nbsql_cleaned
 )
 {%- endmacro %}
 
-{# nbsql_found_lines: the lines that each of those names, in every group unless it gives one. A name that is spelt exactly outranks
-   one that is only alike. #}
+{# nbsql_found_lines: the lines that each of those names, in every group unless it gives one. A row that gives the group has `precedence` 1.
+   A name that is spelt exactly outranks one that is only alike, but a band that came as a number may have lost its spelling. #}
 {% macro found_lines() -%}
 nbsql_found_lines AS (
-    SELECT *
+    SELECT *, rank() OVER (PARTITION BY group_key, side, part, value, k ORDER BY for_every_group) AS precedence
     FROM (
         SELECT *, rank() OVER (PARTITION BY id ORDER BY misspelt) AS closeness
         FROM (
             SELECT
                 a.id, a.line, a.points, b.group_key, b.side, b.part, b.value, b.term, b.band, l.k, l.class_key,
-                {% for ours, theirs in {'b.term': 'a.term', 'b.band': 'a.band', 'l.class_key': 'a.class_name'}.items() -%}
-                {{ '' if loop.first else ' + ' }}CASE WHEN {{ ours }} = {{ theirs }} THEN 0 ELSE 1 END
-                {%- endfor %} AS misspelt
+                a.group_key IS NULL AS for_every_group,
+                CASE WHEN b.term = a.term THEN 0 ELSE 1 END + CASE WHEN b.band = a.band AND a.was_text THEN 0 ELSE 1 END
+                    + CASE WHEN l.class_key = a.class_name THEN 0 ELSE 1 END AS misspelt
             FROM (SELECT *, {{ nbsql.retyped('band') }} AS band_alike FROM nbsql_asked_lines) AS a
             JOIN (SELECT *, {{ nbsql.retyped('band') }} AS band_alike FROM nbsql_named_bands) AS b
                 ON lower(b.term) = lower(a.term) AND b.band_alike = a.band_alike AND b.group_key = coalesce(a.group_key, b.group_key)
@@ -99,6 +103,11 @@ SELECT 1 AS place, 'The points for ' || line || ' must be a number, or NULL to l
     FROM nbsql_asked_lines
     WHERE written IS NOT NULL AND NOT coalesce(abs(points) <= {{ nbsql.limits().points }}, false)
     UNION ALL
+    SELECT 1, 'The rows have a column "' || s.value || '", but override finds a group by group_key. Rename it, or leave it out for every group.', '', ''
+    FROM nbsql_asked_rows AS a
+    JOIN nbsql_settings AS s ON s.part = 'by' AND position('|' || lower(s.value) || '|' IN a.column_names) > 0
+    WHERE position('|group_key|' IN a.column_names) = 0
+    UNION ALL
     SELECT 2, 'The scorecard has no term "' || term || '".', 'terms', term
     FROM nbsql_asked_lines
     WHERE lower(term) NOT IN (SELECT lower(term) FROM nbsql_named_bands)
@@ -112,13 +121,14 @@ SELECT 1 AS place, 'The points for ' || line || ' must be a number, or NULL to l
     FROM nbsql_asked_lines
     WHERE id NOT IN (SELECT id FROM nbsql_found_lines)
     UNION ALL
-    SELECT 5, 'Several lines could be meant by ' || line || '. Spell it and its class as the scorecard does.', '', ''
+    SELECT 5, 'Several lines could be meant by ' || line || '. Spell it and its class as the scorecard does, in columns of text.', '', ''
     FROM nbsql_found_lines
     GROUP BY id, line, group_key
     HAVING count(*) > 1
     UNION ALL
     SELECT 6, 'The line for ' || min(line) || ' and class "' || class_key || '" is given different points in different rows.', '', ''
     FROM nbsql_found_lines
+    WHERE precedence = 1
     GROUP BY group_key, side, part, value, class_key
     HAVING min(points) < max(points) OR count(points) BETWEEN 1 AND count(*) - 1
     UNION ALL
@@ -150,7 +160,7 @@ SELECT
                 FROM nbsql_lines AS l
                 JOIN nbsql_named_bands AS b ON {{ nbsql.same_keys('b', 'l', ['group_key', 'side', 'value']) }}
                 JOIN nbsql_labels AS c ON c.k = l.subject
-                LEFT JOIN nbsql_found_lines AS a ON {{ nbsql.same_keys('a', 'l', ['group_key', 'side', 'value', 'k']) }}
+                LEFT JOIN nbsql_found_lines AS a ON {{ nbsql.same_keys('a', 'l', ['group_key', 'side', 'value', 'k']) }} AND a.precedence = 1
                 WHERE l.bin IS NOT NULL
             ) AS nbsql_proposed
         ) AS nbsql_compared

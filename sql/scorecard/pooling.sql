@@ -1,12 +1,18 @@
-{# A feature with `band` settings gives points to the values that they list, and counts all its others as one value, (other). That has
-   points only if it is listed too. The model still counts each value apart, so a value that it has never met says nothing. #}
+{# A feature with `band` settings gives points to the values that they list, and counts all its others as one value, (other). The model
+   still counts each value apart, so a value that it has never met says nothing. #}
 
 {% macro other_key() %}'(other)'{% endmacro %}
 
+{# The least share of the rows, and the fewest rows, that a band should have. #}
+{% macro band_limits() %}{{ return({'least_share': 0.01, 'least_rows': 20}) }}{% endmacro %}
+
 {% macro listed_bands() %}(SELECT feature, value FROM nbsql_settings WHERE part = 'band'){% endmacro %}
 
-{# nbsql_pooled_model: `model` with (other) in place of each such value, which moves to `pooled_value`. #}
+{# nbsql_pooled_model: `model` with (other) in place of each such value, which moves to `pooled_value`.
+   nbsql_pools (group_key, feature, has_points): a pool has points if it is listed too, or if it is of categories and has grown as large as a
+   band must be. Tuning makes alpha worth one row. #}
 {% macro pooled_model(model) -%}
+{% set limits = nbsql.band_limits() -%}
 nbsql_pooled_model AS {{ nbsql.stored(false) }}(
     SELECT
         m.part, m.group_key, m.feature, m.class_label, m.n,
@@ -16,13 +22,17 @@ nbsql_pooled_model AS {{ nbsql.stored(false) }}(
     LEFT JOIN (SELECT DISTINCT feature FROM nbsql_settings WHERE part = 'band') AS f ON f.feature = m.feature
     LEFT JOIN {{ nbsql.listed_bands() }} AS b ON b.feature = m.feature AND b.value = m.value
     WHERE m.part IN ('count', 'rows')
+),
+nbsql_pools AS (
+    SELECT
+        group_key, feature,
+        bool_or(is_listed) OR max(kind) = 'categorical'
+            AND sum(CASE WHEN pooled_value IS NOT NULL THEN n ELSE 0 END) >= greatest({{ limits.least_share }} * sum(n), {{ limits.least_rows }} * max(alpha)) AS has_points
+    FROM nbsql_pooled_model
+    JOIN (SELECT feature, bool_or(value = {{ nbsql.other_key() }}) AS is_listed FROM nbsql_settings WHERE part = 'band' GROUP BY feature) AS nbsql_banded USING (feature)
+    JOIN nbsql_features USING (feature)
+    GROUP BY group_key, feature
 )
-{%- endmacro %}
-
-{# A condition on a feature and a value: it is a pool that has no points. #}
-{% macro is_silent_pool() -%}
-value = {{ nbsql.other_key() }} AND feature IN (
-            SELECT feature FROM nbsql_settings WHERE part = 'band' GROUP BY feature HAVING count(CASE value WHEN {{ nbsql.other_key() }} THEN 1 END) = 0)
 {%- endmacro %}
 
 {# (group_key, feature, value) for each value in a pool that has points. #}
@@ -30,7 +40,8 @@ value = {{ nbsql.other_key() }} AND feature IN (
 (
         SELECT DISTINCT group_key, feature, pooled_value AS value
         FROM nbsql_pooled_model
-        WHERE pooled_value IS NOT NULL AND feature IN (SELECT feature FROM nbsql_settings WHERE part = 'band' AND value = {{ nbsql.other_key() }})
+        JOIN nbsql_pools USING (group_key, feature)
+        WHERE pooled_value IS NOT NULL AND has_points
     )
 {%- endmacro %}
 

@@ -58,7 +58,6 @@ nbsql_worded_bands AS (
             WHEN r.reads = 'members' THEN j.sentence
             WHEN r.reads = 'tokens' THEN b.value
             WHEN r.reads = 'bin' OR b.value = '' OR {{ nbsql.means_missing('r', 'b.value') }} THEN {{ nbsql.sentence('r', 'b.value', 'g.above', 'g.upto') }}
-            WHEN b.value = {{ nbsql.other_key() }} THEN b.value
             ELSE {{ nbsql.category_words('r', 'b.value') }}
         END AS words,
         CASE
@@ -110,7 +109,7 @@ WITH {{ inspected }}{{ nbsql.chained(nbsql.naming_steps('nbsql_inspected') + [
     ['nbsql_lines', nbsql.lines()],
 ], stage, inspected) }},
 {{ nbsql.band_counts() }},
-nbsql_pools AS (
+nbsql_pool_lists AS (
     SELECT group_key, feature, {{ nbsql.in_order('value', nbsql.bytewise('value')) }} AS pooled
     FROM {{ nbsql.pooled_values() }} AS nbsql_pooled_values
     GROUP BY group_key, feature
@@ -131,6 +130,6 @@ FROM nbsql_named_bands AS b
 JOIN nbsql_lines AS l ON {{ nbsql.same_keys('l', 'b', ['group_key', 'side', 'part', 'value']) }}
 JOIN nbsql_labels AS c ON c.k = l.k
 LEFT JOIN nbsql_band_counts AS t ON {{ nbsql.same_keys('t', 'l', ['group_key', 'side', 'part', 'value', 'k']) }}
-LEFT JOIN nbsql_pools AS p ON p.group_key = b.group_key AND p.feature = b.side AND b.value = {{ nbsql.other_key() }}
+LEFT JOIN nbsql_pool_lists AS p ON p.group_key = b.group_key AND p.feature = b.side AND b.value = {{ nbsql.other_key() }}
 ORDER BY b.group_key, b.part <> 'class', b.reads = 'members', b.term, b.side, b.part DESC, b.place, b.band, l.k
 {%- endmacro %}

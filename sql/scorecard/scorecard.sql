@@ -86,9 +86,10 @@ nbsql_priors AS (
 {% macro counted_points(kinds, has_zero_probabilities, focused, pools=false, adjusts=false, is_monotone=false) -%}
 {% set factor = 'coalesce(factor, 1)' if focused else 1 -%}
 SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }}{{ ' + coalesce(adjustment, 0)' if adjusts else '' }} AS points,
-        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ nbsql.choose(nbsql.is_silent_pool() if pools else false, '0', factor | string) }} AS factor, 0, 0, 0
+        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ nbsql.choose('NOT has_points AND value = ' ~ nbsql.other_key() if pools else false, '0', factor | string) }} AS factor, 0, 0, 0
     FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }}{{
-        ' LEFT JOIN nbsql_adjustments USING (feature, value, k)' if adjusts else '' }} WHERE weight <> 0
+        ' LEFT JOIN nbsql_adjustments USING (feature, value, k)' if adjusts else '' }}{{
+        ' LEFT JOIN nbsql_pools USING (group_key, feature)' if pools else '' }} WHERE weight <> 0
     {%- if is_monotone %}
         AND (coalesce(value, '-1') = '-1' OR feature NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'monotone'))
     UNION ALL

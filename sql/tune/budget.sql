@@ -19,8 +19,6 @@
      price_of_a_row    the share of the log loss that a way to read a text must save, for each row that it adds to the
                        model
      bands             those of a term in a plain model, unless `bins` is given
-     least_share       of the rows, in a band
-     least_rows        in a band, unless there are very few in all
      band_share        the least share in a band of a number, unless it has `ample_rows`
      adjusted_terms    columns x rival classes x rows, in adjusting their bands #}
 {% macro tune_limits() %}
@@ -30,7 +28,7 @@
         'fitted_rows': 15000, 'fitted_terms': 6000000, 'fit_steps': 60,
         'tried_cells': 4000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
         'text_features': 8, 'text_model_rows': 6000000, 'price_of_a_row': 1e-8,
-        'bands': 8, 'least_share': 0.01, 'least_rows': 20, 'band_share': 0.03, 'ample_rows': 300, 'adjusted_terms': 6000000,
+        'bands': 8, 'band_share': 0.03, 'ample_rows': 300, 'adjusted_terms': 6000000,
     }) }}
 {% endmacro %}
 
@@ -110,6 +108,11 @@ UNION ALL
 SELECT 9, 'monotone names "' || n.name || '", which is not a feature.', '', ''
 FROM nbsql_named AS n
 WHERE role = 'monotone' AND found NOT IN (SELECT name FROM nbsql_chosen)
+UNION ALL
+SELECT 7, 'monotone needs numbers or times, but "' || found || '" is ' || n.declared || '. Turn its values into numbers, in their order.', '', ''
+FROM nbsql_named AS n
+JOIN nbsql_chosen AS c ON c.name = found
+WHERE role = 'monotone' AND c.family NOT IN ('number', 'time', 'boolean')
 UNION ALL
 SELECT 7, 'monotone names "' || found || '" twice.', '', ''
 FROM nbsql_named

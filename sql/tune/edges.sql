@@ -23,6 +23,16 @@ coalesce(
 )
 {%- endmacro %}
 
+{# How far an edge is from round: its significant digits, of which a last 5 counts as half. For a time, each part after the year counts as
+   one, unless that and the rest are at their start. #}
+{% macro edge_digits(edge, is_time) -%}
+{% set digits = "regexp_replace(printf('%.11e', abs(" ~ edge ~ ")), '[.]|0*e.*', '', 'g')" -%}
+CASE
+    WHEN {{ is_time }} THEN length(regexp_replace(strftime({{ nbsql.from_epoch(edge) }}, '%m %d %H %M %S'), '(^01 01| 01)?( 00){3}$|( 00){1,2}$', '')) / 3
+    ELSE length({{ digits }}) - CAST(ends_with({{ digits }}, '5') AS INT) / 2
+END
+{%- endmacro %}
+
 {# (column_name, bins, edges), for `cuttings` (column_name, is_time, bins, leeway), from `numbers` (column_name, x, n). An edge may move
    by its `leeway`, in bins, to reach a round value.
 

@@ -3,7 +3,7 @@
 
    The labels choose the bands, so each split has candidates of its own, chosen without the rows that will judge them. #}
 
-{% macro is_plain() %}EXISTS (FROM nbsql_given WHERE name = 'plain' AND value IN ('true', '1')){% endmacro %}
+{% macro is_plain() %}EXISTS (SELECT 1 FROM nbsql_given WHERE name = 'plain' AND value IN ('true', '1')){% endmacro %}
 
 {# A row for each split that nbsql.splits may run, or none if the model is not to be plain:
      bands                     the most that a term may have
@@ -16,8 +16,8 @@ SELECT
     bands,
     max(k) AS classes,
     round(sum(weight / usual_weight) FILTER ({{ nbsql.may_be_counted('1 << range') }}), 3) AS counted_rows,
-    least({{ limits.least_rows }}, counted_rows / 2 / greatest(classes, 3)) AS fewest_rows,
-    greatest(fewest_rows, counted_rows * least({{ limits.least_share }}, 0.5 / bands)) AS category_rows,
+    least({{ nbsql.band_limits().least_rows }}, counted_rows / 2 / greatest(classes, 3)) AS fewest_rows,
+    greatest(fewest_rows, counted_rows * least({{ nbsql.band_limits().least_share }}, 0.5 / bands)) AS category_rows,
     greatest(category_rows, least(counted_rows * least({{ limits.band_share }}, 0.5 / bands), {{ limits.ample_rows }})) AS band_rows
 FROM {{ sample }}, range({{ final + 1 }}), (SELECT coalesce({{ nbsql.given_number('bins') }}, {{ limits.bands }}) AS bands)
 WHERE {{ nbsql.is_plain() }} AND (range IN (0, {{ final }}) OR (SELECT rows <= {{ limits.small_rows }} FROM {{ scheme }}))
@@ -79,16 +79,16 @@ round({{ nbsql.log_likelihood(part) }} + {{ nbsql.log_likelihood(nbsql.less(whol
 {# (held_out_fold, parent, cuts, edges, has_missing, gain) for each number. A cut c parts the parent's bins below c from the others.
 
    Each step of the recursion adds the cut that saves most, while that is more than chance would save. A cut pays a little for each digit
-   of its edge, and that of a monotone column must go the right way. #}
+   of its edge, and that of a monotone column must go the right way. One that saves very much may leave a band as small as a category's. #}
 {% macro number_bands(splits, counts, views, columns) -%}
 WITH RECURSIVE nbsql_numbers AS MATERIALIZED (
     SELECT
-        s.*, v.candidate AS parent, subject, subject_key,
+        s.*, v.candidate AS parent, subject, subject_key, family,
         [setting.n FOR setting IN settings IF setting.part = 'edge'] AS fine_edges,
-        coalesce(m.rows >= category_rows, false) AS has_missing,
+        coalesce(m.rows >= category_rows, false) AND (bands > 2 OR len(fine_edges) = 0) AS has_missing,
         CASE WHEN has_missing THEN {{ nbsql.entropy_saved('m.counts', 'whole') }} - (classes - 1) / 2 ELSE 0 END AS gain
     FROM {{ views }} AS v
-    JOIN (SELECT column_name, subject, subject_key FROM {{ columns }}) USING (column_name)
+    JOIN (SELECT column_name, subject, subject_key, family FROM {{ columns }}) USING (column_name)
     JOIN {{ nbsql.parent_totals(counts) }} AS t ON t.parent = v.candidate
     JOIN {{ splits }} AS s USING (held_out_fold)
     LEFT JOIN {{ counts }} AS m ON m.held_out_fold = s.held_out_fold AND m.parent = v.candidate AND m.value = '-1'
@@ -102,13 +102,9 @@ nbsql_places AS MATERIALIZED (
     FROM (
         SELECT
             held_out_fold, p.parent, place, k,
-            {#- A last digit of 5 counts as half a one. #}
-            length(digits) - CAST(ends_with(digits, '5') AS INT) / 2 AS digits,
+            {{ nbsql.edge_digits('fine_edges[place]', "family = 'time'") }} AS digits,
             sum(coalesce(counts[k], 0)) OVER (PARTITION BY held_out_fold, p.parent, k ORDER BY place) AS below
-        FROM (
-            SELECT *, regexp_replace(printf('%.11e', abs(fine_edges[place])), '[.]|0*e.*', '', 'g') AS digits
-            FROM (SELECT held_out_fold, parent, fine_edges, classes, unnest(range(len(fine_edges) + 2)) AS place FROM nbsql_numbers)
-        ) AS p
+        FROM (SELECT held_out_fold, parent, family, fine_edges, classes, unnest(range(len(fine_edges) + 2)) AS place FROM nbsql_numbers) AS p
         LEFT JOIN (SELECT *, TRY_CAST(value AS INT) + 1 AS place FROM {{ counts }} WHERE value <> '-1') USING (held_out_fold, parent, place)
         CROSS JOIN unnest(range(1, classes + 1)) AS nbsql_classes(k)
     )
@@ -120,7 +116,7 @@ nbsql_cutting(held_out_fold, parent, ends, gain) AS (
     SELECT held_out_fold, parent, list_sort(ends || [place]), gain + saved - by_chance
     FROM (
         SELECT
-            c.*, here.place, here.digits, band_rows, subject, subject_key,
+            c.*, here.place, here.digits, band_rows, category_rows, subject, subject_key,
             {{ nbsql.less('here.below', 'low.below') }} AS lower_part,
             {{ nbsql.less('high.below', 'low.below') }} AS whole,
             {{ nbsql.entropy_saved('lower_part', 'whole') }} AS saved,
@@ -135,7 +131,7 @@ nbsql_cutting(held_out_fold, parent, ends, gain) AS (
         WHERE len(ends) + CAST(has_missing AS INT) <= bands AND len(fine_edges) > 0
     )
     WHERE saved > by_chance
-        AND least(list_sum(lower_part), list_sum(whole) - list_sum(lower_part)) >= band_rows
+        AND least(list_sum(lower_part), list_sum(whole) - list_sum(lower_part)) >= CASE WHEN saved > 20 THEN category_rows ELSE band_rows END
         AND (subject_key IS NULL OR lower_part[subject] / list_sum(lower_part) < whole[subject] / list_sum(whole))
     QUALIFY row_number() OVER (PARTITION BY held_out_fold, parent ORDER BY saved - digits * (0.5 + saved / 20) DESC, place) = 1
 )

@@ -16,13 +16,14 @@
                interaction, which draws on one of those two sets; 'asked', a member of a grid; 'banded', what a plain model
                makes its bands of; 'landmark', the ranges that reasons name #}
 
-{# A category as it stands. A whole number that repeats may be a code, such as a postcode. #}
+{# A category as it stands. A whole number that repeats may be a code, such as a postcode. Its bins already speak for its missing
+   values. #}
 {% macro category__view(columns, cells) -%}
 SELECT
     column_name,
     'categorical' AS kind,
     CASE WHEN has_gaps AND c.kind = 'categorical' THEN 'or missing' ELSE 'category' END AS note,
-    usual AS settings,
+    [s FOR s IN usual IF s.part <> 'missing' OR c.kind = 'categorical'] AS settings,
     different + CAST(has_gaps AS INT) AS levels,
     {{ nbsql.every_use() }} AS uses
 FROM {{ columns }} AS c

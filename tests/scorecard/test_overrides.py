@@ -185,3 +185,19 @@ def test_sql_does_the_same(duck):
         duck.execute(f"CREATE OR REPLACE VIEW mistaken AS SELECT {change} FROM corrections")
         with pytest.raises(duckdb.Error, match=message):
             run(duck, call("override", "to_correct", "mistaken"))
+
+
+def test_a_groups_own_row_outranks_one_for_all_and_a_by_column_is_not_ignored(con, model):
+    grouped = nbsql.train("rows", "y", features="hue", by="night", con=con)
+    rows = [line("hue", "red", True, 2, group_key=None), line("hue", "red", True, 3, group_key="1")]
+    assert grouped.override(rows).scorecard().filter("overridden").select("points").fetchall() == [(2,), (3,), (2,)]
+    with pytest.raises(nbsql.NbsqlError, match="finds a group by group_key"):
+        grouped.override([line("hue", "red", True, 2, night=1)])
+
+
+def test_a_band_that_came_as_a_number_must_fit_only_one_code(con):
+    model = nbsql.train({"code": ["01", "1", "2"], "y": ["a", "b", "b"]}, "y", con=con)
+    assert points(model.override([line("code", 2, "a", 5), line("code", 2, "b", 1)]))["code", "2", "a"] == 5
+    assert points(model.override([line("code", "01", "a", 5)]))["code", "01", "a"] == 5
+    with pytest.raises(nbsql.NbsqlError, match="Several lines could be meant"):
+        model.override("SELECT 'code' AS term, 1 AS band, 'a' AS class_label, 5 AS points")

@@ -58,6 +58,7 @@ BAD = [
     ("tune", {"monotone": {"size": "c"}}, 'monotone names the class "c", which no row has.'),
     ("tune", {"monotone": {"size": "a"}, "exclude": ["size"]}, 'monotone names "size", which is not a feature.'),
     ("tune", {"monotone": {"size": "a"}, "kinds": {"size": "gaussian"}}, "A monotone column is binned"),
+    ("tune", {"monotone": {"colour": "a"}}, 'monotone needs numbers or times, but "colour" is VARCHAR.'),
     ("tune", {"plain": True, "kinds": {"size": "gaussian"}}, 'so "size" cannot be gaussian'),
     ("predict", {"keep": ["y", "color"]}, 'There is no column "color" (named in keep). Did you mean "colour"?'),
     ("evaluate", {"segment": "color"}, 'There is no column "color" (named as segment). Did you mean "colour"?'),

@@ -239,8 +239,10 @@ class Reference:
                 ratios = pooled_in_order((chance[subject][b], own[b]) for b in bins)
                 points[c] |= {b: -ratio for b, ratio in enumerate(ratios)}
         met, terms = {value for pairs in data.values() for values, _ in pairs for value in values}, Counter()
+        everything = sum(counts.values(), Counter())
+        is_large = feature["kind"] == "categorical" and everything["(other)"] >= max(20, everything.total() / 100)
         for band in (band_of(value, feature) for value in seen if value in met):
-            if band in feature.get("bands", [band]):
+            if band in feature.get("bands", [band]) or is_large:
                 terms.update(corrected({c: weight * own[band] for c, own in points.items()}, feature, band))
         return {c: term / weight for c, term in terms.items()}
 

@@ -20,7 +20,7 @@ def applicants(size, seed=0):
     draw = np.random.default_rng(seed)
     rows = pd.DataFrame({"id": np.arange(size), "debt": draw.gamma(2, 1500, size).round(2)})
     rows["age"], rows["noise"] = draw.integers(18, 70, size), draw.normal(size=size)
-    rows["income"] = (draw.lognormal(10, 0.4, size) + rows["debt"]).round()
+    rows["income"] = draw.lognormal(10.1, 0.5, size).round()
     rows["home"] = draw.choice(["rent", "own", "parents"], size, p=[0.5, 0.4, 0.1])
     rows["town"] = np.where(draw.random(size) < 0.7, draw.choice(["Ayr", "Bath"], size), draw.choice(TOWNS, size))
     words = [*(f"word{letter}{other}" for letter in "abcdefghij" for other in "abcdefghij"), *["arrears"] * 4]
@@ -159,3 +159,28 @@ def test_sql_gives_the_same_plain_model(duck, plain):
     duck.from_df(ROWS).to_view("to_shape")
     duck.execute(f"CREATE OR REPLACE TABLE shaped AS {call('tune', 'to_shape', 'label', plain=True, **OPTIONS)}")
     assert_same(dicts(duck.execute(call("scorecard", "shaped"))), dicts(plain.scorecard()))
+
+
+def test_a_new_category_gets_a_line_once_it_is_common_enough(plain):
+    def homes(rows):
+        lines = plain.update(NEW[:rows].assign(home="boat", label="bad")).scorecard()
+        return {line["band"]: line for line in dicts(lines.filter("term = 'home' AND class_label = 'bad'"))}
+
+    assert "(other)" not in homes(5)
+    assert homes(200)["(other)"]["pooled"] == ["boat"] and homes(200)["(other)"]["points"] > 1
+
+
+def test_a_time_is_read_by_its_months_or_cut_at_a_round_date(con):
+    days = "SELECT DATE '1950-01-01' + i * 4 AS born, hash(i) % 100 < {} AS label FROM (SELECT range::INT AS i FROM range(3000))"
+    seasonal = days.format("CASE WHEN month(born) IN (1, 7, 12) THEN 80 ELSE 30 END")
+    found = nbsql.tune(seasonal, "label", plain=True, con=con).predict(seasonal, reasons=1).select("unnest(reasons)")
+    assert {("born in July",), ("born in (other)",)} <= set(found.fetchall())
+    stepped = nbsql.tune(days.format("CASE WHEN born > '1970-01-20' THEN 80 ELSE 30 END"), "label", plain=True, con=con)
+    assert "born > 1970-01-01" in set(bands(stepped)["band"])
+
+
+def test_a_rare_but_telling_count_and_a_boolean_get_their_bands():
+    rows = ROWS[:2400][["income", "label"]].assign(bankruptcies=0, owns=ROWS["home"] != "rent")
+    rows.loc[::55, ["bankruptcies", "label"]] = 1, "bad"
+    model = nbsql.tune(rows, "label", plain=True, bins=2, monotone={"owns": "good"})
+    assert {"bankruptcies > 0", "owns = true"} < set(bands(model)["band"]) and "income" in model.features

@@ -2,8 +2,11 @@
 {% macro nb_override(a) -%}
 {% set names = nbsql.override_columns() -%}
 {% set asked -%}
-SELECT {% for name in names %}CAST({{ name }} AS VARCHAR) AS {{ name }}, {% endfor %}
-FROM (FROM nbsql_source_rows UNION ALL BY NAME SELECT NULL AS {{ names | join(', NULL AS ') }} WHERE false)
+SELECT
+    {% for name in names %}CAST(nbsql_row.{{ name }} AS VARCHAR) AS {{ name }}, {% endfor %}
+    (SELECT bool_or(caseless = 'band' AND family = 'text') FROM nbsql_columns) AS was_text,
+    (SELECT '|' || string_agg(caseless, '|') || '|' FROM nbsql_columns) AS column_names
+FROM (FROM nbsql_source_rows UNION ALL BY NAME SELECT NULL AS {{ names | join(', NULL AS ') }} WHERE false) AS nbsql_row
 {%- endset -%}
 {% set problems -%}
 SELECT '{{ nbsql.no_column("' || name || '", nbsql.override_needs()) }}' AS message
