@@ -18,8 +18,8 @@ FROM {{ source.sql }} AS nbsql_source
 
 {# What is left of a name when it has been typed again, or been through a spreadsheet or a seed that took it for a number or a boolean. #}
 {% macro retyped(text) -%}
-{% set signs = "replace(replace(replace(" ~ nbsql.boolean_key('trim(' ~ text ~ ')') ~ ", '<=', '≤'), '<>', '≠'), ' ', '')" -%}
-{{ nbsql.substitute(nbsql.substitute('lower(' ~ signs ~ ')', "^'|[.]0+$", ''), '^0+([0-9])', '\\1') }}
+{% set squeezed = 'lower(replace(replace(replace(' ~ text ~ ", '<=', '≤'), '<>', '≠'), ' ', ''))" -%}
+{{ nbsql.boolean_key(nbsql.substitute(nbsql.substitute(squeezed, "^'|[.]0+$", ''), '^0+([0-9])', '\\1')) }}
 {%- endmacro %}
 
 {# A query for the rows (part, feature, value, n) of a `problem`, or else of each `override` that `asked` sets. n is NULL where it lifts

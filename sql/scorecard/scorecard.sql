@@ -82,14 +82,24 @@ nbsql_priors AS (
 )
 {%- endmacro %}
 
-{# The scorecard's rows for the features that count values. A document starts from the absence of every token. #}
+{# The scorecard's rows for the features that count values. A document starts from the absence of every token. The flags
+   say whether the model may have pools, adjustments and monotone features. #}
 {% macro counted_points(kinds, has_zero_probabilities, focused, pools=false, adjusts=false, is_monotone=false) -%}
-{% set factor = 'coalesce(factor, 1)' if focused else 1 -%}
-SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }}{{ ' + coalesce(adjustment, 0)' if adjusts else '' }} AS points,
-        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ nbsql.choose('NOT has_points AND value = ' ~ nbsql.other_key() if pools else false, '0', factor | string) }} AS factor, 0, 0, 0
-    FROM nbsql_terms{{ ' LEFT JOIN nbsql_factors USING (group_key, feature, value)' if focused else '' }}{{
-        ' LEFT JOIN nbsql_adjustments USING (feature, value, k)' if adjusts else '' }}{{
-        ' LEFT JOIN nbsql_pools USING (group_key, feature)' if pools else '' }} WHERE weight <> 0
+{% set adjustment = ' + coalesce(adjustment, 0)' if adjusts else '' -%}
+{% set is_silent = pools and 'NOT has_points AND value = ' ~ nbsql.other_key() -%}
+SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * {{ nbsql.finite_part('points', has_zero_probabilities) }}{{ adjustment }} AS points,
+        {{ 'weight * ' ~ nbsql.zeros('points') if has_zero_probabilities else 0 }} AS zeros, {{ nbsql.choose(is_silent, '0', 'coalesce(factor, 1)' if focused else '1') }} AS factor, 0, 0, 0
+    FROM nbsql_terms
+    {%- if focused %}
+    LEFT JOIN nbsql_factors USING (group_key, feature, value)
+    {%- endif %}
+    {%- if adjusts %}
+    LEFT JOIN nbsql_adjustments USING (feature, value, k)
+    {%- endif %}
+    {%- if pools %}
+    LEFT JOIN nbsql_pools USING (group_key, feature)
+    {%- endif %}
+    WHERE weight <> 0
     {%- if is_monotone %}
         AND (coalesce(value, '-1') = '-1' OR feature NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'monotone'))
     UNION ALL

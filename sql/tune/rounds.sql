@@ -153,9 +153,8 @@ WINDOW by_effect AS (PARTITION BY round, held_out_fold, column_name, pays_its_wa
 {%- endmacro %}
 
 {# (round, loss, row_losses, has_surplus): how each round among `fits` did on the held-out rows, and each row's part in that.
-   A row's log loss is capped, so that
-   no one outlier chooses the model, and each round must gain a thousandth for its larger model. Round 0 pays for a
-   weight that was chosen on these very rows. #}
+   A row's log loss is capped, so that no one outlier chooses the model, and each round must gain a thousandth for its larger
+   model. Round 0 pays for a weight that was chosen on these very rows. #}
 {% macro round_losses(fits, margins, candidates, classes) -%}
 SELECT
     round,

@@ -36,7 +36,8 @@
 {% macro drawing_steps() %}
     {{ return([
         nbsql.step('nbsql_class_sizes'),
-        nbsql.step('nbsql_budget', nbsql.sample_budget(nbsql.checked_classes('nbsql_class_sizes', 'nbsql_defined'), 'nbsql_lengths')),
+        nbsql.step('nbsql_budget',
+            nbsql.sample_budget(nbsql.checked_classes('nbsql_class_sizes', 'nbsql_defined'), 'nbsql_lengths')),
         nbsql.step('nbsql_draw_shares', nbsql.draw_shares('nbsql_class_sizes', 'nbsql_budget')),
         nbsql.step('nbsql_drawn', title='Drawing a sample'),
         nbsql.step('nbsql_textbook', nbsql.with_codes('nbsql_defined', 'nbsql_lengths')),
@@ -186,7 +187,7 @@
     {% set blended = nbsql.blended_margins(
         'nbsql_contenders', 'nbsql_fits', nbsql.all_terms(['nbsql_grown_terms']), 'nbsql_scored', 'nbsql_blocks', 'nbsql_search_size') %}
     {% set flat = nbsql.flat_columns('nbsql_directions', weights, candidates) %}
-    {% set more = '(FROM nbsql_notes UNION ALL ' ~ nbsql.adjustment_settings(adjustments, turns, 'nbsql_verdict', candidates, 'nbsql_classes') ~ ')' %}
+    {% set adjusted = nbsql.adjustment_settings(adjustments, turns, 'nbsql_verdict', candidates, 'nbsql_classes') %}
     {% set cautions = '(FROM nbsql_cautions UNION ALL ' ~ nbsql.flat_cautions(flat) ~ ')' %}
     {{ return([
         nbsql.step('nbsql_contenders', nbsql.contenders('nbsql_losses', 'nbsql_search_size'), 'Choosing the model'),
@@ -206,7 +207,8 @@
         nbsql.step('nbsql_notes', nbsql.validation_notes('nbsql_validated', 'nbsql_scheme', cautions, 'nbsql_sorted_columns')),
         nbsql.step('nbsql_tuned_settings',
             nbsql.tuned_settings(
-                'nbsql_chosen', weights, 'nbsql_classes', more, 'nbsql_sorted_columns', candidates, textbook)),
+                'nbsql_chosen', weights, 'nbsql_classes', '(FROM nbsql_notes UNION ALL ' ~ adjusted ~ ')', 'nbsql_sorted_columns',
+                candidates, textbook)),
     ]) }}
 {% endmacro %}
 

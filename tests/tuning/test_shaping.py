@@ -171,7 +171,7 @@ def test_a_new_category_gets_a_line_once_it_is_common_enough(plain):
 
 
 def test_a_time_is_read_by_its_months_or_cut_at_a_round_date(con):
-    days = "SELECT DATE '1950-01-01' + i * 4 AS born, hash(i) % 100 < {} AS label FROM (SELECT range::INT AS i FROM range(3000))"
+    days = "SELECT DATE '1950-01-01' + i::INT * 4 AS born, hash(i) % 100 < {} AS label FROM range(3000) AS t(i)"
     seasonal = days.format("CASE WHEN month(born) IN (1, 7, 12) THEN 80 ELSE 30 END")
     found = nbsql.tune(seasonal, "label", plain=True, con=con).predict(seasonal, reasons=1).select("unnest(reasons)")
     assert {("born in July",), ("born in (other)",)} <= set(found.fetchall())

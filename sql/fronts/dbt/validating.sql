@@ -47,7 +47,7 @@
 {# The search needs DuckDB. On another engine, tuned settings are kept if the rows are too many for them to have memorised: 50 for each
    number that saw the labels. Otherwise only the textbook model can be measured fairly. #}
 {% macro without_search(source, asked, options) %}
-    {% set fitted = asked.settings | selectattr('part', 'in', ['kind', 'bias', 'loading', 'level']) | list | length %}
+    {% set fitted = asked.settings | selectattr('part', 'in', ['kind', 'bias', 'loading', 'level', 'band', 'adjustment']) | list | length %}
     {% set way_out = ' To tune again without each fold, run nbsql cross-validate from Python or the command line.' %}
     {% if asked.rows >= 50 * fitted %}
         {% do exceptions.warn('nbsql: dbt cannot tune on ' ~ target.type ~ ', so every fold keeps the tuned weights.' ~ way_out) %}
