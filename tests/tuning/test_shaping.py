@@ -61,7 +61,7 @@ def test_a_plain_model_has_one_term_of_few_round_bands_for_each_useful_column(pl
     assert found[found["term"] != "note"].groupby("term").size().max() <= 8
     numbers = found[found["term"].isin(["age", "debt", "income"])]
     assert numbers["n"].min() >= 0.03 * len(ROWS)
-    assert all(float(f"{edge:.2g}") == edge for edge in numbers["high"].dropna())
+    assert all(re.fullmatch(r"\d\d5?0*", f"{edge:g}") for edge in numbers["high"].dropna())
     assert {25, 5000} <= set(numbers["high"]) and "income is missing" in set(numbers["band"])
     assert set(found[found["term"] == "town"]["band"]) == {"Ayr", "Bath", "(other)"}
     words = set(found[found["term"] == "note"]["band"])

@@ -18,11 +18,12 @@
     {% if nbsql.stages() and nbsql.is_view() %}{{ nbsql.refuse('On ' ~ target.type | title ~ ' this takes several steps, so the model must be a table, not a view.') }}{% endif %}
 {% endmacro %}
 
-{# The steps that Spark needs: the scorecard, which every lookup reads, the models of a cross-validation, the scores of a
-   recalibration, and the counts of a model that decays. #}
+{# The steps that Spark needs: the scorecard, which every lookup reads, and its bands and lines; the models of a cross-validation; the scores
+   of a recalibration; and the counts of a model that decays. #}
 {% macro staged_on_spark() %}
-    {{ return(['nbsql_counted_points', 'nbsql_corrections', 'nbsql_corrected', 'nbsql_named_bands', 'nbsql_asked_lines', 'nbsql_found_lines',
-        'nbsql_views', 'nbsql_unchecked', 'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells',
+    {{ return(['nbsql_counted_points', 'nbsql_corrections', 'nbsql_corrected', 'nbsql_views', 'nbsql_unchecked',
+        'nbsql_side_bins', 'nbsql_bands', 'nbsql_named_bands', 'nbsql_lines', 'nbsql_asked_lines', 'nbsql_found_lines',
+        'nbsql_by_fold', 'nbsql_held_out', 'nbsql_labelled_scores', 'nbsql_calibration_cells',
         'nbsql_counted', 'nbsql_batch_counts', 'nbsql_combined_counts']) }}
 {% endmacro %}
 

@@ -65,7 +65,8 @@ nbsql_unchecked AS (
     UNION ALL
     SELECT group_key, 'count' AS part, feature AS lookup, feature, value, k, weight * points AS points,
         0 AS zeros, 1 AS factor, 0, 0, 0
-    FROM nbsql_terms WHERE weight <> 0
+    FROM nbsql_terms
+    WHERE weight <> 0
 ),
 nbsql_scorecard AS (
     SELECT * FROM nbsql_unchecked WHERE (SELECT CASE WHEN (SELECT md5(CAST(coalesce(sum(CAST('0x' || substr(md5(entry), 1, 15) AS BIGINT)), 0) AS VARCHAR)) FROM (
