@@ -68,6 +68,8 @@ def _type(kind: str, dialect: str) -> str:
     """The dialect's nearest type to one of DuckDB's."""
     if kind.startswith("TIMESTAMP"):
         return _TIMESTAMPS.get(dialect, ("TIMESTAMPTZ", "TIMESTAMP"))["ZONE" not in kind]
+    if (kind, dialect) == ("VARCHAR[]", "trino"):
+        return "ARRAY(VARCHAR)"
     own = kind if dialect == "duckdb" else WIDER.get(kind, kind)
     if own.startswith("DECIMAL"):
         return "BIGNUMERIC" if dialect == "bigquery" else own

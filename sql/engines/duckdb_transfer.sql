@@ -41,10 +41,11 @@ FROM nbsql_digits
 GROUP BY name
 {%- endmacro %}
 
-{# The rows of `select` as text that any engine can cast back. `columns` are pairs of a name and a type. #}
+{# The rows of `select` as text that any engine can cast back. `columns` are pairs of a name and a type. A list goes as JSON. #}
 {% macro rows_as_text(select, columns, sorted) -%}
 SELECT {% for name, type in columns %}
     {% if type == 'TIMESTAMP WITH TIME ZONE' %}CAST({{ nbsql.identifier(name) }} AT TIME ZONE 'UTC' AS VARCHAR) || '+00:00'
+    {%- elif type == 'VARCHAR[]' %}CAST(to_json({{ nbsql.identifier(name) }}) AS VARCHAR)
     {%- else %}CAST({{ nbsql.identifier(name) }} AS VARCHAR){% endif %}{{ ',' if not loop.last else '' }}
 {%- endfor %}
 FROM ({{ select }})

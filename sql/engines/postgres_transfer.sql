@@ -1,10 +1,12 @@
 {# Rows on their way between PostgreSQL and the local DuckDB. `types` maps each column's name to its type. #}
 
-{# For DuckDB: one row, which has each column of `select` as the text of a PostgreSQL array. #}
-{% macro pg_array_texts(select, names) -%}
-SELECT {% for name in names %}
+{# For DuckDB: one row, which has each column of `select` as the text of a PostgreSQL array. An array cannot hold lists of unequal
+   length, so a column whose type is text[] goes as JSON. #}
+{% macro pg_array_texts(select, types) -%}
+SELECT {% for name, type in types.items() %}
+    {%- set cell = 'to_json(' ~ nbsql.identifier(name) ~ ')' if type == 'text[]' else nbsql.identifier(name) %}
     '{' || coalesce(string_agg(
-        coalesce('"' || regexp_replace(CAST({{ nbsql.identifier(name) }} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"', 'NULL'),
+        coalesce('"' || regexp_replace(CAST({{ cell }} AS VARCHAR), '(["\\])', '\\\1', 'g') || '"', 'NULL'),
         ',' ORDER BY nbsql__i
     ), '') || '}'{{ ',' if not loop.last else '' }}
 {%- endfor %}
@@ -13,9 +15,11 @@ FROM (SELECT *, row_number() OVER () AS nbsql__i FROM ({{ select }}))
 
 {# The rows of those arrays. Without a FROM, the planner would keep whatever joins these rows from its workers. #}
 {% macro pg_unnested(types, arrays) -%}
-SELECT * FROM unnest(
+SELECT {% for name, type in types.items() %}{% set cell = nbsql.identifier(name) -%}
+    {{ 'CASE WHEN ' ~ cell ~ ' IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(' ~ cell ~ ')) END AS ' if type == 'text[]' else '' }}{{ cell }}{{ ', ' if not loop.last else '' }}
+{%- endfor %} FROM unnest(
     {%- for type in types.values() -%}
-        CAST({{ nbsql.literal(arrays[loop.index0]) }} AS {{ type }}[]){{ ', ' if not loop.last else '' }}
+        CAST({{ nbsql.literal(arrays[loop.index0]) }} AS {{ 'json' if type == 'text[]' else type }}[]){{ ', ' if not loop.last else '' }}
     {%- endfor -%}
 ) AS nbsql_given({% for name in types %}{{ nbsql.identifier(name) }}{{ ', ' if not loop.last else '' }}{% endfor %})
 {%- endmacro %}

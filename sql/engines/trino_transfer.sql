@@ -5,6 +5,6 @@
 {% for name in types %}{% do fields.append('c' ~ loop.index0) %}{% endfor -%}
 {% set json = nbsql.spelt_controls('[' ~ lines | join(',') ~ ']', '\\u%04x') -%}
 SELECT {% for name, type in types.items() -%}
-    CAST({{ fields[loop.index0] }} AS {{ type }}) AS {{ nbsql.identifier(name) }}{{ ', ' if not loop.last else '' }}
+    CAST({{ 'json_parse(' ~ fields[loop.index0] ~ ')' if type.startswith('ARRAY') else fields[loop.index0] }} AS {{ type }}) AS {{ nbsql.identifier(name) }}{{ ', ' if not loop.last else '' }}
 {%- endfor %} FROM UNNEST(CAST(json_parse({{ nbsql.default__literal(json) }}) AS ARRAY(ROW({{ fields | join(' VARCHAR, ') }} VARCHAR)))) AS nbsql_values({{ fields | join(', ') }}) LIMIT {{ lines | length }}
 {%- endmacro %}

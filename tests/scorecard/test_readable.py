@@ -101,3 +101,7 @@ def test_n_is_the_rows_of_the_class_in_the_band(duck):
 def test_sql_gives_the_same_lines(duck, name):
     trained(duck, name).save("carded")
     assert_same(dicts(duck.execute(call("scorecard", "carded"))), dicts(trained(duck, name).scorecard()))
+
+
+def test_other_engines_give_the_same_lines(remote, duck):
+    assert_same(dicts(trained(remote, "shaped").scorecard()), dicts(trained(duck, "shaped").scorecard()))

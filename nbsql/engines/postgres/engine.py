@@ -79,7 +79,7 @@ class Postgres(Remote):
         types = {column: _own_type(kind) for column, kind in self.local.columns(f"({select})", objects)}
         if table.native_type and "class_label" in types:
             types["class_label"] = table.native_type
-        if len(table.arrow) == 1:
+        if len(table.arrow) == 1 and "text[]" not in types.values():
             [cells] = self.local.rows(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ({select})", objects)
             return self.sql.pg_one_row(types, cells), {}
         [arrays] = self.local.rows(macros().pg_array_texts(select, types), objects)
@@ -143,4 +143,6 @@ def _own_type(kind: str) -> str:
         return _FROM_DUCKDB[kind]
     if kind.startswith("TIMESTAMP"):
         return "timestamp"
+    if kind == "VARCHAR[]":
+        return "text[]"
     return "numeric" if kind.startswith("DECIMAL") or kind.endswith(("INT", "INTEGER")) else "text"
