@@ -49,6 +49,7 @@ class Feature:
     low: float | None
     high: float | None
     zone: str | None
+    dimension: int | None
     edges: Sequence[float]
     members: list["Feature"]
     questions: list[dict[str, Any]]
@@ -67,11 +68,13 @@ class Outline:
     settings: list[Row]
     features: list[Feature]
     folded: list[Feature]
+    embedded: list[Feature]
     label: str
     weight_column: str | None
     decay: dict[str, Any] | None  # its column, half_life and newest
     by: list[str]
     types: dict[str, str]
+    dimensions: dict[str, int]  # of each embedding
     has_zero_probabilities: bool
     rounded: bool
     classes: Sequence[str]  # their keys, in the order of k
@@ -83,7 +86,8 @@ class Outline:
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Outline":
         found = macros().outline_of(_named(rows))
         found["settings"] = [Row(*(row[name] for name in Row._fields)) for row in found["settings"]]
-        return cls(**found | {name: [Feature.of(each) for each in found[name]] for name in ("features", "folded")})
+        listed = ("features", "folded", "embedded")
+        return cls(**found | {name: [Feature.of(each) for each in found[name]] for name in listed})
 
     def completed(self, rows: Sequence[tuple[Any, ...]]) -> "Outline":
         """With what nbsql.model_outline finds in the counts."""
@@ -91,8 +95,8 @@ class Outline:
 
     @property
     def kinds(self) -> dict[str, str]:
-        """Of the features that are scored."""
-        return {feature.name: feature.kind for feature in self.features if feature.scored}
+        """Of the features that are scored. An embedding's dimensions go by one name."""
+        return {f.name.removesuffix(f"[{f.dimension}]"): f.kind for f in self.features if f.scored}
 
     @property
     def cautions(self) -> list[str]:

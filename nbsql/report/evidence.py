@@ -29,7 +29,8 @@ class Evidence:
 
     def _effects(self, sample: Any) -> list[Effect]:
         rows, points = self._rows, []
-        columns = [row["feature"] for row in self.columns if row["feature"] not in rows.texts][:EFFECTS]
+        shapeless = {*rows.texts, *rows.outline.dimensions}
+        columns = [row["feature"] for row in self.columns if row["feature"] not in shapeless][:EFFECTS]
         numbers = [name for name in columns if name in rows.numbers]
         options = {"per": "column", "keep": numbers, "prefix": rows.prefix, "ordered": False}
         for name in self.classes if columns else ():
@@ -43,6 +44,7 @@ class Evidence:
         rows = self._rows
         # Unless it has landmarks, a curve gives each row's own number as the reason.
         curved = {feature.column for feature in rows.outline.features if feature.reads == "number"}
+        curved -= set(rows.outline.dimensions)
         exact = sorted(curved - {row.feature for row in rows.outline.settings if row.part == "landmark"})
         options = {"reasons": 3, "keep": exact, "prefix": rows.prefix, "ordered": False}
         options |= {"score": rows.key(classes[0])} if rare else {}

@@ -99,7 +99,8 @@ def plan(
             return [Row(*row) for row in heeded(engine.rows(query, source.objects))]
 
         mistyped_columns = engine.sql.found_mistyped_columns(source, options, fetch) if tuning else []
-        settling = macros().settle_query(source, options, None, tuning=tuning, mistyped_columns=mistyped_columns)
+        dimensions = engine.sql.found_dimensions(source, options, engine.asking(source))
+        settling = macros().settle_query(source, options, None, True, tuning, mistyped_columns, dimensions)
         found = heeded(engine.local.figures(settling, {}))
     source = engine.examined(source)
     if not engine.sql.can_store():

@@ -102,7 +102,8 @@ class Scoring:
             if labelled:
                 self._check_labels("are left out" if verb == "recalibrate" else "count as mistakes")
         terms = len(counts.outline.folded) * len(counts.outline.classes)
-        wide = job.wide and (engine.dialect != "duckdb" or terms <= FEW_TERMS or self._rows() >= MANY_ROWS)
+        is_quick = engine.dialect != "duckdb" or terms <= FEW_TERMS or bool(counts.outline.embedded)
+        wide = job.wide and (is_quick or self._rows() >= MANY_ROWS)
         plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
         own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
         # A result that is computed later may be of other rows.

@@ -20,7 +20,7 @@ def as_learnt(
     """`written` are more columns that must stay text: times, to keep their offsets from UTC, or a model's batches."""
     unused = () if labelled else (outline.label, outline.weight_column, macros().unscored_time(outline))
     families = {name.lower(): family for name, family in outline.types.items() if name not in unused}
-    types = {name: family for name, family in families.items() if family not in ("list", "map")}
+    types = {name: family for name, family in families.items() if family not in ("list", "embedding", "map")}
     types |= {name.lower(): "text" for name in [*written, *(f.column for f in outline.features if f.zone == "written")]}
     keys = ("split_by", "segment", "batch", "recorded_batch")
     keyed = [outline.label, *outline.by, *(f.column for f in outline.features if f.reads == "category")]

@@ -60,14 +60,14 @@
     ) AS nbsql_discrete
 {%- endmacro %}
 
-{% macro count_moments(name, features, keys, weighted) -%}
+{% macro count_moments(name, features, keys, weighted, rows='nbsql_labelled') -%}
 {% set by, lists = keys | join(', '), {'feature': nbsql.feature_names(features), 'n': [], 'mean': [], 'm2': []} -%}
 {% set quick, centres = not weighted and nbsql.quick_moments('x'), [] -%}
 {% if not quick -%}
 {{ name }}_centres AS (
     SELECT {{ by }}{% for feature in features %}{% set x = 'nbsql__v' ~ feature.i %}{% do centres.append('centre' ~ feature.i) %},
         {{ nbsql.first_mean(x, 'nbsql__weight') if weighted else 'avg(' ~ x ~ ')' }} AS centre{{ feature.i }}{% endfor %}
-    FROM nbsql_labelled GROUP BY {{ by }}
+    FROM {{ rows }} GROUP BY {{ by }}
 ),
 {% endif -%}
 {{ name }}_wide AS (
@@ -77,7 +77,7 @@
         {{ nbsql.as_real(n) }} AS n{{ feature.i }}, {{ mean }} AS mean{{ feature.i }}, {{ m2 }} AS m2{{ feature.i }}
     {%- for column in ['n', 'mean', 'm2'] %}{% do lists[column].append(column ~ feature.i) %}{% endfor %}
     {%- endfor %}
-    FROM nbsql_labelled AS r
+    FROM {{ rows }} AS r
     {%- if not quick %}
     JOIN {{ nbsql.for_workers(name ~ '_centres', keys + centres, 'c') }} ON {{ nbsql.same_keys('c', 'r', keys) }}
     {%- endif %}
@@ -85,6 +85,21 @@
 ),
 {{ name }} AS (
     {{ nbsql.stack(by, lists, name ~ '_wide') }}
+)
+{%- endmacro %}
+
+{# The same for the features of an embedding. It is counted as one number, by dimension. #}
+{% macro count_dimensions(name, embedding, keys, weighted) -%}
+{% set by = keys | join(', ') -%}
+{{ name }}_numbers AS {{ nbsql.stored(false) }}(
+    SELECT {{ by }}, nbsql__weight, dimension, x AS nbsql__v{{ embedding.i }}
+    FROM ({{ nbsql.embedded_numbers(by ~ ', nbsql__weight', embedding, 'nbsql_labelled') }}) AS nbsql_numbers
+),
+{{ nbsql.count_moments(name ~ '_moments', embedding.features[:1], keys + ['dimension'], weighted, name ~ '_numbers') }},
+{{ name }} AS (
+    SELECT {{ by }}, nbsql_dimension_features.feature, n, mean, m2
+    FROM {{ name }}_moments
+    JOIN {{ nbsql.dimension_features(embedding) }} USING (dimension)
 )
 {%- endmacro %}
 

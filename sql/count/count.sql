@@ -26,8 +26,8 @@
 
 {# nbsql_labelled: the rows that count. A plain category stays raw, since its key is cheaper to make after grouping.
    Each aggregate scans the source again, unless that may give other rows. The numbers of the features `listed`
-   come as one list. #}
-{% macro labelled_rows(source, outline, features, batch=none, listed=[]) -%}
+   come as one list, and so do those of each of `embeddings`. #}
+{% macro labelled_rows(source, outline, features, batch=none, listed=[], embeddings=[]) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
     SELECT {{ label.sql }} AS nbsql__label, {{ nbsql.counted_weight(source, outline) }} AS nbsql__weight
@@ -35,6 +35,7 @@ nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
     {%- if outline.by %}, {{ nbsql.group_key(source, outline) }} AS nbsql__group{% endif %}
     {%- if batch %}, {{ batch }} AS nbsql__batch{% endif %}
     {%- if listed %}, {{ nbsql.raw_numbers(source, outline, listed) }} AS nbsql__number{% endif %}
+    {%- for name, list in nbsql.embedding_inputs(source, outline, embeddings).items() %}, {{ list }} AS {{ name }}{% endfor %}
     {%- for feature in features %},
         {{ nbsql.model_column(source, outline, feature.column).sql if nbsql.counted_raw(feature) else nbsql.feature_input(source, outline, feature) }} AS nbsql__v{{ feature.i }}
     {%- endfor %}
@@ -71,7 +72,8 @@ nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
 {% set rows = nbsql.as_real('sum(nbsql__weight)' if weighted else 'count(*)') -%}
 {% set nothing = nbsql.as_real('NULL') ~ ' AS mean, ' ~ nbsql.as_real('NULL') ~ ' AS m2' -%}
 {% set label = dict(nbsql.label_column(source, outline), sql='nbsql__label') -%}
-{% set texts, numbers = outline.features | selectattr('reads', 'eq', 'tokens') | list, outline.features | selectattr('reads', 'eq', 'number') | list -%}
+{% set single, embeddings = outline.features | rejectattr('dimension') | list, nbsql.embeddings(outline, outline.features) -%}
+{% set texts, numbers = single | selectattr('reads', 'eq', 'tokens') | list, single | selectattr('reads', 'eq', 'number') | list -%}
 {% set discrete = outline.features | rejectattr('reads', 'in', ['tokens', 'number']) | rejectattr('i', 'in', bundles | sum(start=[]) | map(attribute='i') | list) | list -%}
 {% set stacking = nbsql.vectorised() and discrete | length > 200 -%}
 {#- GROUPING takes a limited number of columns, and an interaction brings up to three. PostgreSQL allows 1,664 in a query. -#}
@@ -79,12 +81,15 @@ nbsql_labelled AS {{ nbsql.stored(source.may_change) }}(
 {% set sets = bundles + (discrete | batch(250 if stacking else [most, share] | min) | list) -%}
 {% set listed = numbers if 0 < size <= 50000 and nbsql.vectorised() and not weighted and numbers | length > 100 else [] -%}
 {% set measured = [listed] if listed else numbers | batch(250) | list -%}
-WITH {{ nbsql.labelled_rows(source, outline, outline.features | rejectattr('members') | rejectattr('reads', 'eq', 'number' if listed else '') | list, batch, listed) }},
+WITH {{ nbsql.labelled_rows(source, outline, single | rejectattr('members') | rejectattr('reads', 'eq', 'number' if listed else '') | list, batch, listed, embeddings) }},
 {%- for features in sets %}
 {{ (nbsql.count_bundle if loop.index <= bundles | length else nbsql.count_stacked if stacking else nbsql.count_values)('nbsql_values_' ~ loop.index, source, outline, features, by, rows) }},
 {%- endfor %}
 {%- for features in measured %}
 {{ nbsql.count_listed('nbsql_moments_1', features, by) if listed else nbsql.count_moments('nbsql_moments_' ~ loop.index, features, keys, weighted) }},
+{%- endfor %}
+{%- for embedding in embeddings %}
+{{ nbsql.count_dimensions('nbsql_embedding_' ~ embedding.i, embedding, keys, weighted) }},
 {%- endfor %}
 {%- for feature in texts if nbsql.first_with_same_tokens(feature, texts) == feature.i %}
 {{ nbsql.count_tokens('nbsql_text_' ~ feature.i, source, outline, feature, by, rows) }},
@@ -102,6 +107,9 @@ nbsql_counted AS (
     {%- endif %}
     {%- for _ in measured %}
     UNION ALL SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM nbsql_moments_{{ loop.index }} WHERE n > 0
+    {%- endfor %}
+    {%- for embedding in embeddings %}
+    UNION ALL SELECT {{ by }}, 'moments', feature, '', n, mean, m2 FROM nbsql_embedding_{{ embedding.i }} WHERE n > 0
     {%- endfor %}
     {%- for feature in texts %}
     UNION ALL SELECT {{ by }}, 'count', {{ nbsql.literal(feature.name) }}, value, n, {{ nothing }} FROM nbsql_text_{{ nbsql.first_with_same_tokens(feature, texts) }}

@@ -6,7 +6,7 @@
 
 {# The settings that format 2 lacks. #}
 {% macro format_3_parts() -%}
-'batch_column', 'decay_by', 'scale', 'validated_roc_auc', 'majority_accuracy', 'considered', 'tuned_with', 'band', 'adjustment', 'monotone', 'override', 'landmark'
+'batch_column', 'decay_by', 'scale', 'validated_roc_auc', 'majority_accuracy', 'considered', 'tuned_with', 'band', 'adjustment', 'monotone', 'override', 'landmark', 'dimension'
 {%- endmacro %}
 
 {# A condition on a model's rows: true of some row if its keys are rounded. #}

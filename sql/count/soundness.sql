@@ -9,7 +9,7 @@
         'kind': none, 'column': none, 'token_pattern': none, 'reading': none, 'zone': none, 'amount': none,
         'member': [1, nbsql.most_questions()], 'level': [1, nbsql.most_questions()], 'loading': [-1.0e+50, 1.0e+50],
         'edge': any, 'weight': positive, 'ngrams': ngrams, 'shortest': ngrams,
-        'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
+        'dimension': [1, nbsql.limits().dimensions], 'missing': [0, 1], 'focus': [0, 1], 'validated_accuracy': [0, 1], 'validated_log_loss': positive, 'caution': none,
         'batch_column': none, 'validated_roc_auc': [0, 1], 'majority_accuracy': [0, 1], 'considered': none, 'tuned_with': none,
         'decay_by': none, 'half_life': [1.0e-9, 1.0e+100], 'newest': any, 'scale': [1.0e-30, 1.0e+30], 'shift': any,
         'band': none, 'adjustment': [-1.0e+6, 1.0e+6], 'monotone': none, 'override': [-nbsql.limits().points, nbsql.limits().points], 'landmark': any,
@@ -74,7 +74,7 @@ nbsql_faults AS (
     UNION ALL
     SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'
     FROM nbsql_settings
-    WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE part
+    WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE CASE WHEN part = 'type' AND value = 'embedding' THEN 'dimension' ELSE part END
         {%- for part, range in nbsql.setting_ranges().items() %}
         WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else nbsql.is_finite('n') ~ ' AND n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
         {%- endfor %} END, false)
@@ -93,6 +93,7 @@ nbsql_faults AS (
     WHERE NOT coalesce(CASE WHEN reads = 'members' THEN column_name IS NULL AND NOT focus AND last_member = members
             AND CASE kind WHEN 'grid' THEN levels = members AND last_level = levels ELSE member1 <> member2 AND members <= 3 AND last_level IS NULL END
         WHEN last_level IS NOT NULL OR reads = 'number' AND edges NOT IN (0, 2) THEN false
+        WHEN dimension IS NOT NULL OR family = 'embedding' THEN dimension <= dimensions AND reads = 'number' AND edges = 0 AND lowest IS NULL
         WHEN last_member IS NOT NULL OR column_name IS NULL OR focus AND (reads <> 'tokens' OR formula <> 'categorical') THEN false
         WHEN reads = 'tokens' THEN shortest <= ngrams AND coalesce(reading, 'ends') IN ('characters', 'ends') AND amount IN ('count', 'presence', 'unit')
         WHEN reads IS NOT NULL THEN reading IS NULL OR reads = 'category' AND reading IN ({{ nbsql.literals(nbsql.time_parts()) }}) END, false)

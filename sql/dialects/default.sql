@@ -75,6 +75,10 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__reals(numbers) %}{{ nbsql.list_of(nbsql.each(numbers or [0], nbsql.real)) }}{% endmacro %}
 {% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}
 {% macro default__text_list(list) %}CAST({{ list }} AS VARCHAR[]){% endmacro %}
+{# The column `name` as a list of doubles. `x` is a list or, in another `family`, text such as [0.1, 0.2]. #}
+{% macro default__real_list(x, name, family) -%}
+{{ nbsql.refuse('Column "' ~ name ~ '" is an embedding, which only DuckDB and PostgreSQL can read. Name it in exclude or, if its lists are tokens, give it the kind multinomial.') }}
+{%- endmacro %}
 {% macro default__no_texts() %}{{ nbsql.text_list('ARRAY[]') }}{% endmacro %}
 {# An aggregate: the list of x, by place. #}
 {% macro default__in_order(x, place) %}array_agg({{ x }} ORDER BY {{ place }}){% endmacro %}

@@ -56,6 +56,7 @@
 {% macro split(x, separator) %}{{ adapter.dispatch('split', 'nbsql')(x, separator) }}{% endmacro %}
 {% macro joined(list) %}{{ adapter.dispatch('joined', 'nbsql')(list) }}{% endmacro %}
 {% macro text_list(list) %}{{ adapter.dispatch('text_list', 'nbsql')(list) }}{% endmacro %}
+{% macro real_list(x, name, family) %}{{ adapter.dispatch('real_list', 'nbsql')(x, name, family) }}{% endmacro %}
 {% macro without_blanks(list) %}{{ adapter.dispatch('without_blanks', 'nbsql')(list) }}{% endmacro %}
 {% macro without_repeats(list) %}{{ adapter.dispatch('without_repeats', 'nbsql')(list) }}{% endmacro %}
 {% macro size(list) %}{{ adapter.dispatch('size', 'nbsql')(list) }}{% endmacro %}

@@ -58,6 +58,7 @@ CASE WHEN isfinite({{ x }}) THEN {% if type != 'time' %}make_timestamp(epoch_us(
 {%- endmacro %}
 
 {% macro duckdb__split(x, separator) %}string_split({{ x }}, '{{ separator }}'){% endmacro %}
+{% macro duckdb__real_list(x, name, family) %}CAST({{ x }} AS DOUBLE[]){% endmacro %}
 {% macro duckdb__without_blanks(list) %}list_filter({{ list }}, lambda nbsql__t: nbsql__t <> ''){% endmacro %}
 {% macro duckdb__without_repeats(list) %}list_distinct({{ list }}){% endmacro %}
 {% macro duckdb__size(list) %}len({{ list }}){% endmacro %}

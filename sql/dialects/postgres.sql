@@ -86,6 +86,9 @@ width_bucket({{ x }}, {{ own }}) - CAST({{ x }} = ANY({{ own }}) AS INT)
 
 {% macro postgres__split(x, separator) %}string_to_array({{ x }}, {{ "'" ~ separator ~ "'" if separator else 'NULL' }}){% endmacro %}
 {% macro postgres__text_list(list) %}CAST({{ list }} AS TEXT[]){% endmacro %}
+{% macro postgres__real_list(x, name, family) -%}
+CAST({{ x if family in ('embedding', 'list') else 'translate(' ~ x ~ ", '[]', '{}')" }} AS FLOAT8[])
+{%- endmacro %}
 {% macro postgres__without_blanks(list) %}array_remove(array_remove({{ list }}, ''), NULL){% endmacro %}
 {% macro postgres__without_repeats(list) %}ARRAY(SELECT DISTINCT unnest({{ list }})){% endmacro %}
 

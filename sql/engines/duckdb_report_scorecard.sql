@@ -44,7 +44,7 @@ LEFT JOIN nbsql_pool_lists USING (group_key, side, value)
 LEFT JOIN (SELECT feature AS side, subject FROM {{ nbsql.monotone_features() }}) AS nbsql_directions USING (side)
 WHERE is_whole OR is_overridden
     OR group_place <= {{ most.groups }} AND term_place <= 1 + {{ most.terms }} AND band_place <= {{ most.bands }} AND earlier_characters < {{ most.characters }}
-ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, side, place, band
+ORDER BY group_place, term_place, part = 'count', CASE reads WHEN 'tokens' THEN band_place END, dimension, side, place, band
 {%- endmacro %}
 
 {# nbsql_candidate_bands: the bands whose lines are worth working out. Those are the commonest of each side, and every range, since a

@@ -8,12 +8,12 @@ SELECT part, feature, CASE part WHEN 'times' THEN '' ELSE value END AS value, su
 {%- endmacro %}
 
 {# Reads nbsql_reference, observations in which every document is shown, and nbsql_checked (feature, column_name, kind, reads,
-   counts_missing, detail), where `detail` is a feature's number of edges or its longest run of tokens.
+   counts_missing, detail), where `detail` is a feature's number of edges, its longest run of tokens, or its dimension.
 
    The rows of each nbsql__group are checked apart. `segments` is a relation (nbsql__group, segment) that names them, or none if
-   there is one group, ''. `per_column` may be SQL. Without `drift`, it gives the number of rows in its place. For a `test` it gives
+   there is one group, ''. `per_column` may be SQL, and `embedded` says that there may be an embedding. Without `drift`, it gives the number of rows in its place. For a `test` it gives
    both, and an estimate of trained_missing for tokens, from how many a document has now. #}
-{% macro check_select(segments=none, per_column=false, drift=true, test=false) -%}
+{% macro check_select(segments=none, per_column=false, drift=true, test=false, embedded=true) -%}
 {% set same = 'USING (nbsql__group, feature)' -%}
 {{ nbsql.all_observations() }},
 nbsql_present AS (
@@ -77,7 +77,7 @@ nbsql_findings AS (
 )
 SELECT {{ 's.segment, ' if segments else '' }}feature, kind, missing, unseen, {{ 'drift' if drift else 'all_rows' }}, trained_missing, unseen_example, near_miss
     {{- ', all_rows' if test else '' }}
-FROM {{ '(' ~ nbsql.findings_by_column(per_column, drift) ~ ')' if per_column else 'nbsql_findings' }} AS f
+FROM {{ '(' ~ nbsql.findings_by_column(per_column, drift) ~ ')' if per_column or embedded else 'nbsql_findings' }} AS f
 {%- if segments %}
 JOIN {{ segments }} AS s ON s.nbsql__group = f.nbsql__group
 {%- endif %}
@@ -85,16 +85,20 @@ ORDER BY {{ 's.segment NULLS LAST, ' if segments else '' }}feature
 {%- endmacro %}
 
 {# nbsql_findings with a row for each column, under the condition `per_column`. A column's figures are those of its plainest view: the
-   coarsest bins, or else the number, the words or the category. A value is unseen only if no view knows it. #}
+   coarsest bins, or else the number, the words or the category. A value is unseen only if no view knows it. An embedding always has one
+   row, with the root mean square of its dimensions' drift. #}
 {% macro findings_by_column(per_column, drift) -%}
-{% set views = 'PARTITION BY nbsql__group, listed_as' -%}
+{% set views, is_embedded = 'PARTITION BY nbsql__group, listed_as', "reads = 'number' AND detail > 0" -%}
 SELECT nbsql__group, listed_as AS feature, CASE WHEN has_one_kind THEN kind ELSE 'several' END AS kind, all_rows, missing, least_unseen AS unseen,
-    {{ 'drift, ' if drift else '' }}trained_missing, CASE WHEN least_unseen > 0 THEN unseen_example END AS unseen_example, near_miss
+    {{ 'listed_drift AS drift, ' if drift else '' }}trained_missing, CASE WHEN least_unseen > 0 THEN unseen_example END AS unseen_example, near_miss
 FROM (
     SELECT
         *,
         min(kind) OVER ({{ views }}) = max(kind) OVER ({{ views }}) AS has_one_kind,
         min(unseen) OVER ({{ views }}) AS least_unseen,
+        {%- if drift %}
+        CASE WHEN {{ is_embedded }} THEN sqrt(avg(drift * drift) OVER ({{ views }})) ELSE drift END AS listed_drift,
+        {%- endif %}
         row_number() OVER ({{ views }} ORDER BY CASE
             WHEN reads = 'bin' AND detail > 0 THEN 1
             WHEN reads = 'number' THEN 2
@@ -102,7 +106,7 @@ FROM (
             WHEN reads = 'category' THEN 4
             ELSE 5
         END, detail, {{ nbsql.bytewise('feature') }}) AS plainness
-    FROM (SELECT *, {{ nbsql.choose(per_column, 'column_name', 'feature') }} AS listed_as FROM nbsql_findings) AS nbsql_listed
+    FROM (SELECT *, CASE WHEN {{ per_column }} OR {{ is_embedded }} THEN column_name ELSE feature END AS listed_as FROM nbsql_findings) AS nbsql_listed
 ) AS nbsql_compared
 WHERE plainness = 1
 {%- endmacro %}
@@ -169,7 +173,7 @@ nbsql_overlaps AS (
 {# job.tables supplies nbsql_reference. Interactions are left out: their members are checked. #}
 {% macro check_query(job, options, drift=true, test=false) -%}
 {% set features, details = job.outline.features | rejectattr('members') | list, [] -%}
-{% for feature in features %}{% do details.append(feature.ngrams if feature.reads == 'tokens' else feature.edges | length) %}{% endfor -%}
+{% for feature in features %}{% do details.append(feature.ngrams if feature.reads == 'tokens' else (feature.dimension or 0) | int if feature.reads == 'number' else feature.edges | length) %}{% endfor -%}
 {% set lists = {'feature': nbsql.feature_names(features), 'counts_missing': features | map(attribute='missing') | list, 'detail': details} -%}
 {% for name, field in {'column_name': 'column', 'kind': 'kind', 'reads': 'reads'}.items() -%}
     {% do lists.update({name: nbsql.each(features | map(attribute=field), nbsql.literal)}) -%}
@@ -182,7 +186,7 @@ WITH {{ job.tables }}{{ nbsql.observations({'source': job.source, 'outline': job
 nbsql_checked AS (
     {{ nbsql.stack('one', lists, '(SELECT 1 AS one) AS nbsql_one') }}
 ),
-{{ nbsql.check_select(segment and nbsql.segments(segment, job.source.sql), options.get('per') == 'column', drift, test) }}
+{{ nbsql.check_select(segment and nbsql.segments(segment, job.source.sql), options.get('per') == 'column', drift, test, job.outline.dimensions) }}
 {%- endmacro %}
 
 {# The nbsql__group of a row whose segment is `cell`, which is never ''. #}

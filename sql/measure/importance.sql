@@ -22,11 +22,25 @@ nbsql_joint AS (
     WHERE n > 1e-12
 ),
 nbsql_information AS (
-    SELECT g.group_key, f.feature, f.kind, f.weight, greatest(coalesce(sum(j.n / j.total * ln(j.n * j.total / (j.value_total * j.class_total))), 0), 0) AS information
-    FROM nbsql_features AS f CROSS JOIN (SELECT DISTINCT group_key FROM nbsql_priors) AS g
-    LEFT JOIN nbsql_joint AS j ON j.group_key = g.group_key AND j.feature = f.feature
-    WHERE f.weight <> 0
-    GROUP BY g.group_key, f.feature, f.kind, f.weight
+    {#- The dimensions of an embedding are added up. They may repeat one another, but cannot tell more than the classes' entropy. #}
+    SELECT
+        group_key, term AS feature,
+        CASE WHEN min(kind) = max(kind) THEN min(kind) ELSE 'several' END AS kind,
+        sum(weight) / greatest(count(DISTINCT dimension), 1) AS weight,
+        CASE WHEN count(*) = 1 THEN sum(information) ELSE least(sum(information), max(entropy)) END AS information
+    FROM (
+        SELECT g.group_key, {{ nbsql.term_name('r') }} AS term, r.dimension, f.kind, f.weight, g.entropy, coalesce(j.information, 0) AS information
+        FROM nbsql_features AS f
+        JOIN nbsql_readings AS r ON r.feature = f.feature
+        CROSS JOIN ({{ nbsql.class_entropy('(' ~ nbsql.class_shares() ~ ') AS nbsql_shared') }}) AS g
+        LEFT JOIN (
+            SELECT group_key, feature, greatest(sum(n / total * ln(n * total / (value_total * class_total))), 0) AS information
+            FROM nbsql_joint
+            GROUP BY group_key, feature
+        ) AS j ON j.group_key = g.group_key AND j.feature = f.feature
+        WHERE f.weight <> 0
+    ) AS nbsql_by_feature
+    GROUP BY group_key, term
 ),
 nbsql_telling AS (
     {#- Add-one smoothing whatever the model's alpha, so that a value seen in one class only ranks by how often. #}
@@ -54,6 +68,12 @@ JOIN nbsql_information AS i ON i.group_key = r.group_key AND i.feature = r.featu
 LEFT JOIN nbsql_labels AS l ON l.k = r.k
 ORDER BY i.group_key, r.k, r.place, i.information DESC, i.feature
 {%- endmacro %}
+
+{# (group_key, k, share, all_rows), and from those `shares`, (group_key, entropy). #}
+{% macro class_shares() -%}
+SELECT group_key, k, n / sum(n) OVER (PARTITION BY group_key) AS share, sum(n) OVER (PARTITION BY group_key) AS all_rows FROM nbsql_priors WHERE n > 1e-100
+{%- endmacro %}
+{% macro class_entropy(shares) %}SELECT group_key, abs(sum(share * ln(share))) AS entropy FROM {{ shares }} GROUP BY group_key{% endmacro %}
 
 {# A logistic curve within 0.0002 of the normal distribution function, which no engine has built in. #}
 {% macro normal_cdf(z) -%}

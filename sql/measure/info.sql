@@ -3,7 +3,10 @@
 {% macro info_query(model) -%}
 WITH nbsql_inspected AS ({{ nbsql.stacked([model]) }}),
 {{ nbsql.features('nbsql_inspected') }}
-SELECT {{ nbsql.digest(nbsql.contents('nbsql_inspected')) }} AS model_id, label, classes, CAST((SELECT count(*) FROM nbsql_features WHERE weight <> 0) AS INT) AS features,
+SELECT {{ nbsql.digest(nbsql.contents('nbsql_inspected')) }} AS model_id, label, classes, CAST((
+        SELECT count(*) FROM nbsql_features
+        WHERE weight <> 0 AND feature NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'dimension' AND n > 1)
+    ) AS INT) AS features,
     n, coalesce(how || '. ' || cautions, how, cautions) AS validation, validated_accuracy, validated_log_loss,
     coalesce(majority_accuracy, largest / n) AS majority_accuracy, validated_roc_auc
 FROM (

@@ -2,7 +2,7 @@
 
    A feature's `information` here is between what it sees and the class that it would pick alone, by its points in the scorecard. So it
    follows the weights, and for a textbook category is the usual mutual information. It grows as the square of the points, so a column
-   adds up the roots of its features'. #}
+   adds up the roots of its features'. The dimensions of an embedding are different numbers, so theirs is added as it is. #}
 {% macro leaning_select(stage, earlier) -%}
 {% set each = 'PARTITION BY group_key, feature' -%}
 {% set shares %}{{ nbsql.owners() }},
@@ -10,9 +10,10 @@ nbsql_met AS (
     SELECT *, sum(n) OVER ({{ each }}) AS total, sum(n) OVER ({{ each }}, value) AS value_total, sum(n) OVER ({{ each }}, k) AS class_total
     FROM nbsql_counts WHERE part = 'count' AND n > 1e-100
 ),
-nbsql_class_shares AS (SELECT group_key, k, n / sum(n) OVER (PARTITION BY group_key) AS share, sum(n) OVER (PARTITION BY group_key) AS all_rows FROM nbsql_priors WHERE n > 1e-100){% endset -%}
+nbsql_class_shares AS ({{ nbsql.class_shares() }}){% endset -%}
 {% set observed %}nbsql_observed_values AS (
-    {#- What a row may show, and how often. A number is at 16 quantiles of each class. Where there are many values, neighbours share a bucket, and one of them stands for it. #}
+    {#- What a row may show, and how often. A number is at 16 quantiles of each class, and a dimension of an embedding at those of all the classes.
+        Where there are many values, neighbours share a bucket, and one of them stands for it. #}
     SELECT group_key, feature, min(value) AS value, min(x) AS x, sum(n) AS n
     FROM (
         SELECT *, CASE WHEN count(*) OVER ({{ each }}) <= most THEN row_number() OVER ({{ each }} ORDER BY n, value, x)
@@ -20,8 +21,17 @@ nbsql_class_shares AS (SELECT group_key, k, n / sum(n) OVER (PARTITION BY group_
         FROM (
             SELECT group_key, feature, {{ nbsql.bytewise('value') }} AS value, {{ nbsql.as_real('NULL') }} AS x, sum(n) AS n FROM nbsql_met GROUP BY 1, 2, 3
             UNION ALL
-            SELECT group_key, feature, NULL, centre + std * ln((i + 0.5) / (15.5 - {{ nbsql.as_real('i') }})) / 1.7, own_n / 16
-            FROM nbsql_curves CROSS JOIN (VALUES ({{ range(16) | join('), (') }})) AS q(i) WHERE own_n > 1e-100
+            SELECT group_key, feature, NULL, centre + std * ln((i + 0.5) / (15.5 - {{ nbsql.as_real('i') }})) / 1.7, n / 16
+            FROM (
+                SELECT group_key, c.feature, sum(own_n) AS n,
+                    max(CASE WHEN dimension IS NULL THEN centre ELSE overall_mean END) AS centre,
+                    max(CASE WHEN dimension IS NULL THEN std ELSE sqrt(overall_variance) END) AS std
+                FROM nbsql_curves AS c
+                JOIN nbsql_readings AS r ON r.feature = c.feature
+                WHERE own_n > 1e-100
+                GROUP BY group_key, c.feature, CASE WHEN dimension IS NULL THEN k END
+            ) AS nbsql_spreads
+            CROSS JOIN (VALUES ({{ range(16) | join('), (') }})) AS q(i)
         ) AS nbsql_every CROSS JOIN (SELECT least(greatest(floor(1e5 / greatest(count(*), 1)), 100), 1000) AS most FROM nbsql_labels) AS nbsql_room
     ) AS nbsql_dealt
     GROUP BY group_key, feature, bucket
@@ -60,10 +70,12 @@ nbsql_leaning AS (
     GROUP BY group_key, feature
 ),
 nbsql_columns_leant_on AS (
-    SELECT g.group_key, w.column_name, CASE WHEN min(f.kind) = max(f.kind) THEN min(f.kind) ELSE 'several' END AS kind, sum(w.share * f.weight) AS weight,
-        least(power(coalesce(sum(w.share * sqrt({{ nbsql.flushed('l.information * s.times * s.real_share') }})), 0), 2), max(g.entropy)) AS information
+    SELECT g.group_key, w.column_name, CASE WHEN min(f.kind) = max(f.kind) THEN min(f.kind) ELSE 'several' END AS kind,
+        sum(w.share * f.weight) / greatest(count(DISTINCT w.dimension), 1) AS weight,
+        least(coalesce(CASE WHEN count(w.dimension) > 0 THEN sum(l.information * s.times)
+            ELSE power(sum(w.share * sqrt({{ nbsql.flushed('l.information * s.times * s.real_share') }})), 2) END, 0), max(g.entropy)) AS information
     FROM nbsql_owners AS w JOIN nbsql_features AS f ON f.feature = w.feature AND f.weight <> 0
-    CROSS JOIN (SELECT group_key, abs(sum(share * ln(share))) AS entropy FROM nbsql_class_shares GROUP BY group_key) AS g
+    CROSS JOIN ({{ nbsql.class_entropy('nbsql_class_shares') }}) AS g
     LEFT JOIN nbsql_leaning AS l ON l.group_key = g.group_key AND l.feature = w.feature
     LEFT JOIN nbsql_seen AS s ON s.group_key = g.group_key AND s.feature = w.feature
     GROUP BY g.group_key, w.column_name

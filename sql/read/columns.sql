@@ -25,7 +25,7 @@
 }) }}{% endmacro %}
 
 {# What a model remembers of a column's type: enough to read a later file the same way.
-   either_time is a date or timestamp that may or may not have a zone. #}
+   either_time is a date or timestamp that may or may not have a zone. A list of fractions has a family of its own, embedding. #}
 {% macro families() %}{{ return({
     'text': 'text', 'enum': 'text', 'other': 'text', 'boolean': 'boolean', 'integer': 'number', 'number': 'number',
     'time': 'time', 'instant': 'time', 'either_time': 'time', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
@@ -33,12 +33,13 @@
 
 {# Numbers pass everywhere because a column of nothing but missing values usually arrives as numbers. #}
 {% macro readable_as() %}{{ return({
-    'text': ['text', 'number', 'boolean', 'time', 'list', 'map'],
+    'text': ['text', 'number', 'boolean', 'time', 'list', 'embedding', 'map'],
     'number': ['number', 'text', 'boolean'],
     'boolean': ['boolean', 'text', 'number'],
     'time': ['time', 'text', 'number'],
-    'list': ['list', 'map', 'text', 'number'],
-    'map': ['list', 'map', 'text', 'number'],
+    'list': ['list', 'embedding', 'map', 'text', 'number'],
+    'map': ['list', 'embedding', 'map', 'text', 'number'],
+    'embedding': ['embedding', 'list', 'text', 'number'],
 }) }}{% endmacro %}
 
 {% macro column_type(declared) %}
@@ -46,6 +47,7 @@
     {% if declared.endswith(']') or word == 'array' %}
         {{ return('unusable' if declared.startswith(('struct', 'array<struct', 'array<array', 'array(row', 'array(array')) or '][' in declared else 'list') }}
     {% endif %}
+    {% if nbsql.is_pgvector(word) %}{{ return('list') }}{% endif %}
     {% if word == 'timestamp' and declared.endswith('with time zone') %}{{ return('instant') }}{% endif %}
     {% for type, names in nbsql.type_names().items() if word in names %}{{ return(nbsql.type_aliases().get(word, type)) }}{% endfor %}
     {{ return(nbsql.type_aliases().get(word, 'other')) }}
@@ -56,14 +58,19 @@
 {% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
 {% macro caseless_name(name) %}{{ name | replace('İ', 'i') | lower | replace('ς', 'σ') }}{% endmacro %}
 
+{% macro described_column(name, declared) %}
+    {% set type = nbsql.column_type(declared | lower) %}
+    {% set family = 'embedding' if type == 'list' and nbsql.lists_fractions(declared | lower) else nbsql.families()[type] %}
+    {{ return({'name': name, 'declared': declared | upper, 'type': type, 'family': family}) }}
+{% endmacro %}
+
 {# A source's `columns`, from pairs of a name and the engine's name for its type. #}
 {% macro describe(pairs) %}
-    {% set found, seen, families, types = {}, {}, nbsql.families(), {} %}
+    {% set found, seen, alike = {}, {}, {} %}
     {% for name, declared in pairs %}
         {% if seen.setdefault(name | lower if name.isascii() else nbsql.caseless_name(name), loop.index) != loop.index %}{{ nbsql.refuse(nbsql.named_twice(name)) }}{% endif %}
         {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse(nbsql.reserved(name)) }}{% endif %}
-        {% set type = types.get(declared) or types.setdefault(declared, nbsql.column_type(declared | lower)) %}
-        {% do found.update({name | lower: {'name': name, 'declared': declared | upper, 'type': type, 'family': families[type]}}) %}
+        {% do found.update({name | lower: dict(alike.get(declared) or alike.setdefault(declared, nbsql.described_column(name, declared)), name=name)}) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
@@ -94,7 +101,8 @@
 {% macro readable(column, wanted, words={}, rounded=false) %}
     {% set sql = 'nbsql_source.' ~ nbsql.identifier(column.name) %}
     {% set sql = nbsql.uncollated(sql, column.declared) if column.type == 'text' else sql %}
-    {{ return({'name': column.name, 'sql': nbsql.no_number(sql, column.name) if wanted == 'time' and column.family == 'number' else sql,
+    {% set sql = 'CAST(' ~ sql ~ ' AS REAL[])' if column.type == 'list' and nbsql.is_pgvector(column.declared | lower) else sql %}
+    {{ return({'name': column.name, 'family': column.family, 'sql': nbsql.no_number(sql, column.name) if wanted == 'time' and column.family == 'number' else sql,
         'type': column.type, 'wanted': wanted, 'words': words, 'digits': none if rounded else nbsql.long_digits(column.declared)}) }}
 {% endmacro %}
 
@@ -102,7 +110,7 @@
 {% macro model_column(source, outline, name, role='the model needs it') %}
     {% set wanted = outline.types[name] %}
     {% set found = nbsql.column(source, name, role) if source.columns else
-        {'name': name, 'declared': '', 'type': {'time': 'either_time', 'text': 'other'}.get(wanted, wanted), 'family': wanted} %}
+        {'name': name, 'declared': '', 'type': {'time': 'either_time', 'text': 'other', 'embedding': 'list'}.get(wanted, wanted), 'family': wanted} %}
     {% if found.family not in nbsql.readable_as()[wanted] %}{{ nbsql.refuse(nbsql.wrong_type(found.name, found.declared, wanted)) }}{% endif %}
     {{ return(nbsql.readable(found, wanted, outline.words.get(name, {}), outline.rounded)) }}
 {% endmacro %}

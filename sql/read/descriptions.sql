@@ -68,7 +68,10 @@ CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in rang
 
 {# The number that the feature nbsql_named read: as it is, and then with a sign if it was clipped. #}
 {% macro quantity(x) %}CASE WHEN nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }} ELSE {{ nbsql.short_number(x) }} END{% endmacro %}
-{% macro number_words(x) %}CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }}{% endmacro %}
+{% macro number_words(x) -%}
+CASE WHEN nbsql_named.dimension IS NOT NULL THEN '(embedding)'
+            ELSE CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }} END
+{%- endmacro %}
 
 {# The joins for a row of nbsql_findings, and then its value in words. #}
 {% macro finding_joins(alias) -%}

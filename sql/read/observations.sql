@@ -50,7 +50,9 @@ SELECT {{ keep }}, {{ nbsql.unnest(lists | list, names) }}
    every document is shown as a number of the part `rows`, as those of a kind with absences always are. `held` is for nbsql.inputs,
    and `earlier` for nbsql.chained. #}
 {% macro observations(job, features, kept=none, extra={}, merged=false, apart=false, held=false, earlier='') -%}
-{% set read, keep, lists = dict(features | groupby('reads')), 'nbsql__row, nbsql__group', {} -%}
+{% set read, keep = dict(features | rejectattr('dimension') | groupby('reads')), 'nbsql__row, nbsql__group' -%}
+{% set embeddings = nbsql.embeddings(job.outline, features) -%}
+{% set lists = nbsql.embedding_inputs(job.source, job.outline, embeddings) -%}
 {% set texts, joint = read.get('tokens', []), read.get('members', []) -%}
 {% set once = 'nbsql_inputs' if apart else nbsql.once_per_id('nbsql_inputs') -%}
 {% set rows = once ~ ' AS nbsql_once' -%}
@@ -90,6 +92,12 @@ nbsql_shown_numbers AS {{ nbsql.stored(false) }}(
     {%- if 'number' in read %}
     UNION ALL {{ nbsql.stacked_numbers(keep, read.number, rows) }}
     {%- endif %}
+    {%- for embedding in embeddings %}
+    UNION ALL
+    SELECT {{ keep }}, 'moments', feature, x
+    FROM ({{ nbsql.embedded_numbers(keep, embedding, rows) }}) AS nbsql_numbers
+    JOIN {{ nbsql.dimension_features(embedding) }} USING (dimension)
+    {%- endfor %}
 )
 {%- endmacro %}
 

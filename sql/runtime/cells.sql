@@ -24,8 +24,13 @@ END
 {%- endmacro %}
 
 {% macro cell_amounts(cell) -%}
-CASE WHEN starts_with(typeof({{ cell }}), 'MAP') THEN map_values(TRY_CAST({{ cell }} AS MAP(VARCHAR, DOUBLE))) END
+CASE
+    WHEN starts_with(typeof({{ cell }}), 'MAP') THEN map_values(TRY_CAST({{ cell }} AS MAP(VARCHAR, DOUBLE)))
+    WHEN {{ nbsql.lists_numbers(cell) }} THEN TRY_CAST({{ cell }} AS DOUBLE[])
+END
 {%- endmacro %}
+
+{% macro lists_numbers(cell) %}regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['integer', 'number']) }} || '[^\]]*\]$'){% endmacro %}
 
 {# As nbsql.number. #}
 {% macro cell_number(text, x, reader) -%}

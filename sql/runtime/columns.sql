@@ -50,9 +50,27 @@ nbsql_columns AS MATERIALIZED (
             {%- endfor %}
             ELSE 'other'
         END AS type,
-        CASE type{% for type, family in nbsql.families().items() %} WHEN '{{ type }}' THEN '{{ family }}'{% endfor %} END AS family,
+        CASE
+            WHEN type = 'list' AND regexp_matches(declared, {{ nbsql.type_pattern(['number']) }}) THEN 'embedding'
+            {%- for type, family in nbsql.families().items() %} WHEN type = '{{ type }}' THEN '{{ family }}'{% endfor %}
+        END AS family,
         false AS category
     FROM ({{ nbsql.column_declarations(rows) }})
+)
+{%- endmacro %}
+
+{# The rows of `columns`, a query of nbsql_columns, with their `dimensions`, as nbsql.found_dimensions gives them. The test is a constant,
+   so a source with no list of numbers is not read. #}
+{% macro with_dimensions(columns) -%}
+{% set lists_numbers = nbsql.lists_numbers('COLUMNS(*)') -%}
+SELECT c.*, sizes[place] AS dimensions
+FROM ({{ columns }}) AS c, (
+    SELECT list_value(UNPACK(COLUMNS(*))) AS sizes
+    FROM (
+        SELECT any_value(nullif(CASE WHEN {{ lists_numbers }} THEN len(TRY_CAST(COLUMNS(*) AS DOUBLE[])) END, 0))
+        FROM nbsql_source_rows
+        WHERE list_bool_or(list_value(UNPACK({{ lists_numbers }})))
+    )
 )
 {%- endmacro %}
 

@@ -21,7 +21,7 @@ nbsql_needed AS (
 {{ nbsql.raising('nbsql_matching', nbsql.first_fault(nbsql.matching_faults(model, 'label' in needs, clashing), "SELECT 'columns' AS among, name FROM nbsql_columns")) }},
 nbsql_readers AS (
     SELECT
-        t.feature AS column_name, t.value AS wanted, c.name, c.place, c.declared, c.tag, c.type,
+        t.feature AS column_name, t.value AS wanted, CAST(t.n AS INT) AS dimensions, c.name, c.place, c.declared, c.tag, c.type,
         c.family IN ('number', 'boolean', 'time') AS "numeric",
         coalesce(w.yes, 'true') AS yes,
         coalesce(w.no, 'false') AS no,
@@ -52,7 +52,7 @@ UNION ALL
 SELECT 2, CASE
     WHEN NOT CASE wanted{% for wanted, families in nbsql.readable_as().items() %} WHEN '{{ wanted }}' THEN n.family IN ({{ nbsql.literals(families) }}){% endfor %} END
         THEN '{{ nbsql.wrong_type(name, "' || declared || '", "' || wanted || '") }}'
-    WHEN n.family IN ('list', 'map') AND reads IS DISTINCT FROM 'tokens' THEN '{{ nbsql.not_single(name) }}'
+    WHEN n.type IN ('list', 'map') AND reads IS DISTINCT FROM 'tokens' AND dimension IS NULL THEN '{{ nbsql.not_single(name) }}'
 END AS fault, '', ''
 FROM nbsql_needed AS n
 LEFT JOIN nbsql_readings USING (feature)
@@ -125,9 +125,9 @@ nbsql_plan AS MATERIALIZED ({{ nbsql.few(plan) }})
 
 {# A row for each thing that is read from a column: a feature, a member of another, or one of the `roles`. Most are just
    the column's cell. Any other key or number is worked out and added to the end of its list, so its place is
-   negative. #}
+   negative. Before the numbers that are worked out come those of the embeddings, the last column's first. #}
 {% macro positions(wanted, roles, marks_presence) -%}
-{% set columns = 'feature, 0 AS n, column_name, kind, reads, reading, missing, lowest, low, high, zone' -%}
+{% set columns = 'feature, 0 AS n, column_name, kind, reads, reading, missing, lowest, low, high, zone, dimension' -%}
 {% set order = "ORDER BY reads = 'bin', feature, role, n" -%}
 WITH nbsql_uses AS (
     SELECT 'feature' AS role, {{ columns }}, {{ marks_presence }} AS marks_presence
@@ -155,14 +155,21 @@ SELECT
     serves_members OR reads = 'category' AND (missing OR reading IS NOT NULL OR NOT text_is_key) AS derives_key,
     CASE
         WHEN reads IN ('tokens', 'weight') THEN marks_presence
+        WHEN dimension IS NOT NULL THEN false
         WHEN low IS NOT NULL OR lowest IS NOT NULL THEN true
         WHEN wanted = 'time' THEN type NOT IN ('time', 'instant')
         ELSE (reads <> 'category' OR reading IS NOT NULL) AND NOT "numeric"
     END AS derives_number,
     CASE WHEN derives_key THEN -count(*) FILTER (derives_key) OVER ({{ order }}) ELSE place END AS key_at,
-    CASE WHEN derives_number THEN -count(*) FILTER (derives_number) OVER ({{ order }}) ELSE place END AS x_at
+    CASE
+        WHEN derives_number THEN -count(*) FILTER (derives_number) OVER ({{ order }})
+        WHEN dimension IS NOT NULL THEN dimension - 1 - embedded_numbers - count(*) FILTER (derives_number) OVER ()
+        ELSE place
+    END AS x_at
 FROM nbsql_uses
-JOIN nbsql_readers USING (column_name)
+JOIN (
+    SELECT *, CAST(sum(dimensions) OVER (ORDER BY place) AS BIGINT) AS embedded_numbers FROM nbsql_readers
+) USING (column_name)
 {%- endmacro %}
 
 {# Rows of (feature, n): each feature's own edges and, if `folded`, all those of the lookup that it owns. #}

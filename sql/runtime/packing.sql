@@ -207,9 +207,7 @@ nbsql_numbered_curves AS MATERIALIZED (
 nbsql_polynomials AS (
     SELECT
         c,
-        list(points + slope * anchor - curve * shift * shift ORDER BY j)
-            || list(slope + 2 * curve * shift ORDER BY j)
-            || list(-curve ORDER BY j) AS terms
+        {% for term in nbsql.multiplied_out().values() %}{{ '' if loop.first else ' || ' }}list({{ term }} ORDER BY j){% endfor %} AS terms
     FROM nbsql_numbered_curves
     WHERE smooth
     GROUP BY c

@@ -8,12 +8,16 @@
 
 {% macro number_recipe(roles) -%}
 SELECT
-    coalesce(string_agg(tag) FILTER (CASE
+    coalesce(string_agg(DISTINCT tag) FILTER (CASE
         WHEN type IN ('list', 'map') THEN marks_presence
         WHEN NOT "numeric" OR reads = 'tokens' THEN true
         ELSE reads = 'category' AND type IN ('integer', 'number')
     END), '') AS nbsql__tags_needing_text,
     bool_or(type IN ('list', 'map')) AS nbsql__has_lists,
+    coalesce(string_agg(DISTINCT tag) FILTER (type IN ('list', 'map') AND reads = 'tokens'), '') AS nbsql__tags_of_lists,
+    (
+        SELECT list({{ nbsql.struct_of('place name dimensions') }} ORDER BY place DESC) FROM nbsql_readers WHERE wanted = 'embedding'
+    ) AS nbsql__embeddings,
     list(
         {{ nbsql.struct_of('place name type numeric wanted reads kind lowest low high') }} ORDER BY x_at
     ) FILTER (derives_number) AS nbsql__numbers,
@@ -40,7 +44,9 @@ nbsql_row_lists AS NOT MATERIALIZED (
                 THEN {{ nbsql.cell_text(cell) }}
         END)) AS nbsql__texts,
         list_value(UNPACK({{ nbsql.cell_real(cell) }})) AS nbsql__reals,
-        CASE WHEN nbsql__has_lists THEN list_value(UNPACK({{ nbsql.cell_list(cell) }})) END AS nbsql__lists,
+        CASE WHEN nbsql__tags_of_lists <> '' THEN list_value(UNPACK(
+            CASE WHEN contains(nbsql__tags_of_lists, {{ nbsql.column_tag(cell) }}) THEN {{ nbsql.cell_list(cell) }} END
+        )) END AS nbsql__lists,
         CASE WHEN nbsql__has_lists THEN list_value(UNPACK({{ nbsql.cell_amounts(cell) }})) END AS nbsql__amounts
     FROM {{ rows }} AS nbsql_row
     CROSS JOIN nbsql_number_recipe
@@ -69,11 +75,26 @@ END){% endset -%}
 {% set bounded = nbsql.at_least(nbsql.clipped('nbsql__x', number ~ '.low', number ~ '.high'), number ~ '.lowest', number ~ '.name', number ~ '.kind') -%}
 nbsql_row_numbers AS NOT MATERIALIZED (
     SELECT * REPLACE (CASE
-        WHEN nbsql__numbers IS NULL{{ ' OR nbsql__weight = 0' if labelled else '' }} THEN nbsql__reals
-        ELSE list_concat(nbsql__reals, list_transform({{ unbounded }}, lambda nbsql__x, nbsql__i: {{ bounded }}))
+        WHEN nbsql__numbers IS NULL AND nbsql__embeddings IS NULL{{ ' OR nbsql__weight = 0' if labelled else '' }} THEN nbsql__reals
+        ELSE list_concat(
+            nbsql__reals,
+            CASE WHEN nbsql__embeddings IS NOT NULL THEN {{ nbsql.embedded_reals() }} END,
+            list_transform({{ unbounded }}, lambda nbsql__x, nbsql__i: {{ bounded }}))
     END AS nbsql__reals)
     FROM {{ 'nbsql_row_weights' if labelled else 'nbsql_row_lists' }}
 )
+{%- endmacro %}
+
+{# The numbers of all a row's embeddings, one after another. #}
+{% macro embedded_reals() -%}
+{% set list = 'coalesce(nbsql__amounts[nbsql__r.place], ' ~ nbsql.real_list(nbsql.filled('nbsql__texts[nbsql__r.place]'), '', 'text') ~ ')' -%}
+list_transform(
+    flatten(list_transform(
+        list_transform(nbsql__embeddings, lambda nbsql__r: {{ list }}),
+        lambda nbsql__e, nbsql__i: list_resize(
+            coalesce({{ nbsql.checked_embedding('nbsql__e', 'nbsql__embeddings[nbsql__i].name', 'nbsql__embeddings[nbsql__i].dimensions') }}, []),
+            nbsql__embeddings[nbsql__i].dimensions))),
+    lambda nbsql__x: {{ nbsql.finite('nbsql__x') }})
 {%- endmacro %}
 
 {% macro cell_present(reader) -%}

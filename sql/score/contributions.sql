@@ -92,6 +92,6 @@ nbsql_findings AS (
 
 {# Whether a model is known to give one term for each column. #}
 {% macro has_a_feature_per_column(outline) %}
-    {{ return(outline and not outline.features | selectattr('reads', 'in', ['tokens', 'members']) | list
+    {{ return(outline and not outline.dimensions and not outline.features | selectattr('reads', 'in', ['tokens', 'members']) | list
         and outline.features | map(attribute='column') | unique(case_sensitive=true) | list | length == outline.features | length) }}
 {% endmacro %}

@@ -20,10 +20,10 @@ nbsql_contributions AS (
 ),
 {%- else -%}
 nbsql_contributions AS (
-    SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE d.feature END AS feature, d.contribution,
+    SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE {{ nbsql.term_name('nbsql_named') }} END AS feature, d.contribution,
         CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL WHEN d.part = 'rows' THEN '(absent tokens)'
             WHEN d.part = 'moments' THEN {{ nbsql.number_words('d.x') }} ELSE {{ nbsql.description('d') }} END AS value
-    FROM nbsql_differences AS d
+    FROM {{ nbsql.whole_embeddings() if not outline or outline.dimensions else 'nbsql_differences' }} AS d
     {{ nbsql.description_joins('d') }}
     {%- if not nbsql.has_a_feature_per_column(outline) %}
     WHERE d.known OR nbsql_named.scored AND nbsql_named.reads <> 'tokens'
@@ -52,6 +52,16 @@ nbsql_explained AS (
     ) AS i
     LEFT JOIN {{ 'nbsql_folded' if top else 'nbsql_contributions' }} AS t ON t.nbsql__row = i.nbsql__row
 )
+{%- endmacro %}
+
+{# nbsql_differences, with the dimensions of each embedding added up. To follow FROM. #}
+{% macro whole_embeddings() -%}
+(
+        SELECT nbsql__row, part, min(d.feature) AS feature, max(value) AS value, max(x) AS x, bool_or(known) AS known, sum(contribution) AS contribution
+        FROM nbsql_differences AS d
+        LEFT JOIN nbsql_readings AS r ON r.feature = d.feature
+        GROUP BY nbsql__row, part, {{ nbsql.term_name('r') }}, CASE part WHEN 'count' THEN value END
+    )
 {%- endmacro %}
 
 {% macro strongest_first(prefix) %}round(abs({{ prefix }}contribution) * 1e9) DESC, {{ nbsql.bytewise(prefix ~ 'feature') }}, {{ nbsql.bytewise(prefix ~ 'value') }}{% endmacro %}

@@ -39,14 +39,14 @@
    for nbsql__row. If `explained`, nbsql.contribution_steps can follow. #}
 {% macro scored(job, kept, long, extra={}, picked=[], numbered=false, explained=false) -%}
 {{ job.tables }}{% if job.wide -%}
-{{ nbsql.inputs(job, job.outline.folded, kept, numbered or job.outline.folded | selectattr('reads', 'eq', 'tokens') | list, extra) }},
+{{ nbsql.inputs(job, job.outline.folded, kept, numbered or job.outline.folded | selectattr('reads', 'eq', 'tokens') | list, nbsql.with_embedding_inputs(job, extra)) }},
 {{ nbsql.wide_sums(job, nbsql.once_per_id('nbsql_inputs')) }},
 {{ nbsql.wide_results(job, long, picked) }}
 {%- else -%}
 {% set shape = nbsql.block_shape(job.outline) -%}
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
-{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('owns_lookup') | list, kept, extra, merged=explained,
+{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('owns_lookup') | list + job.outline.embedded, kept, extra, merged=explained,
     held=shape.sparse, earlier=job.tables) }},
 {{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
 {{ nbsql.long_results(shape, 'nbsql_inputs', long, job.costs, picked) }}

@@ -46,6 +46,7 @@ CASE
         WHEN nbsql_named.reads = 'members' THEN j.sentence
         {%- endif %}
         WHEN nbsql_named.reads = 'tokens' THEN {{ name }} || ' has "' || d.word || '"'
+        WHEN nbsql_named.dimension IS NOT NULL THEN {{ name }}
         WHEN d.value IS NULL THEN {{ name }} || ' is missing'
         WHEN nbsql_named.reads = 'number'{{ ' AND m.name IS NULL' if has_landmarks else '' }}
             THEN {{ name }} || CASE d.x WHEN nbsql_named.low THEN ' ≤ ' WHEN nbsql_named.high THEN ' ≥ ' ELSE ' = ' END || {{ nbsql.quantity('d.x') }}

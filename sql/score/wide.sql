@@ -6,14 +6,25 @@
 {% macro fits_wide(outline) %}
     {% set limits, lookups = nbsql.wide_limits(), outline.folded | selectattr('owns_lookup') | list %}
     {% set width = outline.classes | length * nbsql.channels(outline) | length %}
-    {{ return(lookups | rejectattr('reads', 'eq', 'number') | list | length <= limits.joins
+    {{ return((nbsql.vectorised() or not outline.embedded) and lookups | rejectattr('reads', 'eq', 'number') | list | length <= limits.joins
         and (lookups | length + 1) * width <= limits.terms and outline.size * width <= limits.cells) }}
 {% endmacro %}
 
 {% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.has_zero_probabilities else ['points']) }}{% endmacro %}
 
 {# The scorecard, with its classes as columns. #}
-{% macro wide_tables(outline) %}{{ return({'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline)}) }}{% endmacro %}
+{% macro wide_tables(outline) %}
+    {% set tables = {'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline)} %}
+    {% for embedding in nbsql.scored_embeddings(outline) %}{% do tables.update({'nbsql_embedding_' ~ embedding.i: nbsql.embedding_curves(embedding)}) %}{% endfor %}
+    {{ return(tables) }}
+{% endmacro %}
+
+{% macro scored_embeddings(outline) %}{{ return(nbsql.embeddings(outline, outline.embedded)) }}{% endmacro %}
+
+{# `extra` for nbsql.inputs, with those. #}
+{% macro with_embedding_inputs(job, extra) %}
+    {{ return(dict(extra, **nbsql.embedding_inputs(job.source, job.outline, nbsql.scored_embeddings(job.outline)))) }}
+{% endmacro %}
 
 {# A row for each value of each lookup. Adding one number to every class changes no probability, so it holds each class's
    difference from the first, which then needs no column. #}
@@ -62,6 +73,7 @@ SELECT group_key
 {% macro wide_sums(job, relation) -%}
 {% set outline, grouped, lookups = job.outline, job.group or job.outline.by | list, job.outline.folded | selectattr('owns_lookup') | list -%}
 {% set numbers, joined = lookups | selectattr('reads', 'eq', 'number') | list, lookups | selectattr('reads', 'ne', 'number') | list -%}
+{% set embeddings = nbsql.scored_embeddings(outline) -%}
 {% for lookup in joined | selectattr('reads', 'eq', 'tokens') -%}
 {{ nbsql.feature_tokens(job.source, outline, lookup, relation, 'nbsql__row, nbsql__group' if grouped else 'nbsql__row', blanks=true) }},
 nbsql_text_{{ lookup.i }} AS (
@@ -75,11 +87,13 @@ nbsql_text_{{ lookup.i }} AS (
 nbsql_sums AS (
     SELECT {{ nbsql.small(['c'], joined | selectattr('reads', 'ne', 'tokens')) }}i.*
     {%- for channel in nbsql.channels(outline) %}{% for _ in outline.classes %}{% set k = loop.index %},
-        {% if channel == 'points' %}{{ nbsql.curve_sum(numbers, k, job.try_without_coalesce) }}{% else %}c.zeros{{ k }}{% endif %}
+        {% if channel == 'points' %}{{ nbsql.curve_sum(numbers, k, job.try_without_coalesce) }}
+            {%- for embedding in embeddings %} + coalesce(i.nbsql__embedded{{ embedding.i }}[{{ k }}], 0){% endfor %}
+        {%- else %}c.zeros{{ k }}{% endif %}
         {%- for lookup in joined | selectattr('absences') %} + CASE WHEN i.nbsql__v{{ lookup.i }} IS NULL THEN 0 ELSE c.{{ channel }}{{ k }}_{{ lookup.i }} END{% endfor %}
         {%- if not loop.first %}{{ nbsql.lookup_sum(joined, channel ~ k, job.try_without_coalesce) }}{% endif %} AS nbsql__{{ channel }}{{ k }}
     {%- endfor %}{% endfor %}
-    FROM nbsql_inputs AS i
+    FROM {{ nbsql.with_embedded_points('nbsql_inputs', embeddings) }} AS i
     {%- for lookup in joined %}{% set l = 'l' ~ lookup.i %}
     {%- if lookup.reads == 'tokens' %}
     LEFT JOIN nbsql_text_{{ lookup.i }} AS {{ l }} ON {{ l }}.nbsql__row = i.nbsql__row

@@ -53,7 +53,7 @@ nbsql_worded_bands AS (
         coalesce(t.term, '(base)') AS term,
         CASE
             WHEN b.part = 'class' THEN ''
-            WHEN b.part = 'moments' THEN '(curve)'
+            WHEN b.part = 'moments' THEN coalesce('dimension ' || {{ nbsql.as_text('r.dimension') }}, '(curve)')
             WHEN b.part = 'rows' THEN '(any text)'
             WHEN r.reads = 'members' THEN j.sentence
             WHEN r.reads = 'tokens' THEN b.value
@@ -77,7 +77,7 @@ nbsql_worded_bands AS (
             WHEN r.reads = 'category' AND r.family = 'number' THEN {{ nbsql.as_real('b.value') }}
             ELSE 0
         END AS place,
-        r.reads
+        r.reads, r.dimension
     FROM nbsql_bands AS b
     LEFT JOIN nbsql_readings AS r ON r.feature = b.side
     LEFT JOIN nbsql_term_names AS t ON t.feature = b.side
@@ -120,7 +120,8 @@ SELECT
     CASE WHEN l.is_counted THEN coalesce(t.n, 0) END AS n,
     l.is_overridden AS overridden,
     b.reading,
-    CASE WHEN b.part = 'count' AND b.reads IN ('category', 'tokens') AND b.reading <> 'missing' AND p.feature IS NULL THEN b.value END AS value,
+    CASE WHEN b.part = 'count' AND b.reads IN ('category', 'tokens') AND b.reading <> 'missing' AND p.feature IS NULL THEN b.value
+        ELSE {{ nbsql.as_text('b.dimension') }} END AS value,
     p.pooled, b.amount, b.low, b.high
     {%- for name in ['centre', 'slope', 'curve'] %},
     CASE b.part WHEN 'moments' THEN l.{{ name }} END AS {{ name }}
@@ -131,5 +132,5 @@ JOIN nbsql_lines AS l ON {{ nbsql.same_keys('l', 'b', ['group_key', 'side', 'par
 JOIN nbsql_labels AS c ON c.k = l.k
 LEFT JOIN nbsql_band_counts AS t ON {{ nbsql.same_keys('t', 'l', ['group_key', 'side', 'part', 'value', 'k']) }}
 LEFT JOIN nbsql_pool_lists AS p ON p.group_key = b.group_key AND p.feature = b.side AND b.value = {{ nbsql.other_key() }}
-ORDER BY b.group_key, b.part <> 'class', b.reads = 'members', b.term, b.side, b.part DESC, b.place, b.band, l.k
+ORDER BY b.group_key, b.part <> 'class', b.reads = 'members', b.term, b.dimension, b.side, b.part DESC, b.place, b.band, l.k
 {%- endmacro %}

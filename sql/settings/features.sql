@@ -30,19 +30,20 @@ nbsql_features AS (
    The scored features that read a column alike are its views, and share the lookup named after the first. A member of an
    interaction never lends its name, since it must go on reading with its own edges. nbsql_cuts (lookup, edge) has the
    edges of all a lookup's views. A `side` is the same, members or not: it is what a person sees as one set of bands.
-   A number that has two edges is read as no less than `low` and no more than `high`. #}
+   A number that has two edges is read as no less than `low` and no more than `high`. A feature with a `dimension` reads
+   that number of an embedding. #}
 {% macro readings(model) -%}
-{% set alike = 'PARTITION BY column_name, reads, reading, zone, missing, token_pattern, shortest, ngrams, amount, absences, lowest, low, high' -%}
+{% set alike = 'PARTITION BY column_name, reads, reading, zone, missing, token_pattern, shortest, ngrams, amount, absences, lowest, low, high, dimension' -%}
 {{ nbsql.features(model) }},
 nbsql_described AS (
-    SELECT f.feature, f.kind, f.focus, f.weight <> 0 AS scored, reads, formula, absences, sloped AS own_slope, curved AS own_curve, lowest, s.column_name, t.value AS family,
-        CASE reads WHEN 'number' THEN s.low END AS low, CASE reads WHEN 'number' THEN s.high END AS high, s.zone, s.reading, s.missing, s.token_pattern, s.shortest, s.ngrams, coalesce(s.amount, nbsql_kind.amount) AS amount, s.member1, s.member2, s.member3,
+    SELECT f.feature, f.kind, f.focus, f.weight <> 0 AS scored, reads, formula, absences, sloped AS own_slope, curved AS own_curve, lowest, s.column_name, t.value AS family, t.n AS dimensions,
+        CASE reads WHEN 'number' THEN s.low END AS low, CASE reads WHEN 'number' THEN s.high END AS high, s.dimension, s.zone, s.reading, s.missing, s.token_pattern, s.shortest, s.ngrams, coalesce(s.amount, nbsql_kind.amount) AS amount, s.member1, s.member2, s.member3,
         m.feature IS NOT NULL AS is_member, f.weight = max(f.weight) OVER (PARTITION BY s.column_name) AS is_heaviest
     FROM nbsql_features AS f
     JOIN (
         SELECT feature, {{ nbsql.setting('column', 'value') }} AS column_name, coalesce({{ nbsql.setting('missing') }}, 0) <> 0 AS missing,
         {%- for name in ['reading', 'zone', 'token_pattern', 'amount'] %} {{ nbsql.setting(name, 'value') }} AS {{ name }},{% endfor %}
-            min(CASE part WHEN 'edge' THEN n END) AS low, {{ nbsql.setting('edge') }} AS high,
+            min(CASE part WHEN 'edge' THEN n END) AS low, {{ nbsql.setting('edge') }} AS high, CAST({{ nbsql.setting('dimension') }} AS INT) AS dimension,
         {%- for name in ['shortest', 'ngrams'] %} coalesce({{ nbsql.setting(name) }}, 1) AS {{ name }},{% endfor %}
         {%- for i in [1, 2, 3] %} max(CASE WHEN part = 'member' AND n = {{ i }} THEN value END) AS member{{ i }}{{ ',' if not loop.last else '' }}{% endfor %}
         FROM nbsql_settings GROUP BY feature

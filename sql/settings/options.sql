@@ -7,7 +7,7 @@
      value       the item as text
      number      the same as a number, if it is one #}
 
-{% macro limits() %}{{ return({'classes': 10000, 'features': 5000, 'bins': 1000, 'ngrams': 8, 'points': 1.0e+16}) }}{% endmacro %}
+{% macro limits() %}{{ return({'classes': 10000, 'features': 5000, 'dimensions': 4096, 'bins': 1000, 'ngrams': 8, 'points': 1.0e+16}) }}{% endmacro %}
 
 {# Each verb's options, in the order of its SQL macro's parameters. #}
 {% macro verbs() %}

@@ -24,13 +24,13 @@ WITH {{ nbsql.ctes({'nbsql_asked': settings}) }}{{ nbsql.readings('nbsql_asked')
 
 {% macro outline_columns() %}
     {{ return(['part', 'feature', 'value', 'n', 'has_zero_probabilities', 'rounded', 'i', 'kind', 'reads', 'column_name', 'scored', 'owns_lookup', 'shares_lookup',
-        'focus', 'missing', 'reading', 'token_pattern', 'shortest', 'ngrams', 'amount', 'absences', 'sloped', 'curved', 'lowest', 'low', 'high', 'zone']) }}
+        'focus', 'missing', 'reading', 'token_pattern', 'shortest', 'ngrams', 'amount', 'absences', 'sloped', 'curved', 'lowest', 'low', 'high', 'zone', 'dimension']) }}
 {% endmacro %}
 
 {# Those rows, sorted out for the macros that write queries. `folded` has the features that scoring reads: the owner of each lookup,
-   with all the lookup's edges, and any members. #}
+   with all the lookup's edges, and any members. Those that read an embedding are in `embedded` instead. #}
 {% macro outline_of(rows) %}
-    {% set parts, settings, features, owners, types = dict(rows | groupby('part')), [], {}, [], {} %}
+    {% set parts, settings, features, owners, types, dimensions = dict(rows | groupby('part')), [], {}, [], {}, {} %}
     {% set edges = dict(parts.get('edge', []) | groupby('feature', case_sensitive=true)) %}
     {% set cuts = dict(parts.get('cut', []) | groupby('feature', case_sensitive=true)) %}
     {% for part in nbsql.setting_ranges() %}{% do settings.extend(parts.get(part, [])) %}{% endfor %}
@@ -42,7 +42,9 @@ WITH {{ nbsql.ctes({'nbsql_asked': settings}) }}{{ nbsql.readings('nbsql_asked')
     {% for row in parts.get('level', []) %}{% do features[row.feature].questions.append(nbsql.question(features[row.feature].members[row.n | int - 1], row)) %}{% endfor %}
     {% for f in features.values() if f.owns_lookup %}{% do owners.append(dict(f, edges=cuts[f.name] | map(attribute='n') | list) if f.name in cuts else f) %}{% endfor %}
     {% for row in parts.type %}{% do types.update({row.feature: row.value}) %}{% endfor %}
-    {{ return(dict(nbsql.outline_of_counts(rows), settings=settings, features=features.values() | list, folded=nbsql.with_members(owners), types=types,
+    {% for row in parts.type if row.value == 'embedding' %}{% do dimensions.update({row.feature: (row.n or 0) | int}) %}{% endfor %}
+    {{ return(dict(nbsql.outline_of_counts(rows), settings=settings, features=features.values() | list, types=types, dimensions=dimensions,
+        folded=nbsql.with_members(owners | rejectattr('dimension') | list), embedded=owners | selectattr('dimension') | list,
         label=parts.label[0].value, weight_column=parts.weight_column[0].value if 'weight_column' in parts else none,
         decay={'column': parts.decay_by[0].value, 'half_life': parts.half_life[0].n, 'newest': parts.newest[0].n if 'newest' in parts else none} if 'decay_by' in parts else none,
         by=parts.get('by', []) | map(attribute='value') | list, has_zero_probabilities=rows[0].has_zero_probabilities, rounded=rows[0].rounded)) }}

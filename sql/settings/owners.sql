@@ -1,4 +1,4 @@
-{# nbsql_owners (feature, reads, reading, column_name, share, speaker): the input columns that each feature's evidence belongs to. One of
+{# nbsql_owners (feature, reads, reading, dimension, column_name, share, speaker): the input columns that each feature's evidence belongs to. One of
    several columns is shared equally among them. Needs nbsql_settings and nbsql_readings.
 
    Of the features that see the same side of a column, the `speaker` puts it in words: the coarsest bins if any are scored, or else the
@@ -14,13 +14,13 @@ nbsql_speakers AS (
     WHERE r.reads <> 'members' AND (r.scored OR r.is_member)
 ),
 nbsql_owners AS (
-    SELECT feature, reads, reading, column_name, speaker, 1 / (sides * sum(1 / sides) OVER (PARTITION BY feature)) AS share
+    SELECT feature, reads, reading, dimension, column_name, speaker, 1 / (sides * sum(1 / sides) OVER (PARTITION BY feature)) AS share
     FROM (
-        SELECT f.feature, f.reads, f.reading, s.column_name, s.speaker, {{ nbsql.as_real('count(*) OVER (PARTITION BY f.feature, s.column_name)') }} AS sides
+        SELECT f.feature, f.reads, f.reading, f.dimension, s.column_name, s.speaker, {{ nbsql.as_real('count(*) OVER (PARTITION BY f.feature, s.column_name)') }} AS sides
         FROM nbsql_readings AS f
         LEFT JOIN nbsql_settings AS m ON m.part = 'member' AND m.feature = f.feature
         JOIN nbsql_speakers AS s ON s.feature = coalesce(m.value, f.feature)
-        GROUP BY f.feature, f.reads, f.reading, s.column_name, s.speaker
+        GROUP BY f.feature, f.reads, f.reading, f.dimension, s.column_name, s.speaker
     ) AS nbsql_sides
 )
 {%- endmacro %}

@@ -1,12 +1,12 @@
 {# Options and column types in, settings out. It reads nbsql_given (see options.sql), nbsql_columns (name, family,
-   declared, category) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
+   declared, category, dimensions) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
    nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
    `names` are the options that may be among those given; the steps for the others are left out. If `tuning`, it also
-   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). #}
+   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). `embedded` says that some column may have dimensions. #}
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
-{% macro settle(names, tuning=false) -%}
+{% macro settle(names, tuning=false, embedded=true) -%}
 {% set roles = "('label', 'weight', 'by', 'decay_by')" -%}
 {% set label_type -%}
 (SELECT max(family) AS label_family, substr(max(declared), 1, 7) IN ('DECIMAL', 'NUMERIC') AS is_decimal FROM nbsql_named WHERE role = 'label') AS nbsql_label_type
@@ -27,12 +27,12 @@ nbsql_named AS (
     WHERE g.name IN ('label', 'weight', 'by', 'decay_by', 'features', 'exclude', 'kinds', 'monotone', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
-    SELECT c.*, nbsql_kind.reads FROM (
-        SELECT c.name, c.family, c.declared, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
+    SELECT c.*, nbsql_kind.reads, c.family IN ('embedding', 'list') AND c.kind = 'gaussian' AS is_embedded FROM (
+        SELECT c.name, c.family, c.declared, c.dimensions, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
             WHEN c.category OR c.family IN ('text', 'boolean') THEN 'categorical'
-            WHEN c.family IN ('number', 'time') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
+            WHEN c.family IN ('number', 'time', 'embedding') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
         FROM {% if tuning %}(
-            SELECT name, declared, category, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
+            SELECT name, declared, category, dimensions, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
             FROM nbsql_columns LEFT JOIN nbsql_mistyped_columns AS d ON d.feature = name
         ){% else %}nbsql_columns{% endif %} AS c CROSS JOIN nbsql_mode AS m
         LEFT JOIN (
@@ -68,10 +68,13 @@ nbsql_untyped AS (
     SELECT name, '', '', number FROM nbsql_given WHERE name = 'half_life'
     {%- endif %}
     UNION ALL
-    SELECT part, name, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'ngrams' THEN '' ELSE token_pattern END,
-        CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) END
-    FROM nbsql_chosen CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern')) AS nbsql_parts(part)
-    WHERE part IN ('kind', 'column') OR reads = 'tokens' AND (part = 'ngrams' OR token_pattern IS NOT NULL)
+    SELECT part, {{ nbsql.dimension_name('name', 'dimension') }}, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'token_pattern' THEN token_pattern ELSE '' END,
+        CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) WHEN 'dimension' THEN dimension END
+    FROM nbsql_chosen
+    {{ 'LEFT JOIN ' ~ nbsql.every_dimension() ~ ' ON dimension <= CASE WHEN is_embedded THEN dimensions END' if embedded
+        else 'CROSS JOIN (SELECT CAST(NULL AS INT) AS dimension) AS nbsql_dimensions' }}
+    CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern'), ('dimension')) AS nbsql_parts(part)
+    WHERE CASE part WHEN 'dimension' THEN is_embedded WHEN 'ngrams' THEN reads = 'tokens' WHEN 'token_pattern' THEN reads = 'tokens' AND token_pattern IS NOT NULL ELSE true END
     UNION ALL
     {#- A validated score and the time of the newest row describe the base model's own rows. #}
     SELECT b.part, b.feature, b.value, b.n FROM nbsql_base AS b
@@ -82,23 +85,34 @@ nbsql_untyped AS (
 nbsql_settled AS (
     SELECT part, feature, value, n FROM nbsql_untyped
     UNION ALL
-    SELECT DISTINCT 'type', name, family, {{ nbsql.as_real('NULL') }} FROM (
-        SELECT name, CASE WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number' ELSE family END AS family FROM nbsql_chosen
-        UNION ALL SELECT spelling, family FROM nbsql_named WHERE role IN {{ roles }}
-        UNION ALL SELECT feature, value FROM nbsql_base WHERE part = 'type'
+    SELECT DISTINCT 'type', name, family, dimensions FROM (
+        SELECT
+            name,
+            CASE
+                WHEN is_embedded THEN 'embedding'
+                WHEN family = 'embedding' THEN 'list'
+                WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number'
+                ELSE family
+            END AS family,
+            {{ nbsql.as_real('CASE WHEN is_embedded THEN dimensions END') }} AS dimensions
+        FROM nbsql_chosen
+        UNION ALL SELECT spelling, family, NULL FROM nbsql_named WHERE role IN {{ roles }}
+        UNION ALL SELECT feature, value, n FROM nbsql_base WHERE part = 'type'
     ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ({{ nbsql.column_parts() }}))
 ),
 nbsql_problems AS (
-    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
+    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning, embedded) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
 )
 {%- endmacro %}
+
+{% macro several_labels() %} For several labels a row, make a row for each row and tag, with a yes-or-no label, and name the column of tags in by. docs/decisions.md shows how.{% endmacro %}
 
 {% macro split_options() %}'split_by', 'split_time'{% endmacro %}
 
 {# The options that name a column by which rows are counted apart. Such a column is no feature. #}
 {% macro key_options() %}'batch', 'fold_column'{% endmacro %}
 
-{% macro settling_faults(roles, names, tuning) -%}
+{% macro settling_faults(roles, names, tuning, embedded) -%}
 {% set kinds = nbsql.literals(nbsql.kinds() | selectattr('offered') | map(attribute='name')) -%}
 {% set serving = roles[:-1] ~ ', ' ~ nbsql.split_options() ~ ', ' ~ nbsql.key_options() ~ ')' -%}
 {% set named = "CASE WHEN role IN " ~ serving ~ " THEN 'as ' ELSE 'in ' END || replace(role, 'fold_column', 'folds')" -%}
@@ -110,8 +124,9 @@ nbsql_problems AS (
     SELECT 3, 'There is no column "' || name || '" (named ' || {{ named }} || ').', 'columns', name
     FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ serving }} OR NOT reusing)
     UNION ALL
-    SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.', '', ''
-    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
+    SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.'
+        || CASE WHEN role = 'label' AND family = 'list' THEN {{ nbsql.literal(nbsql.several_labels()) }} ELSE '' END, '', ''
+    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'embedding', 'map', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
     FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
@@ -123,7 +138,18 @@ nbsql_problems AS (
     UNION ALL
     SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
     FROM nbsql_chosen
-    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'list', 'map') ELSE family IN ('text', 'boolean', 'number', 'time') END, false)
+    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'list', 'embedding', 'map')
+        ELSE is_embedded OR family IN ('text', 'boolean', 'number', 'time') END, false)
+    UNION ALL
+    SELECT 8, 'Column "' || name || '" ' || coalesce('has lists of ' || {{ nbsql.as_text('nullif(dimensions, 0)') }} || ' numbers, and an embedding may have at most {{ nbsql.limits().dimensions }}. Shorten them, or name',
+        'is an embedding, but has no list to learn from. Name') || ' it in exclude.', '', ''
+    FROM nbsql_chosen
+    WHERE is_embedded AND coalesce(dimensions, 0) NOT BETWEEN 1 AND {{ nbsql.limits().dimensions }}
+    {%- if embedded %}
+    UNION ALL
+    SELECT 8, 'Column "' || feature || '" has the name of a dimension of an embedding. Rename it.', '', ''
+    FROM nbsql_untyped WHERE part = 'kind' GROUP BY feature HAVING count(*) > 1
+    {%- endif %}
     {%- if 'folds' in names or 'fold_column' in names %}
     UNION ALL
     SELECT 4, 'folds names a column, which leaves nothing for ' || s.name || ' to decide. Drop one of them.', '', ''
@@ -209,19 +235,19 @@ nbsql_problems AS (
 {% macro contradiction(what) %}'The model given as settings has ' || {{ what }} || '. Drop that option, or train without settings.'{% endmacro %}
 
 {# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none.
-   Unless `outlined`, it gives only the settings, with any problem and warnings. #}
-{% macro settle_query(source, options, base, outlined=true, tuning=false, mistyped_columns=[]) -%}
+   Unless `outlined`, it gives only the settings, with any problem and warnings. `dimensions` is from nbsql.found_dimensions. #}
+{% macro settle_query(source, options, base, outlined=true, tuning=false, mistyped_columns=[], dimensions={}) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in nbsql.columns_to_settle(source, options, base) %}
-        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }}){{ ',' if not loop.last else '' }}
+        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }}, {{ dimensions.get(column.name, 0) }}){{ ',' if not loop.last else '' }}
     {%- endfor %}
-    ) AS nbsql_values(name, family, declared, category)
+    ) AS nbsql_values(name, family, declared, category, dimensions)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
 {% if tuning %}nbsql_mistyped_columns AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(mistyped_columns) if mistyped_columns else nbsql.no_settings() }}),
 {% endif -%}
-{{ nbsql.settle(options | list + ['label'], tuning) }}
+{{ nbsql.settle(options | list + ['label'], tuning, dimensions | length > 0) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}
     UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}

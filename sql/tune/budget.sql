@@ -4,6 +4,8 @@
      sample_rows       the most rows that are drawn
      sample_terms      candidates x classes x rows, over the whole sample
      sample_text       characters of text in the sample
+     sample_numbers    numbers of embeddings in the sample
+     projected         the numbers that a projection is made of
      small_rows        up to this many rows, every fold takes a turn at being held out
      small_terms       the most terms for which that is done
      fitted_rows       the most rows that weights are fitted to
@@ -23,7 +25,7 @@
      adjusted_terms    columns x rival classes x rows, in adjusting their bands #}
 {% macro tune_limits() %}
     {{ return({
-        'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000,
+        'sample_rows': 50000, 'sample_terms': 64000000, 'sample_text': 10000000, 'sample_numbers': 5000000, 'projected': 1024,
         'small_rows': 2500, 'small_terms': 12000000,
         'fitted_rows': 15000, 'fitted_terms': 6000000, 'fit_steps': 60,
         'tried_cells': 4000000, 'interactions': 20, 'grids': 12, 'small_grids': 8, 'grid_rows': 2500,
@@ -38,7 +40,7 @@
      rows      the most rows to draw
      lean      whether there is room only for two views of each number, and for no interactions
      hopeless  why nothing can be tuned, if that is so #}
-{% macro sample_budget(class_sizes, lengths) -%}
+{% macro sample_budget(class_sizes, lengths, textbook) -%}
 {% set limits = nbsql.tune_limits() -%}
 WITH nbsql_source_size AS (
     SELECT
@@ -50,8 +52,9 @@ WITH nbsql_source_size AS (
 ),
 nbsql_expected_candidates AS (
     SELECT
-        count(*) FILTER (family IN ('number', 'time')) AS numbers,
+        count(*) FILTER (family IN ('number', 'time', 'embedding')) AS numbers,
         count(*) FILTER (is_long) AS texts,
+        (SELECT coalesce(sum(n), 1) FROM {{ textbook }} WHERE part = 'type') AS dimensions,
         coalesce(sum(length) FILTER (is_long), 1) AS characters,
         greatest(count(*), 1) + numbers + 20 * sign(texts) + {{ limits.text_features }} * texts AS fewest,
         fewest + 3 * numbers + 60 * CAST(count(*) > 1 AS INT) AS most
@@ -64,7 +67,8 @@ SELECT
     CAST(least(
         {{ limits.sample_rows }},
         room // CASE WHEN lean THEN fewest ELSE most END,
-        greatest(200, floor({{ limits.sample_text }} / characters))
+        greatest(200, floor({{ limits.sample_text }} / characters)),
+        greatest(200, floor({{ limits.sample_numbers }} / dimensions))
     ) AS BIGINT) AS rows,
     CASE
         WHEN total < 10 THEN 'there are fewer than 10 rows to validate on'
@@ -127,6 +131,10 @@ UNION ALL
 SELECT 7, 'A plain model has only bands and lists of words, so "' || found || '" cannot be ' || kind || '. Drop it from kinds.', '', ''
 FROM nbsql_named
 WHERE role = 'kinds' AND kind NOT IN ('categorical', 'binned', 'multinomial', 'presence') AND {{ nbsql.is_plain() }}
+UNION ALL
+SELECT 7, 'A plain model has only bands and lists of words, so it cannot read the embedding "' || name || '". Name it in exclude.', '', ''
+FROM nbsql_chosen
+WHERE is_embedded AND {{ nbsql.is_plain() }}
 {%- endmacro %}
 
 {% macro no_settings_to_tune() -%}

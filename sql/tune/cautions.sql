@@ -14,7 +14,7 @@ WITH nbsql_shown_cells AS MATERIALIZED (
     JOIN (
         SELECT column_name, is_unique
         FROM {{ columns }}
-        WHERE family NOT IN ('list', 'map') AND (dropped IS NULL OR has_gaps)
+        WHERE family NOT IN ('list', 'embedding', 'map') AND (dropped IS NULL OR has_gaps)
     ) USING (column_name)
 ),
 nbsql_entity_keys AS MATERIALIZED ({{ nbsql.entity_keys('nbsql_shown_cells', columns, sample) }}),

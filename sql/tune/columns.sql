@@ -42,6 +42,7 @@ regexp_matches({{ name }}, '(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z])|[a-z]I[dD]$
 {%- endmacro %}
 
 {# A row for each feature column, with its textbook kind, what that reads, and its family. Then:
+     dimensions          those of an embedding, whose `reads` is then embedding
      present, different  the rows that have a value, and the values that they have
      has_gaps            some rows have none
      is_fixed            the user gave its kind, or made it monotone
@@ -66,7 +67,8 @@ nbsql_column_statistics AS (
 ),
 nbsql_described_columns AS MATERIALIZED (
     SELECT
-        column_name, kind, reads, family, span, extent,
+        column_name, kind, family, span, extent, dimension AS dimensions,
+        CASE WHEN dimension IS NULL THEN reads ELSE 'embedding' END AS reads,
         coalesce(present, 0) AS present,
         coalesce(different, 0) AS different,
         coalesce(present < rows, false) AS has_gaps,
@@ -85,7 +87,7 @@ nbsql_varied_cells AS (
     WHERE column_name IN (SELECT column_name FROM nbsql_described_columns WHERE is_varied AND NOT is_fixed)
 )
 SELECT
-    column_name, kind, reads, family, present, different, has_gaps, is_fixed, is_whole, is_dated, span,
+    column_name, kind, reads, family, dimensions, present, different, has_gaps, is_fixed, is_whole, is_dated, span,
     (reads_as_language OR shares_words AND different > present / 2) IS TRUE AS is_prose,
     {#- A serial number never repeats, though so many numbers within so short a span would by luck. #}
     is_whole AND different = present AND present >= 10

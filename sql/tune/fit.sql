@@ -26,7 +26,7 @@ SELECT
     candidate,
     {{ nbsql.price_of_boldness('sum(list_dot_product(margins, margins)) / sum(len(margins))', size) }} AS boldness
 FROM {{ terms }}
-SEMI JOIN (FROM {{ candidates }} WHERE reads = 'number' OR kind = 'projection') USING (candidate)
+SEMI JOIN (FROM {{ candidates }} WHERE reads IN ('number', 'embedding') OR kind = 'projection') USING (candidate)
 GROUP BY held_out_fold, candidate
 {%- endmacro %}
 

@@ -2,17 +2,21 @@
    together within a class. sql/kinds/projection.sql scores them. Each of the small models of terms.sql finds directions
    of its own, and so does the model of the whole sample, whose left_out is 0. #}
 
-{# The views whose numbers are projected: a clipped curve of each column. #}
+{# The numbers that are projected, each with its `dimension` in the projection: a clipped curve of each column, and each `place` in an
+   embedding, as far as there is room. `settings` are those that say how the number is read. #}
 {% macro projected_views(views) -%}
 SELECT
     min(candidate) AS candidate,
     column_name,
-    CAST(row_number() OVER (ORDER BY column_name) AS INT) AS dimension,
-    any_value(list_filter(settings, lambda nbsql__s: nbsql__s.part = 'edge')) AS edges
-FROM {{ views }}
-WHERE kind = 'gaussian' AND list_contains(uses, 'alone') AND {{ nbsql.setting_number('edge') }} IS NOT NULL
-GROUP BY column_name
-QUALIFY dimension <= 1000
+    place,
+    CAST(row_number() OVER (ORDER BY place NULLS FIRST, column_name) AS INT) AS dimension,
+    any_value(list_filter(settings, lambda nbsql__s: nbsql__s.part = 'edge'))
+        || {{ nbsql.setting_if('place IS NOT NULL', 'dimension', n='place') }} AS settings
+FROM ({{ nbsql.by_dimension(views) }})
+WHERE kind = 'gaussian' AND list_contains(uses, 'alone')
+    AND ({{ nbsql.setting_number('edge') }} IS NOT NULL OR place IS NOT NULL AND NOT {{ nbsql.is_fixed('column_name') }})
+GROUP BY column_name, place
+QUALIFY dimension <= {{ nbsql.tune_limits().projected }}
 {%- endmacro %}
 
 {# Two candidates, which trust the numbers' correlations more and less. #}
@@ -23,12 +27,18 @@ WHERE (SELECT count(*) >= 2 FROM ({{ nbsql.projected_views(views) }}))
 {%- endmacro %}
 
 {# (dimension, row_id, z, spread): each number, centred and divided by its spread. #}
-{% macro standard_numbers(candidates, observed) -%}
-WITH nbsql_projected_numbers AS NOT MATERIALIZED (
+{% macro standard_numbers(candidates, observed, cells) -%}
+WITH nbsql_projected_views AS MATERIALIZED (
+    FROM ({{ nbsql.projected_views(candidates) }}) WHERE EXISTS (FROM {{ candidates }} WHERE kind = 'projection')
+),
+nbsql_projected_numbers AS NOT MATERIALIZED (
     SELECT dimension, row_id, x
     FROM {{ observed }}
-    JOIN ({{ nbsql.projected_views(candidates) }}) USING (candidate)
-    WHERE EXISTS (FROM {{ candidates }} WHERE kind = 'projection')
+    JOIN nbsql_projected_views USING (candidate)
+    UNION ALL
+    SELECT dimension, row_id, x
+    FROM ({{ nbsql.embedded_cells(cells, candidates) }})
+    JOIN nbsql_projected_views USING (column_name, place)
 ),
 nbsql_scales AS (
     SELECT
@@ -167,9 +177,10 @@ FROM nbsql_gaps
 JOIN (SELECT system, arg_max(solution, step) AS solution FROM nbsql_solving GROUP BY system) USING (system)
 {%- endmacro %}
 
-{# (left_out, candidate, direction, dimension, loading): up to 16 directions, along each of which a class has a variance
+{# (left_out, candidate, direction, dimension, loading): directions, along each of which a class has a variance
    of 1, and which are uncorrelated. This is Gram-Schmidt: the solution that separates its class most is taken as a
-   direction, that direction is taken out of the others, and so on. #}
+   direction, that direction is taken out of the others, and so on. There are up to 16, or up to a third as many as the numbers, since
+   many classes need many. #}
 {% macro loadings(candidates, numbers, means, sample) -%}
 {% set separation = 'list_dot_product(gap, solution)' -%}
 {% set furthest %}first([x / sqrt(greatest(separation, 1e-9)) FOR x IN solution] ORDER BY separation DESC, system){% endset -%}
@@ -183,7 +194,7 @@ nbsql_orthogonalising(direction, left_out, candidate, system, gap, solution, neg
         WITH nbsql_remaining AS MATERIALIZED (
             SELECT * EXCLUDE (loadings), {{ separation }} AS separation
             FROM nbsql_orthogonalising
-            WHERE direction < least(16, len(gap)) AND separation > negligible
+            WHERE direction < least(greatest(16, len(gap) // 3), len(gap), 128) AND separation > negligible
         ),
         nbsql_overlaps AS (
             SELECT *, list_dot_product(gap, loadings) AS overlap
@@ -213,27 +224,14 @@ FROM (
 
 {# The terms of the projections (see terms.sql). The formula has a feature for each number, and their points add up. #}
 {% macro projection_terms(candidates, loadings, numbers, means, scored, models, classes) -%}
-{% set points %}
-SELECT
-    held_out_fold, candidate, block, row_id, k,
-    list_transform(
-        slopes, lambda slope, class: list_dot_product(slope, zs) + list_dot_product(intercepts[class], presences)
-    ) AS points
-FROM (
-    SELECT held_out_fold, candidate, block, row_id, k, zs, presences, {{ nbsql.model_group('left_out') }} AS group_key
-    FROM nbsql_row_numbers_listed
-    JOIN {{ scored }} USING (row_id)
-    JOIN {{ models }} USING (fold)
-    CROSS JOIN nbsql_projections
-)
-LEFT JOIN nbsql_line_lookup USING (group_key, candidate)
-{% endset -%}
+{% set points = nbsql.class_points_of('nbsql_class_lines', 'nbsql_row_numbers_listed, nbsql_projections', 'list_dot_product(slopes, zs) + list_dot_product(intercepts, presences)',
+    scored, models) -%}
 WITH nbsql_projections AS MATERIALIZED (SELECT candidate FROM {{ candidates }} WHERE kind = 'projection'),
 nbsql_settings AS (
     SELECT
         'loading' AS part,
         hash(left_out, candidate, dimension) AS feature,
-        candidate * 100 + direction AS value,
+        candidate * 1000 + direction AS value,
         loading AS n
     FROM {{ loadings }}
 ),
@@ -248,26 +246,18 @@ nbsql_projected_moments AS MATERIALIZED (
 nbsql_class_lines AS (
     SELECT
         group_key, candidate, k,
-        list(slope ORDER BY dimension) AS slopes,
-        list(points ORDER BY dimension) AS intercepts
+        {{ nbsql.ordered_list('slope', 'dimension') }} AS slopes,
+        {{ nbsql.ordered_list('points', 'dimension') }} AS intercepts
     FROM ({{ nbsql.projection__terms('nbsql_projected_moments') }})
     GROUP BY group_key, candidate, k
-),
-nbsql_line_lookup AS (
-    SELECT
-        group_key, candidate,
-        {{ nbsql.ordered_list('slopes', 'k') }} AS slopes,
-        {{ nbsql.ordered_list('intercepts', 'k') }} AS intercepts
-    FROM nbsql_class_lines
-    GROUP BY group_key, candidate
 ),
 nbsql_row_numbers_listed AS (
     SELECT
         row_id,
         [coalesce(z, 0e0) FOR z IN listed] AS zs,
-        [CAST(z IS NOT NULL AS DOUBLE) FOR z IN listed] AS presences
+        {{ nbsql.presences('listed') }} AS presences
     FROM (
-        SELECT row_id, list(z ORDER BY dimension) AS listed
+        SELECT row_id, {{ nbsql.ordered_list('z', 'dimension') }} AS listed
         FROM {{ numbers }}
         SEMI JOIN {{ scored }} USING (row_id)
         GROUP BY row_id
@@ -276,7 +266,7 @@ nbsql_row_numbers_listed AS (
 FROM ({{ nbsql.in_blocks(points, classes) }})
 {%- endmacro %}
 
-{# (column_name, wanted_name, settings): the weighted projections as one, so that each number is counted once. A
+{# (column_name, place, wanted_name, settings): the weighted projections as one, so that each number is counted once. A
    projection's points grow with the square of its loadings. #}
 {% macro projection_settings(weights, candidates, loadings, numbers) -%}
 WITH nbsql_weighted_loadings AS (
@@ -291,11 +281,12 @@ WITH nbsql_weighted_loadings AS (
 )
 SELECT
     column_name,
+    place,
     column_name || ' (projected)' AS wanted_name,
-    edges || list(
+    v.settings || list(
         {{ nbsql.own_setting('loading', 'direction', nbsql.significant('loading', 4)) }} ORDER BY direction
     ) AS settings
 FROM nbsql_weighted_loadings
-JOIN ({{ nbsql.projected_views(candidates) }}) USING (dimension)
-GROUP BY column_name, edges
+JOIN ({{ nbsql.projected_views(candidates) }}) AS v USING (dimension)
+GROUP BY column_name, place, v.settings
 {%- endmacro %}

@@ -21,12 +21,12 @@ WITH nbsql_source_rows AS (SELECT {{ nbsql.carried_all('') }} FROM {{ rows.sql }
 FROM nbsql_readers
 {%- endmacro %}
 
-{# The `textbook` settings, except that a column of whole numbers with about 16 digits or more is a code, and so a
-   category. #}
-{% macro with_codes(textbook, lengths) -%}
+{# The `textbook` settings as the search sees them. A column of whole numbers with about 16 digits or more is a code, and so a
+   category. An embedding is one feature, that of its last dimension, under the column's name. #}
+{% macro searched_textbook(textbook, lengths) -%}
 SELECT
     part,
-    feature,
+    coalesce(embedding, feature) AS feature,
     CASE
         WHEN part = 'kind'
             AND NOT {{ nbsql.is_fixed('feature') }}
@@ -36,7 +36,16 @@ SELECT
     END AS value,
     n
 FROM {{ textbook }}
-WHERE part <> 'edge'
+LEFT JOIN (
+    SELECT
+        feature,
+        {{ nbsql.setting('column', 'value') }} AS embedding,
+        {{ nbsql.setting('dimension') }} < max({{ nbsql.setting('dimension') }}) OVER (PARTITION BY embedding) AS is_earlier
+    FROM {{ textbook }}
+    GROUP BY feature
+    HAVING {{ nbsql.setting('dimension') }} IS NOT NULL
+) USING (feature)
+WHERE part <> 'edge' AND is_earlier IS NOT TRUE
 {%- endmacro %}
 
 {# `settings` under which each number and each text is read as it stands, with no bins and no tokens. #}
@@ -59,13 +68,19 @@ FROM {{ settings }}
 {# A row for each drawn row and column:
      value          its text, or '' for a number or a time; NULL if it is missing
      x              the number, or the time in seconds
-     list, amounts  the items of a list or a map, and the counts of a map #}
+     list, amounts  the items of a list or a map, and the counts of a map or the numbers of an embedding, whose value is their hash #}
 {% macro drawn_cells(drawn, raw_settings) -%}
 WITH {{ nbsql.read_rows('(SELECT source_row.*, drawn_id AS nbsql__row FROM ' ~ drawn ~ ')', raw_settings) }},
 {{ nbsql.runtime_shown('nbsql_row_cells', 'nbsql__row') }}
 SELECT nbsql__row AS drawn_id, feature AS column_name, value, x, NULL AS list, NULL AS amounts
 FROM nbsql_shown
-WHERE part IN ('count', 'moments')
+WHERE part IN ('count', 'moments') AND feature NOT IN (SELECT feature FROM nbsql_plan WHERE dimension IS NOT NULL)
+UNION ALL
+SELECT nbsql__row, feature, CASE WHEN list_count(numbers) > 0 THEN CAST(hash(numbers) AS VARCHAR) END, NULL, NULL, numbers
+FROM (
+    SELECT nbsql__row, feature, nbsql__reals[x_at - dimension + 1:x_at] AS numbers
+    FROM nbsql_row_cells, (FROM nbsql_plan WHERE dimension IS NOT NULL)
+)
 UNION ALL
 SELECT nbsql__row, feature, coalesce(CAST(list AS VARCHAR), text), NULL, list, amounts
 FROM ({{ nbsql.runtime_documents('nbsql_row_cells', 'nbsql__row') }})
@@ -78,10 +93,10 @@ FROM {{ drawn_cells }}
 JOIN {{ sample }} USING (drawn_id)
 {%- endmacro %}
 
-{# (candidate, row_id, value, x): what each view that reads no tokens sees in each row of the sample. #}
+{# (candidate, row_id, value, x): what each view that reads no tokens and no embedding sees in each row of the sample. #}
 {% macro observed_values(views, drawn, sample, textbook) -%}
 {% set rows %}(SELECT source_row.*, row_id AS nbsql__row FROM {{ drawn }} JOIN {{ sample }} USING (drawn_id)){% endset -%}
-WITH nbsql_read_views AS MATERIALIZED (FROM {{ views }} WHERE reads <> 'tokens' AND uses NOT IN ([], ['landmark'])),
+WITH nbsql_read_views AS MATERIALIZED (FROM {{ views }} WHERE reads NOT IN ('tokens', 'embedding') AND uses NOT IN ([], ['landmark'])),
 nbsql_view_settings AS MATERIALIZED ({{ nbsql.settings_of('nbsql_read_views', textbook) }}),
 {{ nbsql.read_rows(rows, 'nbsql_view_settings') }},
 nbsql_numbered_plan AS MATERIALIZED (

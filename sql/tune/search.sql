@@ -37,10 +37,10 @@
     {{ return([
         nbsql.step('nbsql_class_sizes'),
         nbsql.step('nbsql_budget',
-            nbsql.sample_budget(nbsql.checked_classes('nbsql_class_sizes', 'nbsql_defined'), 'nbsql_lengths')),
+            nbsql.sample_budget(nbsql.checked_classes('nbsql_class_sizes', 'nbsql_defined'), 'nbsql_lengths', 'nbsql_defined')),
         nbsql.step('nbsql_draw_shares', nbsql.draw_shares('nbsql_class_sizes', 'nbsql_budget')),
         nbsql.step('nbsql_drawn', title='Drawing a sample'),
-        nbsql.step('nbsql_textbook', nbsql.with_codes('nbsql_defined', 'nbsql_lengths')),
+        nbsql.step('nbsql_textbook', nbsql.searched_textbook('nbsql_defined', 'nbsql_lengths')),
         nbsql.step('nbsql_raw_settings', nbsql.raw_settings('nbsql_textbook')),
         nbsql.step('nbsql_drawn_cells', nbsql.drawn_cells('nbsql_drawn', 'nbsql_raw_settings'), large=true),
         nbsql.step('nbsql_distinct_rows', nbsql.distinct_rows('nbsql_drawn', 'nbsql_drawn_cells', 'nbsql_textbook')),
@@ -121,7 +121,9 @@
             nbsql.token_terms(
                 candidates, tokens, 'nbsql_sample_cells', sample, scored, splits, classes, textbook),
             large=true),
-        nbsql.step(numbers, nbsql.standard_numbers(candidates, 'nbsql_observed'), large=true),
+        nbsql.step('nbsql_embedding_terms',
+            nbsql.embedding_terms(candidates, 'nbsql_sample_cells', sample, scored, models, classes, textbook), large=true),
+        nbsql.step(numbers, nbsql.standard_numbers(candidates, 'nbsql_observed', 'nbsql_sample_cells'), large=true),
         nbsql.step(means, nbsql.class_means(numbers, sample, models, classes)),
         nbsql.step('nbsql_loadings', nbsql.loadings(candidates, numbers, means, sample)),
         nbsql.step('nbsql_projection_terms',
@@ -214,5 +216,5 @@
 
 {# The terms of the first candidates, and those in the relations `more`. #}
 {% macro all_terms(more) -%}
-(FROM {{ (['nbsql_view_terms', 'nbsql_token_terms', 'nbsql_projection_terms'] + more) | join(' UNION ALL FROM ') }})
+(FROM {{ (['nbsql_view_terms', 'nbsql_token_terms', 'nbsql_embedding_terms', 'nbsql_projection_terms'] + more) | join(' UNION ALL FROM ') }})
 {%- endmacro %}

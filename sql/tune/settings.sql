@@ -29,9 +29,9 @@ list_transform({{ edges }}, lambda nbsql__x: {{ nbsql.own_setting('edge', n='nbs
 {%- endmacro %}
 
 {# The name `wanted`, with enough primes to tell it from the columns' names, and from its namesakes in this SELECT,
-   which must have nbsql.column_names among its relations. #}
-{% macro unique_name(wanted, order) -%}
-{{ wanted }} || repeat(chr(39), CAST(row_number() OVER (PARTITION BY {{ wanted }} ORDER BY {{ order }}) - 1 + coalesce(list_max([
+   which must have nbsql.column_names among its relations. Rows that differ in `dimension` are no namesakes. #}
+{% macro unique_name(wanted, order, dimension=none) -%}
+{{ wanted }} || repeat(chr(39), CAST(row_number() OVER (PARTITION BY {{ [wanted, dimension] | select | join(', ') }} ORDER BY {{ order }}) - 1 + coalesce(list_max([
         length(nbsql__n) - length({{ wanted }}) + 1
         FOR nbsql__n IN column_names IF rtrim(nbsql__n, chr(39)) = {{ wanted }}
     ]), 0) AS INT))
@@ -110,8 +110,12 @@ nbsql_member_settings AS (
     FROM nbsql_chosen_members
     GROUP BY kind, number
 )
-SELECT feature, column_name, kind, settings, coalesce(weight, 0) AS weight
-FROM {{ candidates }}
+SELECT
+    {{ nbsql.dimension_name('feature', 'place') }} AS feature,
+    column_name, kind,
+    [s FOR s IN settings IF s.part <> 'dimension'] || {{ nbsql.setting_if('place IS NOT NULL', 'dimension', n='place') }} AS settings,
+    coalesce(weight, 0) AS weight
+FROM ({{ nbsql.by_dimension(candidates) }})
 LEFT JOIN {{ weights }} USING (candidate)
 WHERE column_name IS NOT NULL AND (weight IS NOT NULL OR candidate IN (SELECT candidate FROM nbsql_chosen_members))
 UNION ALL
@@ -120,7 +124,7 @@ FROM nbsql_chosen_joints
 JOIN nbsql_member_settings USING (kind, number)
 CROSS JOIN {{ nbsql.column_names(textbook) }}
 UNION ALL
-SELECT {{ nbsql.unique_name('wanted_name', 'column_name') }}, column_name, 'projection', settings, 1
+SELECT {{ nbsql.dimension_name(nbsql.unique_name('wanted_name', 'column_name', 'place'), 'place') }}, column_name, 'projection', settings, 1
 FROM ({{ nbsql.projection_settings(weights, candidates, loadings, numbers) }}), {{ nbsql.column_names(textbook) }}
 UNION ALL
 {{ nbsql.flat_features(flat) }}
@@ -171,14 +175,14 @@ FROM {{ notes }}
 {%- endmacro %}
 
 {# (kind, n): how many features of each kind have a weight. Those of tokens go together, and a projection's count as
-   one. #}
+   one, as do an embedding's. #}
 {% macro chosen_kinds(features) -%}
 SELECT
     CASE WHEN reads = 'tokens' THEN reads ELSE kind END AS name,
     CASE WHEN name = 'projection' THEN 1 ELSE count(*) END AS n
 FROM {{ features }}
 JOIN {{ nbsql.kinds_table() }} USING (kind)
-WHERE weight > 0
+WHERE weight > 0 AND coalesce({{ nbsql.setting_number('dimension') }}, 1) = 1
 GROUP BY name
 ORDER BY name
 {%- endmacro %}

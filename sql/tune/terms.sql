@@ -196,9 +196,9 @@ FROM (
 LEFT JOIN nbsql_value_lookup USING (group_key, candidate, value)
 {%- endmacro %}
 
-{# Candidates that read a number, from `observed` (candidate, row_id, x). #}
-{% macro number_points(candidates, observed, sample, scored, models, classes, textbook) -%}
-WITH nbsql_sample_numbers AS NOT MATERIALIZED (
+{# CTEs that end in nbsql_curves, for the `features` of nbsql.candidate_features, from `observed` (candidate, row_id, x). #}
+{% macro fold_curves(features, observed, sample, models, classes) -%}
+nbsql_sample_numbers AS NOT MATERIALIZED (
     SELECT candidate AS feature, reach, group_number, k, weight, x
     FROM {{ observed }}
     JOIN {{ sample }} USING (row_id)
@@ -209,10 +209,15 @@ nbsql_fold_model AS MATERIALIZED (
     FROM ({{ nbsql.weighted_moments('nbsql_sample_numbers', 'feature, reach, group_number, k', 'weight') }})
     JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.may_be_counted('left_out') }}
 ),
-nbsql_features AS MATERIALIZED ({{ nbsql.candidate_features(candidates, textbook) }}),
+nbsql_features AS MATERIALIZED ({{ features }}),
 {{ nbsql.every_class('nbsql_fold_model', classes) }},
 {{ nbsql.class_moments('nbsql_fold_model') }},
-{{ nbsql.curves(nbsql.kinds() | selectattr('name', 'in', nbsql.kinds_that_read(['number'])) | list) }},
+{{ nbsql.curves(nbsql.kinds() | selectattr('name', 'in', nbsql.kinds_that_read(['number'])) | list) }}
+{%- endmacro %}
+
+{# Candidates that read a number, from `observed` (candidate, row_id, x). #}
+{% macro number_points(candidates, observed, sample, scored, models, classes, textbook) -%}
+WITH {{ nbsql.fold_curves(nbsql.candidate_features(candidates, textbook), observed, sample, models, classes) }},
 nbsql_curve_lookup AS (
     SELECT
         group_key,
@@ -232,6 +237,20 @@ FROM (
     JOIN {{ models }} USING (fold)
 )
 LEFT JOIN nbsql_curve_lookup USING (group_key, candidate)
+{%- endmacro %}
+
+{# Candidates that read a list of numbers. `lines` has a row for each candidate, group_key and class k, and `rows` one for each candidate
+   and row_id. `formula` makes that class's points of the two. #}
+{% macro class_points_of(lines, rows, formula, scored, models) -%}
+SELECT held_out_fold, candidate, block, row_id, r.k, {{ nbsql.ordered_list(formula, 'l.k') }} AS points
+FROM (
+    SELECT *, {{ nbsql.model_group('left_out') }} AS group_key
+    FROM (FROM {{ rows }})
+    JOIN {{ scored }} USING (row_id)
+    JOIN {{ models }} USING (fold)
+) AS r
+LEFT JOIN {{ lines }} AS l USING (group_key, candidate)
+GROUP BY held_out_fold, candidate, block, row_id, r.k
 {%- endmacro %}
 
 {# The terms of the prior, and of each view that is no text and may have a weight. #}

@@ -69,8 +69,7 @@ WITH nbsql_ranges AS (
     GROUP BY column_name
 ),
 nbsql_widths(note, var_smoothing) AS (
-    SELECT 'bell curve', least(greatest(round(2 * (SELECT max(classes) FROM {{ columns }}) / (max(row_id) + 1), 3), 1e-2), 5e-1)
-    FROM {{ cells }}
+    SELECT 'bell curve', {{ nbsql.usual_var_smoothing(columns, cells) }}
     UNION ALL
     SELECT 'wide bell curve', 1e0
 )
@@ -86,6 +85,24 @@ FROM {{ columns }}
 JOIN nbsql_ranges USING (column_name)
 JOIN nbsql_widths ON NOT lean OR var_smoothing < 1
 WHERE reads = 'number' AND NOT is_dated AND (different >= 3 OR is_fixed)
+{%- endmacro %}
+
+{% macro usual_var_smoothing(columns, cells) -%}
+(SELECT least(greatest(round(2 * (SELECT max(classes) FROM {{ columns }}) / (max(row_id) + 1), 3), 1e-2), 5e-1) FROM {{ cells }})
+{%- endmacro %}
+
+{# The narrow Gaussian, for each dimension of an embedding. #}
+{% macro embedding__view(columns, cells) -%}
+SELECT
+    column_name,
+    kind,
+    'bell curve' AS note,
+    [{{ nbsql.own_setting('dimension', n='dimensions') }}]
+        || {{ nbsql.setting_if('NOT ' ~ nbsql.is_given('var_smoothing'), 'var_smoothing', n='var_smoothing') }} AS settings,
+    different AS levels,
+    ['alone'] AS uses
+FROM {{ columns }}, (SELECT {{ nbsql.usual_var_smoothing(columns, cells) }} AS var_smoothing)
+WHERE reads = 'embedding'
 {%- endmacro %}
 
 {# Quantile bins of several widths. A dated column has only four, of which later rows will fall in the last. A monotone one has only
@@ -167,7 +184,7 @@ LEFT JOIN nbsql_textbook_settings USING (column_name)
 {# All the views, each once, with
      candidate  its number, from 1
      feature    its name in a model
-     reads      what its kind reads #}
+     reads      what its kind reads, or embedding #}
 {% macro views(columns, cells, sample, scheme, budget, zones, textbook) -%}
 WITH nbsql_useful_columns AS MATERIALIZED (
     SELECT
@@ -209,7 +226,9 @@ SELECT
         WHEN note = '' THEN column_name
         ELSE {{ nbsql.unique_name("column_name || ' (' || note || ')'", 'settings') }}
     END AS feature,
-    column_name, kind, reads, settings, levels, uses
+    column_name, kind,
+    CASE WHEN {{ nbsql.setting_number('dimension') }} IS NULL THEN reads ELSE 'embedding' END AS reads,
+    settings, levels, uses
 FROM nbsql_distinct_views
 JOIN {{ nbsql.kinds_table() }} USING (kind)
 CROSS JOIN {{ nbsql.column_names(textbook) }}

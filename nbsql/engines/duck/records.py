@@ -1,6 +1,7 @@
 """Rows held in Python's own containers: a dict for one row, a list of such dicts, or a dict of columns."""
 
 from collections.abc import Collection, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 from nbsql.engines.duck.frames import check_names
@@ -40,7 +41,10 @@ def _columns(records: Any, listed: Collection[str]) -> dict[Any, list[Any]]:
 
 
 def _is_column(cells: Any, of_lists: bool) -> bool:
-    return _is_list(cells) and not (of_lists and (not len(cells) or any(isinstance(cell, str) for cell in cells)))
+    """Where a model reads lists, one that is empty or holds a word or a number is the cell of a single row."""
+    if not (_is_list(cells) and of_lists):
+        return _is_list(cells)
+    return len(cells) > 0 and not any(isinstance(cell, str | Real) and cell == cell for cell in cells)
 
 
 def _is_list(value: object) -> bool:

@@ -31,7 +31,7 @@ _TO_DUCKDB = {
     "uuid": "UUID",
 }
 _FROM_DUCKDB = {duck: own for own, duck in _TO_DUCKDB.items()} | {"DOUBLE": "double precision", "TINYINT": "smallint"}
-_NESTED = {"list": "VARCHAR[]", "map": "MAP(VARCHAR, DOUBLE)"}
+_NESTED = {"list": "VARCHAR[]", "embedding": "DOUBLE[]", "map": "MAP(VARCHAR, DOUBLE)"}
 _NO_ICU = (
     "Lower-casing text needs ICU, which this server was built without. To use its C library instead, run once: "
     """CREATE COLLATION "und-x-icu" (locale = 'C.UTF-8')"""
@@ -94,8 +94,8 @@ class Postgres(Remote):
         with scratch_file("rows.csv") as path:
             with self._step(sql) as con:
                 types = {name: found.type for name, found in tables.column_types(con, f"({sql})")}
-                families = {name: self.sql.column_type(kind) for name, kind in types.items() if as_tokens}
-                nested = {name: _NESTED[family] for name, family in families.items() if family in _NESTED}
+                columns = (self.sql.described_column(*pair) for pair in types.items() if as_tokens)
+                nested = {own["name"]: _NESTED[own["family"]] for own in columns if own["family"] in _NESTED}
                 copying = self.sql.pg_copy_out(sql, types, nested)
                 with open(path, "wb") as file, psycopg.Cursor(con).copy(copying) as copy:
                     file.writelines(copy)

@@ -1,9 +1,13 @@
 {# The dbt macros' queries that count a source. #}
 
-{# The settings that the options ask for, checked. `base` is from nbsql.model_rows, or none. #}
-{% macro found_settings(source, options, base=none, tuning=false, mistyped_columns=[]) %}
-    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', outlined=false, tuning=tuning, mistyped_columns=mistyped_columns)) | rejectattr('part', 'eq', 'warning') | list) }}
+{# The settings that the options ask for, checked. `base` is from nbsql.model_rows, or none. If the source is `emptied`, any length will do
+   for an embedding. #}
+{% macro found_settings(source, options, base=none, tuning=false, mistyped_columns=[], emptied=false) %}
+    {% set dimensions = {} if base else nbsql.found_dimensions(source, options, nbsql.one_dimension if emptied else nbsql.asked) %}
+    {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', false, tuning, mistyped_columns, dimensions)) | rejectattr('part', 'eq', 'warning') | list) }}
 {% endmacro %}
+
+{% macro one_dimension(query) %}{{ return([[1]]) }}{% endmacro %}
 
 {# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is
    a query of its own, since Spark would plan the settling anew for each use of the settings. #}
@@ -33,7 +37,7 @@
 
 {# Under --empty: no rows of the result `what`, once the options are checked as far as they can be. #}
 {% macro no_counts(what, source, options, own=none, tuning=false) -%}
-{% if options.get('settings') is none %}{% do nbsql.found_settings(source, options, tuning=tuning) %}{% endif -%}
+{% if options.get('settings') is none %}{% do nbsql.found_settings(source, options, tuning=tuning, emptied=true) %}{% endif -%}
 {{ nbsql.no_rows(what, source=source, options=options, label=options.label, own=own) }}
 {%- endmacro %}
 

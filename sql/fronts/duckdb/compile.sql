@@ -17,7 +17,8 @@ nbsql_job AS MATERIALIZED (
         (SELECT list(r ORDER BY n) FROM nbsql_settings JOIN nbsql_readers AS r ON column_name = value WHERE part = 'by') AS "by",
         {'all': keep IS NULL, 'names': list_transform(keep, lambda k: column_names[list_position(caseless_names, k)])} AS kept,
         len(classes) * len(channels) AS width,
-        joins <= {{ limits.joins }} AND (lookups + 1) * width <= {{ limits.terms }} AND {{ nbsql.lookup_size('nbsql_model') }} * width <= {{ limits.cells }} AS fits_wide
+        NOT EXISTS (FROM nbsql_readers WHERE wanted = 'embedding')
+            AND joins <= {{ limits.joins }} AND (lookups + 1) * width <= {{ limits.terms }} AND {{ nbsql.lookup_size('nbsql_model') }} * width <= {{ limits.cells }} AS fits_wide
     FROM nbsql_arguments
     CROSS JOIN {{ nbsql.facts() }}
     CROSS JOIN ({{ nbsql.compiled_features() }})
@@ -107,7 +108,7 @@ FROM (
 )
 {%- endmacro %}
 
-{# The query that nb_compile gives. `row` stands in for the row of nbsql_job. A model too large for the wide plan gets the gather plan. #}
+{# The query that nb_compile gives. `row` stands in for the row of nbsql_job. A model too large for the wide plan, or with an embedding, gets the gather plan. #}
 {% macro compiled_query(row) -%}
 {% set a = {'model': nbsql.literal(row.model), 'source': nbsql.literal(row.source), 'priors': nbsql.literal(row.priors)} -%}
 {% set tables -%}

@@ -9,7 +9,7 @@ WITH {{ nbsql.runtime_model('check') }},
 {{ nbsql.runtime_observations('nbsql_segmented_rows', segment='nbsql__fold') }},
 nbsql_reference AS ({{ nbsql.reference('nbsql_model') }}),
 nbsql_checked AS (
-    SELECT feature, column_name, kind, reads, missing AS counts_missing, CASE reads WHEN 'tokens' THEN ngrams ELSE coalesce(edges, 0) END AS detail
+    SELECT feature, column_name, kind, reads, missing AS counts_missing, CASE reads WHEN 'tokens' THEN ngrams WHEN 'number' THEN coalesce(dimension, 0) ELSE coalesce(edges, 0) END AS detail
     FROM nbsql_plan
     LEFT JOIN (SELECT feature, count(*) AS edges FROM nbsql_settings WHERE part = 'edge' GROUP BY feature) USING (feature)
     WHERE column_name IS NOT NULL

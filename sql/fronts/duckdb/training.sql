@@ -54,7 +54,7 @@ nbsql_base AS MATERIALIZED (
 {{ nbsql.runtime_mistyped_columns() }},
 {%- endif %}
 nbsql_defined AS MATERIALIZED (
-    WITH nbsql_columns AS ({{ nbsql.named_columns() }}),
+    WITH nbsql_columns AS ({{ nbsql.with_dimensions(nbsql.named_columns()) }}),
     {{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
     {{ nbsql.raising('nbsql_valid', first_fault) }}
     SELECT s.*

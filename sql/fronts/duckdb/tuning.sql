@@ -9,7 +9,7 @@
     ~ nbsql.excluded_columns() | join(', ') -%}
 WITH nbsql_lengths AS MATERIALIZED ({{ nbsql.few(nbsql.runtime_lengths()) }}),
 nbsql_source_settings AS MATERIALIZED (
-    {{ nbsql.raw_settings('(' ~ nbsql.with_codes('nbsql_defined', 'nbsql_lengths') ~ ')') }}
+    {{ nbsql.raw_settings('(' ~ nbsql.searched_textbook('nbsql_defined', 'nbsql_lengths') ~ ')') }}
 ),
 {{ nbsql.readings('nbsql_source_settings') }},
 {{ nbsql.runtime_readers('nbsql_source_settings', ['label']) }},
