@@ -66,6 +66,8 @@ CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }}
 {% macro default__substitute(x, pattern, replacement) -%}
 regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement) }}, 'g')
 {%- endmacro %}
+{# Ranges in hexadecimal, such as 'ad 200b-200d', for the inside of a character class. #}
+{% macro default__code_points(ranges) %}{{ nbsql.character_ranges(ranges, java=true) }}{% endmacro %}
 {% macro default__own_pattern(pattern) %}{{ pattern }}{% endmacro %}
 {% macro default__foreign_syntax() %}{{ return([]) }}{% endmacro %}
 

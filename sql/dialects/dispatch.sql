@@ -44,6 +44,7 @@
 {% macro piece(text, position) %}{{ adapter.dispatch('piece', 'nbsql')(text, position) }}{% endmacro %}
 {% macro substitute(x, pattern, replacement) %}{{ adapter.dispatch('substitute', 'nbsql')(x, pattern, replacement) }}{% endmacro %}
 {% macro matches(x, pattern) %}{{ adapter.dispatch('matches', 'nbsql')(x, pattern) }}{% endmacro %}
+{% macro code_points(ranges) %}{{ adapter.dispatch('code_points', 'nbsql')(ranges) }}{% endmacro %}
 {% macro token_regex() %}{{ adapter.dispatch('token_regex', 'nbsql')() }}{% endmacro %}
 {% macro own_pattern(pattern) %}{{ return(adapter.dispatch('own_pattern', 'nbsql')(pattern)) }}{% endmacro %}
 {% macro foreign_syntax() %}{{ return(adapter.dispatch('foreign_syntax', 'nbsql')()) }}{% endmacro %}

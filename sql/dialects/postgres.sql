@@ -61,6 +61,7 @@ CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 
 CASE WHEN {{ x }} IS NOT NULL THEN ARRAY(SELECT nbsql__m[1] COLLATE "default"
             FROM regexp_matches({{ x }} COLLATE "C", '(' || {{ pattern }} || ')', 'g') AS nbsql__m) END
 {%- endmacro %}
+{% macro postgres__code_points(ranges) %}{{ nbsql.character_ranges(ranges, java=false) }}{% endmacro %}
 {% macro postgres__token_regex() %}[{{ nbsql.single_characters() }}]|[{{ nbsql.word_characters() }}]+{% endmacro %}
 
 {# There is no \p{...}, so each is written out: as ranges inside brackets, and otherwise with brackets of its own. #}

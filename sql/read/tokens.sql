@@ -1,14 +1,72 @@
 {# How a text, a list or a map becomes rows of (value, amount). #}
 
-{# A token column, ready to tokenise: NULL when missing. #}
+{# A token column, ready to tokenise: NULL when missing. An engine that normalises up front must drop invisible
+   characters here, before it does. #}
 {% macro document(column) -%}
 {% if column.type == 'list' %}{{ nbsql.text_list(column.sql) }}
 {%- elif column.type == 'map' %}{{ column.sql }}
 {%- elif column.type == 'number' %}{{ nbsql.key(column) }}
+{%- elif column.type == 'text' and nbsql.nfc_up_front() -%}
+CASE WHEN {{ nbsql.is_ascii(column.sql) }} THEN {{ column.sql }} ELSE {{ nbsql.without_invisibles(column.sql) }} END
 {%- else %}{{ column.sql if column.type == 'text' else nbsql.as_text(column.sql) }}{% endif %}
 {%- endmacro %}
 
-{% macro folded(text) %}{{ nbsql.lower_case(nbsql.nfc(text)) }}{% endmacro %}
+{% macro folded(text) %}{{ nbsql.lower_case(nbsql.as_seen(text)) }}{% endmacro %}
+
+{# A text as a person sees it: without invisible characters, and in NFC. NFC comes last, because such a character may stand
+   between a letter and its accent. Few texts hold one, so the rest are only searched. #}
+{% macro as_seen(text, is_nfc=false) -%}
+{% set sets = nbsql.invisible_sets() -%}
+CASE
+        WHEN {{ nbsql.is_ascii(text) }} THEN {{ text }}
+        WHEN {{ nbsql.substitute(text, '[' ~ sets.idle ~ sets.useful ~ ']', '') }} = {{ text }}
+            THEN {{ text if is_nfc else nbsql.nfc(text) }}
+        ELSE {{ nbsql.nfc(nbsql.without_invisibles(text)) }}
+    END
+{%- endmacro %}
+
+{# Drops the idle characters, and then each useful one that is not where it is needed. RE2 cannot look behind, so a needed
+   one is matched along with its neighbour, and both are put back. #}
+{% macro without_invisibles(text) -%}
+{% set sets = nbsql.invisible_sets() -%}
+{% set needed = [
+    '[{joining}][{joiners}]+',
+    '[{unspaced}][{space}{joiners}]+',
+    '[{space}][{unspaced}][{space}{joiners}]*',
+    '[{emoji}][{emoji_parts}]+',
+    '[0-9#*][{emoji_parts}][{keycap}]',
+] | join('|') -%}
+{% set pattern = ('(' ~ needed ~ ')|[{useful}]').format(**sets) -%}
+{{ nbsql.substitute(nbsql.substitute(text, '[' ~ sets.idle ~ ']', ''), pattern, '\\1') }}
+{%- endmacro %}
+
+{# Sets of characters, each for the inside of a character class. The first two are Unicode's default ignorable code points.
+     idle         those that spell nothing: soft hyphens, word joiners, marks of direction, fillers and the like
+     useful       those that some scripts or emoji need, which are the next three
+     space        the zero-width space
+     joiners      the zero-width joiner and non-joiner, and Mongolian's selectors and vowel separator
+     emoji_parts  the zero-width joiner, the selectors of text or picture, and the tags of flags
+     joining      the scripts that spell with joiners: Arabic and its neighbours, the Indic scripts, Mongolian and Adlam
+     unspaced     the scripts whose words a zero-width space divides: Thai, Lao, Tibetan, Myanmar, Khmer, Tai, Balinese, Javanese #}
+{% macro invisible_sets() %}
+    {% set sets = {} %}
+    {% for name, ranges in {
+        'idle': 'ad 34f 61c 115f-1160 17b4-17b5 200e-200f 202a-202e 2060-206f 3164 fe00-fe0d feff ffa0 fff0-fff8
+            1bca0-1bca3 1d173-1d17a e0000-e001f e0080-e0fff',
+        'useful': '180b-180f 200b-200d fe0e-fe0f e0020-e007f',
+        'space': '200b',
+        'joiners': '180b-180f 200c-200d',
+        'emoji_parts': '200d fe0e-fe0f e0020-e007f',
+        'joining': '600-dff 1800-18af a840-a8ff fb50-fdff fe70-fefc 11000-11fff 1e900-1e95f',
+        'unspaced': 'e00-109f 1780-17ff 1950-19ff 1a20-1aaf 1b00-1b7f a980-a9ff aa60-aadf',
+        'emoji': 'a9 ae 203c 2049 2122 2139 2194-2199 21a9-21aa 231a-2328 23cf-23fa 24c2 25aa-27bf 2934-2935 2b05-2b55
+            3030 303d 3297 3299 1f000-1faff',
+        'keycap': '20e3',
+    }.items() %}
+        {% do sets.update({name: nbsql.code_points(ranges)}) %}
+    {% endfor %}
+    {{ return(sets) }}
+{% endmacro %}
 
 {# The words of a folded text, possibly with blanks among them. In ASCII it is twice as fast to blank out the
    punctuation and split on spaces as to match each word. #}

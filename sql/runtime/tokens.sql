@@ -26,10 +26,12 @@ END
 
 {% macro token_settings() %}i, feature, type, token_pattern, reading, shortest, ngrams, counted_as{% endmacro %}
 
-{% macro document_text(reader) -%}
+{# A reader's text, which needs only lower-casing to be folded. `raw` leaves its invisible characters to nbsql.folded. #}
+{% macro document_text(reader, raw=false) -%}
+{% set text = 'nbsql__texts[' ~ reader ~ '.place]' -%}
 CASE
     WHEN {{ reader }}.type NOT IN ('list', 'map') AND {{ nbsql.cell_present(reader) }}
-        THEN nbsql__texts[{{ reader }}.place]
+        THEN {{ text if raw else nbsql.as_seen(text, is_nfc=true) }}
 END
 {%- endmacro %}
 
@@ -40,7 +42,7 @@ SELECT
     {{ nbsql.token_settings() }},
     nbsql__lists[place] AS list,
     nbsql__amounts[place] AS amounts,
-    {{ nbsql.document_text('p') }} AS text
+    {{ nbsql.document_text('p', raw=true) }} AS text
 FROM {{ cells }}
 CROSS JOIN (FROM nbsql_plan WHERE reads = 'tokens' AND {{ wanted }}) AS p
 {%- endmacro %}

@@ -14,6 +14,16 @@ SINGLE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 TOKEN = regex.compile(rf"(?V1){SINGLE}|[[\p{{L}}\p{{M}}\p{{N}}]--{SINGLE}]+")
 UNSPACED = rf"[{SINGLE}\p{{InLao}}\p{{InMyanmar}}\p{{InKhmer}}\ufe0f]"
 SYMBOL = regex.compile(rf"(?V1)[a-z](?:\+\+|#)|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+|[^\s\ufe0f]")
+IGNORABLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+JOINERS = "\u200c\u200d\u180b\u180c\u180d\u180e\u180f"
+EMOJI_PARTS = "\u200d\ufe0e\ufe0f" + "".join(map(chr, range(0xE0020, 0xE0080)))
+JOINING = r"[\u0600-\u0dff\p{InMongolian}]"
+DIVIDED = r"[\p{InThai}\p{InLao}\p{InTibetan}\p{InMyanmar}\p{InKhmer}]"
+NEEDED = regex.compile(
+    rf"(?<={JOINING}[{JOINERS}]*)[{JOINERS}]"
+    rf"|(?<={DIVIDED}[\u200b{JOINERS}]*)[\u200b{JOINERS}]|\u200b(?={DIVIDED})"
+    rf"|(?<=[^\P{{Emoji}}0-9#*][{EMOJI_PARTS}]*)[{EMOJI_PARTS}]|(?<=[0-9#*])[{EMOJI_PARTS}](?=\u20e3)"
+)
 TOKEN_KINDS = ("multinomial", "presence", "bernoulli", "complement")
 NUMBER_KINDS = ("gaussian", "poisson", "projection")
 ALMOST_ZERO = Fraction(1, 10**700)
@@ -39,8 +49,14 @@ def category(value):
     return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
+def visible(text):
+    """Without the invisible characters that no script or emoji needs. It knows only the commoner scripts."""
+    text = IGNORABLE.sub(lambda found: found[0] if found[0] in "\u200b" + JOINERS + EMOJI_PARTS else "", text)
+    return IGNORABLE.sub(lambda found: found[0] if NEEDED.match(text, found.start()) else "", text)
+
+
 def words(text, pattern=None):
-    folded = unicodedata.normalize("NFC", text).replace("İ", "i").replace("Σ", "σ").lower()
+    folded = unicodedata.normalize("NFC", visible(text)).replace("İ", "i").replace("Σ", "σ").lower()
     pattern = SYMBOL if pattern == "(?symbols)" else pattern
     return [match[0] for match in regex.finditer(pattern or TOKEN, folded) if match[0]]
 

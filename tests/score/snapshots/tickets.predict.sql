@@ -8,7 +8,12 @@ nbsql_inputs AS NOT MATERIALIZED (
     FROM "tickets" AS nbsql_source
 ),
 nbsql_tokens_2_folded AS (
-    SELECT nbsql__row, lower(nfc_normalize(nbsql__v2)) AS doc FROM nbsql_inputs AS nbsql_documents WHERE nbsql__v2 IS NOT NULL
+    SELECT nbsql__row, lower(CASE
+        WHEN strlen(nbsql__v2) = length(nbsql__v2) THEN nbsql__v2
+        WHEN regexp_replace(nbsql__v2, '[\x{ad}\x{34f}\x{61c}\x{115f}-\x{1160}\x{17b4}-\x{17b5}\x{200e}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{206f}\x{3164}\x{fe00}-\x{fe0d}\x{feff}\x{ffa0}\x{fff0}-\x{fff8}\x{1bca0}-\x{1bca3}\x{1d173}-\x{1d17a}\x{e0000}-\x{e001f}\x{e0080}-\x{e0fff}\x{180b}-\x{180f}\x{200b}-\x{200d}\x{fe0e}-\x{fe0f}\x{e0020}-\x{e007f}]', '', 'g') = nbsql__v2
+            THEN nfc_normalize(nbsql__v2)
+        ELSE nfc_normalize(regexp_replace(regexp_replace(nbsql__v2, '[\x{ad}\x{34f}\x{61c}\x{115f}-\x{1160}\x{17b4}-\x{17b5}\x{200e}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{206f}\x{3164}\x{fe00}-\x{fe0d}\x{feff}\x{ffa0}\x{fff0}-\x{fff8}\x{1bca0}-\x{1bca3}\x{1d173}-\x{1d17a}\x{e0000}-\x{e001f}\x{e0080}-\x{e0fff}]', '', 'g'), '([\x{600}-\x{dff}\x{1800}-\x{18af}\x{a840}-\x{a8ff}\x{fb50}-\x{fdff}\x{fe70}-\x{fefc}\x{11000}-\x{11fff}\x{1e900}-\x{1e95f}][\x{180b}-\x{180f}\x{200c}-\x{200d}]+|[\x{e00}-\x{109f}\x{1780}-\x{17ff}\x{1950}-\x{19ff}\x{1a20}-\x{1aaf}\x{1b00}-\x{1b7f}\x{a980}-\x{a9ff}\x{aa60}-\x{aadf}][\x{200b}\x{180b}-\x{180f}\x{200c}-\x{200d}]+|[\x{200b}][\x{e00}-\x{109f}\x{1780}-\x{17ff}\x{1950}-\x{19ff}\x{1a20}-\x{1aaf}\x{1b00}-\x{1b7f}\x{a980}-\x{a9ff}\x{aa60}-\x{aadf}][\x{200b}\x{180b}-\x{180f}\x{200c}-\x{200d}]*|[\x{a9}\x{ae}\x{203c}\x{2049}\x{2122}\x{2139}\x{2194}-\x{2199}\x{21a9}-\x{21aa}\x{231a}-\x{2328}\x{23cf}-\x{23fa}\x{24c2}\x{25aa}-\x{27bf}\x{2934}-\x{2935}\x{2b05}-\x{2b55}\x{3030}\x{303d}\x{3297}\x{3299}\x{1f000}-\x{1faff}][\x{200d}\x{fe0e}-\x{fe0f}\x{e0020}-\x{e007f}]+|[0-9#*][\x{200d}\x{fe0e}-\x{fe0f}\x{e0020}-\x{e007f}][\x{20e3}])|[\x{180b}-\x{180f}\x{200b}-\x{200d}\x{fe0e}-\x{fe0f}\x{e0020}-\x{e007f}]', '\1', 'g'))
+    END) AS doc FROM nbsql_inputs AS nbsql_documents WHERE nbsql__v2 IS NOT NULL
 ),
 nbsql_tokens_2_words AS (
     SELECT nbsql__row, CASE WHEN strlen(doc) = length(doc) THEN string_split(regexp_replace(doc, '[^a-z0-9 ]+', ' ', 'g'), ' ')
