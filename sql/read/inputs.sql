@@ -49,7 +49,7 @@ CASE WHEN {{ x }} < {{ lowest }} THEN {{ nbsql.fail("'Column \"' || " ~ name ~ "
     {%- for feature in features | selectattr('reads', 'ne', 'members') %},
         {%- set seen = nbsql.feature_input(source, job.outline, feature) %}
         {%- set prose = nbsql.nfc_up_front() and feature.reads == 'tokens' and nbsql.model_column(source, job.outline, feature.column).type not in ('list', 'map') %}
-        {{ nbsql.nfc(seen) if prose else nbsql.flushed(seen) if feature.reads == 'number' else seen }} AS nbsql__{{ 'x' if feature.reads == 'bin' else 'v' }}{{ feature.i }}
+        {{ nbsql.as_seen(seen) if prose else nbsql.flushed(seen) if feature.reads == 'number' else seen }} AS nbsql__{{ 'x' if feature.reads == 'bin' else 'v' }}{{ feature.i }}
     {%- endfor %}
     FROM {{ source.sql }} AS nbsql_source{{ nbsql.fence() }}
 )

@@ -1,13 +1,10 @@
 {# How a text, a list or a map becomes rows of (value, amount). #}
 
-{# A token column, ready to tokenise: NULL when missing. An engine that normalises up front must drop invisible
-   characters here, before it does. #}
+{# A token column, ready to tokenise: NULL when missing. #}
 {% macro document(column) -%}
 {% if column.type == 'list' %}{{ nbsql.text_list(column.sql) }}
 {%- elif column.type == 'map' %}{{ column.sql }}
 {%- elif column.type == 'number' %}{{ nbsql.key(column) }}
-{%- elif column.type == 'text' and nbsql.nfc_up_front() -%}
-CASE WHEN {{ nbsql.is_ascii(column.sql) }} THEN {{ column.sql }} ELSE {{ nbsql.without_invisibles(column.sql) }} END
 {%- else %}{{ column.sql if column.type == 'text' else nbsql.as_text(column.sql) }}{% endif %}
 {%- endmacro %}
 

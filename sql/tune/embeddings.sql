@@ -7,9 +7,9 @@ SELECT *, unnest(coalesce(range(1, CAST({{ nbsql.setting_number('dimension') }} 
 FROM {{ candidates }}
 {%- endmacro %}
 
-{# (column_name, row_id, place, x): each number of the embeddings that `candidates` read. #}
-{% macro embedded_cells(cells, candidates) -%}
-SELECT column_name, row_id, generate_subscripts(amounts, 1) AS place, unnest(amounts) AS x
+{# The columns `keep` of `cells`, with (column_name, place, x) for each number of the embeddings that `candidates` read. #}
+{% macro embedded_cells(cells, candidates, keep) -%}
+SELECT {{ keep }}, column_name, generate_subscripts(amounts, 1) AS place, unnest(amounts) AS x
 FROM {{ cells }}
 WHERE column_name IN (SELECT column_name FROM {{ candidates }} WHERE reads = 'embedding')
 {%- endmacro %}
@@ -17,9 +17,7 @@ WHERE column_name IN (SELECT column_name FROM {{ candidates }} WHERE reads = 'em
 {# The terms (see terms.sql) of the candidates that give each dimension a Gaussian. #}
 {% macro embedding_terms(candidates, cells, sample, scored, models, classes, textbook) -%}
 {% set numbered = 'candidate * ' ~ nbsql.limits().dimensions ~ ' + place' -%}
-{% set observed -%}
-(SELECT feature AS candidate, row_id, x FROM ({{ nbsql.embedded_cells(cells, 'nbsql_embeddings') }}) JOIN nbsql_dimensions USING (column_name, place))
-{%- endset -%}
+{% set keys = 'reach, group_number, k' -%}
 {% set curves -%}
 (
     SELECT candidate, group_key, k, place AS dimension, points, centre, slope, curve
@@ -35,7 +33,13 @@ WITH nbsql_embeddings AS MATERIALIZED (
 nbsql_dimensions AS MATERIALIZED (
     SELECT candidate, column_name, place, kind, settings, {{ numbered }} AS feature FROM ({{ nbsql.by_dimension('nbsql_embeddings') }})
 ),
-{{ nbsql.fold_curves(nbsql.candidate_features('(SELECT feature AS candidate, kind, settings FROM nbsql_dimensions)', textbook), observed, sample, models, classes) }},
+nbsql_sample_numbers AS MATERIALIZED (
+    {{ nbsql.embedded_cells('(FROM ' ~ cells ~ ' JOIN ' ~ sample ~ ' USING (row_id))', 'nbsql_embeddings', keys ~ ', weight') }}
+),
+nbsql_sample_moments AS MATERIALIZED ({{ nbsql.weighted_moments('nbsql_sample_numbers', keys ~ ', column_name, place', 'weight') }}),
+{{ nbsql.fold_curves(
+    nbsql.candidate_features('(SELECT feature AS candidate, kind, settings FROM nbsql_dimensions)', textbook),
+    'FROM nbsql_sample_moments JOIN nbsql_dimensions USING (column_name, place)', models, classes) }},
 nbsql_lines AS MATERIALIZED ({{ nbsql.embedding_lines(curves, ['candidate']) }}),
 nbsql_embedded_rows AS (
     SELECT candidate, row_id, {{ nbsql.from_anchors('amounts', 'anchors') }} AS zs, {{ nbsql.squared('zs') }} AS squared_zs, {{ nbsql.presences('amounts') }} AS presences

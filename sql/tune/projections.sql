@@ -31,13 +31,13 @@ WHERE (SELECT count(*) >= 2 FROM ({{ nbsql.projected_views(views) }}))
 WITH nbsql_projected_views AS MATERIALIZED (
     FROM ({{ nbsql.projected_views(candidates) }}) WHERE EXISTS (FROM {{ candidates }} WHERE kind = 'projection')
 ),
-nbsql_projected_numbers AS NOT MATERIALIZED (
+nbsql_projected_numbers AS MATERIALIZED (
     SELECT dimension, row_id, x
     FROM {{ observed }}
     JOIN nbsql_projected_views USING (candidate)
     UNION ALL
     SELECT dimension, row_id, x
-    FROM ({{ nbsql.embedded_cells(cells, candidates) }})
+    FROM ({{ nbsql.embedded_cells(cells, candidates, 'row_id') }})
     JOIN nbsql_projected_views USING (column_name, place)
 ),
 nbsql_scales AS (
@@ -93,7 +93,7 @@ WITH nbsql_some_rows AS MATERIALIZED (
 nbsql_deviations AS (
     SELECT
         left_out, dimension,
-        list(CAST(coalesce((z - mean) * sqrt(weight), 0) AS DOUBLE) ORDER BY row_id) AS deviations,
+        {{ nbsql.ordered_list('CAST(coalesce((z - mean) * sqrt(weight), 0) AS DOUBLE)', 'row_id') }} AS deviations,
         sum({{ nbsql.as_float('weight') }}) AS n
     FROM {{ numbers }}
     JOIN nbsql_some_rows USING (row_id)
@@ -231,7 +231,7 @@ nbsql_settings AS (
     SELECT
         'loading' AS part,
         hash(left_out, candidate, dimension) AS feature,
-        candidate * 1000 + direction AS value,
+        hash(left_out, candidate, direction) AS value,
         loading AS n
     FROM {{ loadings }}
 ),

@@ -196,17 +196,12 @@ FROM (
 LEFT JOIN nbsql_value_lookup USING (group_key, candidate, value)
 {%- endmacro %}
 
-{# CTEs that end in nbsql_curves, for the `features` of nbsql.candidate_features, from `observed` (candidate, row_id, x). #}
-{% macro fold_curves(features, observed, sample, models, classes) -%}
-nbsql_sample_numbers AS NOT MATERIALIZED (
-    SELECT candidate AS feature, reach, group_number, k, weight, x
-    FROM {{ observed }}
-    JOIN {{ sample }} USING (row_id)
-    WHERE x IS NOT NULL
-),
+{# CTEs that end in nbsql_curves, for the `features` of nbsql.candidate_features, from the query `moments` (feature, reach, group_number, k,
+   n, mean, m2). #}
+{% macro fold_curves(features, moments, models, classes) -%}
 nbsql_fold_model AS MATERIALIZED (
     SELECT 'moments' AS part, {{ nbsql.model_group('left_out') }} AS group_key, feature, k AS class_label, n, mean, m2
-    FROM ({{ nbsql.weighted_moments('nbsql_sample_numbers', 'feature, reach, group_number, k', 'weight') }})
+    FROM ({{ moments }})
     JOIN (SELECT DISTINCT left_out FROM {{ models }}) ON {{ nbsql.may_be_counted('left_out') }}
 ),
 nbsql_features AS MATERIALIZED ({{ features }}),
@@ -217,7 +212,14 @@ nbsql_features AS MATERIALIZED ({{ features }}),
 
 {# Candidates that read a number, from `observed` (candidate, row_id, x). #}
 {% macro number_points(candidates, observed, sample, scored, models, classes, textbook) -%}
-WITH {{ nbsql.fold_curves(nbsql.candidate_features(candidates, textbook), observed, sample, models, classes) }},
+{% set moments = nbsql.weighted_moments('nbsql_sample_numbers', 'feature, reach, group_number, k', 'weight') -%}
+WITH nbsql_sample_numbers AS NOT MATERIALIZED (
+    SELECT candidate AS feature, reach, group_number, k, weight, x
+    FROM {{ observed }}
+    JOIN {{ sample }} USING (row_id)
+    WHERE x IS NOT NULL
+),
+{{ nbsql.fold_curves(nbsql.candidate_features(candidates, textbook), moments, models, classes) }},
 nbsql_curve_lookup AS (
     SELECT
         group_key,
