@@ -46,6 +46,7 @@ class Source:
     in_fixed_order: bool = True
     categories: frozenset[str] = frozenset()  # columns that are declared as such, whatever their values' type
     as_typed: Mapping[str, str] = field(default_factory=dict)  # for a column of a text file, a hidden one of its cells
+    fields: Mapping[str, Any] = field(default_factory=dict)  # from nbsql.found_fields
 
     @property
     def files(self) -> frozenset[str]:

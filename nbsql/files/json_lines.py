@@ -12,8 +12,10 @@ from nbsql.files.options import MOST_COLUMNS, Ask, Selection, Wanted, shown
 from nbsql.files.paths import File
 from nbsql.render import literal, macros
 
-TOKENS = [  # what a key holds, what may be inside that, and its type
+TYPED = [  # what a key holds, what may be inside that, and its type; other objects stay JSON, and have fields
     ({"ARRAY"}, {"NULL", "VARCHAR"}, "VARCHAR[]"),
+    ({"ARRAY"}, {"NULL", "BIGINT", "UBIGINT"}, "BIGINT[]"),
+    ({"ARRAY"}, {"NULL", "BIGINT", "UBIGINT", "DOUBLE"}, "DOUBLE[]"),
     ({"OBJECT"}, {"NULL", "BIGINT", "UBIGINT"}, "MAP(VARCHAR, BIGINT)"),
     ({"OBJECT"}, {"NULL", "BIGINT", "UBIGINT", "DOUBLE"}, "MAP(VARCHAR, DOUBLE)"),
 ]
@@ -36,14 +38,11 @@ def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> S
 
     for (name, (_, kinds, inner)), cell, found in zip(keys.items(), cells.values(), verdicts, strict=True):
         if name in nested:
-            fitting = [kind for outer, allowed, kind in TOKENS if kinds == outer and inner <= allowed]
-            tokens = fitting and wanted.types.get(name.lower(), "text") == "text"
-            if not tokens and wanted.used(name):
-                fault = "holds nested values, which can be read only as tokens: lists of strings, or maps to counts"
-                raise NbsqlError(
-                    f"Key {shown(name)} of {source} {fault}. Flatten it, or name it in exclude (--exclude)."
-                )
-            selection.values[name] = f"CAST({cell} AS {fitting[0]})" if tokens else cell
+            fitting = [kind for outer, allowed, kind in TYPED if kinds == outer and inner <= allowed]
+            if not fitting and kinds != {"OBJECT"} and wanted.used(name):
+                fault = "holds nested values that are not all objects, lists of strings or lists of numbers"
+                raise NbsqlError(f"Key {shown(name)} of {source} {fault}. Name it in exclude (--exclude).")
+            selection.values[name] = f"CAST({cell} AS {fitting[0]})" if fitting else cell
         else:
             selection.values[name] = scan.converted(name, cell, found)
             if wanted.copied_to == "CSV" or (wanted.copied_to and kinds == {"VARCHAR"}):

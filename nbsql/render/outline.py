@@ -9,9 +9,12 @@ from nbsql.render.loader import macros
 
 class Column(NamedTuple):
     name: str
-    declared: str  # the engine's name for its type
+    declared: str  # the engine's name for its type, in capitals
+    spelt: str  # the same as the engine spells it
     type: str  # one of nbsql.type_names
     family: str
+    path: tuple[str, ...]  # with `pointer`, for nbsql.cell
+    pointer: str | None
 
 
 class Row(NamedTuple):

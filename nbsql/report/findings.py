@@ -41,8 +41,7 @@ class Findings:
         self.label, self.kinds, self.by, self.classes = outline.label, outline.kinds, outline.by, rows.classes
         self.file_name, self.positive, self.cautions = rows.file_name, positive, cautions
         # Rows count by the model's weight column if the source has it.
-        weight = rows.opened.columns.get((outline.weight_column or "").lower())
-        self.weight = weight.name if weight else None
+        self.weight = outline.weight_column if outline.weight_column and rows.has(outline.weight_column) else None
 
         [self.metrics] = rows.fetch("FROM nbsql_result", rows.apply("evaluate", positive=key))
         self.ranking = None if key is None else Ranking.of(rows, key)

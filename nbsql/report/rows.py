@@ -46,6 +46,9 @@ class Rows:
         """The relation that one of the model's verbs gives for these rows."""
         return self.model.apply(verb, self._source, {**options, **self._options})
 
+    def has(self, column: str) -> bool:
+        return self.engine.sql.column_or_none(self.opened, column) is not None
+
     def key(self, name: str) -> str:
         """One of `classes`, as an option names it."""
         return self.outline.classes[self.classes.index(name)]
@@ -94,8 +97,7 @@ class RemoteRows(Rows):
         return self._fetched(self.engine.sql.surest_mistakes(job, 1000), job.objects)
 
     def _needed(self) -> list[str]:
-        columns = self.opened.columns
-        return [columns[name.lower()].name for name in self.outline.types if name.lower() in columns]
+        return [name for name in self.outline.types if self.has(name)]
 
     def _fetched(self, sql: str, objects: Objects) -> Rows:
         return Rows(replace(self.model, engine=self.engine.local), self.engine.table(sql, objects).arrow, {})

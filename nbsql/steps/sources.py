@@ -1,6 +1,7 @@
 """Opens a source with the types that its options, or a model, call for."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from nbsql.engines import Engine, Source, Wanted
@@ -42,7 +43,7 @@ def as_learnt(
         is_boolean=is_boolean,
         copied_to=text_format(options.get("into")),
     )
-    return engine.source(source, wanted)
+    return _with_fields(engine, engine.source(source, wanted), options, outline)
 
 
 def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Source:
@@ -61,4 +62,9 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
         return name.lower() in roles or (name.lower() not in excluded and (not chosen or name.lower() in chosen))
 
     codes = named(options, "label", "by", "fold_column", "split_by", "batch")
-    return engine.source(source, Wanted(reading(options), texts, used, codes | categories, categories))
+    wanted = Wanted(reading(options), texts, used, codes | categories, categories)
+    return _with_fields(engine, engine.source(source, wanted), options, None)
+
+
+def _with_fields(engine: Engine, source: Source, options: Mapping[str, Any], learnt: Outline | None) -> Source:
+    return replace(source, fields=engine.sql.found_fields(source, options, engine.asking(source), learnt))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from nbsql.render import Column, macros
+from nbsql.render import macros
 from nbsql.steps.counting import Counting
 from nbsql.tuning.workspace import Workspace, listed
 
@@ -24,9 +25,9 @@ class Survey:
         return listed(self._rows("class_sizes"), class_key="VARCHAR", n="DOUBLE")
 
     def lengths(self) -> str:
-        outline, columns = self.planned.outline, self.planned.source.columns
+        outline, column = self.planned.outline, partial(self.planned.engine.sql.column_or_none, self.planned.source)
         names = list(dict.fromkeys(feature.column for feature in outline.features))
-        found = self._by_column("mean_lengths", [name for name in names if _has_length(columns[name.lower()])])
+        found = self._by_column("mean_lengths", [name for name in names if macros().has_length(column(name))])
         rows = ((name, outline.types[name], found.get(name)) for name in names)
         return listed(rows, column_name="VARCHAR", family="VARCHAR", length="DOUBLE")
 
@@ -65,8 +66,3 @@ class Survey:
         """For a macro that gives one row, with a figure for each of these columns."""
         batches = (names[start : start + _COLUMNS_AT_ONCE] for start in range(0, len(names), _COLUMNS_AT_ONCE))
         return dict(zip(names, (figure for batch in batches for figure in self._rows(macro, batch)[0]), strict=True))
-
-
-def _has_length(column: Column) -> bool:
-    may_be_code = column.family == "number" and bool(macros().long_digits(column.declared))
-    return may_be_code or column.family in ("text", "list", "map")

@@ -32,9 +32,10 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> dic
     """A zone is in a frame's types, in a Parquet file's, or in offsets written as text."""
     duck, times = planned.engine.local, [name for name, family in planned.outline.types.items() if family == "time"]
     is_file, zones = planned.source.is_file, dict[str, str]()
-    texts = [name for name in times if planned.source.columns[name.lower()].type == "text"]
-    for name in texts:
-        zones |= _as_written(planned.engine, planned.source, name, name)
+    for name in times:
+        column = planned.engine.sql.model_column(planned.source, planned.outline, name)
+        if column["type"] == "text":
+            zones |= _as_written(planned.engine, planned.source, name, column["sql"])
     if times and is_file and not planned.source.sql.startswith("read_parquet"):
         typed = duck.source(source, Wanted(reading(options), used=lambda name: name in times, copied_to="CSV"))
         for name in typed.as_typed.keys() & times:
@@ -47,8 +48,7 @@ def _zones(planned: Counting, source: object, options: Mapping[str, Any]) -> dic
     return zones
 
 
-def _as_written(engine: Engine, source: Source, name: str, column: str) -> dict[str, str]:
-    cell = engine.sql.identifier(column)
+def _as_written(engine: Engine, source: Source, name: str, cell: str) -> dict[str, str]:
     query = f"SELECT trim({cell}) AS cell FROM {source.sql} AS nbsql_source WHERE {cell} IS NOT NULL LIMIT {_MOST_ROWS}"
     fitting = macros().written_zones(f"(SELECT {literal(name)} AS name, cell FROM nbsql_written)")
     return dict(engine.local.rows(*over(engine.local, fitting, nbsql_written=engine.table(query, source.objects))))

@@ -16,7 +16,7 @@
 {% macro next_format(model) -%}
 SELECT 'format' AS part, '' AS feature, CASE WHEN count(CASE part WHEN 'format' THEN 1 END) > 0 THEN 'rounded' ELSE '' END AS value,
         CASE WHEN count(CASE WHEN part <> 'format' THEN 1 END) > 0 THEN {{ nbsql.real(3) }} ELSE {{ nbsql.real(2) }} END AS n
-    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }} OR part IN ({{ nbsql.format_3_parts() }})
+    FROM {{ model }} WHERE {{ nbsql.rounds_keys() }} OR part IN ({{ nbsql.format_3_parts() }}) OR part = 'type' AND value = 'clock'
 {%- endmacro %}
 
 {# The rows of `select`, a model with one format row (in each batch), with their number written into that row.

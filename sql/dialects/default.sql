@@ -86,6 +86,15 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__in_order(x, place) %}array_agg({{ x }} ORDER BY {{ place }}){% endmacro %}
 {% macro default__size(list) %}cardinality({{ list }}){% endmacro %}
 
+{% macro default__struct_field(struct, name) %}({{ struct }}).{{ nbsql.identifier(name) }}{% endmacro %}
+{# Formats for what sql/read/objects.sql does with JSON, or none if nbsql reads no JSON on this engine.
+     cast                          an object or a map as JSON
+     is_object, has_only_numbers   tests of a value
+     fields, nodes                 the lists of an object's keys, and of its values
+     list, map                     the text of an array as a list of texts, and that of an object as a map to counts
+   An engine that has them also defines json_text, which gives the text of the value under some keys. #}
+{% macro default__json_spellings() %}{{ return(none) }}{% endmacro %}
+
 {% macro default__unnest(names, lists) -%}
 {% for name in names %}unnest({{ lists[loop.index0] }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %}
 {%- endmacro %}

@@ -72,6 +72,20 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
 {% macro duckdb__map_tokens(map) %}CAST(map_keys({{ map }}) AS VARCHAR[]){% endmacro %}
 {% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
 
+{% macro duckdb__json_spellings() %}{{ return({
+    'cast': 'to_json(%s)',
+    'is_object': "starts_with(%s, '{')",
+    'has_only_numbers': "list_has_all(['NULL', 'BIGINT', 'UBIGINT', 'DOUBLE'], json_type(%s, '$.*'))",
+    'fields': 'json_keys(%s)',
+    'nodes': "json_extract(%s, '$.*')",
+    'list': 'CAST(CAST(%s AS JSON) AS VARCHAR[])',
+    'map': 'CAST(CAST(%s AS JSON) AS MAP(VARCHAR, DOUBLE))',
+}) }}{% endmacro %}
+{% macro duckdb__json_text(json, keys) -%}
+{% set pointer %}{% for key in keys %}/{{ key | replace('~', '~0') | replace('/', '~1') }}{% endfor %}{% endset -%}
+json_extract_string({{ json }}, {{ nbsql.literal(pointer or '$') }})
+{%- endmacro %}
+
 {# The rows of `query`, which are few. DuckDB's estimate for a chain of joins can be billions, and it would then hold the source in
    memory to pass these by it. #}
 {% macro few(query) %}SELECT nbsql__few.* FROM (SELECT unnest(list(nbsql_few)) AS nbsql__few FROM ({{ query }}) AS nbsql_few){% endmacro %}

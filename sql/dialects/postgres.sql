@@ -17,7 +17,7 @@
 {% macro postgres__as_real(x) %}CAST({{ x }} AS FLOAT8){% endmacro %}
 {% macro postgres__type_aliases() %}{{ return({'json': 'map', 'jsonb': 'map'}) }}{% endmacro %}
 {% macro postgres__column_listing(relation) -%}
-SELECT CAST(a.attname AS TEXT) AS name, CASE WHEN t.typtype = 'e' THEN 'enum' ELSE format_type(coalesce(nullif(t.typbasetype, 0), t.oid), NULL) END AS type
+SELECT CAST(a.attname AS TEXT) AS name, CASE WHEN t.typtype = 'e' THEN 'enum' WHEN t.typtype = 'c' THEN 'record' ELSE format_type(coalesce(nullif(t.typbasetype, 0), t.oid), NULL) END AS type
 FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = a.atttypid
 WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else relation.render()) }} AS REGCLASS) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum
 {%- endmacro %}
@@ -106,6 +106,17 @@ ARRAY(SELECT concat_ws({{ separator }}{% for i in range(length) %}, t{{ i }}{% e
 {% macro postgres__map_amounts(map) -%}
 ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map }} AS JSONB)) AS nbsql_entry)
 {%- endmacro %}
+
+{% macro postgres__json_spellings() %}{{ return({
+    'cast': 'to_jsonb(%s)',
+    'is_object': "jsonb_typeof(%s) = 'object'",
+    'has_only_numbers': "jsonb_path_exists(%s, 'strict $ ? (!exists(@.* ? (@.type() != \"number\" && @.type() != \"null\")))')",
+    'fields': 'ARRAY(SELECT key FROM jsonb_each(%s))',
+    'nodes': 'ARRAY(SELECT value FROM jsonb_each(%s))',
+    'list': 'CASE WHEN %s IS NOT NULL THEN ARRAY(SELECT jsonb_array_elements_text(CAST(%s AS JSONB))) END',
+    'map': 'CAST(%s AS JSONB)',
+}) }}{% endmacro %}
+{% macro postgres__json_text(json, keys) %}({{ json }} #>> CAST(ARRAY[{{ nbsql.literals(keys) }}] AS TEXT[])){% endmacro %}
 
 {# There is no SELECT * EXCEPT, so the input row travels as one value. #}
 {% macro postgres__crowded(columns) %}{{ return(columns > 200) }}{% endmacro %}

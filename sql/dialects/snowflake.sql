@@ -30,3 +30,5 @@ SELECT * EXCLUDE ({{ names | join(', ') }}) FROM (
 {{ query }}
 )
 {%- endmacro %}
+
+{% macro snowflake__struct_field(struct, name) %}{{ nbsql.refuse('A field of a struct cannot be translated to snowflake. Select it as a column, under its dotted name.') }}{% endmacro %}

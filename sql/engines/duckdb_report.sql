@@ -113,6 +113,11 @@ ORDER BY round(share, 12) DESC, feature
 LIMIT 12
 {%- endmacro %}
 
+{# A number that a result has kept, under its own name even if it was a field. #}
+{% macro kept_number(source, outline, name) -%}
+{{ nbsql.number(nbsql.readable(nbsql.retyped(nbsql.column(source, name, 'the model needs it'), path=[name], pointer=none), outline.types[name])) }}
+{%- endmacro %}
+
 {# Of explain per column, for the class `label`: the median contribution, y, of each of the `columns`. That is in 24
    quantiles of x for those among `numbers`, and otherwise for each of the 8 commonest values. #}
 {% macro report_effects(source, outline, label, columns, numbers, own) -%}
@@ -121,7 +126,7 @@ WITH nbsql_terms AS (
         {{ own }}feature AS name,
         CASE {{ own }}feature WHEN '' THEN 0e0
             {%- for name in numbers %}
-            WHEN {{ nbsql.literal(name) }} THEN {{ nbsql.number(nbsql.model_column(source, outline, name)) }}
+            WHEN {{ nbsql.literal(name) }} THEN {{ nbsql.kept_number(source, outline, name) }}
             {%- endfor %}
         END AS x,
         CASE WHEN NOT {{ nbsql.text_among(own ~ 'feature', numbers) }} THEN {{ own }}value END AS value,
@@ -152,7 +157,7 @@ WITH nbsql_predicted AS (
         {{ nbsql.literal(classes[0]) if rare else 'CAST(' ~ own ~ 'prediction AS VARCHAR)' }} AS class_label,
         {{ 'percent_rank() OVER (ORDER BY round(' ~ own ~ 'score, 12) DESC NULLS LAST) <= 0.1' if rare else 'true' }} AS is_chosen,
         {{ own }}reasons AS reasons,
-        CAST([{% for name in numbers %}{{ nbsql.number(nbsql.model_column(source, outline, name)) }}{{ ', ' if not loop.last else '' }}{% endfor %}] AS DOUBLE[]) AS xs
+        CAST([{% for name in numbers %}{{ nbsql.kept_number(source, outline, name) }}{{ ', ' if not loop.last else '' }}{% endfor %}] AS DOUBLE[]) AS xs
     FROM nbsql_result AS nbsql_source
 ),
 nbsql_numbers AS (
@@ -193,7 +198,7 @@ ORDER BY share DESC, words
 {# The `columns` of so many rows of a source, the same ones each time. #}
 {% macro report_sample(source, columns, size) -%}
 FROM (
-    SELECT {% for name in columns %}{{ nbsql.identifier(name) }}{{ ', ' if not loop.last else '' }}{% endfor %}
+    SELECT {{ nbsql.named_cells(source, columns) }}
     FROM {{ source.sql }} AS nbsql_source
 )
 USING SAMPLE reservoir({{ size }} ROWS) REPEATABLE (1)
@@ -204,11 +209,11 @@ USING SAMPLE reservoir({{ size }} ROWS) REPEATABLE (1)
    compares them: a file may spell 1 as 1.0, or Yes as true. `labels` is a query of nbsql_labels. #}
 {% macro report_mistakes(source, outline, labels, columns, own) -%}
 {% set truth, most = nbsql.truth(source, outline), 4 -%}
-{% set cells %}{% for name in columns %}nbsql_source.{{ nbsql.identifier(name) }}{{ ', ' if not loop.last else '' }}{% endfor %}{% endset -%}
+{% set cells = nbsql.each(nbsql.named_by(source, columns), nbsql.cell) | join(', ') -%}
 WITH nbsql_labels AS ({{ labels }}),
 nbsql_wrong AS (
     SELECT DISTINCT
-        {{ cells ~ ',' if columns else '' }}
+        {{ nbsql.named_cells(source, columns) ~ ',' if columns else '' }}
         hash({{ cells or 0 }}) AS {{ own }}hash,
         coalesce(CAST(a.class_label AS VARCHAR), {{ truth.nbsql__actual_key }}) AS {{ own }}actual,
         CAST(p.class_label AS VARCHAR) AS {{ own }}chosen,

@@ -7,7 +7,7 @@
 SELECT
     format_type(given.oid, NULL) AS type,
     format_type(given.oid, given.modifier) AS full_type,
-    pg_type.typtype = 'e' AS is_enum
+    CASE pg_type.typtype WHEN 'e' THEN 'enum' WHEN 'c' THEN 'record' END AS sort
 FROM unnest(CAST(ARRAY{{ oids }} AS oid[]), CAST(ARRAY{{ modifiers }} AS int[]))
     WITH ORDINALITY AS given(oid, modifier, position)
 JOIN pg_type USING (oid)

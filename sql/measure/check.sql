@@ -178,7 +178,7 @@ nbsql_overlaps AS (
 {% for name, field in {'column_name': 'column', 'kind': 'kind', 'reads': 'reads'}.items() -%}
     {% do lists.update({name: nbsql.each(features | map(attribute=field), nbsql.literal)}) -%}
 {% endfor -%}
-{% set segment = options.get('segment') is not none and 'nbsql_source.' ~ nbsql.identifier(nbsql.column(job.source, options.segment, 'named as segment').name) -%}
+{% set segment = options.get('segment') is not none and nbsql.cell(nbsql.column(job.source, options.segment, 'named as segment')) -%}
 {% set group = nbsql.segment_group(segment) if segment else nbsql.as_text("''") -%}
 {#- The model's own groups are pooled, but their columns must be there. -#}
 {% do nbsql.group_key(job.source, job.outline) -%}

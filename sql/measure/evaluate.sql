@@ -115,7 +115,7 @@ ORDER BY a.k NULLS LAST, a.class_key, p.k NULLS LAST, p.class_key
 
 {% macro measure_query(job, verb, options, least, may_be_empty) -%}
 {% set truth, segment = nbsql.truth(job.source, job.outline), options.get('segment') -%}
-{% if segment is not none %}{% do truth.update({'nbsql__fold': 'nbsql_source.' ~ nbsql.identifier(nbsql.column(job.source, segment, 'named as segment').name)}) %}{% endif -%}
+{% if segment is not none %}{% do truth.update({'nbsql__fold': nbsql.cell(nbsql.column(job.source, segment, 'named as segment'))}) %}{% endif -%}
 {% set scored = nbsql.scored(job, none, true, truth) if verb != 'thresholds'
     else nbsql.scored(job, none, false, truth, [{'k': job.positive or 2}]) ~ ',\n' ~ nbsql.picked_scores(job.positive or 2, truth) -%}
 {% set outcomes = nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none, '0' if segment is none else 'nbsql__fold', least=least) -%}

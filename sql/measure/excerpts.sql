@@ -15,7 +15,7 @@ ORDER BY r.nbsql__turn, r.nbsql__probability DESC LIMIT {{ most }}
 {# The columns `names` of so many rows, drawn at random. #}
 {% macro some_rows(source, names, most) -%}
 {% set columns = nbsql.each(names, nbsql.identifier) | join(', ') -%}
-SELECT {{ columns }} FROM (SELECT {{ columns }}, {{ nbsql.draw(source, 1) }} AS nbsql__draw FROM {{ source.sql }} AS nbsql_source) AS nbsql_drawn
+SELECT {{ columns }} FROM (SELECT {{ nbsql.named_cells(source, names) }}, {{ nbsql.draw(source, 1) }} AS nbsql__draw FROM {{ source.sql }} AS nbsql_source) AS nbsql_drawn
 ORDER BY nbsql__draw LIMIT {{ most }}
 {%- endmacro %}
 

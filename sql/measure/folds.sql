@@ -23,13 +23,14 @@ CAST(({{ place }} + {{ nbsql.from_hex("'0000000' || substr(" ~ nbsql.md5_hex(run
 
 {# The same for rows that have no order, on any engine. Each class is dealt in the order of a digest of its rows. #}
 {% macro with_unordered_folds(source, label, folds, seed) -%}
-{% set names, class = nbsql.quoted_names(source), nbsql.identifier(nbsql.column(source, label, 'the label').name) -%}
-{% set whole %}{{ nbsql.literal(seed) }}{% for some in source.columns.values() | batch(50) %}
-            || concat_ws('|'{% for column in some %}, {{ nbsql.any_text(nbsql.identifier(column.name), column.type) }}{% endfor %}){% endfor %}{% endset -%}
+{% set names, class = nbsql.quoted_names(source), nbsql.cell(nbsql.column(source, label, 'the label')) -%}
+{% set columns = source.columns.values() | list -%}
+{% set whole %}{{ nbsql.literal(seed) }}{% for some in (columns + nbsql.struct_fields(columns)) | batch(50) %}
+            || concat_ws('|'{% for column in some %}, {{ nbsql.any_text(nbsql.cell(column), column.type) }}{% endfor %}){% endfor %}{% endset -%}
 (SELECT {{ names }}, {{ nbsql.fold_of('nbsql__place', folds, seed) }} AS nbsql__fold FROM (
     SELECT *, row_number() OVER (PARTITION BY {{ class }} ORDER BY {{ nbsql.md5_hex(whole) }}) - 1
         + {{ nbsql.from_hex("'0000000000' || substr(" ~ nbsql.md5_hex('coalesce(' ~ nbsql.as_text(class) ~ ", '')") ~ ', 1, 5)') }} * {{ folds }} AS nbsql__place
-    FROM {{ source.sql }} AS nbsql_dealt
+    FROM {{ source.sql }} AS nbsql_source
 ) AS nbsql_placed)
 {%- endmacro %}
 

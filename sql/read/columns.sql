@@ -1,6 +1,7 @@
 {# A source's columns, where the front has looked them up. A source has:
      sql         what follows FROM
      columns     each column by its lower-cased name, from nbsql.describe; empty if unknown, as in an exported query
+     fields      those within its structs and objects, once nbsql.found_fields has looked for them
      row_id      an expression that rises with the input's order and is the same on every scan, if it has one
      may_change  whether each scan may give other rows, if the front has asked (see steadiness.sql)
      categories  the columns that are categorical unless the user says otherwise
@@ -8,7 +9,7 @@
 
 {% macro refuse(message) %}{{ exceptions.raise_compiler_error(message) }}{% endmacro %}
 
-{# Each type of column, with its names in every engine, by their first word. Any other scalar (UUID, TIME, ...) has the
+{# Each type of column, with its names in every engine, by their first word. Any other scalar (UUID, JSON, ...) has the
    type `other`, and is read through its text. #}
 {% macro type_names() %}{{ return({
     'text': ['varchar', 'text', 'string'],
@@ -19,24 +20,26 @@
     'number': ['float', 'real', 'double', 'decimal', 'numeric'],
     'time': ['date', 'timestamp', 'timestamp_s', 'timestamp_ms', 'timestamp_ns', 'timestamp_ntz'],
     'instant': ['timestamptz', 'timestamp_ltz'],
+    'clock': ['time', 'timetz', 'time_ns'],
     'list': ['array'],
     'map': ['map'],
     'unusable': ['struct', 'union', 'blob', 'bytea', 'binary', 'variant', 'geometry', 'interval'],
 }) }}{% endmacro %}
 
 {# What a model remembers of a column's type: enough to read a later file the same way.
-   either_time is a date or timestamp that may or may not have a zone. A list of fractions has a family of its own, embedding. #}
+   either_time is a date or timestamp that may or may not have a zone, and a clock is a time of day. A list of fractions has a family of its own, embedding. #}
 {% macro families() %}{{ return({
     'text': 'text', 'enum': 'text', 'other': 'text', 'boolean': 'boolean', 'integer': 'number', 'number': 'number',
-    'time': 'time', 'instant': 'time', 'either_time': 'time', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
+    'time': 'time', 'instant': 'time', 'either_time': 'time', 'clock': 'clock', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
 }) }}{% endmacro %}
 
 {# Numbers pass everywhere because a column of nothing but missing values usually arrives as numbers. #}
 {% macro readable_as() %}{{ return({
-    'text': ['text', 'number', 'boolean', 'time', 'list', 'embedding', 'map'],
+    'text': ['text', 'number', 'boolean', 'time', 'clock', 'list', 'embedding', 'map'],
     'number': ['number', 'text', 'boolean'],
     'boolean': ['boolean', 'text', 'number'],
     'time': ['time', 'text', 'number'],
+    'clock': ['clock', 'text', 'number'],
     'list': ['list', 'embedding', 'map', 'text', 'number'],
     'map': ['list', 'embedding', 'map', 'text', 'number'],
     'embedding': ['embedding', 'list', 'text', 'number'],
@@ -58,10 +61,11 @@
 {% macro caseless(name) %}replace({{ nbsql.lower_case(name) }}, 'ς', 'σ'){% endmacro %}
 {% macro caseless_name(name) %}{{ name | replace('İ', 'i') | lower | replace('ς', 'σ') }}{% endmacro %}
 
+{# A column. Its type is `declared` in capitals, and `spelt` as the engine does. `path` and `pointer` say where a field is: see nbsql.cell. #}
 {% macro described_column(name, declared) %}
     {% set type = nbsql.column_type(declared | lower) %}
     {% set family = 'embedding' if type == 'list' and nbsql.lists_fractions(declared | lower) else nbsql.families()[type] %}
-    {{ return({'name': name, 'declared': declared | upper, 'type': type, 'family': family}) }}
+    {{ return({'name': name, 'declared': declared | upper, 'spelt': declared, 'type': type, 'family': family, 'path': (name,), 'pointer': none}) }}
 {% endmacro %}
 
 {# A source's `columns`, from pairs of a name and the engine's name for its type. #}
@@ -70,7 +74,7 @@
     {% for name, declared in pairs %}
         {% if seen.setdefault(name | lower if name.isascii() else nbsql.caseless_name(name), loop.index) != loop.index %}{{ nbsql.refuse(nbsql.named_twice(name)) }}{% endif %}
         {% if (name | lower).startswith('nbsql__') %}{{ nbsql.refuse(nbsql.reserved(name)) }}{% endif %}
-        {% do found.update({name | lower: dict(alike.get(declared) or alike.setdefault(declared, nbsql.described_column(name, declared)), name=name)}) %}
+        {% do found.update({name | lower: dict(alike.get(declared) or alike.setdefault(declared, nbsql.described_column(name, declared)), name=name, path=(name,))}) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
@@ -83,12 +87,13 @@
 {% macro not_single(name) %}Column "{{ name }}" holds several values a row, but the model learnt it as a category.{% endmacro %}
 {% macro clash(name) %}The input already has a column "{{ name }}". Pass prefix (--prefix), such as nb_, to rename the new columns.{% endmacro %}
 
-{# The column of that name, ignoring case, or none. #}
+{# The column or field of that name, ignoring case, or none. #}
 {% macro column_or_none(source, name) %}
+    {% if name | lower in source.fields %}{{ return(source.fields[name | lower]) }}{% endif %}
     {% if name | lower in source.columns %}{{ return(source.columns[name | lower]) }}{% endif %}
     {% set wanted = nbsql.caseless_name(name) %}
-    {% for column in source.columns.values() if nbsql.caseless_name(column.name) == wanted %}{{ return(column) }}{% endfor %}
-    {{ return(none) }}
+    {% for column in nbsql.columns_and_fields(source).values() if nbsql.caseless_name(column.name) == wanted %}{{ return(column) }}{% endfor %}
+    {{ return(nbsql.field_or_none(source, name) if '.' in wanted else none) }}
 {% endmacro %}
 
 {# The same, or an error, in which `role` says what the column was wanted for. #}
@@ -99,18 +104,18 @@
 
 {# A column as the macros of values.sql take it, to be read as the family `wanted`. #}
 {% macro readable(column, wanted, words={}, rounded=false) %}
-    {% set sql = 'nbsql_source.' ~ nbsql.identifier(column.name) %}
+    {% set sql = nbsql.cell(column) %}
     {% set sql = nbsql.uncollated(sql, column.declared) if column.type == 'text' else sql %}
     {% set sql = 'CAST(' ~ sql ~ ' AS REAL[])' if column.type == 'list' and nbsql.is_pgvector(column.declared | lower) else sql %}
-    {{ return({'name': column.name, 'family': column.family, 'sql': nbsql.no_number(sql, column.name) if wanted == 'time' and column.family == 'number' else sql,
+    {{ return({'name': column.name, 'family': column.family, 'sql': nbsql.no_number(sql, column.name) if wanted in ('time', 'clock') and column.type in ('integer', 'number') else sql,
         'type': column.type, 'wanted': wanted, 'words': words, 'digits': none if rounded else nbsql.long_digits(column.declared)}) }}
 {% endmacro %}
 
 {# A column that a model uses. Where the source's columns are unknown, it is taken to have the type that the model learnt. #}
 {% macro model_column(source, outline, name, role='the model needs it') %}
     {% set wanted = outline.types[name] %}
-    {% set found = nbsql.column(source, name, role) if source.columns else
-        {'name': name, 'declared': '', 'type': {'time': 'either_time', 'text': 'other', 'embedding': 'list'}.get(wanted, wanted), 'family': wanted} %}
+    {% set found = nbsql.as_learnt(nbsql.column(source, name, role), wanted, name == outline.label) if source.columns else
+        {'name': name, 'path': [name], 'pointer': none, 'declared': '', 'type': {'time': 'either_time', 'text': 'other', 'embedding': 'list'}.get(wanted, wanted), 'family': wanted} %}
     {% if found.family not in nbsql.readable_as()[wanted] %}{{ nbsql.refuse(nbsql.wrong_type(found.name, found.declared, wanted)) }}{% endif %}
     {{ return(nbsql.readable(found, wanted, outline.words.get(name, {}), outline.rounded)) }}
 {% endmacro %}
@@ -128,8 +133,27 @@
     {{ return({'names': names, 'all': job.keep is none and (not names or nbsql.crowded(names | length))}) }}
 {% endmacro %}
 
+{# SQL for those of the `kept` columns that are not simply read by their names: fields, and cells that are returned as they were typed. #}
+{% macro stand_ins(source, kept) %}
+    {% set cells = {} %}
+    {% for name in kept.names if source.columns %}
+        {% if name in source.as_typed %}{% do cells.update({name: 'nbsql_source.' ~ source.as_typed[name]}) %}
+        {% elif name | lower not in source.columns %}{% do cells.update({name: nbsql.cell(nbsql.column(source, name, 'named in keep'))}) %}{% endif %}
+    {% endfor %}
+    {{ return(cells) }}
+{% endmacro %}
+
 {# The columns that an option names, of those that the source has. #}
 {% macro named_by(source, names) %}{{ return(nbsql.each(nbsql.listed(names), nbsql.column_or_none, [source]) | select | list) }}{% endmacro %}
+
+{# For each option that names columns, those names as nbsql.caseless_name gives them. #}
+{% macro named_columns_of(options) %}
+    {% set named = {} %}
+    {% for option, rule in nbsql.option_rules('').items() if 'column' in rule[1] %}
+        {% do named.update({option: nbsql.each(nbsql.listed(options.get(option)) | map('string'), nbsql.caseless_name)}) %}
+    {% endfor %}
+    {{ return(named) }}
+{% endmacro %}
 
 {# One name or several, as a list. #}
 {% macro listed(names) %}{{ return([] if names is none else [names] if names is string or names is not iterable else names | list) }}{% endmacro %}

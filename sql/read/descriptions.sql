@@ -39,7 +39,13 @@ nbsql_answers AS (
 {# An edge in a column of this `family`. #}
 {% macro edge_text(x, family) -%}
 CASE WHEN {{ family }} = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch('round(' ~ x ~ ')')) }}
+            WHEN {{ family }} = 'clock' THEN {{ nbsql.clock_text(x) }}
             ELSE {{ nbsql.short_number(x) }} END
+{%- endmacro %}
+
+{# Hours since midnight as a time of day, with seconds only if it has any. #}
+{% macro clock_text(x) -%}
+{{ nbsql.substitute('substr(' ~ nbsql.time_text(nbsql.from_epoch('(least(round(' ~ x ~ ' * 3600), 86399) + 0.5)')) ~ ', 12, 8)', ':00$', '') }}
 {%- endmacro %}
 
 {# A number for people: without the noise in a midpoint's last digits. #}
@@ -67,7 +73,9 @@ CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in rang
 {%- endmacro %}
 
 {# The number that the feature nbsql_named read: as it is, and then with a sign if it was clipped. #}
-{% macro quantity(x) %}CASE WHEN nbsql_named.family = 'time' THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }} ELSE {{ nbsql.short_number(x) }} END{% endmacro %}
+{% macro quantity(x) -%}
+CASE nbsql_named.family WHEN 'time' THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }} WHEN 'clock' THEN {{ nbsql.clock_text(x) }} ELSE {{ nbsql.short_number(x) }} END
+{%- endmacro %}
 {% macro number_words(x) -%}
 CASE WHEN nbsql_named.dimension IS NOT NULL THEN '(embedding)'
             ELSE CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }} END

@@ -10,7 +10,7 @@
 {# The length of the first list that has one, for each column that `options` may make an embedding. `fetch` runs a query. #}
 {% macro found_dimensions(source, options, fetch) %}
     {% set found, given_kinds = {}, nbsql.named_by(source, options.get('kinds')) %}
-    {% for column in source.columns.values() if column.family == 'embedding' or column.family == 'list' and column in given_kinds %}
+    {% for column in nbsql.columns_and_fields(source).values() if column.family == 'embedding' or column.family == 'list' and column in given_kinds %}
         {% set size = nbsql.size(nbsql.readable(column, 'embedding').sql) %}
         {% for row in fetch('SELECT ' ~ size ~ ' AS n FROM ' ~ source.sql ~ ' AS nbsql_source WHERE ' ~ size ~ ' > 0 LIMIT 1') %}
             {% do found.update({column.name: row[0] | int}) %}

@@ -32,7 +32,7 @@ CASE WHEN {{ x }} < {{ lowest }} THEN {{ nbsql.fail("'Column \"' || " ~ name ~ "
 {# The columns that nbsql.kept chose, each followed by a comma. #}
 {% macro returned(kept, alias, stand_ins={}) -%}
 {% if kept.all %}{{ nbsql.carry_all(alias) if alias == 'nbsql_source' else nbsql.carried_all(alias) }}, {% else -%}
-{% for name in kept.names %}{{ alias }}.{{ stand_ins[name] ~ ' AS ' if name in stand_ins else '' }}{{ nbsql.identifier(name) }}, {% endfor %}{% endif %}
+{% for name in kept.names %}{{ stand_ins[name] ~ ' AS ' if name in stand_ins else alias ~ '.' }}{{ nbsql.identifier(name) }}, {% endfor %}{% endif %}
 {%- endmacro %}
 
 {# nbsql_inputs: each row's kept columns, its group, and the input of each of `features`, less those with members. `extra` maps
@@ -42,7 +42,7 @@ CASE WHEN {{ x }} < {{ lowest }} THEN {{ nbsql.fail("'Column \"' || " ~ name ~ "
 {% set source, binned = job.source, features | selectattr('reads', 'eq', 'bin') | list -%}
 {% set stored = nbsql.stored(held or not source.row_id) if shared else nbsql.stored(true) if source.may_change else '' -%}
 {{ 'nbsql_unbinned AS ' if binned else 'nbsql_inputs AS ' ~ stored }}(
-    SELECT {{ nbsql.returned(kept, 'nbsql_source', source.as_typed) if kept is not none else '' }}
+    SELECT {{ nbsql.returned(kept, 'nbsql_source', nbsql.stand_ins(source, kept)) if kept is not none else '' }}
         {%- if shared or job.ordered %}{{ source.row_id or row_id or nbsql.row_id(job, features) }} AS nbsql__row, {% endif %}
         {{- job.group or nbsql.group_key(source, job.outline) }} AS nbsql__group
     {%- for name, expression in extra.items() %}, {{ expression }} AS {{ name }}{% endfor %}

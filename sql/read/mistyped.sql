@@ -1,30 +1,31 @@
-{# Columns of text that hold numbers or dates, as a frame does that was read from a file with markers of missing values. #}
+{# Columns of text that hold numbers, dates or times of day, as a frame does that was read from a file with markers of missing values. #}
 
-{# From `cells` (name, cell), a row for each column that is nearly all one or the other: part is 'mistyped' if it can be read so, and
+{# From `cells` (name, cell), a row for each column that is nearly all of one of those: part is 'mistyped' if it can be read so, and
    otherwise 'misfit'; feature is its name, value its family, n the number of markers, and marker and stray are examples.
    Whole numbers with no marker, a few levels, and what is named like a code, may be text on purpose. With `so_far`, these are
    the first rows, and it gives the columns that the others could make so. #}
 {% macro mistyped_columns(cells, so_far=false) -%}
-SELECT CASE WHEN strays = 0 THEN 'mistyped' ELSE 'misfit' END AS part, name AS feature, CASE WHEN numbers > times THEN 'number' ELSE 'time' END AS value,
+SELECT CASE WHEN strays = 0 THEN 'mistyped' ELSE 'misfit' END AS part, name AS feature, CASE WHEN numbers > 0 THEN 'number' WHEN clocks > 0 THEN 'clock' ELSE 'time' END AS value,
     {{ nbsql.as_real('markers') }} AS n, marker, stray
 FROM (
-    SELECT name{% for form in ['number', 'time', 'marker', 'stray'] %}, count(CASE WHEN form = '{{ form }}' THEN 1 END) AS {{ form }}s{% endfor %},
+    SELECT name{% for form in ['number', 'time', 'clock', 'marker', 'stray'] %}, count(CASE WHEN form = '{{ form }}' THEN 1 END) AS {{ form }}s{% endfor %},
         min(CASE WHEN form = 'marker' THEN cell END) AS marker, min(CASE WHEN form = 'stray' THEN cell END) AS stray,
         count(CASE WHEN form = 'number' AND cell LIKE '%.%' THEN 1 END) AS fractions, {{ nbsql.about_distinct('cell') }} AS different
     FROM (
         SELECT name, cell, CASE WHEN cell = '' THEN 'marker' WHEN {{ nbsql.spelt_as('cell', nbsql.number_pattern()) }} THEN 'number'
-            WHEN {{ nbsql.spelt_as('cell', nbsql.iso_pattern()) }} THEN 'time' WHEN {{ nbsql.unmarked('cell') }} IS NULL THEN 'marker' ELSE 'stray' END AS form
+            WHEN {{ nbsql.spelt_as('cell', nbsql.iso_pattern()) }} THEN 'time' WHEN {{ nbsql.spelt_as('cell', nbsql.clock_pattern()) }} THEN 'clock'
+            WHEN {{ nbsql.unmarked('cell') }} IS NULL THEN 'marker' ELSE 'stray' END AS form
         FROM (SELECT name, trim(cell) AS cell FROM ({{ cells }}) AS nbsql_texts WHERE cell IS NOT NULL) AS nbsql_trimmed
     ) AS nbsql_forms GROUP BY name
 ) AS nbsql_tallies
-WHERE least(numbers, times) = 0 AND 9 * strays <= numbers + times
-    {%- if not so_far %} AND different > 12 AND (times > 0 OR fractions + markers > 0
+WHERE greatest(numbers, times, clocks) = numbers + times + clocks AND 9 * strays <= numbers + times + clocks
+    {%- if not so_far %} AND different > 12 AND (times + clocks > 0 OR fractions + markers > 0
         AND {{ nbsql.substitute('lower(name)', '(^|[^a-z])(id|no|nr|sku|phone|version)$|zip|code$', '') }} = lower(name)){% endif %}
 {%- endmacro %}
 
 {# A warning about a row of nbsql.mistyped_columns. If `tuning`, what can be read is. #}
 {% macro mistyped_warning(tuning) -%}
-{% set what = "CASE value WHEN 'time' THEN 'dates' ELSE 'numbers' END" -%}
+{% set what = "CASE value WHEN 'time' THEN 'dates' WHEN 'clock' THEN 'times of day' ELSE 'numbers' END" -%}
 CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} || ' held as text, with others such as "' || stray || '", so each value is a category. '
             || 'Correct those and cast it or, if that is meant, give it the kind categorical.'
         {%- if tuning %}
@@ -38,8 +39,9 @@ CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} ||
 {# The columns of a source that `options` would leave as categories of text. #}
 {% macro text_columns(source, options) %}
     {% set taken = [] %}
-    {% for option in ['label', 'weight', 'by', 'exclude', 'kinds', 'split_by', 'decay_by'] %}{% do taken.extend(nbsql.named_by(source, options.get(option)) | map(attribute='name')) %}{% endfor %}
-    {{ return((nbsql.named_by(source, options.get('features')) or source.columns.values()) | selectattr('type', 'eq', 'text') | map(attribute='name')
+    {% for option in ['label', 'weight', 'by', 'exclude', 'kinds', 'split_by', 'decay_by'] %}{% do taken.extend(nbsql.with_fields(source, nbsql.named_by(source, options.get(option))) | map(attribute='name')) %}{% endfor %}
+    {% set chosen = nbsql.with_fields(source, nbsql.named_by(source, options.get('features'))) or nbsql.columns_and_fields(source).values() %}
+    {{ return(chosen | selectattr('type', 'eq', 'text') | selectattr('family', 'eq', 'text') | map(attribute='name')
         | unique | reject('in', taken + source.categories | list) | list) }}
 {% endmacro %}
 
@@ -49,7 +51,7 @@ CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} ||
    for a warning, and to tell which columns are worth a look at all of them. #}
 {% macro mistyped_columns_query(source, names, rows, tuning=true) -%}
 {% set cells = [] -%}
-{% for name in names %}{% do cells.append(nbsql.readable(source.columns[name | lower], 'text').sql) %}{% endfor -%}
+{% for name in names %}{% do cells.append(nbsql.readable(nbsql.column_or_none(source, name), 'text').sql) %}{% endfor -%}
 {% set head = source.sql if rows == 'all' else '(SELECT * FROM ' ~ source.sql ~ ' AS nbsql_head LIMIT ' ~ nbsql.first_rows() ~ ')' -%}
 {% set stacked = nbsql.stack('nbsql__one', {'name': nbsql.each(names, nbsql.literal), 'cell': cells}, '(SELECT 1 AS nbsql__one) AS nbsql_one CROSS JOIN ' ~ head ~ ' AS nbsql_source') -%}
 SELECT * FROM (

@@ -21,6 +21,9 @@ n/?a|n[.]a[.]|nan|nat|null|none|nil|missing|unknown|<na>|\\n|[-?.*–—]+|#+|#[
 {#- #}([ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?(Z|[-+](0[0-9]|1[0-4])(:[0-5][0-9])?)?)?)?
 {%- endmacro %}
 
+{# The same for a time of day. #}
+{% macro clock_pattern() %}([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?{% endmacro %}
+
 {# SQL for whether the whole of a text, which is not empty, matches. #}
 {% macro spelt_as(text, pattern) %}{{ nbsql.substitute(text, '^(' ~ pattern ~ ')$', '') }} = ''{% endmacro %}
 

@@ -29,7 +29,7 @@
 {% set exact, sizes = [nbsql.as_text(fold.sql) if fold else "''"], [] -%}
 {% for column in nbsql.each(outline.types, nbsql.column_or_none, [source]) | select -%}
     {% if column.type == 'number' %}{% do sizes.append('coalesce(ln(1 + abs(' ~ nbsql.number(nbsql.readable(column, 'number')) ~ ')), 0)') -%}
-    {% else %}{% do exact.append(nbsql.any_text('nbsql_source.' ~ nbsql.identifier(column.name), column.type)) %}{% endif -%}
+    {% else %}{% do exact.append(nbsql.any_text(nbsql.cell(column), column.type)) %}{% endif -%}
 {% endfor -%}
 {% set text %}{% for some in exact | batch(50) %}{{ '' if loop.first else ' || ' }}concat_ws('|', '', {{ some | join(', ') }}){% endfor %}{% endset -%}
 SELECT {{ nbsql.as_text('sum(digest)') }} AS digest, coalesce(sum({{ nbsql.as_real('digest') }} * size), 0) AS size

@@ -29,6 +29,17 @@ CASE WHEN {{ nbsql.substitute(text, '^[0-9]{4}-[0-9]{1,2}-[0-9]', '') }} = {{ te
             ELSE {{ nbsql.utc(nbsql.parsed_time(text, false), 'time') }} END
 {%- endmacro %}
 
+{# A time of day, as the hours since midnight on its own clock. #}
+{% macro clock_hours(column) -%}
+{% set text = nbsql.without_offset(nbsql.as_text(column.sql) if column.type == 'clock' else nbsql.stated(column.sql)) -%}
+{% set hours = nbsql.epoch(nbsql.parsed_time("'1970-01-01 ' || " ~ text ~ " || CASE WHEN " ~ text ~ " LIKE '%:%:%' THEN '' ELSE ':00' END", false)) ~ ' / 3600' -%}
+{% set start = nbsql.literal(('Column "' ~ column.name ~ '"' if column.get('name') else 'A column') ~ ' must hold times of day like 14:35, but holds "') -%}
+{% if column.type == 'clock' %}{{ hours }}{% else -%}
+CASE WHEN NOT {{ nbsql.spelt_as(text, nbsql.clock_pattern() ~ '|24:00(:00)?') }}
+                THEN {{ nbsql.as_real(nbsql.fail(start ~ ' || ' ~ text ~ " || '\". Cast it.'")) }} ELSE {{ hours }} END
+{%- endif %}
+{%- endmacro %}
+
 {# 20240101 could be a day or a count of seconds, so where a time is wanted, a number must be missing. #}
 {% macro no_number(x, name) -%}
 CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fail(nbsql.literal(
@@ -39,6 +50,7 @@ CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fa
 {% if column.type == 'integer' %}{{ nbsql.as_real(column.sql) }}
 {%- elif column.type == 'number' %}{{ nbsql.finite(nbsql.as_real(column.sql)) }}
 {%- elif column.type == 'boolean' %}{{ nbsql.as_real('CAST(' ~ column.sql ~ ' AS INT)') }}
+{%- elif column.wanted == 'clock' %}{{ nbsql.clock_hours(column) }}
 {%- elif column.wanted == 'time' %}{{ nbsql.epoch(nbsql.moment(column)) }}
 {%- elif column.wanted == 'boolean' %}{{ nbsql.as_real('CAST(CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN) AS INT)') }}
 {%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.stated(column.sql), column.get('name'))) }}{% endif %}

@@ -35,9 +35,9 @@ END
 {# As nbsql.number. #}
 {% macro cell_number(text, x, reader) -%}
 CASE
-    WHEN {{ reader.wanted }} = 'time' AND {{ reader.type }} IN ('integer', 'number') THEN {{ nbsql.no_number(x, none) }}
-    WHEN {{ reader.type }} NOT IN ('text', 'enum', 'other') THEN {{ x }}
-    {%- for wanted in ['time', 'boolean'] %}
+    WHEN {{ reader.wanted }} IN ('time', 'clock') AND {{ reader.type }} IN ('integer', 'number') THEN {{ nbsql.no_number(x, none) }}
+    WHEN {{ reader.type }} NOT IN ('text', 'enum', 'clock', 'other') THEN {{ x }}
+    {%- for wanted in ['time', 'clock', 'boolean'] %}
     WHEN {{ reader.wanted }} = '{{ wanted }}' THEN {{ nbsql.number({'sql': text, 'type': 'text', 'wanted': wanted}) }}
     {%- endfor %}
     ELSE {{ nbsql.number({'sql': text, 'type': 'text', 'wanted': 'number'}) }}

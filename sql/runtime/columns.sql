@@ -35,7 +35,7 @@ FROM (
 )
 {%- endmacro %}
 
-{# nbsql_columns: the same, with each column's type and family (see sql/read/columns.sql). #}
+{# nbsql_columns: the same, with each column's type and family (see sql/read/columns.sql). A struct has no place, since its fields take it. #}
 {% macro runtime_columns(rows='nbsql_source_rows') -%}
 nbsql_columns AS MATERIALIZED (
     SELECT
@@ -51,26 +51,12 @@ nbsql_columns AS MATERIALIZED (
             ELSE 'other'
         END AS type,
         CASE
+            WHEN place IS NULL THEN 'object'
             WHEN type = 'list' AND regexp_matches(declared, {{ nbsql.type_pattern(['number']) }}) THEN 'embedding'
             {%- for type, family in nbsql.families().items() %} WHEN type = '{{ type }}' THEN '{{ family }}'{% endfor %}
         END AS family,
         false AS category
-    FROM ({{ nbsql.column_declarations(rows) }})
-)
-{%- endmacro %}
-
-{# The rows of `columns`, a query of nbsql_columns, with their `dimensions`, as nbsql.found_dimensions gives them. The test is a constant,
-   so a source with no list of numbers is not read. #}
-{% macro with_dimensions(columns) -%}
-{% set lists_numbers = nbsql.lists_numbers('COLUMNS(*)') -%}
-SELECT c.*, sizes[place] AS dimensions
-FROM ({{ columns }}) AS c, (
-    SELECT list_value(UNPACK(COLUMNS(*))) AS sizes
-    FROM (
-        SELECT any_value(nullif(CASE WHEN {{ lists_numbers }} THEN len(TRY_CAST(COLUMNS(*) AS DOUBLE[])) END, 0))
-        FROM nbsql_source_rows
-        WHERE list_bool_or(list_value(UNPACK({{ lists_numbers }})))
-    )
+    FROM ({{ nbsql.declarations_with_fields(rows) }})
 )
 {%- endmacro %}
 
@@ -78,17 +64,17 @@ FROM ({{ columns }}) AS c, (
    while DuckDB plans the query, and nbsql.runtime_readers can give a better message. #}
 {% macro column_or_spare(name, spare='nbsql__spare') -%}
 COLUMNS(
-    lambda nbsql__c: {{ nbsql.caseless('nbsql__c') }} = {{ nbsql.caseless('CAST(' ~ name ~ ' AS VARCHAR)') }}
+    lambda nbsql__c: {{ nbsql.caseless("replace(nbsql__c, 'nbsql__field.', '')") }} = {{ nbsql.caseless('CAST(' ~ name ~ ' AS VARCHAR)') }}
         OR nbsql__c = '{{ spare }}'
 )
 {%- endmacro %}
 
 {# A SELECT of `rows` with copies of some columns. `copies` maps each alias to SQL for a name. If no column has that
-   name, the copy holds `otherwise`. #}
+   name, the copy holds `otherwise`. A name may be that of a struct's field. #}
 {% macro runtime_with_columns(rows, copies, otherwise) -%}
-SELECT * EXCLUDE (nbsql__spare)
+SELECT COLUMNS(lambda nbsql__c: nbsql__c <> 'nbsql__spare' AND NOT starts_with(nbsql__c, 'nbsql__field.'))
     {%- for alias, name in copies.items() %},
     struct_extract_at(row(UNPACK({{ nbsql.column_or_spare(name) }})), 1) AS {{ alias }}
     {%- endfor %}
-FROM (SELECT *, {{ otherwise }} AS nbsql__spare FROM {{ rows }})
+FROM (SELECT *, {{ otherwise }} AS nbsql__spare FROM ({{ nbsql.with_field_copies('FROM ' ~ rows, copies.values()) }}))
 {%- endmacro %}

@@ -11,23 +11,24 @@
    and groups. If `clashing`, the columns in nbsql_outputs must not exist. #}
 {% macro runtime_readers(model, needs, clashing=false) -%}
 {{ nbsql.boolean_words(model) }},
+nbsql_found_columns AS MATERIALIZED ({{ nbsql.columns_with_learnt_fields() }}),
 nbsql_needed AS (
     SELECT s.part, s.feature, s.value AS column_name, t.value AS wanted, c.name, c.declared, c.type, c.family
     FROM nbsql_settings AS s
     JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value
-    LEFT JOIN nbsql_columns AS c ON c.caseless = {{ nbsql.caseless('s.value') }}
+    LEFT JOIN nbsql_found_columns AS c ON c.caseless = {{ nbsql.caseless('s.value') }}
     WHERE s.part IN ({{ nbsql.literals(needs + ['by', 'column']) }})
 ),
 {{ nbsql.raising('nbsql_matching', nbsql.first_fault(nbsql.matching_faults(model, 'label' in needs, clashing), "SELECT 'columns' AS among, name FROM nbsql_columns")) }},
 nbsql_readers AS (
     SELECT
-        t.feature AS column_name, t.value AS wanted, CAST(t.n AS INT) AS dimensions, c.name, c.place, c.declared, c.tag, c.type,
+        t.feature AS column_name, t.value AS wanted, CAST(t.n AS INT) AS dimensions, c.name, c.place, c.declared, c.tag, c.type, c.is_field, c.pointers,
         c.family IN ('number', 'boolean', 'time') AS "numeric",
         coalesce(w.yes, 'true') AS yes,
         coalesce(w.no, 'false') AS no,
         c.declared <> 'DOUBLE' AND NOT EXISTS (FROM nbsql_settings WHERE {{ nbsql.rounds_keys() }}) AS keeps_digits
     FROM nbsql_settings AS t
-    JOIN nbsql_columns AS c ON c.caseless = {{ nbsql.caseless('t.feature') }}
+    JOIN nbsql_found_columns AS c ON c.caseless = {{ nbsql.caseless('t.feature') }}
     LEFT JOIN (
         SELECT column_name, max(word) FILTER (part = 'true') AS yes, max(word) FILTER (part = 'false') AS no
         FROM nbsql_words
@@ -44,6 +45,7 @@ SELECT 1 AS place, '{{ nbsql.no_column(name, "' || role || '") }}' AS message, '
 FROM (
     SELECT CASE part WHEN 'label' THEN 'the label' ELSE 'the model needs it' END AS role, column_name AS name
     FROM nbsql_needed
+    WHERE declared IS NULL
     UNION ALL
     SELECT role, name FROM nbsql_mentioned
 )
@@ -157,7 +159,7 @@ SELECT
         WHEN reads IN ('tokens', 'weight') THEN marks_presence
         WHEN dimension IS NOT NULL THEN false
         WHEN low IS NOT NULL OR lowest IS NOT NULL THEN true
-        WHEN wanted = 'time' THEN type NOT IN ('time', 'instant')
+        WHEN wanted IN ('time', 'clock') THEN type NOT IN ('time', 'instant')
         ELSE (reads <> 'category' OR reading IS NOT NULL) AND NOT "numeric"
     END AS derives_number,
     CASE WHEN derives_key THEN -count(*) FILTER (derives_key) OVER ({{ order }}) ELSE place END AS key_at,

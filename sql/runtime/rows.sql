@@ -18,6 +18,8 @@ SELECT
     (
         SELECT list({{ nbsql.struct_of('place name dimensions') }} ORDER BY place DESC) FROM nbsql_readers WHERE wanted = 'embedding'
     ) AS nbsql__embeddings,
+    (SELECT list({{ nbsql.struct_of('pointers type') }} ORDER BY place) FROM nbsql_readers WHERE pointers IS NOT NULL) AS nbsql__fields,
+    (SELECT min(place) - 1 FROM nbsql_readers WHERE pointers IS NOT NULL) AS nbsql__own_cells,
     list(
         {{ nbsql.struct_of('place name type numeric wanted reads kind lowest low high') }} ORDER BY x_at
     ) FILTER (derives_number) AS nbsql__numbers,
@@ -34,11 +36,10 @@ HAVING (FROM nbsql_matching)
 {# nbsql_row_numbers: the columns `keep` of `rows`, with their lists and all their numbers. If `labelled`, each row has
    a nbsql__weight, and nothing is worked out where that is 0. #}
 {% macro runtime_numbers(rows, keep, labelled=false) -%}
-{% set cell, number = 'COLUMNS(nbsql_row.*)', 'nbsql__numbers[nbsql__i]' -%}
-nbsql_row_lists AS NOT MATERIALIZED (
+{% set cell, number = nbsql.every_cell(), 'nbsql__numbers[nbsql__i]' -%}
+{% set lists %}
     SELECT
-        {{ keep }},
-        nbsql_number_recipe.*,
+        COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__cell.')),
         list_value(UNPACK(CASE
             WHEN typeof({{ cell }}) = 'VARCHAR' OR contains(nbsql__tags_needing_text, {{ nbsql.column_tag(cell) }})
                 THEN {{ nbsql.cell_text(cell) }}
@@ -48,9 +49,10 @@ nbsql_row_lists AS NOT MATERIALIZED (
             CASE WHEN contains(nbsql__tags_of_lists, {{ nbsql.column_tag(cell) }}) THEN {{ nbsql.cell_list(cell) }} END
         )) END AS nbsql__lists,
         CASE WHEN nbsql__has_lists THEN list_value(UNPACK({{ nbsql.cell_amounts(cell) }})) END AS nbsql__amounts
-    FROM {{ rows }} AS nbsql_row
+    FROM {{ nbsql.with_cells(rows, keep) }}
     CROSS JOIN nbsql_number_recipe
-),
+{% endset -%}
+nbsql_row_lists AS NOT MATERIALIZED ({{ nbsql.with_object_fields(lists) }}),
 {%- if labelled %}
 nbsql_row_weights AS NOT MATERIALIZED (
     SELECT *, CASE

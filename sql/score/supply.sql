@@ -8,7 +8,8 @@
 
 {# Of the digests, those of edges and words are checked only where the query has some written into it. #}
 {% macro tables_from(model, source, outline, wide, folded, priors) -%}
-{% set booleans = source.columns.values() | selectattr('type', 'eq', 'boolean') | list -%}
+{% set columns = source.columns.values() | list -%}
+{% set booleans = (columns + nbsql.struct_fields(columns)) | selectattr('type', 'eq', 'boolean') | list -%}
 {% set checked = ['features', 'classes'] + (['edges'] if outline.features | selectattr('reads', 'eq', 'bin') | list or outline.features | selectattr('edges') | list else []) + (['words'] if booleans else []) -%}
 {{ nbsql.model_from(model, priors) }}{{ nbsql.scorecard_steps('nbsql_model', outline, folded, 'nbsql_unchecked', readings=not folded) }},
 {% if booleans %}{{ nbsql.boolean_words('nbsql_model') }},

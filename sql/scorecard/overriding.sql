@@ -9,7 +9,7 @@
 SELECT
     {%- for name in nbsql.override_columns() %}
     {%- set column = nbsql.column_or_none(source, name) if name == 'group_key' else nbsql.column(source, name, nbsql.override_needs()) %}
-    {{ nbsql.plain_text(nbsql.as_text('nbsql_source.' ~ nbsql.identifier(column.name))) if column else nbsql.as_text('NULL') }} AS {{ name }},
+    {{ nbsql.plain_text(nbsql.as_text(nbsql.cell(column))) if column else nbsql.as_text('NULL') }} AS {{ name }},
     {%- endfor %}
     {{ nbsql.column(source, 'band', nbsql.override_needs()).family == 'text' }} AS was_text,
     {{ nbsql.literal('|' ~ source.columns | join('|') ~ '|') }} AS column_names

@@ -1,12 +1,13 @@
 {# Options and column types in, settings out. It reads nbsql_given (see options.sql), nbsql_columns (name, family,
-   declared, category, dimensions) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
+   declared, category, is_field, dimensions) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
    nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
    `names` are the options that may be among those given; the steps for the others are left out. If `tuning`, it also
-   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). `embedded` says that some column may have dimensions. #}
+   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). `embedded` says that some column may have dimensions, and
+   `nested` that some may be a field. #}
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
-{% macro settle(names, tuning=false, embedded=true) -%}
+{% macro settle(names, tuning=false, embedded=true, nested=true) -%}
 {% set roles = "('label', 'weight', 'by', 'decay_by')" -%}
 {% set label_type -%}
 (SELECT max(family) AS label_family, substr(max(declared), 1, 7) IN ('DECIMAL', 'NUMERIC') AS is_decimal FROM nbsql_named WHERE role = 'label') AS nbsql_label_type
@@ -19,18 +20,30 @@ nbsql_mode AS (
 nbsql_named AS (
     {#- A column that the base model knows keeps that spelling and type, so that shards have equal settings. #}
     SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, CASE g.name WHEN 'monotone' THEN 'binned' ELSE lower(g.value) END AS kind, g.value, c.name AS found, c.declared,
+        c.called <> c.name AS is_implied,
         coalesce(b.feature, c.name) AS spelling,
-        coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' WHEN g.name = 'decay_by' AND c.family = 'text' THEN 'time' ELSE c.family END) AS family
+        coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' WHEN g.name = 'decay_by' AND c.family = 'text' THEN 'time'
+            WHEN c.family = 'clock' THEN 'text' ELSE c.family END) AS family
     FROM nbsql_given AS g
-    LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    WHERE g.name IN ('label', 'weight', 'by', 'decay_by', 'features', 'exclude', 'kinds', 'monotone', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
+    LEFT JOIN (
+        SELECT name AS called, name, family, declared FROM nbsql_columns
+        {%- if nested %}
+        UNION
+        {#- To name a struct or an object is to name all its fields. #}
+        SELECT {{ nbsql.caseless('o.value') }}, f.name, f.family, f.declared
+        FROM nbsql_given AS o
+        JOIN (SELECT * FROM nbsql_columns WHERE is_field) AS f ON {{ nbsql.caseless('substr(f.name, 1, length(o.value) + 1)') }} = {{ nbsql.caseless('o.value') }} || '.'
+        WHERE o.name IN ('features', 'exclude')
+        {%- endif %}
+    ) AS c ON {{ nbsql.caseless('c.called') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }} AND (c.called = c.name OR g.name IN ('features', 'exclude'))
+    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(c.name, g.key1, g.value)') }}
+    WHERE g.name IN ('features', 'exclude', {{ nbsql.reading_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
     SELECT c.*, nbsql_kind.reads, c.family IN ('embedding', 'list') AND c.kind = 'gaussian' AS is_embedded FROM (
         SELECT c.name, c.family, c.declared, c.dimensions, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
             WHEN c.category OR c.family IN ('text', 'boolean') THEN 'categorical'
-            WHEN c.family IN ('number', 'time', 'embedding') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
+            WHEN c.family IN ('number', 'time', 'clock', 'embedding') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
         FROM {% if tuning %}(
             SELECT name, declared, category, dimensions, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
             FROM nbsql_columns LEFT JOIN nbsql_mistyped_columns AS d ON d.feature = name
@@ -41,7 +54,7 @@ nbsql_chosen AS (
             FROM nbsql_named GROUP BY found
         ) AS n ON n.found = c.name
         {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
-        WHERE NOT m.reusing AND coalesce(n.wanted, NOT m.listed AND substr(c.name, 1, 14) <> '__index_level_')
+        WHERE NOT m.reusing AND c.family <> 'object' AND coalesce(n.wanted, NOT m.listed AND substr(c.name, 1, 14) <> '__index_level_')
     ) AS c LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = c.kind
 ),
 nbsql_untyped AS (
@@ -91,6 +104,7 @@ nbsql_settled AS (
             CASE
                 WHEN is_embedded THEN 'embedding'
                 WHEN family = 'embedding' THEN 'list'
+                WHEN family = 'clock' AND reads NOT IN ('number', 'bin') THEN 'text'
                 WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number'
                 ELSE family
             END AS family,
@@ -125,11 +139,12 @@ nbsql_problems AS (
     FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ serving }} OR NOT reusing)
     UNION ALL
     SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.'
-        || CASE WHEN role = 'label' AND family = 'list' THEN {{ nbsql.literal(nbsql.several_labels()) }} ELSE '' END, '', ''
-    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'embedding', 'map', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
+        || CASE WHEN role = 'label' AND family = 'list' THEN {{ nbsql.literal(nbsql.several_labels()) }}
+            WHEN family = 'object' THEN ' Name one of its fields, after a dot.' ELSE '' END, '', ''
+    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'embedding', 'map', 'object', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
-    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
+    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND NOT is_implied
     GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
     UNION ALL
     SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'
@@ -138,8 +153,8 @@ nbsql_problems AS (
     UNION ALL
     SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
     FROM nbsql_chosen
-    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'list', 'embedding', 'map')
-        ELSE is_embedded OR family IN ('text', 'boolean', 'number', 'time') END, false)
+    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'clock', 'list', 'embedding', 'map')
+        ELSE is_embedded OR family IN ('text', 'boolean', 'number', 'time', 'clock') END, false)
     UNION ALL
     SELECT 8, 'Column "' || name || '" ' || coalesce('has lists of ' || {{ nbsql.as_text('nullif(dimensions, 0)') }} || ' numbers, and an embedding may have at most {{ nbsql.limits().dimensions }}. Shorten them, or name',
         'is an embedding, but has no list to learn from. Name') || ' it in exclude.', '', ''
@@ -203,7 +218,7 @@ nbsql_problems AS (
     {#- Tuning may have dropped a column that was listed, so only a textbook model must have them all. #}
     SELECT 11, {{ nbsql.contradiction("'no feature \"' || name || '\"'") }}, '', ''
     FROM nbsql_named CROSS JOIN nbsql_mode
-    WHERE reusing AND role = 'features' AND coalesce(spelling, '') NOT IN (SELECT value FROM nbsql_base WHERE part = 'column')
+    WHERE reusing AND role = 'features' AND name NOT IN (SELECT name FROM nbsql_named WHERE is_implied) AND coalesce(spelling, '') NOT IN (SELECT value FROM nbsql_base WHERE part = 'column')
         AND coalesce(found, '') NOT IN (SELECT coalesce(found, name) FROM nbsql_named WHERE role = 'exclude')
         AND (SELECT count(*) FROM nbsql_base WHERE part IN ('weight', {{ nbsql.tuned_parts() }})) = 0
     {%- endif %}
@@ -240,14 +255,15 @@ nbsql_problems AS (
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in nbsql.columns_to_settle(source, options, base) %}
-        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }}, {{ dimensions.get(column.name, 0) }}){{ ',' if not loop.last else '' }}
+        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }},
+            {{ column.name | lower not in source.columns }}, {{ dimensions.get(column.name, 0) }}){{ ',' if not loop.last else '' }}
     {%- endfor %}
-    ) AS nbsql_values(name, family, declared, category, dimensions)
+    ) AS nbsql_values(name, family, declared, category, is_field, dimensions)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
 {% if tuning %}nbsql_mistyped_columns AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(mistyped_columns) if mistyped_columns else nbsql.no_settings() }}),
 {% endif -%}
-{{ nbsql.settle(options | list + ['label'], tuning, dimensions | length > 0) }}
+{{ nbsql.settle(options | list + ['label'], tuning, dimensions | length > 0, source.fields | length > 0) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}
     UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}
@@ -263,14 +279,15 @@ SELECT * FROM nbsql_settled UNION ALL {{ more }}{% endif %}
 {# A query that listed tens of thousands of columns would itself take gigabytes. So a source that is plainly too wide is refused here,
    and of one whose features are chosen, only the first columns and those that an option names are listed. #}
 {% macro columns_to_settle(source, options, base) %}
-    {% set columns, most, named = source.columns.values() | list, nbsql.limits().features, {} %}
+    {% set by_name = nbsql.columns_and_fields(source) %}
+    {% set columns, most, named = by_name.values() | list, nbsql.limits().features, {} %}
     {% if columns | length <= most %}{{ return(columns) }}{% endif %}
-    {% for option, rule in nbsql.option_rules('').items() if 'column' in rule[1] %}
-        {% for column in nbsql.named_by(source, options.get(option)) %}{% do named.update({column.name | lower: true}) %}{% endfor %}
+    {% for column in nbsql.with_fields(source, nbsql.named_by(source, nbsql.named_columns_of(options).values() | sum(start=[]))) %}
+        {% do named.update({column.name | lower: true}) %}
     {% endfor %}
-    {% set others = source.columns | reject('in', named) | list %}
+    {% set others = by_name | reject('in', named) | list %}
     {% if base or options.get('features') is not none %}
-        {{ return(columns[:most] + (source.columns.items() | list)[most:] | selectattr(0, 'in', named) | map('last') | list) }}
+        {{ return(columns[:most] + (by_name.items() | list)[most:] | selectattr(0, 'in', named) | map('last') | list) }}
     {% endif %}
     {% if others | length > most %}{{ nbsql.refuse(nbsql.too_many_features(others | length)) }}{% endif %}
     {{ return(columns) }}

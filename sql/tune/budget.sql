@@ -52,7 +52,7 @@ WITH nbsql_source_size AS (
 ),
 nbsql_expected_candidates AS (
     SELECT
-        count(*) FILTER (family IN ('number', 'time', 'embedding')) AS numbers,
+        count(*) FILTER (family IN ('number', 'time', 'clock', 'embedding')) AS numbers,
         count(*) FILTER (is_long) AS texts,
         (SELECT coalesce(sum(n), 1) FROM {{ textbook }} WHERE part = 'type') AS dimensions,
         coalesce(sum(length) FILTER (is_long), 1) AS characters,
@@ -116,7 +116,7 @@ UNION ALL
 SELECT 7, 'monotone needs numbers or times, but "' || found || '" is ' || n.declared || '. Turn its values into numbers, in their order.', '', ''
 FROM nbsql_named AS n
 JOIN nbsql_chosen AS c ON c.name = found
-WHERE role = 'monotone' AND c.family NOT IN ('number', 'time', 'boolean')
+WHERE role = 'monotone' AND c.family NOT IN ('number', 'time', 'clock', 'boolean')
 UNION ALL
 SELECT 7, 'monotone names "' || found || '" twice.', '', ''
 FROM nbsql_named

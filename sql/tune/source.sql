@@ -24,6 +24,9 @@ SELECT
 FROM (SELECT * FROM {{ source.sql }} AS nbsql_head LIMIT {{ nbsql.measured_rows() }}) AS nbsql_source
 {%- endmacro %}
 
+{# Whether that is worth asking of a column. #}
+{% macro has_length(column) %}{{ return(column.family in ('text', 'list', 'map') or column.family == 'number' and nbsql.long_digits(column.declared)) }}{% endmacro %}
+
 {% macro measured_rows() %}2000{% endmacro %}
 
 {# Among numbers, only whole ones have a length: a very long one is a code. #}

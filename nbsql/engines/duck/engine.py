@@ -194,7 +194,7 @@ class DuckDB(Runner):
         if wanted.options:
             raise NbsqlError(f"{next(iter(wanted.options))} applies to files only.")
         if records.is_records(source):
-            source = self._bound(*records.query(source, wanted.listed))
+            source = self._bound(*records.query(source, wanted))
         return self._named(source) if isinstance(source, str) else self._frame(source)
 
     def _bound(self, sql: str, parameters: list[Any]) -> Any:

@@ -1,11 +1,12 @@
 """Rows held in Python's own containers: a dict for one row, a list of such dicts, or a dict of columns."""
 
 from collections.abc import Collection, Iterable, Mapping
-from numbers import Real
+from numbers import Number, Real
 from typing import Any
 
 from nbsql.engines.duck.frames import check_names
 from nbsql.errors import NbsqlError
+from nbsql.files import Wanted
 from nbsql.render import identifier
 
 
@@ -13,16 +14,17 @@ def is_records(source: object) -> bool:
     return isinstance(source, Mapping | list | tuple)
 
 
-def query(records: Any, listed: Collection[str]) -> tuple[str, list[list[Any]]]:
-    """A SELECT of the rows, and its parameters. `listed` are the lower-cased names of columns that hold lists."""
-    columns = _columns(records, listed)
+def query(records: Any, wanted: Wanted) -> tuple[str, list[list[Any]]]:
+    """A SELECT of the rows, and its parameters."""
+    columns = _columns(records, wanted.listed)
     if not columns:
         raise NbsqlError("The source has no columns.")
     check_names([str(name) for name in columns])
     if len(sizes := {len(cells): name for name, cells in columns.items()}) > 1:
         (one, first), (other, second), *_ = sizes.items()
         raise NbsqlError(f'Column "{first}" has {one} values, but "{second}" has {other}.')
-    values = [[_cell(cell) for cell in cells] for cells in columns.values()]
+    needed = [name for name in (*wanted.types, *wanted.listed) if "." in name]
+    values = [_cells(cells, _within(str(name), needed)) for name, cells in columns.items()]
     # A column with no value at all has no type of its own.
     lists = ["?" if any(cell is not None for cell in cells) else "CAST(? AS DOUBLE[])" for cells in values]
     named = [f"unnest({cells}) AS {identifier(str(name))}" for cells, name in zip(lists, columns, strict=True)]
@@ -49,6 +51,32 @@ def _is_column(cells: Any, of_lists: bool) -> bool:
 
 def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _cells(cells: list[Any], fields: Collection[str]) -> list[Any]:
+    """Dicts of numbers are maps of tokens to counts, unless a model reads `fields` of them.
+
+    Other dicts are structs, with those fields and every key that any of them has.
+    """
+    objects = [cell for cell in cells if isinstance(cell, Mapping)]
+    values = (_cell(value) for own in objects for value in own.values())
+    are_counts = all(value is None or (isinstance(value, Number) and type(value) is not bool) for value in values)
+    if (are_counts and not fields) or any(not isinstance(cell, Mapping) and _cell(cell) is not None for cell in cells):
+        return [_cell(cell) for cell in cells]
+    keys = {key: _within(str(key), fields) for own in objects for key in own}
+    held = tuple(f"{key}.".lower() for key in keys)
+    keys |= {name: [] for name in fields if not f"{name}.".startswith(held)}
+    columns = {
+        str(key): _cells([cell.get(key) if isinstance(cell, Mapping) else None for cell in cells], inner)
+        for key, inner in keys.items()
+    }
+    return [{key: column[row] for key, column in columns.items()} for row in range(len(cells))]
+
+
+def _within(holder: str, names: Iterable[str]) -> list[str]:
+    """Those of the lower-cased `names` that are fields of `holder`, less its name."""
+    start = f"{holder}.".lower()
+    return [name.removeprefix(start) for name in names if name.startswith(start)]
 
 
 def _cell(value: Any) -> Any:

@@ -71,7 +71,7 @@ class Postgres(Remote):
 
     def columns(self, sql: str, objects: Objects) -> list[tuple[str, str]]:
         with self._step(sql) as con:
-            return [(name, "enum" if found.is_enum else found.type) for name, found in tables.column_types(con, sql)]
+            return [(name, found.sort or found.type) for name, found in tables.column_types(con, sql)]
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         """The rows travel in the query, as an array for each column. So a read-only connection can score."""

@@ -7,6 +7,9 @@
     {{ return(nbsql.fetched(nbsql.settle_query(source, options, base and base ~ ' AS nbsql_part', false, tuning, mistyped_columns, dimensions)) | rejectattr('part', 'eq', 'warning') | list) }}
 {% endmacro %}
 
+{# Fills in a source's `fields`. The other arguments are for nbsql.found_fields. #}
+{% macro find_fields(source, options, learnt=none) %}{% do source.update({'fields': nbsql.found_fields(source, options, nbsql.asked, learnt)}) %}{% endmacro %}
+
 {% macro one_dimension(query) %}{{ return([[1]]) }}{% endmacro %}
 
 {# The outline with which to count `source` under `settings`. `base` is the outline of a model that they came from, or none. This is
@@ -30,6 +33,7 @@
     {% set outline = base and nbsql.found_outline(base, may_be_empty=true, for_settings=true) %}
     {#- In an incremental model, bins is for the first build, whose rows may have had too few values to fill them. #}
     {% set options = dict(options, bins=none) if base and is_own else options %}
+    {% do nbsql.find_fields(source, options, outline) %}
     {% set settings, texts = nbsql.found_settings(source, options, base), [] if base else nbsql.text_columns(source, options) %}
     {% if texts %}{% do nbsql.fetched(nbsql.mistyped_columns_query(source, texts, 'first', tuning=false)) %}{% endif %}
     {{ return(nbsql.surveyed(source, settings, options.get('bins'), outline)) }}
@@ -37,6 +41,8 @@
 
 {# Under --empty: no rows of the result `what`, once the options are checked as far as they can be. #}
 {% macro no_counts(what, source, options, own=none, tuning=false) -%}
+{#- With no rows, an object is taken to have the fields that are named. -#}
+{% do nbsql.find_fields(source, options, {'types': {}.fromkeys(nbsql.named_columns_of(options).values() | sum(start=[]), 'text'), 'label': none}) -%}
 {% if options.get('settings') is none %}{% do nbsql.found_settings(source, options, tuning=tuning, emptied=true) %}{% endif -%}
 {{ nbsql.no_rows(what, source=source, options=options, label=options.label, own=own) }}
 {%- endmacro %}
@@ -51,6 +57,7 @@
     {% set stored, rows = nbsql.model_part(model), nbsql.counted_source(source, where) -%}
     {% set outline = nbsql.found_outline(stored.rows, verb == 'update') -%}
     {% set key = nbsql.found_batch(rows, batch, nbsql.recorded_batch(outline) if stored.batch else none) -%}
+    {% do nbsql.find_fields(rows, {}, outline) -%}
     {% set settings = nbsql.found_settings(rows, {'label': outline.label, 'batch': batch}, stored.rows) -%}
     {% set counted = nbsql.count(rows, nbsql.surveyed(rows, settings, base=outline), key and key.sql) -%}
     {% set staging = nbsql.stages_more() or nbsql.stages() and outline.decay -%}

@@ -45,10 +45,10 @@
 {% set prefix, selected = (options.get('prefix') or '') if rowwise else '', [] -%}
 {% set types = {'': nbsql.as_real('NULL'), 'text': nbsql.as_text('NULL'), 'int': 'CAST(NULL AS INT)', 'date': 'CAST(NULL AS DATE)', 'boolean': 'CAST(NULL AS BOOLEAN)',
     'own': own, 'list': nbsql.no_texts(),
-    'segment': options.get('segment') and 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, options.segment, 'named as segment').name),
-    'class': 'nbsql_classes.class_label' if model else 'nbsql_source.' ~ nbsql.identifier(nbsql.column(source, label, 'named as label').name)} -%}
+    'segment': options.get('segment') and nbsql.cell(nbsql.column(source, options.segment, 'named as segment')),
+    'class': 'nbsql_classes.class_label' if model else nbsql.cell(nbsql.column(source, label, 'named as label'))} -%}
 {% set kept = nbsql.kept({'source': source, 'keep': options.get('keep'), 'prefix': prefix}, []).names if rowwise else [] -%}
-{% for name in kept %}{% do selected.append('nbsql_source.' ~ nbsql.identifier(name)) %}{% endfor -%}
+{% if kept %}{% do selected.append(nbsql.named_cells(source, kept)) %}{% endif -%}
 {% for column in ['batch:own'] * (what == 'model' and own is not none) + columns -%}
     {% set name, _, type = column.rpartition(':') if ':' in column else [column, '', ''] -%}
     {% if nbsql.caseless_name(prefix ~ name) not in nbsql.each(kept, nbsql.caseless_name) %}{% do selected.append(types[type] ~ ' AS ' ~ nbsql.identifier(prefix ~ name)) -%}

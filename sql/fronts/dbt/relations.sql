@@ -69,7 +69,7 @@ SELECT {% for column in columns %}{{ cells.get(column.name | lower, safe_cast('n
 {% macro found_source(relation, where=none) %}
     {% set relation = nbsql.resolved(relation) %}
     {{ return({'sql': '(SELECT * FROM ' ~ relation ~ ('\n        WHERE ' ~ where ~ '\n    )' if where else ')'), 'columns': nbsql.describe(nbsql.listed_columns(relation)),
-        'row_id': none, 'may_change': false, 'categories': [], 'as_typed': {}}) }}
+        'fields': {}, 'row_id': none, 'may_change': false, 'categories': [], 'as_typed': {}}) }}
 {% endmacro %}
 
 {# The same for a source that will be scanned several times. #}

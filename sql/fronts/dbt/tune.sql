@@ -25,5 +25,6 @@
 
 {# The settings that the search starts from. #}
 {% macro textbook_to_tune(source, options) %}
+    {% do nbsql.find_fields(source, options) %}
     {{ return(nbsql.found_settings(source, options, tuning=true, mistyped_columns=nbsql.found_mistyped_columns(source, options, nbsql.fetched))) }}
 {% endmacro %}

@@ -8,10 +8,9 @@
    parameter `batch` and with it. Without it, batches are read as text from the column that the model records, if there is one. #}
 {% macro runtime_recount(a, verb, verb_with_batch) -%}
 {% set recorded_tag -%}
-WITH {{ nbsql.runtime_columns() }}
 SELECT max(c.tag) AS tag
 FROM nbsql_old AS m
-JOIN nbsql_columns AS c ON c.caseless = {{ nbsql.caseless('m.value') }}
+JOIN ({{ nbsql.column_declarations('nbsql_source_rows') }}) AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('m.value') }}
 WHERE m.part = 'batch_column' AND regexp_matches(typeof(m), '(?i)[( ]batch ')
 {%- endset -%}
 {% set recorded_batch -%}

@@ -15,15 +15,16 @@ nbsql_job AS MATERIALIZED (
         CASE WHEN has_zero_probabilities THEN ['points', 'zeros'] ELSE ['points'] END AS channels,
         list_filter(class_columns, lambda c: spread) AS picked,
         (SELECT list(r ORDER BY n) FROM nbsql_settings JOIN nbsql_readers AS r ON column_name = value WHERE part = 'by') AS "by",
-        {'all': keep IS NULL, 'names': list_transform(keep, lambda k: column_names[list_position(caseless_names, k)])} AS kept,
+        {'all': keep IS NULL, 'names': list_transform(keep, lambda k: coalesce(
+            column_names[list_position(caseless_names, k)], {{ nbsql.fail("'nb_compile cannot keep the field \"' || k || '\". Keep its struct.'") }}))} AS kept,
         len(classes) * len(channels) AS width,
-        NOT EXISTS (FROM nbsql_readers WHERE wanted = 'embedding')
+        NOT EXISTS (FROM nbsql_readers WHERE wanted = 'embedding' OR is_field)
             AND joins <= {{ limits.joins }} AND (lookups + 1) * width <= {{ limits.terms }} AND {{ nbsql.lookup_size('nbsql_model') }} * width <= {{ limits.cells }} AS fits_wide
     FROM nbsql_arguments
     CROSS JOIN {{ nbsql.facts() }}
     CROSS JOIN ({{ nbsql.compiled_features() }})
     CROSS JOIN ({{ nbsql.compiled_scan('nbsql_arguments') }})
-    CROSS JOIN (SELECT list(name) AS column_names, list(caseless) AS caseless_names FROM nbsql_columns)
+    CROSS JOIN (SELECT list(name) AS column_names, list(caseless) AS caseless_names FROM nbsql_columns WHERE NOT is_field)
     CROSS JOIN (
         SELECT list(k) AS classes, list({'k': k, 'name': '{{ nbsql.class_column("' || class_key || '") }}'} ORDER BY k) AS class_columns
         FROM nbsql_labels
@@ -108,7 +109,7 @@ FROM (
 )
 {%- endmacro %}
 
-{# The query that nb_compile gives. `row` stands in for the row of nbsql_job. A model too large for the wide plan, or with an embedding, gets the gather plan. #}
+{# The query that nb_compile gives. `row` stands in for the row of nbsql_job. A model too large for the wide plan, or with an embedding or a field, gets the gather plan. #}
 {% macro compiled_query(row) -%}
 {% set a = {'model': nbsql.literal(row.model), 'source': nbsql.literal(row.source), 'priors': nbsql.literal(row.priors)} -%}
 {% set tables -%}
@@ -122,7 +123,7 @@ nbsql_scorecard AS (WITH {{ nbsql.runtime_model('compile') }},
 {{ nbsql.ctes(nbsql.wide_tables(row)) }}
 {%- endset -%}
 {% set job = {
-    'source': {'sql': row.scan, 'row_id': row.has_row_id and row.row_id ~ '', 'as_typed': {}, 'may_change': false}, 'outline': row, 'tables': tables,
+    'source': {'sql': row.scan, 'row_id': row.has_row_id and row.row_id ~ '', 'may_change': false}, 'outline': row, 'tables': tables,
     'wide': true, 'try_without_coalesce': true, 'keep': row.kept, 'prefix': row.prefix, 'ordered': row.ordered, 'costs': [], 'group': none,
 } -%}
 {% if row.fits_wide %}{{ nbsql.predict_query(job, row.proba, picked=row.picked, spread=row.spread) }}

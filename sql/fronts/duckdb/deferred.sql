@@ -4,6 +4,7 @@
 {% macro deferred__channels(outline) %}{{ return(outline.channels) }}{% endmacro %}
 {% macro deferred__blocks(feature) %}{{ return(feature.blocks) }}{% endmacro %}
 {% macro deferred__scored_embeddings(outline) %}{{ return([]) }}{% endmacro %}
+{% macro deferred__stand_ins(source, kept) %}{{ return({}) }}{% endmacro %}
 {% macro deferred__kept_beside(job, long, picked, spread, more) %}{{ return(job.keep) }}{% endmacro %}
 
 {% macro deferred__group_key(source, outline) -%}

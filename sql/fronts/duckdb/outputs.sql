@@ -44,5 +44,6 @@ FROM query(
     {%- for name, column in outputs.items() %}
     || {{ nbsql.choose(left_out.get(name, false), "''", nbsql.literal(column ~ ' AS ') ~ ' || ' ~ nbsql.runtime_identifier(a.prefix ~ ' || ' ~ nbsql.literal(name)) ~ " || ', '") }}
     {%- endfor %}
-    || 'FROM nbsql_results AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY r.nbsql__row' || {{ then_by }} ELSE '' END || ')')
+    || CASE WHEN contains(CAST({{ a.keep }} AS VARCHAR), '.') THEN {{ nbsql.literal('FROM ' ~ nbsql.with_plain_fields('nbsql_results')) }} ELSE 'FROM nbsql_results' END
+    || ' AS r' || CASE WHEN {{ a.ordered }} THEN ' ORDER BY r.nbsql__row' || {{ then_by }} ELSE '' END || ')')
 {%- endmacro %}

@@ -21,7 +21,7 @@ FROM nbsql_trained
 {% macro runtime_label_sample(label) -%}
 nbsql_label_sample AS (
     SELECT {{ nbsql.column_or_spare(label) }}
-    FROM (SELECT *, '' AS nbsql__spare FROM nbsql_source_rows LIMIT 0)
+    FROM (SELECT *, '' AS nbsql__spare FROM ({{ nbsql.with_field_copies('FROM nbsql_source_rows', [label]) }}) LIMIT 0)
 )
 {%- endmacro %}
 
@@ -54,7 +54,7 @@ nbsql_base AS MATERIALIZED (
 {{ nbsql.runtime_mistyped_columns() }},
 {%- endif %}
 nbsql_defined AS MATERIALIZED (
-    WITH nbsql_columns AS ({{ nbsql.with_dimensions(nbsql.named_columns()) }}),
+    WITH nbsql_columns AS ({{ nbsql.columns_to_train_on(nbsql.named_columns()) }}),
     {{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
     {{ nbsql.raising('nbsql_valid', first_fault) }}
     SELECT s.*

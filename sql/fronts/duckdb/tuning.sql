@@ -29,11 +29,16 @@ FROM ({{ nbsql.chained_search({
 {% set is_number = 'regexp_matches(typeof(COLUMNS(*)), ' ~ nbsql.type_pattern(['number']) ~ " || '[^\\]]*$')" -%}
 WITH nbsql_mean_lengths AS (
     SELECT {{ nbsql.mean_length(nbsql.as_text('COLUMNS(*)'), is_number) }}
-    FROM (FROM nbsql_source_rows LIMIT {{ nbsql.measured_rows() }})
+    FROM {{ nbsql.only_cells('(FROM nbsql_source_rows LIMIT ' ~ nbsql.measured_rows() ~ ')') }}
 )
-SELECT t.feature AS column_name, t.value AS family, lengths[place] AS length
+{#- The fields of an object share its length. #}
+SELECT
+    t.feature AS column_name,
+    t.value AS family,
+    CASE WHEN c.place IS NOT NULL THEN lengths[c.place] WHEN t.value <> 'number' THEN coalesce(lengths[o.place] / count(*) OVER (PARTITION BY o.place), 100) END AS length
 FROM nbsql_defined AS t
-JOIN nbsql_columns AS c ON c.caseless = {{ nbsql.caseless('t.feature') }}
+LEFT JOIN nbsql_columns AS c ON c.caseless = {{ nbsql.caseless('t.feature') }}
+LEFT JOIN (FROM nbsql_columns AS o WHERE {{ nbsql.is_runtime_object('o') }}) AS o ON starts_with(t.feature, o.name || '.')
 CROSS JOIN (SELECT list_value(UNPACK(COLUMNS(*))) AS lengths FROM nbsql_mean_lengths)
 WHERE t.part = 'type' AND t.feature IN (SELECT value FROM nbsql_defined WHERE part = 'column')
 {%- endmacro %}
@@ -111,7 +116,7 @@ SELECT name, texts[place] AS cell
             list_value(
                 UNPACK(CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN {{ nbsql.plain_text('CAST(COLUMNS(*) AS VARCHAR)') }} END)
             ) AS texts
-        FROM {{ rows }}
+        FROM {{ nbsql.only_cells(rows) }}
     ),
         ({{ nbsql.few("SELECT name, place FROM nbsql_columns WHERE type = 'text' AND " ~ wanted) }})
 {%- endmacro %}

@@ -108,7 +108,7 @@ nbsql_fold_textbook AS MATERIALIZED (
     {{ nbsql.runtime_columns() }},
     {{ nbsql.runtime_mistyped_columns() }}
     FROM (
-        WITH nbsql_columns AS ({{ nbsql.with_dimensions(nbsql.named_columns()) }}),
+        WITH nbsql_columns AS ({{ nbsql.columns_to_train_on(nbsql.named_columns()) }}),
         {{ nbsql.settle(nbsql.verbs().tune + ['label'], true) }}
         FROM nbsql_settled
     )
