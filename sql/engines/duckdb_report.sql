@@ -115,7 +115,7 @@ LIMIT 12
 
 {# A number that a result has kept, under its own name even if it was a field. #}
 {% macro kept_number(source, outline, name) -%}
-{{ nbsql.number(nbsql.readable(nbsql.retyped(nbsql.column(source, name, 'the model needs it'), path=[name], pointer=none), outline.types[name])) }}
+{{ nbsql.number(nbsql.readable(nbsql.redescribed(nbsql.column(source, name, 'the model needs it'), path=[name], pointer=none), outline.types[name])) }}
 {%- endmacro %}
 
 {# Of explain per column, for the class `label`: the median contribution, y, of each of the `columns`. That is in 24

@@ -4,7 +4,7 @@
 {% macro stored_model_rows(source) -%}
 {% set texts, numbers, cells = ['part', 'group_key', 'feature', 'value'], ['n', 'mean', 'm2'], {} -%}
 {% for name in texts + ['class_label'] + numbers -%}
-    {% set families = ['text'] if name in texts else ['number'] if name in numbers else ['text', 'number', 'boolean', 'time'] -%}
+    {% set families = ['text'] if name in texts else ['number'] if name in numbers else ['text', 'number', 'boolean', 'time', 'clock'] -%}
     {% if name not in source.columns or source.columns[name].family not in families -%}
         {{ nbsql.refuse("It is not an nbsql model, or is in a newer format: it lacks a model's columns.") }}
     {%- endif -%}

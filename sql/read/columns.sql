@@ -27,10 +27,11 @@
 }) }}{% endmacro %}
 
 {# What a model remembers of a column's type: enough to read a later file the same way.
-   either_time is a date or timestamp that may or may not have a zone, and a clock is a time of day. A list of fractions has a family of its own, embedding. #}
+   either_time is a date or timestamp that may or may not have a zone, and a clock is a time of day.
+   A clock and a list of fractions are read as numbers unless a model says otherwise, so their columns have the families clock and embedding. #}
 {% macro families() %}{{ return({
     'text': 'text', 'enum': 'text', 'other': 'text', 'boolean': 'boolean', 'integer': 'number', 'number': 'number',
-    'time': 'time', 'instant': 'time', 'either_time': 'time', 'clock': 'clock', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
+    'time': 'time', 'instant': 'time', 'either_time': 'time', 'clock': 'text', 'list': 'list', 'map': 'map', 'unusable': 'unusable',
 }) }}{% endmacro %}
 
 {# Numbers pass everywhere because a column of nothing but missing values usually arrives as numbers. #}
@@ -64,7 +65,7 @@
 {# A column. Its type is `declared` in capitals, and `spelt` as the engine does. `path` and `pointer` say where a field is: see nbsql.cell. #}
 {% macro described_column(name, declared) %}
     {% set type = nbsql.column_type(declared | lower) %}
-    {% set family = 'embedding' if type == 'list' and nbsql.lists_fractions(declared | lower) else nbsql.families()[type] %}
+    {% set family = 'embedding' if type == 'list' and nbsql.lists_fractions(declared | lower) else type if type == 'clock' else nbsql.families()[type] %}
     {{ return({'name': name, 'declared': declared | upper, 'spelt': declared, 'type': type, 'family': family, 'path': (name,), 'pointer': none}) }}
 {% endmacro %}
 

@@ -71,7 +71,7 @@
     {% set columns, fields = source.columns.values() | list, {} %}
     {% set within = nbsql.struct_fields(columns) %}
     {% for column in columns + within %}
-        {% if column.type == 'unusable' and nbsql.is_struct(column) %}{% do fields.update({column.name | lower: nbsql.retyped(column, family='object')}) %}
+        {% if column.type == 'unusable' and nbsql.is_struct(column) %}{% do fields.update({column.name | lower: nbsql.redescribed(column, family='object')}) %}
         {% elif column.name | lower not in source.columns %}{% do fields.update({column.name | lower: column}) %}{% endif %}
     {% endfor %}
     {% for field in (nbsql.learnt_fields(source, learnt) if learnt else []) %}{% do fields.setdefault(field.name | lower, field) %}{% endfor %}
@@ -102,7 +102,7 @@
 {% endmacro %}
 
 {# A column with some of what describes it changed. #}
-{% macro retyped(column) %}
+{% macro redescribed(column) %}
     {% set own = {} %}
     {% for key in ['name', 'declared', 'spelt', 'type', 'family', 'path', 'pointer'] %}{% do own.update({key: kwargs.get(key, column[key])}) %}{% endfor %}
     {{ return(own) }}

@@ -7,14 +7,14 @@
 
 {% macro object_field(column, pointer, family, type=none) %}
     {% set type = type or {'list': 'list', 'embedding': 'list', 'map': 'map'}.get(family, 'text') %}
-    {{ return(nbsql.retyped(column, name=column.name ~ ('.' ~ pointer if pointer else ''), pointer=pointer, type=type, family=family, declared='JSON')) }}
+    {{ return(nbsql.redescribed(column, name=column.name ~ ('.' ~ pointer if pointer else ''), pointer=pointer, type=type, family=family, declared='JSON')) }}
 {% endmacro %}
 
 {# A field, or a whole object, as a model that has `wanted` of it reads it. Any other column stays as it is. #}
 {% macro as_learnt(column, wanted, is_label) %}
     {% set is_nested = wanted in ('list', 'embedding', 'map') %}
     {% if column.pointer and column.family == 'text' %}
-        {% set whole = nbsql.retyped(column, name=column.name.removesuffix('.' ~ column.pointer)) %}
+        {% set whole = nbsql.redescribed(column, name=column.name.removesuffix('.' ~ column.pointer)) %}
         {{ return(nbsql.object_field(whole, column.pointer, wanted, 'number' if is_label and wanted == 'number' else none)) }}
     {% endif %}
     {{ return(nbsql.object_field(column, '', wanted) if is_nested and column.declared.startswith('JSON') and column.family != wanted and nbsql.is_object(column) else column) }}
@@ -139,7 +139,7 @@ CASE substr({{ text }}, 1, 1)
         {% set is_label = family == 'number' and nbsql.caseless_name(name) == nbsql.caseless_name(options.label | string) %}
         {% if name != column.name %}
             {% do fields.append(nbsql.object_field(column, name[column.name | length + 1:], family, ('integer' if is_whole else 'number') if is_label else none)) %}
-        {% elif family == 'object' %}{% do fields.append(nbsql.retyped(column, family=family)) %}
+        {% elif family == 'object' %}{% do fields.append(nbsql.redescribed(column, family=family)) %}
         {% elif family in ('list', 'embedding', 'map') %}{% do fields.append(nbsql.as_learnt(column, family, false)) %}{% endif %}
     {% endfor %}
     {{ return(fields) }}

@@ -52,6 +52,7 @@ nbsql_columns AS MATERIALIZED (
         END AS type,
         CASE
             WHEN place IS NULL THEN 'object'
+            WHEN type = 'clock' THEN type
             WHEN type = 'list' AND regexp_matches(declared, {{ nbsql.type_pattern(['number']) }}) THEN 'embedding'
             {%- for type, family in nbsql.families().items() %} WHEN type = '{{ type }}' THEN '{{ family }}'{% endfor %}
         END AS family,

@@ -9,7 +9,7 @@
 {% macro number_recipe(roles) -%}
 SELECT
     coalesce(string_agg(DISTINCT tag) FILTER (CASE
-        WHEN type IN ('list', 'map') THEN marks_presence
+        WHEN type IN ('list', 'map') THEN marks_presence OR dimension IS NOT NULL AND starts_with(declared, 'VARCHAR')
         WHEN NOT "numeric" OR reads = 'tokens' THEN true
         ELSE reads = 'category' AND type IN ('integer', 'number')
     END), '') AS nbsql__tags_needing_text,

@@ -48,7 +48,8 @@ SELECT group_key, k, dimension, points, centre, slope, curve
 
 {# The rows of `relation`, to follow FROM, with nbsql__embedded<i>: a list of the points that each of `embeddings` gives each class.
 
-   A join would copy the model's lists into every row. So they are all in one row, which each meets by a cross join. #}
+   A join would copy the model's lists into every row. So they are all in one row, which each meets by a cross join. A row that
+   misses no number has an empty list of presences, since a dot product fails on any list from a CASE that may give NULL. #}
 {% macro with_embedded_points(relation, embeddings) %}
     {% if not embeddings %}{{ return(relation) }}{% endif %}
     {{ return(nbsql.with_embedded_points(nbsql.embedded_points(relation, embeddings[0]), embeddings[1:])) }}
@@ -59,7 +60,7 @@ SELECT group_key, k, dimension, points, centre, slope, curve
 (
     SELECT * EXCLUDE (nbsql__groups, nbsql__lines, nbsql__anchors, nbsql__zs, nbsql__squares, nbsql__presences), list_transform(
         nbsql__lines[list_position(nbsql__groups, nbsql__group)],
-        lambda nbsql__line: CASE WHEN nbsql__presences IS NULL THEN nbsql__line.constant ELSE list_dot_product(nbsql__line.constants, nbsql__presences) END
+        lambda nbsql__line: CASE WHEN len(nbsql__presences) = 0 THEN nbsql__line.constant ELSE list_dot_product(nbsql__line.constants, nbsql__presences) END
             + list_dot_product(nbsql__line.slopes, nbsql__zs){{ ' + list_dot_product(nbsql__line.squares, nbsql__squares)' if is_curved else '' }}
     ) AS nbsql__embedded{{ embedding.i }}
     FROM (
@@ -68,7 +69,7 @@ SELECT group_key, k, dimension, points, centre, slope, curve
             SELECT
                 *,
                 {{ nbsql.from_anchors(list, 'nbsql__anchors') }} AS nbsql__zs,
-                CASE WHEN list_count({{ list }}) < len({{ list }}) OR NOT isfinite(list_sum({{ list }})) THEN {{ nbsql.presences(list) }} END AS nbsql__presences
+                CASE WHEN list_count({{ list }}) < len({{ list }}) OR NOT isfinite(list_sum({{ list }})) THEN {{ nbsql.presences(list) }} ELSE [] END AS nbsql__presences
             FROM {{ relation }}
             CROSS JOIN (
                 SELECT list(group_key) AS nbsql__groups, list(lines) AS nbsql__lines, any_value(anchors) AS nbsql__anchors

@@ -69,6 +69,7 @@ nbsql_observations AS NOT MATERIALIZED (
 nbsql_edge_texts AS (
     SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position, s.n,
         CASE WHEN f.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(round(s.n) * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '')
+            WHEN f.family = 'clock' THEN regexp_replace(substr(CAST(make_timestamp(CAST((least(round(s.n * 3600), 86399) + 0.5) * 1e6 AS BIGINT)) AS VARCHAR), 12, 8), ':00$', '', 'g')
             ELSE CASE WHEN abs(s.n) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST(CAST(round(s.n * 1e9) / 1e9 AS DECIMAL(18, 9)) AS VARCHAR)))
             ELSE CASE WHEN NOT isfinite(s.n) THEN NULL WHEN s.n = 0 THEN '0'
             WHEN abs(s.n) >= 1e-6 AND abs(s.n) < 1e20
@@ -141,13 +142,14 @@ nbsql_differences AS (
     ) AS nbsql_compared
 ),
 nbsql_contributions AS (
-    SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE d.feature END AS feature, d.contribution,
+    SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE CASE WHEN nbsql_named.dimension IS NULL THEN nbsql_named.feature ELSE nbsql_named.column_name END END AS feature, d.contribution,
         CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL WHEN d.part = 'rows' THEN '(absent tokens)'
-            WHEN d.part = 'moments' THEN CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || CASE WHEN nbsql_named.family = 'time' THEN replace(replace(CAST(make_timestamp(CAST(d.x * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '') ELSE CASE WHEN abs(d.x) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST(CAST(round(d.x * 1e9) / 1e9 AS DECIMAL(18, 9)) AS VARCHAR)))
+            WHEN d.part = 'moments' THEN CASE WHEN nbsql_named.dimension IS NOT NULL THEN '(embedding)'
+            ELSE CASE d.x WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || CASE nbsql_named.family WHEN 'time' THEN replace(replace(CAST(make_timestamp(CAST(d.x * 1e6 AS BIGINT)) AS VARCHAR) || '|', ' 00:00:00|', ''), '|', '') WHEN 'clock' THEN regexp_replace(substr(CAST(make_timestamp(CAST((least(round(d.x * 3600), 86399) + 0.5) * 1e6 AS BIGINT)) AS VARCHAR), 12, 8), ':00$', '', 'g') ELSE CASE WHEN abs(d.x) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST(CAST(round(d.x * 1e9) / 1e9 AS DECIMAL(18, 9)) AS VARCHAR)))
             ELSE CASE WHEN NOT isfinite(d.x) THEN NULL WHEN d.x = 0 THEN '0'
             WHEN abs(d.x) >= 1e-6 AND abs(d.x) < 1e20
                 THEN regexp_replace(CAST(CAST(CAST(d.x AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
-            ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END END ELSE CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & ',
+            ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END END END ELSE CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & ',
                 CASE WHEN CAST(d.value AS INT) % 2 >= 1 THEN yes1 ELSE no1 END,
                 CASE WHEN CAST(d.value AS INT) % 4 >= 2 THEN yes2 ELSE no2 END,
                 CASE WHEN CAST(d.value AS INT) % 8 >= 4 THEN yes3 ELSE no3 END,
