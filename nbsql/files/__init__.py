@@ -2,6 +2,6 @@
 
 from nbsql.files.options import Ask, ReadOptions, Wanted
 from nbsql.files.paths import is_path
-from nbsql.files.reader import read
+from nbsql.files.reader import read, with_unmarked_text
 
-__all__ = ["Ask", "ReadOptions", "Wanted", "is_path", "read"]
+__all__ = ["Ask", "ReadOptions", "Wanted", "is_path", "read", "with_unmarked_text"]

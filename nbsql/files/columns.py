@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, NoReturn, cast
 
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.options import Ask, Wanted, shown, spell
@@ -15,13 +15,14 @@ ORDERS = {"%b": ["d", "dy"], "^%Y": ["md"], "": ["dm", "md", "dmy", "mdy", "ymd"
 
 class Verdict(NamedTuple):
     place: int
-    family: str  # number, time, boolean or text
+    family: str  # number, time, clock, boolean or text
     shapes: list[str]  # of the cells that are not missing
     sorts: list[str]
     cells: int
     example: str
     untidy: bool  # some cell needs trimming, or is one of the user's markers
     all_fit: bool  # date_format
+    is_truth: bool  # every cell is true or false
     markers: int
     marker: str
     unit: str | None
@@ -52,10 +53,8 @@ class Scan:
     def verdicts(self, names: Sequence[str], cells: Sequence[str]) -> list[Verdict]:
         wanted, found = self.wanted, list[Verdict]()
         own = [[wanted.types.get(n.lower()), wanted.used(n), wanted.needs(n), n.lower() in wanted.codes] for n in names]
-        for _ in range(2):
-            found = [
-                Verdict(*row) for row in self.ask(macros().typed_file(self.rows, cells, own, wanted.options, found))
-            ]
+        for _ in range(2):  # the first rows, and then all of them
+            found = [*map(Verdict._make, self.ask(macros().typed_file(self.rows, cells, own, wanted.options, found)))]
             if found[-1].cells < macros().typing_rows():
                 break
         return found[:-1]
@@ -68,10 +67,9 @@ class Scan:
         if self.wanted.needs(name) and (mended := _mended(name, text, found)):
             return self.converted(name, mended, self.verdicts([name], [mended])[0]._replace(stray_shape=""))
         present = str(macros().unmarked(text)) if "absent" in found.sorts else text
-        column = Column(self, name, present, found)
+        column = Column(self, name, present, found, name.lower() in self.wanted.types)
         try:
-            column.refuse_strays()
-            sql = {"number": column.number, "time": column.time, "boolean": column.boolean}[found.family]()
+            sql: str = column.refuse_strays() if found.strays else getattr(column, found.family)()
         except Doubt as doubt:
             if not self.wanted.needs(name):
                 return text
@@ -86,7 +84,8 @@ def _mended(name: str, cell: str, found: Verdict) -> str | None:
     """SQL for a number without a unit that its column's name gives, as mass_kg does, or in ordinary digits."""
     unit = re.sub(r".*\d\s*", "", found.stray) if found.stray_shape == "measure" else ""
     if unit and unit.lower() in re.split(r"[ _()\[\]]", name.lower()):
-        return str(macros().without_unit(cell, unit))
+        pattern = rf"(\d){macros().gap_pattern()}?\Q{unit}\E$"
+        return f"regexp_replace({cell}, {literal(pattern)}, '\\1')"
     is_wide = found.stray_shape == "odd number" and re.search("[０-９]", found.stray)
     return f"translate({cell}, '０１２３４５６７８９．', '0123456789.')" if is_wide else None
 
@@ -97,59 +96,52 @@ class Column:
     name: str
     cell: str  # SQL for the tidied text, or NULL where it is missing
     found: Verdict
+    required: bool  # a model has learnt its type
 
     def __str__(self) -> str:
         return f"Column {shown(self.name)} of {self.scan.source}"
 
-    @property
-    def required(self) -> bool:
-        return self.name.lower() in self.scan.wanted.types
-
-    def refuse_strays(self) -> None:
+    def refuse_strays(self) -> NoReturn:
         found, options = self.found, self.scan.wanted.options
-        if not found.strays:
-            return
-        expected, remedy = {
-            "number": (f"numbers like {shown(found.example if found.example != found.stray else 12)}", "Correct them"),
-            "time": (
-                "dates of one format",
-                f"Correct the cells, or pass {spell('date_format', '%d/%m/%Y')} or another",
-            ),
-            "boolean": ("true or false", "Correct the cells"),
+        expected = {
+            "number": f"numbers like {shown(found.example if found.example != found.stray else 12)}",
+            "time": "dates of one format",
+            "clock": "times of day",
+            "boolean": "true or false",
         }[found.family]
+        remedy = "Correct the cells"
         if not re.search(r"\d", found.stray):
             missing = spell("missing", [*options["missing"], found.stray] if "missing" in options else found.stray)
             remedy = f"If that marks a missing value, pass {missing}; if it is in a row of notes, delete that row"
+        elif found.family == "time":
+            remedy += f", or pass {spell('date_format', '%d/%m/%Y')} or another"
         elif found.stray_shape == "measure":
             remedy = "Remove the unit from the cells"
         elif found.family == "number" and self.required and "time" in found.sorts:
             remedy = "If the model learnt a spreadsheet's serial dates, train it again on dates"
-        cells = f"{found.strays:,} cells do not, such as" if found.strays > 1 else "one cell is"
-        raise Doubt(
-            f"{'must' if self.required else 'seems to'} hold {expected}, but {cells} {shown(found.stray)}. {remedy}"
-        )
+        cells = f"{found.strays:,} cells do not, such as" if found.strays != 1 else "one cell is"
+        verb = "must" if self.required else "seems to"
+        raise Doubt(f"{verb} hold {expected}, but {cells} {shown(found.stray)}. {remedy}")
 
     def boolean(self) -> str:
         return f"(lower({self.cell}) IN ({macros().true_words()}, '1.0'))"
 
+    def clock(self) -> str:
+        return f"CAST({macros().local_time(self.cell, '')} AS TIME)"
+
     def number(self) -> str:
         found, wanted, shapes = self.found, self.scan.wanted, set(self.found.shapes)
+        unmarked = f"has numbers like {shown(found.unmarked)}"
         if not found.point:
             options = (spell(option, "," if "," in found.unmarked else ".") for option in ("thousands", "decimal"))
-            raise Doubt(
-                f"has numbers like {shown(found.unmarked)}, which can be read two ways. Pass {', or '.join(options)}"
-            )
+            raise Doubt(f"{unmarked}, which can be read two ways. Pass {', or '.join(options)}")
         if example := self._code_list():
             if self.name.lower() in wanted.codes:
                 return self.cell
-            raise Doubt(
-                f"has cells like {shown(example)}, which may be decimals or lists of codes. "
-                f"If they are decimals, pass {spell('decimal', ',')}"
-            )
+            remedy = f"If they are decimals, pass {spell('decimal', ',')}"
+            raise Doubt(f"has cells like {shown(example)}, which may be decimals or lists of codes. {remedy}")
         if found.borrowed:
-            warn(
-                f'{self} has numbers like {shown(found.unmarked)}. As in other columns, "{found.point}" marks decimals.'
-            )
+            warn(f'{self} {unmarked}. As in other columns, "{found.point}" marks decimals.')
         if found.unit == "%" and re.search("(?i)pct|percent|%", self.name):
             warn(f"{self} has percentages, which are read as fractions: 12% is 0.12.")
         is_bare = found.point == "." and "amount" not in found.sorts and "thousands" not in wanted.options
@@ -185,34 +177,36 @@ class Column:
             return f"timezone('UTC', {parsed})" if "%z" in form.lower() else f"CAST({parsed} AS {kind or 'DATE'})"
         if shapes <= {"date", "timestamp"}:
             return f"CAST({self.cell} AS {'DATE' if shapes == {'date'} else 'TIMESTAMP'})"
-        return f"timezone('UTC', CAST({self.cell} AS TIMESTAMPTZ))" if shapes == {"zoned"} else self._local_time()
+        if shapes == {"zoned"}:
+            return f"timezone('UTC', CAST({self.cell} AS TIMESTAMPTZ))"
+        return self._local_time(form or "")
 
-    def _local_time(self) -> str:
-        """Dates such as 13/02/2024, which are read when one order of their parts fits them all."""
+    def _local_time(self, form: str) -> str:
+        """Dates such as 13/02/2024, which are read when one order of their parts fits them all, and starts `form`."""
         example, needed = self.found.example, self.scan.wanted.needs(self.name)
-        day, *clock = re.split(r"[ T](?=\d+:)", example)
+        day = re.split(rf"{macros().at_pattern()}\d+:", example)[0]
+        zoned = bool(re.search(f":.*{macros().zone_pattern()}$", example))
         slots = re.sub(r"\d+", "%{}", re.sub(r"\d{4}", "%Y", re.sub("[A-Za-z]+", "%b", day)))
         orders = next(orders for sign, orders in ORDERS.items() if re.search(sign, slots))
         days = [slots.format(*order) for order in orders if len(order) == slots.count("{}")]
-        trials = self.scan.ask(macros().date_trials(self.scan.rows, self.cell, days))
-        fitting = {day: years for day, misfit, *years in trials if not misfit}
+        trials = sorted(self.scan.ask(macros().date_trials(self.scan.rows, self.cell, days, zoned)))
+        fitting = {day: years for day, misfit, *years in trials if not misfit and (form or day).startswith(day)}
         # 13/02/24 could start with its year, but not if that part has twice as many values as the last.
         fewest = min((years[0] for years in fitting.values()), default=0)
-        likely = [
-            day for day in days if day in fitting and not (needed and day[1] == "y" and fitting[day][0] >= 2 * fewest)
-        ]
+        likely = [day for day in fitting if not (needed and day[1] == "y" and fitting[day][0] >= 2 * fewest)]
         is_clear = needed and (len(likely) == 1 or likely and len(day) == len("01.02.24"))
         if self.found.shapes == ["dotted date"] and not (is_clear or self.required):  # versions, or codes
             return self.cell
         if not likely:
-            misfits = " and ".join(map(shown, dict.fromkeys([example, *(trial[1] for trial in trials)])))
+            misfits = " and ".join(map(shown, dict.fromkeys([example, *(trial[1] or example for trial in trials)])))
             raise Doubt(f"has dates that fit no one format, such as {misfits}. Correct them, or pass date_format")
         if len(likely) > 1:
-            hours = "".join(re.sub(r"^\d+:\d+", " %H:%M", re.sub(r"(?<=:\d\d):\d+", ":%S", own)) for own in clock)
-            hours = re.sub(r"(?i)%H(.*)[AP]M", r"%I\1%p", re.sub(r"\.\d+", ".%f", hours))
-            choices = " or ".join(spell("date_format", day + hours) for day in likely)
+            choices = " or ".join(spell("date_format", day) for day in likely)
             raise Doubt(f"has dates like {shown(example)}, whose parts could be in either order. Pass {choices}")
-        day, (_, first, last, timed) = likely[0], fitting[likely[0]]
+        day, (_, first, last, timed, zone) = likely[0], fitting[likely[0]]
         if len(fitting) > 1 or "%y" in day and last >= 2040:
             warn(f"{self} is read as {day}, from {first} to {last}. If that is wrong, write years in full.")
-        return f"CAST({macros().local_time(self.cell, day)} AS {'TIMESTAMP' if timed else 'DATE'})"
+        if zone and needed:
+            hours = macros().zone_hours()[zone]
+            warn(f"{self} has times in {zone}, which is read as {hours:+} hours from UTC. If wrong, write the offset.")
+        return f"CAST({macros().local_time(self.cell, day, zoned)} AS {'TIMESTAMP' if timed else 'DATE'})"

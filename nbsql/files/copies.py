@@ -28,14 +28,16 @@ class Copies:
         self.delete = weakref.finalize(self, _delete, self.paths, os.getpid())
 
     def written(self, file: File, texts: Iterable[str]) -> File:
-        """A file of these texts that stands for `file`, which is deleted if it was itself a copy."""
+        """A file of these texts that stands for `file`."""
         descriptor, path = tempfile.mkstemp(prefix="nbsql-", suffix=".txt")
         self.paths.append(path)
         with open(descriptor, "wb") as copy:
             copy.writelines(_within_limit(file, (text.encode() for text in texts)))
-        if file.location in self.paths:
-            os.remove(file.location)
         return replace(file, location=path)
+
+    def keep_for(self, sql: str) -> None:
+        """Deletes the copies that a query does not read."""
+        _delete([path for path in self.paths if os.path.basename(path) not in sql], os.getpid())
 
     def recoded(self, file: File, encoding: str, newline: str | None = "") -> File:
         """With `newline` None, every line end becomes the same."""
@@ -95,9 +97,7 @@ def _detected(file: File, blocks: Iterable[bytes]) -> str:
     sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
     found = chardet.detect(sample, include_encodings=UNICODE + WINDOWS, compat_names=False)["encoding"] or "utf-8"
     if found in WINDOWS:
-        warn(
-            f"{file.name} is not UTF-8, so it was read as {found}. If letters look wrong, pass encoding= (--encoding)."
-        )
+        warn(f"{file.name} is not UTF-8, so it is read as {found}. If letters look wrong, pass encoding= (--encoding).")
     return "utf-8" if found == "ascii" else found
 
 

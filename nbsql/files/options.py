@@ -35,7 +35,7 @@ class Wanted:
     """How to read a file. Columns go by their lower-cased names."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
-    types: Mapping[str, str] = field(default_factory=dict)  # number, text, boolean or time; others are inferred
+    types: Mapping[str, str] = field(default_factory=dict)  # a model's; others are inferred
     used: Callable[[str], bool] = lambda name: True
     codes: Collection[str] = ()  # labels, groups and categories, in which two values must not become one number
     spelt: Collection[str] = ()  # those that the user calls categorical
@@ -53,10 +53,8 @@ class Wanted:
         # Labels and groups are among the codes. The other two that may be no features are a weight and a split's time.
         features = sum(self.used(name) and name.lower() not in self.codes for name in names if name) - 2
         if len(names) > MOST_COLUMNS:
-            remedy = "Save only the columns that you need, or convert the file to Parquet and choose some with features"
-            raise NbsqlError(
-                f"{source} has over {MOST_COLUMNS:,} columns, and the limit is {limit} features. {remedy}."
-            )
+            fault = f"has over {MOST_COLUMNS:,} columns, and the limit is {limit} features"
+            raise NbsqlError(f"{source} {fault}. Save fewer, or convert it to Parquet and choose some with features.")
         if features > limit:
             remedy = "Choose some with features or exclude"
             raise NbsqlError(f"{source} has {len(names):,} columns, more than the limit of {limit} features. {remedy}.")

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from typing import IO, Any, cast
 
 from nbsql.errors import NbsqlError
@@ -19,8 +20,6 @@ FORMATS = {
     **dict.fromkeys(["zip", "bz2", "xz", "zst", "7z", "tar", "tgz"], "archive"),
 }
 SIGNATURES = {b"PAR1": "Parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
-# Also everyday table names, as in raw.data.
-TABLE_LIKE = {"data", "tab"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class File:
 
     @property
     def remote(self) -> bool:
-        return _is_url(self.location)
+        return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", self.location))
 
     @property
     def gzipped(self) -> bool:
@@ -52,15 +51,11 @@ class File:
 
     def open(self, mode: str, **options: Any) -> IO[Any]:
         if self.remote:
-            raise NbsqlError(
-                f"{self.name} is not plain UTF-8 text with even line ends, so it must be local. Download it."
-            )
+            raise NbsqlError(f"{self.name} is not plain UTF-8 text with even lines, so it must be local. Download it.")
         return cast(IO[Any], (gzip.open if self.gzipped else open)(native(self.location), mode, **options))
 
     def start(self) -> bytes:
-        if self.remote:
-            return b""
-        with self.open("rb") as stream:
+        with BytesIO() if self.remote else self.open("rb") as stream:
             return bytes(stream.read(4))
 
     @property
@@ -76,8 +71,7 @@ def is_path(text: str) -> bool:
     """Whether the text names a file, a folder or a glob rather than a table."""
     if re.fullmatch(r'(?:(?:\w+|"(?:[^"]|"")+")\.)*"(?:[^"]|"")+"', text):  # a quoted table name
         return False
-    extension = _extension(text)
-    known = extension in FORMATS and extension not in TABLE_LIKE
+    known = _extension(text) in FORMATS.keys() - {"data", "tab"}  # those are everyday table names too, as in raw.data
     return known or text.lower().endswith(".gz") or bool(re.search(r"[/\\*]", text)) or os.path.isfile(native(text))
 
 
@@ -88,8 +82,8 @@ def native(path: str) -> bytes:
 
 def find(path: str) -> list[File]:
     """The files that a path, folder or glob names, sorted by name."""
-    if _is_url(path):
-        return [File(_without_query(path), path)]
+    if (url := File(_without_query(path), path)).remote:
+        return [url]
     target = os.path.expanduser(native(path))
     if os.path.isdir(target):
         found = _in_folder(path, target)
@@ -116,10 +110,8 @@ def format_of(files: Sequence[File]) -> str:
     if file := examples.get("archive"):
         raise NbsqlError(f"{file.name} is an archive. Unpack it first: only .gz files are read compressed.")
     if len(examples) > 1:
-        names = " and ".join(file.name for file in examples.values())
-        raise NbsqlError(
-            f"{names} have different formats. Pass a glob that matches one, such as *.{_extension(files[0].name)}."
-        )
+        names, pattern = " and ".join(file.name for file in examples.values()), f"*.{_extension(files[0].name)}"
+        raise NbsqlError(f"{names} have different formats. Pass a glob that matches one, such as {pattern}.")
     return next(iter(examples))
 
 
@@ -137,10 +129,6 @@ def _in_folder(path: str, folder: bytes) -> list[bytes]:
 
 def _extension(path: str) -> str:
     return os.path.splitext(_without_query(path).lower().removesuffix(".gz"))[1][1:]
-
-
-def _is_url(path: str) -> bool:
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", path))
 
 
 def _without_query(path: str) -> str:

@@ -14,7 +14,6 @@ from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
 from nbsql.files.options import Ask, Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
-from nbsql.files.workbook import as_text
 from nbsql.render import identifier
 
 
@@ -44,20 +43,19 @@ def _select(ask: Ask, copies: Copies, path: str, wanted: Wanted) -> tuple[str, d
         return _read_parquet(path, files), {}
     source = files[0].name if len(files) == 1 else path
     if file_format == "workbook":
-        files = [as_text(copies, file, wanted.options) for file in files]
-        wanted = replace(
-            wanted, options={**wanted.options, "delimiter": ","}, is_boolean=lambda _, cell: cell.isupper()
-        )
+        from nbsql.files.workbook import as_text
+
+        files, options = [as_text(copies, file, wanted.options) for file in files], wanted.options
+        wanted = replace(wanted, options={**options, "delimiter": ","}, is_boolean=lambda _, cell: cell.isupper())
     else:
         files = [decoded(copies, file, wanted.options.get("encoding"), file_format == "CSV") for file in files]
-    if file_format == "JSON":
-        scan = read_json(ask, source, files, wanted)
-    else:
-        scan = read_delimited(ask, copies, source, files, wanted)
+    is_json = file_format == "JSON"
+    scan = read_json(ask, source, files, wanted) if is_json else read_delimited(ask, copies, source, files, wanted)
     values, cells = scan.values, scan.as_typed
     as_typed = {name: f"nbsql__typed{i}" for i, name in enumerate(cells) if cells[name] != values[name]}
     selected = [f"{sql} AS {identifier(name)}" for name, sql in values.items()]
     selected += [f"{cells[name]} AS {hidden}" for name, hidden in as_typed.items()]
+    copies.keep_for(scan.rows)
     return f"SELECT {', '.join(selected)} FROM {scan.rows}", as_typed
 
 
@@ -67,3 +65,16 @@ def _read_parquet(path: str, files: Sequence[File]) -> str:
         return f"SELECT * FROM read_parquet({files[0].sql}, hive_partitioning = false)"
     # Without union_by_name, later files are silently cast to the first one's types: 1.5 becomes 2.
     return f"SELECT * FROM read_parquet([{', '.join(file.sql for file in files)}], union_by_name = true)"
+
+
+def with_unmarked_text(ask: Ask, select: str, columns: Sequence[tuple[str, str]]) -> str:
+    """Impala and old Hive do not mark Parquet's text as UTF-8, so a column of bytes is text unless it cannot be."""
+    blobs, binary = [identifier(name) for name, kind in columns if "BLOB" in kind], []
+    text = select.removesuffix(")") + ", binary_as_string = true)"
+    for column in blobs:
+        try:
+            ask(f"SELECT max(hash({column})) FROM ({text})")
+        except duckdb.InvalidInputException:
+            binary.append(f"b.{column} AS {column}")
+    both = f"SELECT t.* REPLACE ({', '.join(binary)}) FROM ({text}) AS t POSITIONAL JOIN ({select}) AS b"
+    return select if len(binary) == len(blobs) else both if binary else text

@@ -6,7 +6,7 @@ It also gives a formula that was never calculated as an empty cell, and knows no
 
 import html
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from xml.etree import ElementTree
@@ -39,34 +39,30 @@ class Survey:
     uncalculated: list[Place] = field(default_factory=list)
     merged: list[tuple[Place, Place]] = field(default_factory=list)  # the first and last cell of each range
 
-    def check_size(self, sheet: str, file_name: str) -> None:
-        is_tall = self.height - self.cells > MOST_EMPTY_ROWS
-        if is_tall or self.height * self.width > max(MOST_EMPTY_CELLS, 100 * self.cells):
-            raise self.too_sparse(sheet, file_name)
-
-    def too_sparse(self, sheet: str, file_name: str) -> NbsqlError:
-        return NbsqlError(
-            f"Sheet {shown(sheet)} of {file_name} reaches row {self.height:,} and column {self.width:,}, but stores "
-            f"only {self.cells:,} cell(s). Delete the stray cells beyond its table."
-        )
+    def checked(self, sheet: str, file_name: str, rows: Sequence[Sequence[object]] = ()) -> "Survey":
+        """Refuses a sparse sheet. Its empty columns can be counted only once its `rows` are loaded."""
+        gaps = sum({*own} == {""} for own in zip(*rows, strict=True)) if self.width > MOST_EMPTY_COLUMNS else 0
+        is_long = self.height - self.cells > MOST_EMPTY_ROWS or gaps > MOST_EMPTY_COLUMNS
+        if is_long or self.height * self.width > max(MOST_EMPTY_CELLS, 100 * self.cells):
+            extent = f"reaches row {self.height:,} and column {self.width:,}, but stores only {self.cells:,} cell(s)"
+            raise NbsqlError(f"Sheet {shown(sheet)} of {file_name} {extent}. Delete the stray cells beyond its table.")
+        return self
 
 
 def not_calculated(file_name: str, row: int, where: str = "") -> NbsqlError:
-    return NbsqlError(
-        f"Row {row + 1} of {file_name} has a formula{where} that was never calculated. "
-        "Open the file in a spreadsheet program and save it."
-    )
+    remedy = "Open the file in a spreadsheet program and save it"
+    return NbsqlError(f"Row {row + 1} of {file_name} has a formula{where} that was never calculated. {remedy}.")
 
 
-def xlsx_surveys(archive: ZipFile, names: Collection[str]) -> dict[str, Survey]:
+def xlsx_surveys(archive: ZipFile, names: Collection[str], file_name: str) -> dict[str, Survey]:
     book, links = (ElementTree.fromstring(archive.read(f"xl/{n}")) for n in ("workbook.xml", "_rels/workbook.xml.rels"))
     targets = {link.get("Id"): "xl/" + re.sub("^/?xl/", "", link.get("Target", "")) for link in links}
     is_unopened = any(node.get("fullCalcOnLoad") in ("1", "true") for node in book)
     return {
-        sheet.attrib["name"]: _xlsx_survey(archive.read(targets[link]), is_unopened)
+        name: _xlsx_survey(archive.read(targets[link]), is_unopened).checked(name, file_name)
         for sheet in book.iterfind("{*}sheets/{*}sheet")
         for key, link in sheet.items()
-        if key.endswith("}id") and sheet.get("name") in names
+        if key.endswith("}id") and (name := sheet.attrib["name"]) in names
     }
 
 
@@ -74,24 +70,21 @@ def _xlsx_survey(xml: bytes, is_unopened: bool) -> Survey:
     """`is_unopened` says that the program that wrote the file left the calculation to whoever opens it."""
     last_rows = {cell[1]: cell[2] for cell in _XLSX_CELL.finditer(xml)}
     height, width = max(map(int, last_rows.values()), default=0), max(map(_column_number, last_rows), default=0)
-    blanks, zeros, has_results = [], [], False
+    results = {}
     for cell in _XLSX_FORMULA.finditer(xml) if b"f>" in xml else ():
-        place = int(cell["row"]) - 1, _column_number(cell["letters"]) - 1
-        is_text = b't="str"' in cell["attributes"]  # and so an empty value is a result
-        if cell["value"] is None or not (cell["value"] or is_text):
-            blanks.append(place)
-        elif is_unopened and cell["value"] == b"0":  # XlsxWriter stores this for every formula
-            zeros.append(place)
-        else:
-            has_results = True
-    return Survey(height, width, xml.count(b"</c>") + xml.count(b":c>"), blanks if has_results else blanks + zeros)
+        value, is_text = cell["value"], b't="str"' in cell["attributes"]  # empty text is a result
+        results[int(cell["row"]) - 1, _column_number(cell["letters"]) - 1] = value if is_text else value or None
+    # XlsxWriter stores 0 for every formula.
+    lacking = {None, b"0"} if is_unopened and {*results.values()} <= {None, b"0"} else {None}
+    uncalculated = [place for place, value in results.items() if value in lacking]
+    return Survey(height, width, xml.count(b"</c>") + xml.count(b":c>"), uncalculated)
 
 
 def _column_number(letters: bytes) -> int:
     return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
 
-def ods_surveys(archive: ZipFile) -> dict[str, Survey]:
+def ods_surveys(archive: ZipFile, file_name: str) -> dict[str, Survey]:
     surveys, found = {}, Survey()
     top = bottom = right = 0  # a row or a cell may stand for a run of equal ones
     for element in _ODS_TAG.finditer(archive.read("content.xml")):
@@ -113,4 +106,4 @@ def ods_surveys(archive: ZipFile) -> dict[str, Survey]:
                 found.uncalculated.append((top, right - repeats))
             if span := re.search(rb'rows-spanned="(\d+)"', attributes):
                 found.merged.append(((top, right - repeats), (top + int(span[1]) - 1, right - 1)))
-    return surveys
+    return {name: found.checked(name, file_name) for name, found in surveys.items()}

@@ -6,27 +6,23 @@ from dataclasses import replace
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
+import python_calamine as calamine
+
 from nbsql.errors import NbsqlError, warn
 from nbsql.files.copies import Copies
 from nbsql.files.options import ReadOptions, shown, spell
 from nbsql.files.paths import File
-from nbsql.files.sheets import MOST_EMPTY_COLUMNS, Survey, ods_surveys, xlsx_surveys
+from nbsql.files.sheets import Survey, ods_surveys, xlsx_surveys
 
 
 def as_text(copies: Copies, file: File, options: ReadOptions) -> File:
-    import python_calamine as calamine
-
     try:
         with file.open("rb") as stream:
             sheet, survey = _chosen_sheet(file, stream, options)
     except (calamine.CalamineError, zipfile.BadZipFile, KeyError, ParseError) as error:
         raise NbsqlError(f"Cannot read the workbook {file.name}: {error}") from error
     rows, point = sheet.to_python(skip_empty_area=False, preserve_errors=True), options.get("decimal", ".")
-    if (
-        survey.width > MOST_EMPTY_COLUMNS
-        and sum({*own} == {""} for own in zip(*rows, strict=True)) > MOST_EMPTY_COLUMNS
-    ):
-        raise survey.too_sparse(sheet.name, file.name)
+    survey.checked(sheet.name, file.name, rows)
     errors = [(i, j) for i, row in enumerate(rows) for j, cell in enumerate(row) if type(cell) is calamine.CellError]
     if errors:
         warn(f"{file.name} has {len(errors):,} cell(s) with an error such as #N/A, which count as missing.")
@@ -43,23 +39,17 @@ def as_text(copies: Copies, file: File, options: ReadOptions) -> File:
 
 
 def _chosen_sheet(file: File, stream: IO[bytes], options: ReadOptions) -> tuple[Any, Survey]:
-    import python_calamine as calamine
-
     archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
     is_ods = archive is not None and "content.xml" in archive.namelist()
     # Calamine loads every sheet of an .ods file as it opens it, and those of an .xlsx file on request.
-    surveys = ods_surveys(archive) if archive and is_ods else {}
-    for name, survey in surveys.items():
-        survey.check_size(name, file.name)
+    surveys = ods_surveys(archive, file.name) if archive and is_ods else {}
     stream.seek(0)
     book = calamine.CalamineWorkbook.from_filelike(stream)
     visible = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
     named = [name for name in book.sheet_names if name.lower() == options.get("sheet", "").lower()]
     names = named if "sheet" in options else visible
     if archive and "xl/workbook.xml" in archive.namelist():
-        surveys = xlsx_surveys(archive, names)
-        for name, survey in surveys.items():
-            survey.check_size(name, file.name)
+        surveys = xlsx_surveys(archive, names, file.name)
     sheets = {name: book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names}
     filled = [name for name, sheet in sheets.items() if sheet.height]
     tables = [name for name in filled if min(sheets[name].height, sheets[name].width) > 1] or filled or names[:1]
@@ -72,8 +62,7 @@ def _chosen_sheet(file: File, stream: IO[bytes], options: ReadOptions) -> tuple[
     sheet = sheets[tables[0]]
     if not (found := surveys.get(sheet.name)):  # the binary formats can be measured only once they are loaded
         cells = sum(len(row) - row.count("") for row in sheet.iter_rows()) if sheet.height else 0
-        found = Survey(sheet.total_height + 1, sheet.total_width + 1, cells)
-        found.check_size(sheet.name, file.name)
+        found = Survey(sheet.total_height + 1, sheet.total_width + 1, cells).checked(sheet.name, file.name)
     return sheet, found if is_ods else replace(found, merged=sheet.merged_cell_ranges)
 
 

@@ -6,21 +6,22 @@ auto_detect = false, header = false, hive_partitioning = false, compression = {{
     max_line_size = {{ longest }}, buffer_size = {{ 2 * longest }}
 {%- endmacro %}
 
-{# Rows of text cells. It is strict, because otherwise DuckDB drops surplus cells and lets an open quote swallow the rows after it. #}
+{# Rows of text cells. It is strict, because otherwise DuckDB drops surplus cells and lets an open quote swallow the rows after it.
+   So does parallel = false, which null_padding needs for a cell of two lines, and store_rejects can miss the end of a large file. #}
 {% macro read_cells(files, layout, longest) -%}
 read_csv(
     [{{ files | map(attribute='sql') | join(', ') }}],
     columns = {{ nbsql.declared_columns({}.fromkeys(layout.cells, 'VARCHAR')) }},
-    skip = {{ layout.header.skip }},
-    delim = {{ nbsql.default__literal(layout.header.delimiter) }},
+    skip = {{ layout.skip }},
+    delim = {{ nbsql.default__literal(layout.delimiter) }},
     quote = {{ nbsql.default__literal(layout.quote) }},
     escape = {{ nbsql.default__literal(layout.escape) }},
     strict_mode = true,
-    {{ nbsql.plain_csv_options(files[0], longest) }}{{ layout.more }}
+    {{ nbsql.plain_csv_options(files[0], longest) }}
 )
 {%- endmacro %}
 
-{% macro read_first_lines(file, count, longest) -%}
+{% macro read_lines(file, longest, count='100%') -%}
 SELECT concat(line, chr(10))
 FROM read_csv(
     {{ file.sql }}, columns = {'line': 'VARCHAR'}, delim = chr(31), quote = '', strict_mode = false,

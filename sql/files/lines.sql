@@ -1,22 +1,12 @@
-{# The lines of a delimited file that are not data. `layout` is a Layout of nbsql/files/delimited.py. Each query gives
-   (kind, count, where, text) for each kind of line, with the text of the first. #}
+{# The rows of a delimited file that are not data. `layout` is a Layout of nbsql/files/header.py. #}
 
-{# The lines that DuckDB cannot split into the header's cells: spaces, notes, or else its own name for the fault. #}
-{% macro rejected_lines(scan, layout, most) -%}
-{% set gap = '\\x{%x}' | format(layout.header.delimiter.encode('utf-32-be').hex() | int(base=16)) -%}
-CREATE TEMP TABLE nbsql_height AS SELECT count(*) AS n, count(COLUMNS(*)) FROM {{ scan }};
-SELECT CASE WHEN error_type <> 'MISSING COLUMNS' OR (SELECT count(*) FROM reject_errors) >= {{ most }} THEN CAST(error_type AS VARCHAR)
-        WHEN regexp_full_match(text, '[\s\x1a\xa0{{ gap }}]*') THEN 'spaces'
-        WHEN regexp_matches(text, '^(# |```)') OR line > n + {{ layout.header.skip }}
-            AND regexp_matches(lower(text), {{ nbsql.literal('^"?([#*]|[^' ~ gap ~ ']*(: |:' ~ gap ~ '| [^' ~ gap ~ ']*$)|' ~ nbsql.note_pattern() ~ '|' ~ nbsql.total_pattern() ~ '"?' ~ gap ~ ')') }}) THEN 'notes'
-        ELSE 'MISSING COLUMNS' END AS kind, count(DISTINCT line), min(line) AS first, arg_min(text, line)
-FROM (SELECT *, trim(left(csv_line, 1000), chr(10) || chr(13)) AS text FROM reject_errors), nbsql_height GROUP BY kind ORDER BY first ASC, kind DESC
-{%- endmacro %}
+{# In lower case, the start of a short line below the table that is a note. `gap` is a pattern for the delimiter. #}
+{% macro footer_pattern(gap) %}"?([#*]|[^{{ gap }}]*(: |:{{ gap }}| [^{{ gap }}]*$)|{{ nbsql.note_pattern() }}|{{ nbsql.total_pattern() }}"?{{ gap }}){% endmacro %}
 
 {# What a row seems to be, or NULL for data. In a file of one column, any line may be a document. A row of numbers may equal a
    numbered header by chance. #}
 {% macro row_kind(layout) -%}
-{% set cells, names = layout.cells | join(', '), nbsql.literals(layout.header.names) -%}
+{% set cells, names = layout.cells | join(', '), nbsql.literals(layout.names) -%}
 {% if layout.cells | length == 1 %}CAST(NULL AS VARCHAR){% else -%}
 CASE WHEN CASE WHEN coalesce({{ cells }}, '') < '!' THEN trim(concat({{ cells }}), ' ' || chr(9) || chr(160)) = '' END THEN 'separators'
     WHEN regexp_full_match(CASE WHEN strlen(coalesce({{ cells }})) BETWEEN 3 AND 40 THEN coalesce({{ cells }}) END, {{ nbsql.literal('(?i) *(' ~ nbsql.loose_total_pattern() ~ ') *') }}) THEN 'totals'
@@ -26,8 +16,8 @@ CASE WHEN CASE WHEN coalesce({{ cells }}, '') < '!' THEN trim(concat({{ cells }}
 {%- endif %}
 {%- endmacro %}
 
-{# The rows to skip, with the places of totals and notes. The word Total may be a value. So every row with that first cell must hold the sum
-   of a column above it, or of its section. Or else it is the only one, below the table, and has nothing but numbers and gaps.
+{# (kind, count, places, first text) for each kind of row to skip. The word Total may be a value. So every row with that first cell must hold
+   the sum of a column above it, or of its section. Or else it is the only one, below the table, and has nothing but numbers and gaps.
    Notes are rows of one cell below the table, which start as notes do or follow another odd row. #}
 {% macro odd_rows(scan, layout) -%}
 WITH nbsql_lines AS NOT MATERIALIZED (
@@ -65,7 +55,7 @@ nbsql_odd AS MATERIALIZED (
     WINDOW alike AS (PARTITION BY filled[1])
 )
 SELECT coalesce(kind, CASE WHEN place > (SELECT min(place) FROM nbsql_odd WHERE place > last AND kind IS NOT NULL) AND len(filled) = 1 AND contains(filled[1], ' ') THEN 'notes' END) AS what,
-    count(*), CASE WHEN what IN ('totals', 'notes') THEN list(place) END, arg_min(array_to_string(list_transform(cells, lambda c: coalesce(c, '')), {{ nbsql.literal(layout.header.delimiter) }}), place)
+    count(*), CASE WHEN what IN ('totals', 'notes') THEN list(place) END, arg_min(array_to_string(list_transform(cells, lambda c: coalesce(c, '')), {{ nbsql.literal(layout.delimiter) }}), place)
 FROM nbsql_odd GROUP BY what HAVING what IS NOT NULL ORDER BY what
 {%- endmacro %}
 

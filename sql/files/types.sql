@@ -35,13 +35,14 @@ nbsql_shaped AS (
         CASE WHEN list_contains((SELECT list(place) FROM nbsql_wanted WHERE required = 'boolean'), place) THEN lower(cell) IN ({{ nbsql.true_words() }}, {{ nbsql.false_words() }}, '1.0', '0.0')
             WHEN {{ 'date_format' in options }} THEN try_strptime(cell, {{ form }}) IS NOT NULL AND (regexp_matches(cell, '\D') OR strftime(try_strptime(cell, {{ form }}), {{ form }}) = cell) END IS TRUE AS fits,
         count(*) AS n, approx_count_distinct(cell) AS different, min(cell) AS example, max(cell) AS last, bool_or(cell IS DISTINCT FROM raw) AS untidy, false AS stands_in,
+        bool_and(strlen(cell) < 6 AND lower(cell) IN ('true', 'false')) AS is_truth,
         bool_and(CASE WHEN shape IN ('comma', 'either mark')
             THEN regexp_full_match(cell, '[1-9]\d*,[1-9]\d*') AND split_part(cell, ',', 1) <> split_part(cell, ',', 2)
             ELSE shape = 'whole' AND cell >= '0' END) AS fits_code_list
     FROM (SELECT *, {{ nbsql.shape_of('cell', options) }} AS shape FROM (SELECT *, {{ nbsql.tidied('raw', options) }} AS cell FROM ({{ cells }}) WHERE raw IS NOT NULL))
     GROUP BY 1, 2, 3, 4
     {%- if alike %}
-    UNION ALL BY NAME SELECT *, '' AS unit, false AS fits, true AS stands_in FROM (VALUES ({{ alike | join('), (') }})) AS nbsql_values(place, shape, n, different, example)
+    UNION ALL BY NAME SELECT *, '' AS unit, false AS fits, false AS is_truth, true AS stands_in FROM (VALUES ({{ alike | join('), (') }})) AS nbsql_values(place, shape, n, different, example)
     {%- endif %}
 ),
 nbsql_groups AS MATERIALIZED (
@@ -51,11 +52,11 @@ nbsql_groups AS MATERIALIZED (
 ),
 nbsql_tallies AS (
     SELECT w.*, bool_or(untidy) IS TRUE AS untidy, coalesce(list(DISTINCT shape) FILTER (sort <> 'absent'), []) AS shapes, coalesce(list(DISTINCT sort) FILTER (sort IS NOT NULL), []) AS sorts,
-        {%- for name, test in {'cells': 'sort IS NOT NULL', 'present': "sort NOT IN ('absent', 'infinite')", 'numbers': 'numeric', 'times': "sort = 'time' OR fits", 'markers': "shape = 'marker'",
-            'words': "sort = 'word'", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
+        {%- for name, test in {'cells': 'sort IS NOT NULL', 'present': "sort NOT IN ('absent', 'infinite')", 'numbers': 'numeric', 'times': "sort = 'time' OR fits", 'clocks': "sort = 'clock'", 'markers': "shape = 'marker'",
+            'words': "sort IN ('word', 'clock')", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
         coalesce(sum(n) FILTER ({{ test }}), 0) AS {{ name }}, coalesce(sum(different) FILTER ({{ test }}), 0) AS different_{{ name }},
         {%- endfor %}
-        'comma' IN list(shape) AND bool_and(fits_code_list) FILTER (sort <> 'absent') AS may_list_codes,
+        'comma' IN list(shape) AND bool_and(fits_code_list) FILTER (sort <> 'absent') AS may_list_codes, bool_and(is_truth) IS TRUE AS is_truth,
         bool_and(fits) FILTER (sort <> 'absent') IS TRUE AS all_fit, first(example ORDER BY n DESC, example) FILTER (sort <> 'absent') AS example, first(example ORDER BY shape, example) FILTER (sort = 'absent') AS marker,
         first(shape ORDER BY n DESC, shape) FILTER (sort = 'time') AS usual, first(unit ORDER BY n DESC, unit) FILTER (unit <> '') AS unit,
         first(mark ORDER BY n DESC, mark) FILTER (mark IS NOT NULL) AS own_mark,
@@ -72,6 +73,7 @@ nbsql_families AS (
         WHEN NOT used AND NOT list_has_all(['whole', 'long'], shapes) AND list_has_any(shapes, ['long', 'huge', 'signed', 'exponent']) THEN 'text'
         {#- A few levels that repeat throughout, as 2, 4, "more" do. Or many codes among numbers, as in ticket numbers. #}
         WHEN different_cells <= least(12, cells / 5) AND 20 * worded >= cells OR different_words >= 20 AND 10 * words >= cells THEN 'text'
+        WHEN 2 * clocks > present AND needed AND NOT is_code AND 'duration' NOT IN shapes THEN 'clock'
         {#- One word, however common, stands for something among numbers that vary. #}
         WHEN 2 * numbers > present OR different_others = 1 AND different_numbers > 2 THEN 'number' ELSE 'text' END) AS family
     FROM nbsql_tallies
@@ -86,33 +88,39 @@ nbsql_marked AS (
 nbsql_strays AS (
     SELECT place, sum(n) AS strays, first(g.example ORDER BY n DESC, g.example) AS stray, first(shape ORDER BY n DESC, g.example) AS stray_shape
     FROM nbsql_groups AS g JOIN nbsql_marked AS m USING (place)
-    WHERE sort <> 'absent' AND CASE family WHEN 'boolean' THEN NOT fits
-        WHEN 'number' THEN sort IN ('word', 'odd', 'time') OR mark <> point OR g.unit <> m.unit AND (g.unit <> '' OR m.unit = '%' AND last <> '0')
-        WHEN 'time' THEN NOT all_fit AND NOT list_has_all(['date', 'timestamp'], shapes) AND shapes <> ['zoned']
+    WHERE sort <> 'absent' AND CASE family WHEN 'boolean' THEN NOT fits WHEN 'clock' THEN sort <> 'clock'
+        WHEN 'number' THEN sort IN ('word', 'odd', 'time', 'clock') OR mark <> point OR g.unit <> m.unit AND (g.unit <> '' OR m.unit = '%' AND last <> '0')
+        WHEN 'time' THEN NOT all_fit AND NOT list_has_all(['date', 'timestamp'], shapes) AND shapes <> [coalesce(usual, '')]
             AND {{ 'NOT fits' if 'date_format' in options else 'shape IS DISTINCT FROM usual' }} END
     GROUP BY place
 )
-SELECT place, family, shapes, sorts, cells, example, untidy, all_fit, markers, marker, unit, point,
+SELECT place, family, shapes, sorts, cells, example, untidy, all_fit, is_truth, markers, marker, unit, point,
     {{ not given }} AND own_mark IS NULL AND (point = ',' OR 'either mark' IN shapes) AS borrowed, unmarked, strays, stray, stray_shape,
-    CASE WHEN NOT untidy AND times = 0 AND 2 * cells >= {{ nbsql.typing_rows() }} AND 'absent' NOT IN sorts AND required IS DISTINCT FROM 'boolean'
+    CASE WHEN NOT untidy AND NOT is_truth AND times = 0 AND 2 * cells >= {{ nbsql.typing_rows() }} AND 'absent' NOT IN sorts AND required IS DISTINCT FROM 'boolean'
         AND (shapes = ['word'] AND example >= 'A' OR list_has_all(['whole', 'three places', 'fraction'], shapes)) THEN parts END AS "groups",
     may_list_codes IS TRUE AS may_list_codes,
     bool_or(needed AND family = 'number' AND own_mark = ',' AND NOT may_list_codes) OVER () IS TRUE AS file_has_decimal_commas
 FROM nbsql_marked LEFT JOIN nbsql_strays USING (place) ORDER BY place ASC
 {%- endmacro %}
 
-{# For dates such as 13/02/2024, a row for each format of the day: a `misfit` if there is one, and the years that it gives. #}
-{% macro date_trials(rows, cell, days) -%}
+{# For dates such as 13/02/2024, a row for each format of the day: a `misfit` if there is one, the years that it gives, whether
+   there are times too, and any zone that has several meanings. #}
+{% macro date_trials(rows, cell, days, zoned) -%}
 WITH nbsql_dates AS MATERIALIZED (SELECT DISTINCT {{ cell }} AS cell FROM {{ rows }} WHERE cell IS NOT NULL)
 {% for day in days -%}
-SELECT '{{ day }}', min(cell) FILTER (year IS NULL), count(DISTINCT year), min(year), max(year), bool_or(contains(cell, ':'))
-FROM (SELECT cell, year({{ nbsql.local_time('cell', day) }}) AS year FROM nbsql_dates){{ ' UNION ALL ' if not loop.last else '' }}
+SELECT '{{ day }}', min(cell) FILTER (year IS NULL), count(DISTINCT year), min(year), max(year), bool_or(contains(cell, ':')), max(regexp_extract(cell, '\b[ABCI]ST$'))
+FROM (SELECT cell, year({{ nbsql.local_time('cell', day, zoned) }}) AS year FROM nbsql_dates){{ ' UNION ALL ' if not loop.last else '' }}
 {% endfor -%}
 {% endmacro %}
 
-{% macro local_time(cell, day) -%}
-try_strptime({{ cell }}, [{% for own in [day, day | replace('%b', '%B')] | unique(true) %}{{ '' if loop.first else ', ' }}'{{ own }}'
-    {%- for clock in ['%H:%M', '%H:%M:%S', '%H:%M:%S.%f', '%I:%M %p', '%I:%M:%S %p', '%I:%M%p'] %}, '{{ own }} {{ clock }}'{% endfor %}{% endfor %}])
+{# A day in the format `day`, with any time after it, or a time alone if that is empty. If `zoned`, it is in UTC, or NULL without a known zone. #}
+{% macro local_time(cell, day, zoned=false) -%}
+{% set local = "regexp_replace(" ~ cell ~ ", '" ~ nbsql.zone_pattern() ~ "$', '')" if zoned else cell -%}
+try_strptime(regexp_replace(regexp_replace({{ local }}, '{{ nbsql.at_pattern() }}(\d+:)', ' \1'), '(?i){{ nbsql.gap_pattern() }}([ap]m)$', '\1'), [
+    {%- for own in [day, day | replace('%b', '%B')] | unique(true) %}{% for clock in ['', '%H:%M', '%H:%M:%S', '%H:%M:%S.%n', '%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p'] if own or clock -%}
+    '{{ (own ~ ' ' ~ clock) | trim }}', {% endfor %}{% endfor %}])
+{%- if zoned %} - to_minutes(CAST(list_transform([regexp_extract({{ cell }}, ':.*?{{ nbsql.zone_pattern() }}$', ['sign', 'hours', 'minutes', 'name'])], lambda z: coalesce(
+        60 * MAP {{ nbsql.zone_hours() }}[z.name], TRY_CAST(z.sign || '1' AS INT) * (60 * TRY_CAST(z.hours AS INT) + CAST('0' || z.minutes AS INT))))[1] AS INT)){% endif %}
 {%- endmacro %}
 
 {# For a column of whole numbers and pairs such as 1,2: an example of each sign that the pairs are lists of codes and not decimals.

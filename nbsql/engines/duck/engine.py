@@ -206,6 +206,8 @@ class DuckDB(Runner):
     def _file(self, path: str, wanted: Wanted) -> Source:
         with translating(path):
             select, as_typed, copies = files.read(self.ask_aside, path, wanted)
+            if select.startswith(_PARQUET):
+                select = files.with_unmarked_text(self.ask_aside, select, self.columns(f"({select})", {}))
         if copies and self.prints:
             raise unprintable(path)
         # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
