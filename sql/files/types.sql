@@ -53,7 +53,7 @@ nbsql_groups AS MATERIALIZED (
 nbsql_tallies AS (
     SELECT w.*, bool_or(untidy) IS TRUE AS untidy, coalesce(list(DISTINCT shape) FILTER (sort <> 'absent'), []) AS shapes, coalesce(list(DISTINCT sort) FILTER (sort IS NOT NULL), []) AS sorts,
         {%- for name, test in {'cells': 'sort IS NOT NULL', 'present': "sort NOT IN ('absent', 'infinite')", 'numbers': 'numeric', 'times': "sort = 'time' OR fits", 'clocks': "sort = 'clock'", 'markers': "shape = 'marker'",
-            'words': "sort IN ('word', 'clock')", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
+            'words': "sort = 'word'", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
         coalesce(sum(n) FILTER ({{ test }}), 0) AS {{ name }}, coalesce(sum(different) FILTER ({{ test }}), 0) AS different_{{ name }},
         {%- endfor %}
         'comma' IN list(shape) AND bool_and(fits_code_list) FILTER (sort <> 'absent') AS may_list_codes, bool_and(is_truth) IS TRUE AS is_truth,

@@ -3,7 +3,9 @@
    sql/read/values.sql then apply. A `reader` has SQL for the fields of a row of nbsql_readers. #}
 
 {# These four are repeated for every column of the source, so each is kept to a few tests. #}
-{% macro cell_text(cell) %}{{ nbsql.nfc(nbsql.uncollated('CAST(' ~ cell ~ ' AS VARCHAR)', '')) }}{% endmacro %}
+{% macro cell_text(cell) -%}
+{{ nbsql.nfc(nbsql.uncollated('CASE WHEN typeof(' ~ cell ~ ") = 'BLOB' THEN " ~ nbsql.unmarked_text(cell) ~ ' ELSE CAST(' ~ cell ~ ' AS VARCHAR) END', '')) }}
+{%- endmacro %}
 
 {% macro cell_real(cell) -%}
 CASE

@@ -44,6 +44,7 @@ nbsql_columns AS MATERIALIZED (
         CASE
             WHEN regexp_matches(declared, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusable'
             WHEN ends_with(declared, ']') THEN 'list'
+            WHEN declared = 'BLOB' THEN 'text'
             WHEN declared = 'TIMESTAMP WITH TIME ZONE' THEN 'instant'
             {%- for type in nbsql.type_names() %}
             WHEN regexp_matches(declared, {{ nbsql.type_pattern([type]) }}) THEN '{{ type }}'

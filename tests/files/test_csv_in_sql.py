@@ -1,6 +1,8 @@
 """The SQL macros read a path as Python does, or name the cause and the way out."""
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from drivers import assert_same, call, dicts
 
@@ -29,6 +31,10 @@ MISREAD = {
     "either order": (lambda i: f"01/{i % 12 + 1:02}/2024", "order"),
     "hexadecimal codes": (lambda i: f"0x{i:X}", '"0x.*codes'),
     "long codes": (lambda i: 10**22 + i, "codes"),
+    "times of day": (lambda i: f"10:{i:02}", "times of day"),
+    "a tracker's times": (lambda i: f"{i}/Sep/25 6:42 PM", "dates"),
+    "zones": (lambda i: f"2023-08-{i:02} 18:07:50 PST", "zone"),
+    "signs": (lambda i: f"+ £{i}.50", "numbers"),
     "two-digit years": (lambda i: f"{i:02}-02-24", "order"),
 }
 
@@ -48,6 +54,7 @@ def test_a_column_that_would_be_misread_is_named(sql, write, cell, expected):
         (lambda i: f"${i % 3}", {"kinds": {"x": "categorical"}}),
         (lambda i: "inf" if i == 7 else i, {}),
         (MISREAD["markers"][0], {"kinds": {"x": "gaussian"}}),
+        (lambda i: f"{i % 3}:30", {"kinds": {"x": "categorical"}}),
     ],
 )
 def test_others_are_read_as_python_does(sql, write, cell, options):
@@ -81,7 +88,9 @@ LATE = 30_000  # rows, which is more than DuckDB looks at by default
 FILES = {
     "late.csv": "x,y\n" + "0,a\n" * LATE + "0.4,a\n",
     "late.jsonl": '{"x": 0, "y": "a"}\n' * LATE + '{"x": 0.4, "y": "a"}\n',
-    "spelt.csv": ",slot,ok,note,y\n0,10:30,yes, p ,a\n1,11:30,no,#q, b\n,,,,\n2,10:30,no,'p',b\n",
+    "spelt.csv": ",ok,note,y\n0,yes, p ,10:30\n1,no,#q, 11:30\n,,,\n2,no,'p',11:30\n",
+    "question.csv": "text,y\nCan you help?,a\nIt broke,b\n",
+    "response.csv": "kind,note,y\nResponse,,a\nRequest,p,b\nResponse,q,a\n",
 }
 
 
@@ -109,8 +118,12 @@ def test_a_later_file_keeps_its_decimals(sql, tmp_path, ending):
         ("x,y\n1,a\n   \n2,b\n", "a line of spaces"),
         ("x,y,y\n1,a,a\n2,b,b\n", 'two columns named "y"'),
         ("x,y\n" + "1,a\n2,b\n3,b\n" * LATE + "n/a,b\n", 'Column "x" holds numbers.*"n/a"'),
+        ("ID,Seen,,y\n,Jaws,Up,Response\nr1,Jaws,Up,a\nr2,,Up,b\n", "several rows"),
+        ("Q1,y\nWould you come back?,Which shop\nYes,a\nNo,b\n", "several rows"),
+        ('x,y\nShop,Town\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\np,a\nq,b\n', "several rows"),
+        ("y,x,z\na,1\nb,2,3\na,4\nb,5\n", "too few"),
     ],
-    ids=["empty", "title", "spaces", "twins", "late marker"],
+    ids=["empty", "title", "spaces", "twins", "late marker", "options", "questions", "import IDs", "short lines"],
 )
 def test_a_file_that_duckdb_misreads_is_refused_for_its_cause(sql, write, content, message):
     with pytest.raises(duckdb.Error, match=f"nbsql: .*{message}"):
@@ -135,6 +148,32 @@ def test_a_known_category_never_goes_unseen(sql, write, known, written, refused)
             sql.execute(query).fetchall()
     else:
         assert dicts(sql.execute(query))[0]["prediction"] == "a"
+
+
+def test_a_repeated_name_is_refused_only_where_it_is_used(sql, write):
+    path = write("x,Labels,Labels,Labels,y\np,ui,web,,a\nq,api,,db,b\n")
+    nbsql.train(path, "y", con=sql, exclude="Labels").save("pythons")
+    assert_same(dicts(sql.execute(call("train", path, "y", exclude="Labels"))), dicts(sql.table("pythons")))
+    with pytest.raises(duckdb.Error, match='two columns named "Labels"'):
+        sql.execute(call("train", path, "y", features="Labels")).fetchall()
+    nbsql.train({"Labels": ["ui", "api"], "y": ["a", "b"]}, "y", con=sql).save("m")
+    with pytest.raises(duckdb.Error, match='two columns named "Labels"'):
+        sql.execute(call("predict", "m", path)).fetchall()
+
+
+def test_parquet_text_with_no_mark(sql, tmp_path):
+    path, image, labels = str(tmp_path / "a.parquet"), [b"\xff\x00", None] * 20, ["sí", "no"] * 20
+    columns = {"city": ["Köln".encode(), b"Rome"] * 20, "image": image, "y": [label.encode() for label in labels]}
+    pq.write_table(pa.table(columns), path)
+    nbsql.train(path, "y", con=sql, exclude="image").save("pythons")
+    assert_same(dicts(sql.execute(call("train", path, "y", exclude="image"))), dicts(sql.table("pythons")))
+    sql.execute(f"CREATE OR REPLACE TABLE m AS {call('tune', path, 'y', exclude='image')}")
+    [(compiled,)] = sql.execute(call("compile", "pythons", path)).fetchall()
+    for query in (call("predict", "m", path), compiled):
+        scored = dicts(sql.execute(query))
+        assert [(row["prediction"], row["image"]) for row in scored] == list(zip(labels, image, strict=True))
+    with pytest.raises(duckdb.Error, match='nbsql: Column "image" is BLOB'):
+        sql.execute(call("train", path, "y")).fetchall()
 
 
 def test_a_path_is_not_taken_for_a_python_module(sql, write, tmp_path, monkeypatch):

@@ -150,6 +150,11 @@ def test_times_of_day(column, learnt):
     assert column([*CLOCKS, "NA"], learnt) == [*CLOCKS.values(), None]
 
 
+def test_many_times_of_day(column):
+    moments = [time(i // 3600, i // 60 % 60, i % 60) for i in range(0, 86400, 7)]
+    assert column(map(str, moments)) == moments
+
+
 def test_times_of_day_that_stay_as_spelled(con, write, column):
     cells = list(CLOCKS)
     assert column(cells, "text") == column(cells, unused=["x"]) == cells

@@ -6,6 +6,17 @@
 {% macro is_csv(name) %}{{ nbsql.has_ending(name, '[ct]sv([.](gz|zst))?') }}{% endmacro %}
 {% macro is_json(name) %}{{ nbsql.has_ending(name, '(json|jsonl|ndjson)([.](gz|zst))?') }}{% endmacro %}
 
+{# Impala and old Hive do not mark Parquet's text as UTF-8, so DuckDB gives it as bytes. A macro cannot look at them while it is
+   planned, and binary_as_string would fail on a picture that is only passed through. So they are decoded where they are used. #}
+{% macro unmarked_text(cell) -%}
+{% set bytes = 'TRY_CAST(' ~ cell ~ ' AS BLOB)' -%}
+CASE
+    WHEN encode(decode({{ bytes }}, 'replace')) <> {{ bytes }}
+        THEN {{ nbsql.fail("'Column \"' || alias(" ~ cell ~ ") || '\" is BLOB, and holds bytes that are not text. Exclude it.'") }}
+    ELSE decode({{ bytes }})
+END
+{%- endmacro %}
+
 {# DuckDB would otherwise guess at a header, a quote and a sign for comments, and take a folder's name for a column. #}
 {% macro csv_options() %}, header = true, quote = ''"'', comment = '''', union_by_name = true, hive_partitioning = false{% endmacro %}
 

@@ -34,7 +34,7 @@ nbsql_file_verdicts AS (
         'lines': "SELECT 0 AS place, '' AS line WHERE false",
         'cells': "SELECT '' AS name, '' AS cell WHERE false",
         'verdicts': "SELECT '' AS name, '' AS family, '' AS unit, '' AS example, '' AS unmarked, false AS point_is_unsure, false AS has_misfits,
-            false AS can_be_cast, false AS order_is_unsure WHERE false",
+            false AS can_be_cast, false AS order_is_unsure, false AS zone_is_unsure, false AS has_subheading WHERE false",
     }) }}
 {% endmacro %}
 
@@ -57,13 +57,15 @@ nbsql_judged_cells AS NOT MATERIALIZED (
     FROM (FROM nbsql_file_cells LIMIT 200000) WHERE {{ is_plain }}
 ),
 nbsql_date_parts AS (
-    SELECT name, TRY_CAST(regexp_split_to_array(cell, '[-/. T]')[:3] AS INT[]) AS parts
+    SELECT name, TRY_CAST(regexp_split_to_array(cell, '[-/. T]')[:3] AS INT[]) AS parts,
+        regexp_matches(cell, ':.*{{ nbsql.zone_pattern() }}$') AS is_zoned
     FROM nbsql_file_cells
     WHERE name IN (SELECT name FROM nbsql_declared WHERE regexp_matches(declared, '^(DATE|TIMESTAMP)'))
 ),
 nbsql_date_orders AS (
     {#- DuckDB takes 13/02/24 to start with its year if it can. #}
-    SELECT name, bool_and(parts[1] <= 12 AND parts[2] <= 12) OR bool_and(parts[1] <= 31 AND parts[2] <= 12 AND parts[3] <= 31) AS either_order
+    SELECT name, bool_and(parts[1] <= 12 AND parts[2] <= 12) OR bool_and(parts[1] <= 31 AND parts[2] <= 12 AND parts[3] <= 31) AS either_order,
+        bool_or(is_zoned) AS has_zones
     FROM nbsql_date_parts
     GROUP BY name
 )
@@ -73,14 +75,58 @@ SELECT
     coalesce(unmarked, example) AS unmarked,
     point IS DISTINCT FROM '.' AS point_is_unsure,
     strays IS NOT NULL OR list_has_any(sorts, ['word', 'odd']) AS has_misfits,
-    strays IS NULL AND 'amount' NOT IN sorts AND NOT {{ has_local_dates }} AS can_be_cast,
-    {{ has_local_dates }} AND either_order IS TRUE AS order_is_unsure
+    strays IS NULL AND 'amount' NOT IN sorts AND NOT {{ has_local_dates }} AND 'twelve-hour clock' NOT IN shapes AS can_be_cast,
+    {{ has_local_dates }} AND either_order IS TRUE AS order_is_unsure,
+    {{ has_local_dates }} AND has_zones IS TRUE AS zone_is_unsure,
+    ({{ nbsql.has_subheading() }}) AS has_subheading
 FROM ({{ nbsql.column_types(
     'SELECT name AS place, cell AS raw FROM nbsql_judged_cells',
     'SELECT name AS place, NULL::VARCHAR AS required, true AS used, true AS needed, false AS is_code FROM nbsql_declared',
     {},
     "(SELECT coalesce(avg(CAST(contains(line, ';') AS INT)) > 0.8, false) FROM nbsql_file_lines)") }})
 LEFT JOIN nbsql_date_orders ON nbsql_date_orders.name = place
+{%- endmacro %}
+
+{# Whether the first row of a CSV file is more of a survey's header, by the signs that nbsql/files/header.py looks for. #}
+{% macro has_subheading() -%}
+{% set is_number = "regexp_full_match(cell, '[-+$£€]*[0-9.,]*[0-9]')" -%}
+WITH nbsql_first_cells AS (
+    SELECT line, unnest(cells) AS cell, generate_subscripts(cells, 1) AS place
+    FROM (
+        SELECT row_number() OVER () AS line, list_value(UNPACK(CAST(COLUMNS(*) AS VARCHAR))) AS cells
+        FROM (FROM nbsql_source_rows LIMIT 200)
+    )
+),
+nbsql_headings AS (
+    SELECT
+        place, name,
+        NOT regexp_full_match(name, 'column\d+') AS is_named,
+        any_value(cell) FILTER (line = 1) AS heading,
+        coalesce(list(cell) FILTER (line > 1 AND cell IS NOT NULL), []) AS answers,
+        bool_or({{ is_number }}) FILTER (line = 1) IS TRUE AS is_number,
+        avg(CAST({{ is_number }} AS INT)) FILTER (line > 1) > 0.5 AS is_above_numbers,
+        bool_or(regexp_matches(cell, '^[{].ImportId')) FILTER (line <= 2) AS has_import_id
+    FROM nbsql_first_cells
+    JOIN nbsql_declared USING (place)
+    GROUP BY place, name
+),
+nbsql_signs AS (
+    SELECT *,
+        NOT is_named AND heading IS NOT NULL AND bool_or(is_named) OVER (ORDER BY place ASC) AS is_spanned,
+        is_named AND lead(NOT is_named AND heading IS NOT NULL, 1, false) OVER (ORDER BY place ASC) = false AS is_single,
+        regexp_matches(heading, '\pL') AND NOT list_contains(answers, heading) AS is_unique_text,
+        is_above_numbers AND NOT regexp_matches(heading, {{ nbsql.literal('(?i)^(\\W*\\d|(' ~ nbsql.marker_pattern() ~ ')$)') }})
+            OR contains(heading, '?') AND len(answers) > 0 AND NOT contains(array_to_string(answers, ''), '?')
+            OR heading <> name AND lower(replace(heading, ' ', '')) = lower(name) AS is_question
+    FROM nbsql_headings
+)
+SELECT EXISTS (FROM nbsql_file_lines) AND (
+    bool_or(has_import_id)
+    OR count(*) FILTER (is_single AND is_unique_text AND suffix(heading, 'Response')) + max(CAST(is_spanned AS INT))
+        + max(CAST(is_single AND coalesce(heading, name) = name AS INT)) - max(CAST(is_single AND is_number AS INT)) > 1
+    OR count(*) > 1 AND bool_and(is_unique_text IS TRUE OR NOT is_named)
+        AND count(*) FILTER (is_question) + max(CAST(regexp_matches(name, '^[QV]\d') AS INT)) > 1)
+FROM nbsql_signs
 {%- endmacro %}
 
 {% macro other_ways(options) %}' the file in a view, with read_csv and {{ options }}, or use Python or the command line.'{% endmacro %}
@@ -90,9 +136,10 @@ LEFT JOIN nbsql_date_orders ON nbsql_date_orders.name = place
 {% macro misread_columns(settings, meant_as_text, is_new) -%}
 SELECT 'Column "' || c.name || '" ' || CASE
     WHEN c.family = 'text'
-        THEN 'holds ' || CASE v.family WHEN 'time' THEN 'dates' ELSE 'numbers' END || ', but DuckDB reads it as text, because of cells such as "' || example || '". '
+        THEN 'holds ' || CASE v.family WHEN 'time' THEN 'dates' WHEN 'clock' THEN 'times of day' ELSE 'numbers' END || ', but DuckDB reads it as text, because of cells such as "' || example || '". '
             || CASE WHEN t.value = 'text' THEN 'To count them as categories, give it that kind. Otherwise read' ELSE 'Read' END
     WHEN has_misfits OR v.family <> c.family THEN 'has cells such as "' || example || '", which DuckDB reads as ' || c.declared || ' though they may be codes. Read'
+    WHEN zone_is_unsure THEN 'has times like "' || example || '", whose zone DuckDB may misread. Read'
     WHEN point_is_unsure THEN 'has numbers like "' || unmarked || '", whose point may separate thousands. Read'
     ELSE 'has dates like "' || example || '", whose order DuckDB would guess. Read'
 END || {{ nbsql.other_ways('its options (types, nullstr, decimal_separator, thousands, dateformat)') }} AS message
@@ -101,35 +148,43 @@ JOIN nbsql_columns AS c USING (name)
 JOIN {{ settings }} AS t ON t.part = 'type' AND {{ nbsql.caseless('t.feature') }} = c.caseless
 WHERE CASE
     WHEN c.family IN ('number', 'time')
-        THEN t.value <> 'text' AND (has_misfits OR {{ is_new }} AND v.family <> c.family OR point_is_unsure AND c.family = 'number' OR order_is_unsure)
+        THEN t.value <> 'text' AND (has_misfits OR {{ is_new }} AND v.family <> c.family OR point_is_unsure AND c.family = 'number' OR order_is_unsure OR zone_is_unsure)
     WHEN c.family <> 'text' OR v.family = 'text' THEN false
+    WHEN t.value = 'text' AND v.family = 'clock' AND t.feature IN (SELECT value FROM {{ settings }} WHERE part IN ('label', 'by')) THEN false
     WHEN t.value = 'text' THEN NOT ({{ meant_as_text }})
     ELSE NOT can_be_cast
 END
-{%- if is_new != 'false' %}
 UNION ALL
-{#- DuckDB numbers the second of two columns of one name, and a second copy of the label would pass for a feature. #}
-SELECT 'The file has two columns named "' || regexp_replace(c.name, '_\d+$', '') || '". Rename one, or exclude "' || c.name || '".'
+{#- DuckDB numbers the later columns of one name, and a second copy of the label would pass for a feature. #}
+SELECT 'The file has two columns named "' || {{ nbsql.first_twin('c.name') }} || '". Rename one, or exclude that name.'
 FROM nbsql_columns AS c
-JOIN {{ settings }} AS t ON t.part = 'type' AND t.feature = c.name
-WHERE {{ is_new }} AND regexp_matches(c.name, '_\d+$') AND {{ nbsql.is_made_up('c.name') }}
-{%- endif %}
+JOIN {{ settings }} AS t ON t.part = 'type' AND {{ nbsql.caseless('t.feature') }} = {{ nbsql.caseless(nbsql.first_twin('c.name')) }}
+WHERE {{ nbsql.is_twin('c.name') }}
 {%- endmacro %}
+
+{% macro first_twin(name) %}regexp_replace({{ name }}, '_\d+$', ''){% endmacro %}
+{% macro is_twin(name) %}regexp_matches({{ name }}, '_\d+$') AND {{ nbsql.is_made_up(name) }}{% endmacro %}
 
 {# Whether DuckDB made up a column's name, which is then nowhere in the first lines of the CSV file. #}
 {% macro is_made_up(name) %}(SELECT bool_and(NOT contains(replace(line, '""', '"'), lower({{ name }}))) FROM nbsql_file_lines) IS TRUE{% endmacro %}
 
-{# nbsql_columns, less those that a header leaves unnamed, as pandas does its index, unless an option names them. #}
+{# nbsql_columns, less those that a header leaves unnamed, as pandas does its index, unless an option names them, and
+   less the later ones of a name that is excluded. #}
 {% macro named_columns() -%}
 FROM nbsql_columns AS c
 WHERE NOT (
     regexp_full_match(c.name, 'column\d+') AND {{ nbsql.is_made_up('c.name') }}
     AND EXISTS (FROM nbsql_columns WHERE NOT regexp_full_match(name, 'column\d+'))
     AND c.name NOT IN (SELECT lower(coalesce(key1, value, '')) FROM nbsql_given)
+) AND NOT (
+    {{ nbsql.is_twin('c.name') }}
+    AND {{ nbsql.named_in('exclude', nbsql.first_twin('c.name')) }}
+    AND NOT {{ nbsql.named_in('exclude', 'c.name') }}
 )
 {%- endmacro %}
 
-{# A message if one of the columns in the query `names` is missing because DuckDB has not found the file's table. #}
+{# A message if one of the columns in the query `names` is missing because DuckDB has not found the file's table, or if it would
+   take some of the header for data. #}
 {% macro misread_layout(names) -%}
 WITH nbsql_lost AS (
     SELECT
@@ -148,6 +203,11 @@ SELECT CASE
 END AS message
 FROM nbsql_lost
 WHERE header IS NOT NULL OR top IS NULL AND (SELECT list(name) = ['column0'] FROM nbsql_columns) AND EXISTS (FROM nbsql_file_verdicts)
+UNION ALL
+SELECT DISTINCT 'The header seems to have several rows, as a survey''s does, and DuckDB would take all but one for data. Read'
+    || {{ nbsql.other_ways('its options (skip, names)') }}
+FROM nbsql_file_verdicts
+WHERE has_subheading
 {%- endmacro %}
 
 {# (place, message) for each way in which a file's columns in nbsql_needed would be misread for `model`. #}
