@@ -3,9 +3,9 @@
 {% macro gap_pattern() %}[ \x{a0}\x{202f}]{% endmacro %}
 {% macro unit_pattern() %}%|(?:US|CA|AU|NZ|HK|MX|[ACRS])?[$]|[¢£¥₠-₿元円]|USD|EUR|GBP|CHF|AUD|CAD|NZD|SEK|NOK|DKK|PLN|CZK|INR|JPY|CNY|BRL|zł|Kč|(?:kr|Rs)[.]?{% endmacro %}
 
-{# What parts a day from its time, and what may follow that time: a zone's abbreviation, or an offset such as GMT+5:30. #}
+{# What parts a day from its time, and what may follow that time: a zone's abbreviation, or an offset such as GMT+5:30. 10:30-11:30 has none. #}
 {% macro at_pattern() %}(?:T|,? (?:at )?){% endmacro %}
-{% macro zone_pattern() %} ?(?:(?:GMT|UTC)?([-+])(\d\d?)(?::?(\d\d))?|(Z|[A-Z]{1,4}[CKT])){% endmacro %}
+{% macro zone_pattern() %}(?:( ?(?:GMT|UTC)[-+]| ?[+]| -)(0?\d|1[0-4])(?::?([0-5]\d))?| ?(Z|[A-Z]{1,4}[CKT])){% endmacro %}
 
 {# Hours ahead of UTC. DuckDB's own %Z would take PST in summer for PDT. The last four have other meanings too. #}
 {% macro zone_hours() %}{{ return({

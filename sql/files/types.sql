@@ -120,7 +120,7 @@ try_strptime(regexp_replace(regexp_replace({{ local }}, '{{ nbsql.at_pattern() }
     {%- for own in [day, day | replace('%b', '%B')] | unique(true) %}{% for clock in ['', '%H:%M', '%H:%M:%S', '%H:%M:%S.%n', '%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p'] if own or clock -%}
     '{{ (own ~ ' ' ~ clock) | trim }}', {% endfor %}{% endfor %}])
 {%- if zoned %} - to_minutes(CAST(list_transform([regexp_extract({{ cell }}, ':.*?{{ nbsql.zone_pattern() }}$', ['sign', 'hours', 'minutes', 'name'])], lambda z: coalesce(
-        60 * MAP {{ nbsql.zone_hours() }}[z.name], TRY_CAST(z.sign || '1' AS INT) * (60 * TRY_CAST(z.hours AS INT) + CAST('0' || z.minutes AS INT))))[1] AS INT)){% endif %}
+        60 * MAP {{ nbsql.zone_hours() }}[z.name], TRY_CAST(right(z.sign, 1) || '1' AS INT) * (60 * TRY_CAST(z.hours AS INT) + CAST('0' || z.minutes AS INT))))[1] AS INT)){% endif %}
 {%- endmacro %}
 
 {# For a column of whole numbers and pairs such as 1,2: an example of each sign that the pairs are lists of codes and not decimals.

@@ -7,6 +7,7 @@ WITH nbsql_stamps AS MATERIALIZED (
     SELECT name, unnest([min(cell), max(cell)]) AS cell
     FROM {{ cells }}
     WHERE regexp_matches(cell, '^[0-9]{4}-.*{{ offset }}')
+        AND NOT regexp_matches(cell, ' [-+]')  {#- DuckDB cannot cast an offset after a space, so those times stay in UTC. #}
     GROUP BY name, left(cell, 7), regexp_extract(cell, '{{ offset }}', 2)
 ),
 nbsql_local_columns AS (

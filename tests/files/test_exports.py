@@ -124,6 +124,16 @@ def test_each_row_has_its_own_zone(column):
     assert "XYZT" in refusal(column, [*cells, "2023/08/09 6:00:00 PM XYZT"])
 
 
+def test_a_range_of_times_is_no_offset(column):
+    assert column(["13/02/2024 10:30-11:30"]) == ["13/02/2024 10:30-11:30"]
+
+
+def test_tuning_reads_an_offset_after_a_space(con, write):
+    moments = [datetime(2023, 1, 1) + timedelta(hours=7 * i) for i in range(200)]
+    path = write("at,y\n" + "".join(f"{moment} -0400,{8 < moment.hour < 18}\n" for moment in moments))
+    assert dicts(nbsql.tune(path, "y", con=con).evaluate(path))[0]["accuracy"] > 0.95
+
+
 def test_a_zone_with_several_meanings_is_announced(column):
     with pytest.warns(NbsqlWarning, match=r"IST, which is read as \+5.5 hours"):
         assert column(["2023/08/08 6:00 PM IST"]) == [datetime(2023, 8, 8, 12, 30)]
