@@ -59,7 +59,8 @@ def find_layout(ask: Ask, file: File, wanted: Wanted) -> Layout:
         widths = [len(row) for row in rows.values()]
         table = widths[widths.index(width) :]  # in one column of text, commas fall unevenly
         is_even = table.count(width) > max(1, 0.8 * len(table[:-1])) and width > 1
-        if names[0].lower() in known or not is_even:
+        is_named = not given and any(len(row) > 1 and known & {*map(str.lower, row)} for row in rows.values())
+        if names[0].lower() in known or not (is_even or is_named):
             delimiter, width = NO_DELIMITER, 1
             rows = {above: row[:1] for above, row in rows.items()}
 

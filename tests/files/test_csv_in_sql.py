@@ -168,7 +168,7 @@ def test_parquet_text_with_no_mark(sql, tmp_path):
     nbsql.train(path, "y", con=sql, exclude="image").save("pythons")
     assert_same(dicts(sql.execute(call("train", path, "y", exclude="image"))), dicts(sql.table("pythons")))
     sql.execute(f"CREATE OR REPLACE TABLE m AS {call('tune', path, 'y', exclude='image')}")
-    [(compiled,)] = sql.execute(call("compile", "pythons", path)).fetchall()
+    [(compiled,)] = sql.execute(call("compile", "pythons", path, ordered=True)).fetchall()
     for query in (call("predict", "m", path), compiled):
         scored = dicts(sql.execute(query))
         assert [(row["prediction"], row["image"]) for row in scored] == list(zip(labels, image, strict=True))

@@ -222,6 +222,10 @@ def test_lines_may_leave_off_their_empty_cells(load, content):
         assert load(content) == PAID
 
 
+def test_short_lines_below_a_title_of_one_cell(load):
+    assert load("Statement\n" + BANK, types={"type": "text"}) == PAID
+
+
 def test_a_file_that_was_cut_off_never_passes_in_silence(load):
     assert 'fewer than 4 cells: "card,bu"' in refusal(load, BANK.replace("giro,refund\n", "") + "card,bu")
     assert "open quote" in refusal(load, BANK + 'card,"bus,7.20\ngiro,pay,,1\n')
