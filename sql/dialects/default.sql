@@ -66,6 +66,8 @@ CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }}
 {% macro default__substitute(x, pattern, replacement) -%}
 regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replacement) }}, 'g')
 {%- endmacro %}
+{# Ranges in hexadecimal, such as 'ad 200b-200d', for the inside of a character class. #}
+{% macro default__code_points(ranges) %}{{ nbsql.character_ranges(ranges, java=true) }}{% endmacro %}
 {% macro default__own_pattern(pattern) %}{{ pattern }}{% endmacro %}
 {% macro default__foreign_syntax() %}{{ return([]) }}{% endmacro %}
 
@@ -75,10 +77,23 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__reals(numbers) %}{{ nbsql.list_of(nbsql.each(numbers or [0], nbsql.real)) }}{% endmacro %}
 {% macro default__joined(list) %}array_to_string({{ list }}, ' '){% endmacro %}
 {% macro default__text_list(list) %}CAST({{ list }} AS VARCHAR[]){% endmacro %}
+{# The column `name` as a list of doubles. `x` is a list or, in another `family`, text such as [0.1, 0.2]. #}
+{% macro default__real_list(x, name, family) -%}
+{{ nbsql.refuse('Column "' ~ name ~ '" is an embedding, which only DuckDB and PostgreSQL can read. Name it in exclude or, if its lists are tokens, give it the kind multinomial.') }}
+{%- endmacro %}
 {% macro default__no_texts() %}{{ nbsql.text_list('ARRAY[]') }}{% endmacro %}
 {# An aggregate: the list of x, by place. #}
 {% macro default__in_order(x, place) %}array_agg({{ x }} ORDER BY {{ place }}){% endmacro %}
 {% macro default__size(list) %}cardinality({{ list }}){% endmacro %}
+
+{% macro default__struct_field(struct, name) %}({{ struct }}).{{ nbsql.identifier(name) }}{% endmacro %}
+{# Formats for what sql/read/objects.sql does with JSON, or none if nbsql reads no JSON on this engine.
+     cast                          an object or a map as JSON
+     is_object, has_only_numbers   tests of a value
+     fields, nodes                 the lists of an object's keys, and of its values
+     list, map                     the text of an array as a list of texts, and that of an object as a map to counts
+   An engine that has them also defines json_text, which gives the text of the value under some keys. #}
+{% macro default__json_spellings() %}{{ return(none) }}{% endmacro %}
 
 {% macro default__unnest(names, lists) -%}
 {% for name in names %}unnest({{ lists[loop.index0] }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %}

@@ -44,6 +44,7 @@
 {% macro piece(text, position) %}{{ adapter.dispatch('piece', 'nbsql')(text, position) }}{% endmacro %}
 {% macro substitute(x, pattern, replacement) %}{{ adapter.dispatch('substitute', 'nbsql')(x, pattern, replacement) }}{% endmacro %}
 {% macro matches(x, pattern) %}{{ adapter.dispatch('matches', 'nbsql')(x, pattern) }}{% endmacro %}
+{% macro code_points(ranges) %}{{ adapter.dispatch('code_points', 'nbsql')(ranges) }}{% endmacro %}
 {% macro token_regex() %}{{ adapter.dispatch('token_regex', 'nbsql')() }}{% endmacro %}
 {% macro own_pattern(pattern) %}{{ return(adapter.dispatch('own_pattern', 'nbsql')(pattern)) }}{% endmacro %}
 {% macro foreign_syntax() %}{{ return(adapter.dispatch('foreign_syntax', 'nbsql')()) }}{% endmacro %}
@@ -56,6 +57,7 @@
 {% macro split(x, separator) %}{{ adapter.dispatch('split', 'nbsql')(x, separator) }}{% endmacro %}
 {% macro joined(list) %}{{ adapter.dispatch('joined', 'nbsql')(list) }}{% endmacro %}
 {% macro text_list(list) %}{{ adapter.dispatch('text_list', 'nbsql')(list) }}{% endmacro %}
+{% macro real_list(x, name, family) %}{{ adapter.dispatch('real_list', 'nbsql')(x, name, family) }}{% endmacro %}
 {% macro without_blanks(list) %}{{ adapter.dispatch('without_blanks', 'nbsql')(list) }}{% endmacro %}
 {% macro without_repeats(list) %}{{ adapter.dispatch('without_repeats', 'nbsql')(list) }}{% endmacro %}
 {% macro size(list) %}{{ adapter.dispatch('size', 'nbsql')(list) }}{% endmacro %}
@@ -65,6 +67,11 @@
 {% macro in_order(x, place) %}{{ adapter.dispatch('in_order', 'nbsql')(x, place) }}{% endmacro %}
 {% macro map_tokens(map) %}{{ adapter.dispatch('map_tokens', 'nbsql')(map) }}{% endmacro %}
 {% macro map_amounts(map) %}{{ adapter.dispatch('map_amounts', 'nbsql')(map) }}{% endmacro %}
+
+{# Structs and JSON. #}
+{% macro struct_field(struct, name) %}{{ adapter.dispatch('struct_field', 'nbsql')(struct, name) }}{% endmacro %}
+{% macro json_spellings() %}{{ return(adapter.dispatch('json_spellings', 'nbsql')()) }}{% endmacro %}
+{% macro json_text(json, keys) %}{{ adapter.dispatch('json_text', 'nbsql')(json, keys) }}{% endmacro %}
 
 {# Rows. unnest goes in a select list and turns one row into several; unnesting ends the FROM of that query. #}
 {% macro unnest(names, lists) %}{{ adapter.dispatch('unnest', 'nbsql')(names, lists) }}{% endmacro %}

@@ -17,7 +17,7 @@
 {% macro postgres__as_real(x) %}CAST({{ x }} AS FLOAT8){% endmacro %}
 {% macro postgres__type_aliases() %}{{ return({'json': 'map', 'jsonb': 'map'}) }}{% endmacro %}
 {% macro postgres__column_listing(relation) -%}
-SELECT CAST(a.attname AS TEXT) AS name, CASE WHEN t.typtype = 'e' THEN 'enum' ELSE format_type(coalesce(nullif(t.typbasetype, 0), t.oid), NULL) END AS type
+SELECT CAST(a.attname AS TEXT) AS name, CASE WHEN t.typtype = 'e' THEN 'enum' WHEN t.typtype = 'c' THEN 'record' ELSE format_type(coalesce(nullif(t.typbasetype, 0), t.oid), NULL) END AS type
 FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = a.atttypid
 WHERE a.attrelid = CAST({{ nbsql.literal(relation if relation is string else relation.render()) }} AS REGCLASS) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum
 {%- endmacro %}
@@ -61,6 +61,7 @@ CASE WHEN isfinite({{ x }}) THEN {% if type == 'instant' %}{{ x }} AT TIME ZONE 
 CASE WHEN {{ x }} IS NOT NULL THEN ARRAY(SELECT nbsql__m[1] COLLATE "default"
             FROM regexp_matches({{ x }} COLLATE "C", '(' || {{ pattern }} || ')', 'g') AS nbsql__m) END
 {%- endmacro %}
+{% macro postgres__code_points(ranges) %}{{ nbsql.character_ranges(ranges, java=false) }}{% endmacro %}
 {% macro postgres__token_regex() %}[{{ nbsql.single_characters() }}]|[{{ nbsql.word_characters() }}]+{% endmacro %}
 
 {# There is no \p{...}, so each is written out: as ranges inside brackets, and otherwise with brackets of its own. #}
@@ -86,6 +87,9 @@ width_bucket({{ x }}, {{ own }}) - CAST({{ x }} = ANY({{ own }}) AS INT)
 
 {% macro postgres__split(x, separator) %}string_to_array({{ x }}, {{ "'" ~ separator ~ "'" if separator else 'NULL' }}){% endmacro %}
 {% macro postgres__text_list(list) %}CAST({{ list }} AS TEXT[]){% endmacro %}
+{% macro postgres__real_list(x, name, family) -%}
+CAST({{ x if family in ('embedding', 'list') else 'translate(' ~ x ~ ", '[]', '{}')" }} AS FLOAT8[])
+{%- endmacro %}
 {% macro postgres__without_blanks(list) %}array_remove(array_remove({{ list }}, ''), NULL){% endmacro %}
 {% macro postgres__without_repeats(list) %}ARRAY(SELECT DISTINCT unnest({{ list }})){% endmacro %}
 
@@ -102,6 +106,17 @@ ARRAY(SELECT concat_ws({{ separator }}{% for i in range(length) %}, t{{ i }}{% e
 {% macro postgres__map_amounts(map) -%}
 ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map }} AS JSONB)) AS nbsql_entry)
 {%- endmacro %}
+
+{% macro postgres__json_spellings() %}{{ return({
+    'cast': 'to_jsonb(%s)',
+    'is_object': "jsonb_typeof(%s) = 'object'",
+    'has_only_numbers': "jsonb_path_exists(%s, 'strict $ ? (!exists(@.* ? (@.type() != \"number\" && @.type() != \"null\")))')",
+    'fields': 'ARRAY(SELECT key FROM jsonb_each(%s))',
+    'nodes': 'ARRAY(SELECT value FROM jsonb_each(%s))',
+    'list': 'CASE WHEN %s IS NOT NULL THEN ARRAY(SELECT jsonb_array_elements_text(CAST(%s AS JSONB))) END',
+    'map': 'CAST(%s AS JSONB)',
+}) }}{% endmacro %}
+{% macro postgres__json_text(json, keys) %}({{ json }} #>> CAST(ARRAY[{{ nbsql.literals(keys) }}] AS TEXT[])){% endmacro %}
 
 {# There is no SELECT * EXCEPT, so the input row travels as one value. #}
 {% macro postgres__crowded(columns) %}{{ return(columns > 200) }}{% endmacro %}

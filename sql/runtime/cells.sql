@@ -26,15 +26,20 @@ END
 {%- endmacro %}
 
 {% macro cell_amounts(cell) -%}
-CASE WHEN starts_with(typeof({{ cell }}), 'MAP') THEN map_values(TRY_CAST({{ cell }} AS MAP(VARCHAR, DOUBLE))) END
+CASE
+    WHEN starts_with(typeof({{ cell }}), 'MAP') THEN map_values(TRY_CAST({{ cell }} AS MAP(VARCHAR, DOUBLE)))
+    WHEN {{ nbsql.lists_numbers(cell) }} THEN TRY_CAST({{ cell }} AS DOUBLE[])
+END
 {%- endmacro %}
+
+{% macro lists_numbers(cell) %}regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['integer', 'number']) }} || '[^\]]*\]$'){% endmacro %}
 
 {# As nbsql.number. #}
 {% macro cell_number(text, x, reader) -%}
 CASE
-    WHEN {{ reader.wanted }} = 'time' AND {{ reader.type }} IN ('integer', 'number') THEN {{ nbsql.no_number(x, none) }}
-    WHEN {{ reader.type }} NOT IN ('text', 'enum', 'other') THEN {{ x }}
-    {%- for wanted in ['time', 'boolean'] %}
+    WHEN {{ reader.wanted }} IN ('time', 'clock') AND {{ reader.type }} IN ('integer', 'number') THEN {{ nbsql.no_number(x, none) }}
+    WHEN {{ reader.type }} NOT IN ('text', 'enum', 'clock', 'other') THEN {{ x }}
+    {%- for wanted in ['time', 'clock', 'boolean'] %}
     WHEN {{ reader.wanted }} = '{{ wanted }}' THEN {{ nbsql.number({'sql': text, 'type': 'text', 'wanted': wanted}) }}
     {%- endfor %}
     ELSE {{ nbsql.number({'sql': text, 'type': 'text', 'wanted': 'number'}) }}

@@ -1,12 +1,13 @@
 {# Options and column types in, settings out. It reads nbsql_given (see options.sql), nbsql_columns (name, family,
-   declared, category) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
+   declared, category, is_field, dimensions) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
    nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
    `names` are the options that may be among those given; the steps for the others are left out. If `tuning`, it also
-   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). #}
+   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). `embedded` says that some column may have dimensions, and
+   `nested` that some may be a field. #}
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
-{% macro settle(names, tuning=false) -%}
+{% macro settle(names, tuning=false, embedded=true, nested=true) -%}
 {% set roles = "('label', 'weight', 'by', 'decay_by')" -%}
 {% set label_type -%}
 (SELECT max(family) AS label_family, substr(max(declared), 1, 7) IN ('DECIMAL', 'NUMERIC') AS is_decimal FROM nbsql_named WHERE role = 'label') AS nbsql_label_type
@@ -19,20 +20,32 @@ nbsql_mode AS (
 nbsql_named AS (
     {#- A column that the base model knows keeps that spelling and type, so that shards have equal settings. #}
     SELECT g.name AS role, g.place, coalesce(g.key1, g.value) AS name, CASE g.name WHEN 'monotone' THEN 'binned' ELSE lower(g.value) END AS kind, g.value, c.name AS found, c.declared,
+        c.called <> c.name AS is_implied,
         coalesce(b.feature, c.name) AS spelling,
-        coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' WHEN g.name = 'decay_by' AND c.family = 'text' THEN 'time' ELSE c.family END) AS family
+        coalesce(b.value, CASE WHEN g.name = 'weight' THEN 'number' WHEN g.name = 'decay_by' AND c.family = 'text' THEN 'time'
+            WHEN c.family = 'clock' THEN 'text' ELSE c.family END) AS family
     FROM nbsql_given AS g
-    LEFT JOIN nbsql_columns AS c ON {{ nbsql.caseless('c.name') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }}
-    WHERE g.name IN ('label', 'weight', 'by', 'decay_by', 'features', 'exclude', 'kinds', 'monotone', {{ nbsql.split_options() }}, {{ nbsql.key_options() }}) AND g.place > 0
+    LEFT JOIN (
+        SELECT name AS called, name, family, declared FROM nbsql_columns
+        {%- if nested %}
+        UNION
+        {#- To name a struct or an object is to name all its fields. #}
+        SELECT {{ nbsql.caseless('o.value') }}, f.name, f.family, f.declared
+        FROM nbsql_given AS o
+        JOIN (SELECT * FROM nbsql_columns WHERE is_field) AS f ON {{ nbsql.caseless('substr(f.name, 1, length(o.value) + 1)') }} = {{ nbsql.caseless('o.value') }} || '.'
+        WHERE o.name IN ('features', 'exclude')
+        {%- endif %}
+    ) AS c ON {{ nbsql.caseless('c.called') }} = {{ nbsql.caseless('coalesce(g.key1, g.value)') }} AND (c.called = c.name OR g.name IN ('features', 'exclude'))
+    LEFT JOIN nbsql_base AS b ON b.part = 'type' AND {{ nbsql.caseless('b.feature') }} = {{ nbsql.caseless('coalesce(c.name, g.key1, g.value)') }}
+    WHERE g.name IN ('features', 'exclude', {{ nbsql.reading_options() }}) AND g.place > 0
 ),
 nbsql_chosen AS (
-    SELECT c.*, nbsql_kind.reads FROM (
-        SELECT c.name, c.family, c.declared, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
+    SELECT c.*, nbsql_kind.reads, c.family IN ('embedding', 'list') AND c.kind = 'gaussian' AS is_embedded FROM (
+        SELECT c.name, c.family, c.declared, c.dimensions, m.ngrams, m.token_pattern, coalesce(n.kind, CASE
             WHEN c.category OR c.family IN ('text', 'boolean') THEN 'categorical'
-            WHEN c.family IN ('number', 'time') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
+            WHEN c.family IN ('number', 'time', 'clock', 'embedding') THEN 'gaussian' WHEN c.family IN ('list', 'map') THEN 'multinomial' END) AS kind
         FROM {% if tuning %}(
-            SELECT name, declared, category, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
+            SELECT name, declared, category, dimensions, coalesce(CASE WHEN NOT {{ nbsql.has_kind('nbsql_columns.name') }} THEN d.value END, family) AS family
             FROM nbsql_columns LEFT JOIN nbsql_mistyped_columns AS d ON d.feature = name
         ){% else %}nbsql_columns{% endif %} AS c CROSS JOIN nbsql_mode AS m
         LEFT JOIN (
@@ -41,7 +54,7 @@ nbsql_chosen AS (
             FROM nbsql_named GROUP BY found
         ) AS n ON n.found = c.name
         {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
-        WHERE NOT m.reusing AND coalesce(n.wanted, NOT m.listed AND substr(c.name, 1, 14) <> '__index_level_')
+        WHERE NOT m.reusing AND c.family <> 'object' AND coalesce(n.wanted, NOT m.listed AND substr(c.name, 1, 14) <> '__index_level_')
     ) AS c LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = c.kind
 ),
 nbsql_untyped AS (
@@ -68,10 +81,13 @@ nbsql_untyped AS (
     SELECT name, '', '', number FROM nbsql_given WHERE name = 'half_life'
     {%- endif %}
     UNION ALL
-    SELECT part, name, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'ngrams' THEN '' ELSE token_pattern END,
-        CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) END
-    FROM nbsql_chosen CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern')) AS nbsql_parts(part)
-    WHERE part IN ('kind', 'column') OR reads = 'tokens' AND (part = 'ngrams' OR token_pattern IS NOT NULL)
+    SELECT part, {{ nbsql.dimension_name('name', 'dimension') }}, CASE part WHEN 'kind' THEN kind WHEN 'column' THEN name WHEN 'token_pattern' THEN token_pattern ELSE '' END,
+        CASE part WHEN 'ngrams' THEN coalesce(ngrams, 1) WHEN 'dimension' THEN dimension END
+    FROM nbsql_chosen
+    {{ 'LEFT JOIN ' ~ nbsql.every_dimension() ~ ' ON dimension <= CASE WHEN is_embedded THEN dimensions END' if embedded
+        else 'CROSS JOIN (SELECT CAST(NULL AS INT) AS dimension) AS nbsql_dimensions' }}
+    CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern'), ('dimension')) AS nbsql_parts(part)
+    WHERE CASE part WHEN 'dimension' THEN is_embedded WHEN 'ngrams' THEN reads = 'tokens' WHEN 'token_pattern' THEN reads = 'tokens' AND token_pattern IS NOT NULL ELSE true END
     UNION ALL
     {#- A validated score and the time of the newest row describe the base model's own rows. #}
     SELECT b.part, b.feature, b.value, b.n FROM nbsql_base AS b
@@ -82,23 +98,35 @@ nbsql_untyped AS (
 nbsql_settled AS (
     SELECT part, feature, value, n FROM nbsql_untyped
     UNION ALL
-    SELECT DISTINCT 'type', name, family, {{ nbsql.as_real('NULL') }} FROM (
-        SELECT name, CASE WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number' ELSE family END AS family FROM nbsql_chosen
-        UNION ALL SELECT spelling, family FROM nbsql_named WHERE role IN {{ roles }}
-        UNION ALL SELECT feature, value FROM nbsql_base WHERE part = 'type'
+    SELECT DISTINCT 'type', name, family, dimensions FROM (
+        SELECT
+            name,
+            CASE
+                WHEN is_embedded THEN 'embedding'
+                WHEN family = 'embedding' THEN 'list'
+                WHEN family = 'clock' AND reads NOT IN ('number', 'bin') THEN 'text'
+                WHEN family = 'text' AND reads IN ('number', 'bin') THEN 'number'
+                ELSE family
+            END AS family,
+            {{ nbsql.as_real('CASE WHEN is_embedded THEN dimensions END') }} AS dimensions
+        FROM nbsql_chosen
+        UNION ALL SELECT spelling, family, NULL FROM nbsql_named WHERE role IN {{ roles }}
+        UNION ALL SELECT feature, value, n FROM nbsql_base WHERE part = 'type'
     ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ({{ nbsql.column_parts() }}))
 ),
 nbsql_problems AS (
-    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
+    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning, embedded) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
 )
 {%- endmacro %}
+
+{% macro several_labels() %} For several labels a row, make a row for each row and tag, with a yes-or-no label, and name the column of tags in by. docs/decisions.md shows how.{% endmacro %}
 
 {% macro split_options() %}'split_by', 'split_time'{% endmacro %}
 
 {# The options that name a column by which rows are counted apart. Such a column is no feature. #}
 {% macro key_options() %}'batch', 'fold_column'{% endmacro %}
 
-{% macro settling_faults(roles, names, tuning) -%}
+{% macro settling_faults(roles, names, tuning, embedded) -%}
 {% set kinds = nbsql.literals(nbsql.kinds() | selectattr('offered') | map(attribute='name')) -%}
 {% set serving = roles[:-1] ~ ', ' ~ nbsql.split_options() ~ ', ' ~ nbsql.key_options() ~ ')' -%}
 {% set named = "CASE WHEN role IN " ~ serving ~ " THEN 'as ' ELSE 'in ' END || replace(role, 'fold_column', 'folds')" -%}
@@ -110,11 +138,13 @@ nbsql_problems AS (
     SELECT 3, 'There is no column "' || name || '" (named ' || {{ named }} || ').', 'columns', name
     FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ serving }} OR NOT reusing)
     UNION ALL
-    SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.', '', ''
-    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'map', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
+    SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.'
+        || CASE WHEN role = 'label' AND family = 'list' THEN {{ nbsql.literal(nbsql.several_labels()) }}
+            WHEN family = 'object' THEN ' Name one of its fields, after a dot.' ELSE '' END, '', ''
+    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'embedding', 'map', 'object', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
-    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND found IS NOT NULL
+    FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND NOT is_implied
     GROUP BY found HAVING count(*) > 1 AND count(CASE WHEN role <> 'features' THEN 1 END) > 0
     UNION ALL
     SELECT 7, CASE WHEN count(name) = 0 THEN 'No feature columns are left to train on.'
@@ -123,7 +153,18 @@ nbsql_problems AS (
     UNION ALL
     SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
     FROM nbsql_chosen
-    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'list', 'map') ELSE family IN ('text', 'boolean', 'number', 'time') END, false)
+    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'clock', 'list', 'embedding', 'map')
+        ELSE is_embedded OR family IN ('text', 'boolean', 'number', 'time', 'clock') END, false)
+    UNION ALL
+    SELECT 8, 'Column "' || name || '" ' || coalesce('has lists of ' || {{ nbsql.as_text('nullif(dimensions, 0)') }} || ' numbers, and an embedding may have at most {{ nbsql.limits().dimensions }}. Shorten them, or name',
+        'is an embedding, but has no list to learn from. Name') || ' it in exclude.', '', ''
+    FROM nbsql_chosen
+    WHERE is_embedded AND coalesce(dimensions, 0) NOT BETWEEN 1 AND {{ nbsql.limits().dimensions }}
+    {%- if embedded %}
+    UNION ALL
+    SELECT 8, 'Column "' || feature || '" has the name of a dimension of an embedding. Rename it.', '', ''
+    FROM nbsql_untyped WHERE part = 'kind' GROUP BY feature HAVING count(*) > 1
+    {%- endif %}
     {%- if 'folds' in names or 'fold_column' in names %}
     UNION ALL
     SELECT 4, 'folds names a column, which leaves nothing for ' || s.name || ' to decide. Drop one of them.', '', ''
@@ -177,7 +218,7 @@ nbsql_problems AS (
     {#- Tuning may have dropped a column that was listed, so only a textbook model must have them all. #}
     SELECT 11, {{ nbsql.contradiction("'no feature \"' || name || '\"'") }}, '', ''
     FROM nbsql_named CROSS JOIN nbsql_mode
-    WHERE reusing AND role = 'features' AND coalesce(spelling, '') NOT IN (SELECT value FROM nbsql_base WHERE part = 'column')
+    WHERE reusing AND role = 'features' AND name NOT IN (SELECT name FROM nbsql_named WHERE is_implied) AND coalesce(spelling, '') NOT IN (SELECT value FROM nbsql_base WHERE part = 'column')
         AND coalesce(found, '') NOT IN (SELECT coalesce(found, name) FROM nbsql_named WHERE role = 'exclude')
         AND (SELECT count(*) FROM nbsql_base WHERE part IN ('weight', {{ nbsql.tuned_parts() }})) = 0
     {%- endif %}
@@ -209,19 +250,20 @@ nbsql_problems AS (
 {% macro contradiction(what) %}'The model given as settings has ' || {{ what }} || '. Drop that option, or train without settings.'{% endmacro %}
 
 {# The outline of the model to be counted, for a source whose columns are known. `base` is a model table, or none.
-   Unless `outlined`, it gives only the settings, with any problem and warnings. #}
-{% macro settle_query(source, options, base, outlined=true, tuning=false, mistyped_columns=[]) -%}
+   Unless `outlined`, it gives only the settings, with any problem and warnings. `dimensions` is from nbsql.found_dimensions. #}
+{% macro settle_query(source, options, base, outlined=true, tuning=false, mistyped_columns=[], dimensions={}) -%}
 WITH {{ nbsql.given(options) }},
 nbsql_columns AS (
     SELECT * FROM (VALUES{% for column in nbsql.columns_to_settle(source, options, base) %}
-        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }}){{ ',' if not loop.last else '' }}
+        ({{ nbsql.literal(column.name) }}, '{{ column.family }}', {{ nbsql.literal(column.declared) }}, {{ column.name in source.categories }},
+            {{ column.name | lower not in source.columns }}, {{ dimensions.get(column.name, 0) }}){{ ',' if not loop.last else '' }}
     {%- endfor %}
-    ) AS nbsql_values(name, family, declared, category)
+    ) AS nbsql_values(name, family, declared, category, is_field, dimensions)
 ),
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
 {% if tuning %}nbsql_mistyped_columns AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(mistyped_columns) if mistyped_columns else nbsql.no_settings() }}),
 {% endif -%}
-{{ nbsql.settle(options | list + ['label'], tuning) }}
+{{ nbsql.settle(options | list + ['label'], tuning, dimensions | length > 0, source.fields | length > 0) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}
     UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}
@@ -237,14 +279,15 @@ SELECT * FROM nbsql_settled UNION ALL {{ more }}{% endif %}
 {# A query that listed tens of thousands of columns would itself take gigabytes. So a source that is plainly too wide is refused here,
    and of one whose features are chosen, only the first columns and those that an option names are listed. #}
 {% macro columns_to_settle(source, options, base) %}
-    {% set columns, most, named = source.columns.values() | list, nbsql.limits().features, {} %}
+    {% set by_name = nbsql.columns_and_fields(source) %}
+    {% set columns, most, named = by_name.values() | list, nbsql.limits().features, {} %}
     {% if columns | length <= most %}{{ return(columns) }}{% endif %}
-    {% for option, rule in nbsql.option_rules('').items() if 'column' in rule[1] %}
-        {% for column in nbsql.named_by(source, options.get(option)) %}{% do named.update({column.name | lower: true}) %}{% endfor %}
+    {% for column in nbsql.with_fields(source, nbsql.named_by(source, nbsql.named_columns_of(options).values() | sum(start=[]))) %}
+        {% do named.update({column.name | lower: true}) %}
     {% endfor %}
-    {% set others = source.columns | reject('in', named) | list %}
+    {% set others = by_name | reject('in', named) | list %}
     {% if base or options.get('features') is not none %}
-        {{ return(columns[:most] + (source.columns.items() | list)[most:] | selectattr(0, 'in', named) | map('last') | list) }}
+        {{ return(columns[:most] + (by_name.items() | list)[most:] | selectattr(0, 'in', named) | map('last') | list) }}
     {% endif %}
     {% if others | length > most %}{{ nbsql.refuse(nbsql.too_many_features(others | length)) }}{% endif %}
     {{ return(columns) }}
