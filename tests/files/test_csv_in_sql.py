@@ -31,7 +31,7 @@ MISREAD = {
     "either order": (lambda i: f"01/{i % 12 + 1:02}/2024", "order"),
     "hexadecimal codes": (lambda i: f"0x{i:X}", '"0x.*codes'),
     "long codes": (lambda i: 10**22 + i, "codes"),
-    "times of day": (lambda i: f"10:{i:02}", "times of day"),
+    "times of day": (lambda i: f"10:{i:02} PM", "times of day"),
     "a tracker's times": (lambda i: f"{i}/Sep/25 6:42 PM", "dates"),
     "zones": (lambda i: f"2023-08-{i:02} 18:07:50 PST", "zone"),
     "signs": (lambda i: f"+ £{i}.50", "numbers"),
@@ -49,6 +49,8 @@ def test_a_column_that_would_be_misread_is_named(sql, write, cell, expected):
     ("cell", "options"),
     [
         (lambda i: f"{i:05}", {}),
+        (lambda i: f"{i % 24}:{i:02}", {}),
+        (lambda i: f"{i % 24:02}:35:00", {}),
         (lambda i: [2, 4, "more"][i % 3], {}),
         (lambda i: f"{i:02}/02/2024", {}),
         (lambda i: f"${i % 3}", {"kinds": {"x": "categorical"}}),
@@ -89,6 +91,7 @@ FILES = {
     "late.csv": "x,y\n" + "0,a\n" * LATE + "0.4,a\n",
     "late.jsonl": '{"x": 0, "y": "a"}\n' * LATE + '{"x": 0.4, "y": "a"}\n',
     "spelt.csv": ",ok,note,y\n0,yes, p ,10:30\n1,no,#q, 11:30\n,,,\n2,no,'p',11:30\n",
+    "slots.csv": "slot,y\n10:30,a\n11:30,b\n10:30,b\n",
     "question.csv": "text,y\nCan you help?,a\nIt broke,b\n",
     "response.csv": "kind,note,y\nResponse,,a\nRequest,p,b\nResponse,q,a\n",
 }
@@ -174,6 +177,14 @@ def test_parquet_text_with_no_mark(sql, tmp_path):
         assert [(row["prediction"], row["image"]) for row in scored] == list(zip(labels, image, strict=True))
     with pytest.raises(duckdb.Error, match='nbsql: Column "image" is BLOB'):
         sql.execute(call("train", path, "y")).fetchall()
+
+
+def test_tuning_reads_times_of_day(sql, write):
+    minutes = [i * 37 % 1440 for i in range(200)]
+    path = write("at,y\n" + "".join(f"{m // 60}:{m % 60:02},{'ab'[480 < m < 1080]}\n" for m in minutes))
+    sql.execute(f"CREATE OR REPLACE TABLE m AS {call('tune', path, 'y')}")
+    assert dicts(sql.execute(call("evaluate", "m", path)))[0]["accuracy"] > 0.9
+    assert dicts(nbsql.tune(path, "y", con=sql).evaluate(path))[0]["accuracy"] > 0.9
 
 
 def test_a_path_is_not_taken_for_a_python_module(sql, write, tmp_path, monkeypatch):

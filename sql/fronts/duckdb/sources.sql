@@ -12,7 +12,7 @@
 {% set bytes = 'TRY_CAST(' ~ cell ~ ' AS BLOB)' -%}
 CASE
     WHEN encode(decode({{ bytes }}, 'replace')) <> {{ bytes }}
-        THEN {{ nbsql.fail("'Column \"' || alias(" ~ cell ~ ") || '\" is BLOB, and holds bytes that are not text. Exclude it.'") }}
+        THEN {{ nbsql.fail("'Column \"' || replace(alias(" ~ cell ~ "), 'nbsql__cell.', '') || '\" is BLOB, and holds bytes that are not text. Exclude it.'") }}
     ELSE decode({{ bytes }})
 END
 {%- endmacro %}

@@ -169,8 +169,11 @@ WHERE {{ nbsql.is_twin('c.name') }}
 {% macro is_made_up(name) %}(SELECT bool_and(NOT contains(replace(line, '""', '"'), lower({{ name }}))) FROM nbsql_file_lines) IS TRUE{% endmacro %}
 
 {# nbsql_columns, less those that a header leaves unnamed, as pandas does its index, unless an option names them, and
-   less the later ones of a name that is excluded. #}
+   less the later ones of a name that is excluded. DuckDB leaves times of day as text, so that a category keeps its spelling. #}
 {% macro named_columns() -%}
+SELECT * REPLACE (
+    CASE WHEN c.name IN (SELECT name FROM nbsql_file_verdicts WHERE family = 'clock' AND can_be_cast) THEN 'clock' ELSE c.family END AS family
+)
 FROM nbsql_columns AS c
 WHERE NOT (
     regexp_full_match(c.name, 'column\d+') AND {{ nbsql.is_made_up('c.name') }}
