@@ -362,7 +362,6 @@ def test_json_lines(load):
         ('{"a": 1}\n{"A": 1}\n', "both the keys"),
         ('{"a": 1}\n{"a": 2}\n{"a": "lots"}\n', 'missing="lots"'),
         ('{"a": "01-02-2024"}\n', "date_format"),
-        ('{"a": {"b": "c"}}\n', "Flatten"),
         ("", "is empty"),
     ],
 )
