@@ -10,11 +10,9 @@
 {% macro cell_real(cell) -%}
 CASE
     WHEN typeof({{ cell }}) IN ('DOUBLE', 'FLOAT') THEN {{ nbsql.finite('TRY_CAST(' ~ cell ~ ' AS DOUBLE)') }}
-    WHEN regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['integer', 'number', 'boolean']) }} || '[^\]]*$')
-        THEN TRY_CAST({{ cell }} AS DOUBLE)
+    WHEN {{ nbsql.has_type(cell, ['integer', 'number', 'boolean']) }} THEN TRY_CAST({{ cell }} AS DOUBLE)
     WHEN typeof({{ cell }}) = 'TIMESTAMP WITH TIME ZONE' THEN epoch(TRY_CAST({{ cell }} AS TIMESTAMPTZ))
-    WHEN regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['time']) }} || '$')
-        THEN epoch(TRY_CAST({{ cell }} AS TIMESTAMP))
+    WHEN {{ nbsql.has_type(cell, ['time']) }} THEN epoch(TRY_CAST({{ cell }} AS TIMESTAMP))
 END
 {%- endmacro %}
 
@@ -32,7 +30,13 @@ CASE
 END
 {%- endmacro %}
 
-{% macro lists_numbers(cell) %}regexp_matches(typeof({{ cell }}), {{ nbsql.type_pattern(['integer', 'number']) }} || '[^\]]*\]$'){% endmacro %}
+{# Whether a cell's type is among `types`, or is a list of decimals. A regular expression would be compiled anew for each column. #}
+{% macro has_type(cell, types) -%}
+contains('|{{ nbsql.each(types, nbsql.type_names().get) | sum(start=[]) | join('|') | upper }}|', concat('|', split_part(typeof({{ cell }}), '(', 1), '|'))
+{%- endmacro %}
+
+{# Whether a cell is a list that may hold numbers. #}
+{% macro lists_numbers(cell) %}(ends_with(typeof({{ cell }}), ']') AND typeof({{ cell }}) <> 'VARCHAR[]'){% endmacro %}
 
 {# As nbsql.number. #}
 {% macro cell_number(text, x, reader) -%}

@@ -4,16 +4,11 @@
 {# Whether this client is sure to have the JSON extension. Another could not even plan a query that calls it. #}
 {% macro has_json() %}regexp_matches(current_setting('duckdb_api'), '^(python|cli|jdbc|node|go)'){% endmacro %}
 
-{# The `kept` columns of `rows`, and all their cells, whose names start with the prefix. The whole row is in nbsql__whole. It is packed a step
-   early, or DuckDB would copy that expression for each cell. #}
-{% macro with_cells(rows, kept=none) -%}
-(
-    SELECT *, unnest(nbsql__whole, recursive := true, keep_parent_names := true)
-    FROM (SELECT {{ kept ~ ', ' if kept else '' }}{'nbsql__cell': nbsql_row} AS nbsql__whole FROM {{ rows }} AS nbsql_row)
-)
-{%- endmacro %}
+{# For a select list on nbsql_row: each column, with a struct's fields in its place. Their names start with nbsql__cell and a dot. A struct of
+   the whole row would do the same, but its planning grows with the square of the columns. #}
+{% macro flat_cells() %}unnest({'nbsql__cell': struct_pack(COLUMNS(nbsql_row.*))}, recursive := true, keep_parent_names := true){% endmacro %}
 {% macro every_cell() %}COLUMNS('^nbsql__cell[.]'){% endmacro %}
-{% macro only_cells(rows) %}(SELECT {{ nbsql.every_cell() }} FROM {{ nbsql.with_cells(rows) }}){% endmacro %}
+{% macro only_cells(rows) %}(SELECT {{ nbsql.flat_cells() }} FROM {{ rows }} AS nbsql_row){% endmacro %}
 
 {# nbsql.column_declarations of those cells and of the structs, with is_field. #}
 {% macro declarations_with_fields(rows) -%}
@@ -29,15 +24,12 @@ FROM nbsql_outer_columns
 WHERE regexp_matches(declared, '^STRUCT[(].*[)]$')
 {%- endmacro %}
 
-{# The rows of the query `rows`. If one of `names`, which are SQL, has a dot, they also get a copy of each field, under its name after
+{# The rows of the query `rows`. If one of `names`, which are SQL, has a dot, they also get a copy of each cell, under its name after
    nbsql__field. Other calls are spared the planning. #}
 {% macro with_field_copies(rows, names) -%}
 {% set copied -%}
-SELECT nbsql__whole.*, COLUMNS('^(.*[.].*)$') AS 'nbsql__field.\1'
-FROM (
-    SELECT nbsql__whole, unnest(nbsql__whole, recursive := true, keep_parent_names := true), NULL AS "."
-    FROM (SELECT nbsql_holders AS nbsql__whole FROM nbsql_holders)
-)
+SELECT COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__cell.')), COLUMNS('^nbsql__cell[.](.*)$') AS 'nbsql__field.\1'
+FROM (SELECT *, {{ nbsql.flat_cells() }} FROM nbsql_holders AS nbsql_row)
 {%- endset -%}
 WITH nbsql_holders AS NOT MATERIALIZED ({{ rows }})
 FROM query(CASE
@@ -48,7 +40,7 @@ END)
 
 {# `rows` with each field under its own name too, to follow FROM. DuckDB renames the second copy of any other column. #}
 {% macro with_plain_fields(rows) -%}
-(SELECT nbsql__whole.*, unnest(nbsql__whole, recursive := true, keep_parent_names := true) FROM (SELECT nbsql_row AS nbsql__whole FROM {{ rows }} AS nbsql_row))
+(SELECT *, unnest(struct_pack(COLUMNS(*)), recursive := true, keep_parent_names := true) FROM {{ rows }})
 {%- endmacro %}
 
 {% macro is_runtime_object(c) %}regexp_matches({{ c }}.declared, '^(JSON$|MAP[(].*[)]$)'){% endmacro %}
@@ -93,7 +85,7 @@ FROM nbsql_columns
 WHERE caseless NOT IN (SELECT {{ nbsql.caseless('own_name') }} FROM nbsql_learnt_fields)
 {%- endmacro %}
 
-{# The rows of the query `lists` (see nbsql.runtime_numbers), with those fields after their first nbsql__own_cells. #}
+{# The rows of the query `lists` (see nbsql.runtime_numbers), which have each source row in nbsql__whole, with those fields after their first nbsql__own_cells. #}
 {% macro with_object_fields(lists) -%}
 {% set json, type = nbsql.json_spellings(), 'nbsql__fields[nbsql__i].type' -%}
 {% set added = {

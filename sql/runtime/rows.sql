@@ -9,7 +9,7 @@
 {% macro number_recipe(roles) -%}
 SELECT
     coalesce(string_agg(DISTINCT tag) FILTER (CASE
-        WHEN type IN ('list', 'map') THEN marks_presence OR dimension IS NOT NULL AND starts_with(declared, 'VARCHAR')
+        WHEN type IN ('list', 'map') THEN marks_presence OR dimension IS NOT NULL AND declared = 'VARCHAR[]'
         WHEN NOT "numeric" OR reads = 'tokens' THEN true
         ELSE reads = 'category' AND type IN ('integer', 'number')
     END), '') AS nbsql__tags_needing_text,
@@ -49,7 +49,7 @@ HAVING (FROM nbsql_matching)
             CASE WHEN contains(nbsql__tags_of_lists, {{ nbsql.column_tag(cell) }}) THEN {{ nbsql.cell_list(cell) }} END
         )) END AS nbsql__lists,
         CASE WHEN nbsql__has_lists THEN list_value(UNPACK({{ nbsql.cell_amounts(cell) }})) END AS nbsql__amounts
-    FROM {{ nbsql.with_cells(rows, keep) }}
+    FROM (SELECT {{ keep }}, {'nbsql__cell': nbsql_row} AS nbsql__whole, {{ nbsql.flat_cells() }} FROM {{ rows }} AS nbsql_row)
     CROSS JOIN nbsql_number_recipe
 {% endset -%}
 nbsql_row_lists AS NOT MATERIALIZED ({{ nbsql.with_object_fields(lists) }}),

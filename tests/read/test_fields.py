@@ -1,4 +1,4 @@
-"""The fields of a struct or a JSON object are columns. Each form must give the model of the same values as plain columns."""
+"""The fields of a struct or a JSON object are columns. Each form must give the model of the same plain columns."""
 
 import json
 import random

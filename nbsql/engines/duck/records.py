@@ -1,7 +1,8 @@
 """Rows held in Python's own containers: a dict for one row, a list of such dicts, or a dict of columns."""
 
 from collections.abc import Collection, Iterable, Mapping
-from numbers import Number, Real
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from nbsql.engines.duck.frames import check_names
@@ -60,7 +61,7 @@ def _cells(cells: list[Any], fields: Collection[str]) -> list[Any]:
     """
     objects = [cell for cell in cells if isinstance(cell, Mapping)]
     values = (_cell(value) for own in objects for value in own.values())
-    are_counts = all(value is None or (isinstance(value, Number) and type(value) is not bool) for value in values)
+    are_counts = all(value is None or type(value) in (int, float, Decimal) for value in values)
     if (are_counts and not fields) or any(not isinstance(cell, Mapping) and _cell(cell) is not None for cell in cells):
         return [_cell(cell) for cell in cells]
     keys = {key: _within(str(key), fields) for own in objects for key in own}

@@ -21,7 +21,7 @@ END
 {% macro csv_options() %}, header = true, quote = ''"'', comment = '''', union_by_name = true, hive_partitioning = false{% endmacro %}
 
 {# SQL for the text that reads a name, to follow FROM. Types come from every row of every file, or a later 0.4 would be rounded to fit
-   earlier whole numbers. As in Python, 10:30 and yes stay text. #}
+   earlier whole numbers. As in Python, yes stays text, and 10:30 is text that is then read as a time of day. #}
 {% macro runtime_scan(name) -%}
 {% set path = nbsql.runtime_literal(name) -%}
 CASE
