@@ -85,8 +85,9 @@ FROM nbsql_columns
 WHERE caseless NOT IN (SELECT {{ nbsql.caseless('own_name') }} FROM nbsql_learnt_fields)
 {%- endmacro %}
 
-{# The rows of the query `lists` (see nbsql.runtime_numbers), which have each source row in nbsql__whole, with those fields after their first nbsql__own_cells. #}
-{% macro with_object_fields(lists) -%}
+{# The rows of `SELECT columns FROM rows` (see nbsql.runtime_numbers), with those fields after the first nbsql__own_cells of each list. `rows`
+   have the source's row in nbsql__whole. #}
+{% macro with_object_fields(columns, rows) -%}
 {% set json, type = nbsql.json_spellings(), 'nbsql__fields[nbsql__i].type' -%}
 {% set added = {
     'texts': nbsql.nfc('nbsql__t'),
@@ -94,8 +95,8 @@ WHERE caseless NOT IN (SELECT {{ nbsql.caseless('own_name') }} FROM nbsql_learnt
     'lists': 'CASE ' ~ type ~ " WHEN 'list' THEN " ~ json.list | format('nbsql__t') ~ " WHEN 'map' THEN " ~ nbsql.map_tokens(json.map | format('nbsql__t')) ~ ' END',
     'amounts': 'CASE ' ~ type ~ " WHEN 'map' THEN " ~ nbsql.map_amounts(json.map | format('nbsql__t')) ~ ' END',
 } -%}
-{% set extended -%}
-SELECT * EXCLUDE (nbsql__whole, nbsql__json, nbsql__field_texts) REPLACE (
+{% set extending -%}
+SELECT * EXCLUDE (nbsql__whole, nbsql__field_texts) REPLACE (
     {%- for name, item in added.items() %}
     CASE
         WHEN nbsql__fields IS NULL THEN nbsql__{{ name }}
@@ -104,14 +105,14 @@ SELECT * EXCLUDE (nbsql__whole, nbsql__json, nbsql__field_texts) REPLACE (
     {%- endfor %}
 )
 FROM (
-    SELECT *, CASE
-        WHEN nbsql__fields IS NOT NULL THEN list_transform(nbsql__fields, lambda nbsql__r: {{ nbsql.text_at('nbsql__json', 'nbsql__r.pointers') }})
-    END AS nbsql__field_texts
-    FROM (SELECT *, CASE WHEN nbsql__fields IS NOT NULL THEN to_json(nbsql__whole) END AS nbsql__json FROM nbsql_own_lists)
-)
+    SELECT
+        {#- The outer lambda has the row made into JSON only once. #}
+        CASE WHEN nbsql__fields IS NOT NULL THEN list_transform([to_json(nbsql__whole)], lambda nbsql__json:
+            list_transform(nbsql__fields, lambda nbsql__r: {{ nbsql.text_at('nbsql__json', 'nbsql__r.pointers') }}))[1]
+        END AS nbsql__field_texts,
 {%- endset -%}
-WITH nbsql_own_lists AS NOT MATERIALIZED ({{ lists }})
-FROM query(CASE WHEN {{ nbsql.has_json() }} THEN {{ nbsql.literal(extended) }} ELSE 'SELECT * EXCLUDE (nbsql__whole) FROM nbsql_own_lists' END)
+FROM query({{ nbsql.choose(nbsql.has_json(), nbsql.literal(extending), "'SELECT * EXCLUDE (nbsql__whole) FROM (SELECT'") }}
+    || {{ nbsql.literal(columns ~ '\n    FROM ' ~ rows ~ ')') }})
 {%- endmacro %}
 
 {# nbsql_columns as nbsql.settle takes them, from the query `columns`: with the `dimensions` of lists of numbers, and the fields of objects.

@@ -5,7 +5,7 @@
    nbsql_costs. `group` is SQL for a row's group. `labelled` and `clashing` are for nbsql.runtime_reader. #}
 {% macro gather(model, rows, long, costs=false, picked=[], group='nbsql__group', labelled=false, clashing=false) -%}
 {% set layout = {'in_lists': true, 'in_blocks': false, 'prefix': 'nbsql__', 'has_zero_probabilities': true} -%}
-{{ nbsql.scorecard_steps(model, readings=true) }},
+{{ nbsql.scorecard_steps(model, readings=true, nested=true) }},
 {{ nbsql.pack_sizes() }},
 {{ nbsql.runtime_columns() }},
 {{ nbsql.runtime_reader(model, "(owns_lookup OR scored AND reads IN ('category', 'tokens') AND (SELECT sparse FROM nbsql_pack_sizes))", labelled, clashing) }},

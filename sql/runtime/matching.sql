@@ -10,16 +10,19 @@
    nbsql_matching raises any fault. `needs` lists the parts of the model whose columns must exist, beside its features
    and groups. If `clashing`, the columns in nbsql_outputs must not exist. #}
 {% macro runtime_readers(model, needs, clashing=false) -%}
-{{ nbsql.boolean_words(model) }},
-nbsql_found_columns AS MATERIALIZED ({{ nbsql.columns_with_learnt_fields() }}),
-nbsql_needed AS (
+{% set faults -%}
+WITH nbsql_needed AS (
     SELECT s.part, s.feature, s.value AS column_name, t.value AS wanted, c.name, c.declared, c.type, c.family
     FROM nbsql_settings AS s
     JOIN nbsql_settings AS t ON t.part = 'type' AND t.feature = s.value
     LEFT JOIN nbsql_found_columns AS c ON c.caseless = {{ nbsql.caseless('s.value') }}
     WHERE s.part IN ({{ nbsql.literals(needs + ['by', 'column']) }})
-),
-{{ nbsql.raising('nbsql_matching', nbsql.first_fault(nbsql.matching_faults(model, 'label' in needs, clashing), "SELECT 'columns' AS among, name FROM nbsql_columns")) }},
+)
+{{ nbsql.first_fault(nbsql.matching_faults(model, 'label' in needs, clashing), "SELECT 'columns' AS among, name FROM nbsql_columns") }}
+{%- endset -%}
+{{ nbsql.boolean_words(model) }},
+nbsql_found_columns AS MATERIALIZED ({{ nbsql.columns_with_learnt_fields() }}),
+{{ nbsql.raising('nbsql_matching', faults) }},
 nbsql_readers AS (
     SELECT
         t.feature AS column_name, t.value AS wanted, CAST(t.n AS INT) AS dimensions, c.name, c.place, c.declared, c.tag, c.type, c.is_field, c.pointers,

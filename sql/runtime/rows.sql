@@ -38,7 +38,6 @@ HAVING (FROM nbsql_matching)
 {% macro runtime_numbers(rows, keep, labelled=false) -%}
 {% set cell, number = nbsql.every_cell(), 'nbsql__numbers[nbsql__i]' -%}
 {% set lists %}
-    SELECT
         COLUMNS(lambda nbsql__c: NOT starts_with(nbsql__c, 'nbsql__cell.')),
         list_value(UNPACK(CASE
             WHEN typeof({{ cell }}) = 'VARCHAR' OR contains(nbsql__tags_needing_text, {{ nbsql.column_tag(cell) }})
@@ -49,10 +48,12 @@ HAVING (FROM nbsql_matching)
             CASE WHEN contains(nbsql__tags_of_lists, {{ nbsql.column_tag(cell) }}) THEN {{ nbsql.cell_list(cell) }} END
         )) END AS nbsql__lists,
         CASE WHEN nbsql__has_lists THEN list_value(UNPACK({{ nbsql.cell_amounts(cell) }})) END AS nbsql__amounts
-    FROM (SELECT {{ keep }}, {'nbsql__cell': nbsql_row} AS nbsql__whole, {{ nbsql.flat_cells() }} FROM {{ rows }} AS nbsql_row)
+{%- endset -%}
+{% set cells -%}
+(SELECT {{ keep }}, {'nbsql__cell': nbsql_row} AS nbsql__whole, {{ nbsql.flat_cells() }} FROM {{ rows }} AS nbsql_row)
     CROSS JOIN nbsql_number_recipe
-{% endset -%}
-nbsql_row_lists AS NOT MATERIALIZED ({{ nbsql.with_object_fields(lists) }}),
+{%- endset -%}
+nbsql_row_lists AS NOT MATERIALIZED ({{ nbsql.with_object_fields(lists, cells) }}),
 {%- if labelled %}
 nbsql_row_weights AS NOT MATERIALIZED (
     SELECT *, CASE

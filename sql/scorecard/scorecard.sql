@@ -3,16 +3,22 @@
 
    Every setting is read from the table, so one query serves any model. An `outline` only leaves out the steps that a
    known model does not need. With `folded` false each feature keeps a lookup to itself, as an explanation needs.
-   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. `stage` and `earlier` are for nbsql.chained. #}
-{% macro scorecard_steps(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='') -%}
+   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. `stage` and `earlier` are for nbsql.chained.
+   With `nested`, the steps after nbsql_totals are inside the scorecard's own CTE, since DuckDB loses track of sizes below a long chain of them. #}
+{% macro scorecard_steps(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='', nested=false) -%}
 {% set folds = folded and (not outline or outline.features | selectattr('shares_lookup') | list) -%}
 {% set overrides, pools = nbsql.may_have(outline, 'override'), nbsql.may_have(outline, 'band') -%}
 {% set unfolded = 'nbsql_views' if folds else name -%}
 {% set corrected = 'nbsql_corrected' if pools else unfolded -%}
 {% set counted = 'nbsql_counted_points' if overrides else corrected -%}
-{{ nbsql.chained(nbsql.counted_steps(model, outline, counted, readings or folds or overrides, totalled)
+{% set steps = nbsql.counted_steps(model, outline, counted, readings or folds or overrides, totalled)
     + (nbsql.override_steps(counted, corrected, nested=not stage) if overrides else [])
-    + [[unfolded, pools and nbsql.unpooled(corrected, unfolded)], [name, folds and nbsql.fold(unfolded, name)]], stage, earlier) }}
+    + [[unfolded, pools and nbsql.unpooled(corrected, unfolded)], [name, folds and nbsql.fold(unfolded, name)]] -%}
+{% set shared = (steps | map('first') | list).index('nbsql_totals') + 1 if nested else steps | length -%}
+{{ nbsql.chained(steps[:shared], stage, earlier) }}
+{%- if nested %},
+{{ name }} AS (WITH {{ nbsql.chained(steps[shared:]) }} FROM {{ name }})
+{%- endif %}
 {%- endmacro %}
 
 {# Whether a model has settings of this part, or is not known. #}

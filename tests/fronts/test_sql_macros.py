@@ -356,11 +356,14 @@ def test_compile_keeps_the_order_of_files_tables_and_views(duck, tmp_path):
 
 
 @pytest.mark.slow
-def test_scoring_streams_its_source(duck, tmp_path):
+@pytest.mark.parametrize(
+    ("verb", "options"), [("predict", {"ordered": False}), ("evaluate", {}), ("thresholds", {"positive": "a"})]
+)
+def test_scoring_streams_its_source(verb, options, duck, tmp_path):
     """DuckDB holds the right side of a join in memory, and loses track of sizes in a long chain of steps."""
     trained(duck, "weighted").save("streaming")
     duck.execute(f"COPY (SELECT s.* FROM {SCORING} AS s, range(5000)) TO '{tmp_path}/many.parquet'")
-    query = call("predict", "streaming", str(tmp_path / "many.parquet"), ordered=False)
+    query = call(verb, "streaming", str(tmp_path / "many.parquet"), **options)
     [plan] = json.loads(duck.execute(f"EXPLAIN (FORMAT json) {query}").fetchall()[0][1])
 
     def held(node, is_held=False):

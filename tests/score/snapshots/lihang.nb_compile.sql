@@ -16,8 +16,16 @@ nbsql_constants AS (
 ),
 nbsql_inputs AS (
     SELECT nbsql_source.*, '' AS nbsql__group,
-        nfc_normalize((CAST(nbsql_source."x1" AS VARCHAR) COLLATE "C")) AS nbsql__v1,
-        nfc_normalize((CAST(nbsql_source."x2" AS VARCHAR) COLLATE "C")) AS nbsql__v2
+        nfc_normalize((CASE WHEN typeof(nbsql_source."x1") = 'BLOB' THEN CASE
+    WHEN encode(decode(TRY_CAST(nbsql_source."x1" AS BLOB), 'replace')) <> TRY_CAST(nbsql_source."x1" AS BLOB)
+        THEN error('nbsql: ' || 'Column "' || replace(alias(nbsql_source."x1"), 'nbsql__cell.', '') || '" is BLOB, and holds bytes that are not text. Exclude it.')
+    ELSE decode(TRY_CAST(nbsql_source."x1" AS BLOB))
+END ELSE CAST(nbsql_source."x1" AS VARCHAR) END COLLATE "C")) AS nbsql__v1,
+        nfc_normalize((CASE WHEN typeof(nbsql_source."x2") = 'BLOB' THEN CASE
+    WHEN encode(decode(TRY_CAST(nbsql_source."x2" AS BLOB), 'replace')) <> TRY_CAST(nbsql_source."x2" AS BLOB)
+        THEN error('nbsql: ' || 'Column "' || replace(alias(nbsql_source."x2"), 'nbsql__cell.', '') || '" is BLOB, and holds bytes that are not text. Exclude it.')
+    ELSE decode(TRY_CAST(nbsql_source."x2" AS BLOB))
+END ELSE CAST(nbsql_source."x2" AS VARCHAR) END COLLATE "C")) AS nbsql__v2
     FROM "lihang" AS nbsql_source
 ),
 nbsql_sums AS (
