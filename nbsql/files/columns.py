@@ -67,6 +67,8 @@ class Scan:
         if self.wanted.needs(name) and (mended := _mended(name, text, found)):
             return self.converted(name, mended, self.verdicts([name], [mended])[0]._replace(stray_shape=""))
         present = str(macros().unmarked(text)) if "absent" in found.sorts else text
+        if found.family == "embedding":
+            return f"CAST({present} AS DOUBLE[])"
         column = Column(self, name, present, found, name.lower() in self.wanted.types)
         try:
             sql: str = column.refuse_strays() if found.strays else getattr(column, found.family)()

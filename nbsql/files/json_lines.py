@@ -29,7 +29,7 @@ def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> S
     keys = _keys(ask, source, arguments)
     wanted.check_width(source, list(keys))
     cells = {name: f"c{place}" for place, name in enumerate(keys)}
-    nested = {name for name, (_, kinds, _) in keys.items() if kinds & {"ARRAY", "OBJECT"}}
+    nested = {name for name, own in keys.items() if own[1] & {"ARRAY", "OBJECT"} or name.lower() in wanted.fields}
     declared = ", ".join(f"{literal(keys[name][0])}: '{'JSON' if name in nested else 'VARCHAR'}'" for name in keys)
     rows = f"read_json({arguments}, records = true, columns = {{{declared}}}) AS r({', '.join(cells.values())})"
     booleans = {name.lower(): "boolean" for name, (_, kinds, _) in keys.items() if kinds == {"BOOLEAN"}}
@@ -39,9 +39,8 @@ def read_json(ask: Ask, source: str, files: Sequence[File], wanted: Wanted) -> S
     for (name, (_, kinds, inner)), cell, found in zip(keys.items(), cells.values(), verdicts, strict=True):
         if name in nested:
             fitting = [kind for outer, allowed, kind in TYPED if kinds == outer and inner <= allowed]
-            if not fitting and kinds != {"OBJECT"} and wanted.used(name):
-                fault = "holds nested values that are not all objects, lists of strings or lists of numbers"
-                raise NbsqlError(f"Key {shown(name)} of {source} {fault}. Name it in exclude (--exclude).")
+            if not fitting and kinds - {"OBJECT"} and wanted.used(name):
+                raise NbsqlError(f"Key {shown(name)} of {source} holds nested lists or a mix of shapes. Exclude it.")
             selection.values[name] = f"CAST({cell} AS {fitting[0]})" if fitting else cell
         else:
             selection.values[name] = scan.converted(name, cell, found)

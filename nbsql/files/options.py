@@ -40,6 +40,7 @@ class Wanted:
     codes: Collection[str] = ()  # labels, groups and categories, in which two values must not become one number
     spelt: Collection[str] = ()  # those that the user calls categorical
     listed: Collection[str] = ()  # the columns that hold a list in each row
+    fields: Mapping[str, Sequence[str]] = field(default_factory=dict)  # those that a model reads within a column
     is_boolean: Callable[[str, str], bool] = lambda name, cell: False  # whether a true or false so spelled is no text
     copied_to: str | None = None  # CSV or JSON, if the rows will be written out in that format
 

@@ -14,6 +14,7 @@ from nbsql.files.delimited import read_delimited
 from nbsql.files.json_lines import read_json
 from nbsql.files.options import Ask, Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
+from nbsql.files.workbook import as_text
 from nbsql.render import identifier
 
 
@@ -43,8 +44,6 @@ def _select(ask: Ask, copies: Copies, path: str, wanted: Wanted) -> tuple[str, d
         return _read_parquet(path, files), {}
     source = files[0].name if len(files) == 1 else path
     if file_format == "workbook":
-        from nbsql.files.workbook import as_text
-
         files, options = [as_text(copies, file, wanted.options) for file in files], wanted.options
         wanted = replace(wanted, options={**options, "delimiter": ","}, is_boolean=lambda _, cell: cell.isupper())
     else:

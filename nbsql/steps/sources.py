@@ -1,5 +1,7 @@
 """Opens a source with the types that its options, or a model, call for."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -40,6 +42,7 @@ def as_learnt(
         lambda name: name.lower() in needed,
         codes,
         listed=families.keys() - types,
+        fields=_by_holder(families),
         is_boolean=is_boolean,
         copied_to=text_format(options.get("into")),
     )
@@ -64,6 +67,15 @@ def as_asked(engine: Engine, source: object, options: Mapping[str, Any]) -> Sour
     codes = named(options, "label", "by", "fold_column", "split_by", "batch")
     wanted = Wanted(reading(options), texts, used, codes | categories, categories)
     return _with_fields(engine, engine.source(source, wanted), options, None)
+
+
+def _by_holder(names: Iterable[str]) -> dict[str, list[str]]:
+    """Each name with a dot may be that of a field: a.b.c is b.c within a, or c within a.b."""
+    fields = defaultdict(list)
+    for name in names:
+        for dot in re.finditer("[.]", name):
+            fields[name[: dot.start()]].append(name[dot.end() :])
+    return dict(fields)
 
 
 def _with_fields(engine: Engine, source: Source, options: Mapping[str, Any], learnt: Outline | None) -> Source:

@@ -92,9 +92,8 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
      is_object, has_only_numbers   tests of a value
      fields, nodes                 the lists of an object's keys, and of its values
      list, map                     the text of an array as a list of texts, and that of an object as a map to counts
-   json_text gives the text of the value under some keys. #}
+     text_at                       no format, but a macro for the text of the value under some keys #}
 {% macro default__json_spellings() %}{{ return(none) }}{% endmacro %}
-{% macro default__json_text(json, keys) %}{{ nbsql.refuse("Only DuckDB and PostgreSQL can read a field of JSON. Select it as a column, under its dotted name.") }}{% endmacro %}
 
 {% macro default__unnest(names, lists) -%}
 {% for name in names %}unnest({{ lists[loop.index0] }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor %}

@@ -71,7 +71,6 @@
 {# Structs and JSON. #}
 {% macro struct_field(struct, name) %}{{ adapter.dispatch('struct_field', 'nbsql')(struct, name) }}{% endmacro %}
 {% macro json_spellings() %}{{ return(adapter.dispatch('json_spellings', 'nbsql')()) }}{% endmacro %}
-{% macro json_text(json, keys) %}{{ adapter.dispatch('json_text', 'nbsql')(json, keys) }}{% endmacro %}
 
 {# Rows. unnest goes in a select list and turns one row into several; unnesting ends the FROM of that query. #}
 {% macro unnest(names, lists) %}{{ adapter.dispatch('unnest', 'nbsql')(names, lists) }}{% endmacro %}

@@ -73,6 +73,7 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
 {% macro duckdb__map_amounts(map) %}CAST(map_values({{ map }}) AS DOUBLE[]){% endmacro %}
 
 {% macro duckdb__json_spellings() %}{{ return({
+    'text_at': nbsql.duckdb_json_text,
     'cast': 'to_json(%s)',
     'is_object': "starts_with(%s, '{')",
     'has_only_numbers': "list_has_all(['NULL', 'BIGINT', 'UBIGINT', 'DOUBLE'], json_type(%s, '$.*'))",
@@ -81,7 +82,7 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
     'list': 'CAST(CAST(%s AS JSON) AS VARCHAR[])',
     'map': 'CAST(CAST(%s AS JSON) AS MAP(VARCHAR, DOUBLE))',
 }) }}{% endmacro %}
-{% macro duckdb__json_text(json, keys) -%}
+{% macro duckdb_json_text(json, keys) -%}
 {% set pointer %}{% for key in keys %}/{{ key | replace('~', '~0') | replace('/', '~1') }}{% endfor %}{% endset -%}
 json_extract_string({{ json }}, {{ nbsql.literal(pointer or '$') }})
 {%- endmacro %}

@@ -108,6 +108,7 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
 {%- endmacro %}
 
 {% macro postgres__json_spellings() %}{{ return({
+    'text_at': nbsql.postgres_json_text,
     'cast': 'to_jsonb(%s)',
     'is_object': "jsonb_typeof(%s) = 'object'",
     'has_only_numbers': "jsonb_path_exists(%s, 'strict $ ? (!exists(@.* ? (@.type() != \"number\" && @.type() != \"null\")))')",
@@ -116,7 +117,7 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
     'list': 'CASE WHEN %s IS NOT NULL THEN ARRAY(SELECT jsonb_array_elements_text(CAST(%s AS JSONB))) END',
     'map': 'CAST(%s AS JSONB)',
 }) }}{% endmacro %}
-{% macro postgres__json_text(json, keys) %}({{ json }} #>> CAST(ARRAY[{{ nbsql.literals(keys) }}] AS TEXT[])){% endmacro %}
+{% macro postgres_json_text(json, keys) %}({{ json }} #>> CAST(ARRAY[{{ nbsql.literals(keys) }}] AS TEXT[])){% endmacro %}
 
 {# There is no SELECT * EXCEPT, so the input row travels as one value. #}
 {% macro postgres__crowded(columns) %}{{ return(columns > 200) }}{% endmacro %}

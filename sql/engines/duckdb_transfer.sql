@@ -75,3 +75,12 @@ SELECT {% for name, type in columns %}
 {%- endfor %}
 FROM ({{ query }})
 {%- endmacro %}
+
+{# The rows of `relation`, to follow FROM, with the columns `names` taken from the same rows of `other`. #}
+{% macro with_columns_from(relation, other, names) -%}
+(
+    SELECT r.* REPLACE ({% for name in nbsql.each(names, nbsql.identifier) %}{{ '' if loop.first else ', ' }}o.{{ name }} AS {{ name }}{% endfor %})
+    FROM {{ relation }} AS r
+    POSITIONAL JOIN {{ other }} AS o
+)
+{%- endmacro %}

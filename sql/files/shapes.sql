@@ -37,6 +37,7 @@
         ['whole', 'plain', none, '-?(' ~ whole ~ ')'],
         ['three places', 'plain', none, '-?[1-9]\\d{0,2}[.]\\d{3}' if point == '.' else '$^'],
         ['fraction', 'plain', point, '[-+]?(' ~ digits ~ '[' ~ point ~ ']\\d*|[' ~ point ~ ']\\d+)([eE][-+]?\\d{1,3})?'],
+        ['embedding', 'word', none, '\\[ *-?\\d+[.e][-+\\de]*(, *[-+\\d.e]+)+ *\\]'],
         ['not available', 'absent', none, '(?i)na|nan|null'],
         ['marker', 'absent', none, '(?i)' ~ nbsql.marker_pattern()],
         ['infinite', 'infinite', none, '(?i)[-+]?inf(inity)?'],
@@ -70,7 +71,7 @@
 {# Most cells that start with a letter are told at once. #}
 {% macro shape_of(cell, options) -%}
 CASE WHEN CASE WHEN {{ cell }} BETWEEN 'A' AND '{' THEN NOT regexp_matches({{ cell }},
-        {{ nbsql.literal('^(' ~ nbsql.unit_pattern() ~ '|(?i:[a-z]{3,9} \\d|inf|(' ~ nbsql.marker_pattern() ~ ')$))') }}) END THEN 'word'
+        {{ nbsql.literal('^(\\[|' ~ nbsql.unit_pattern() ~ '|(?i:[a-z]{3,9} \\d|inf|(' ~ nbsql.marker_pattern() ~ ')$))') }}) END THEN 'word'
     {% for shape in nbsql.shapes(options) -%}
     {% if shape[0] == 'not available' %}WHEN strlen({{ cell }}) > 48 THEN 'word' {% endif -%}
     WHEN regexp_full_match({{ cell }}, {{ nbsql.literal(shape[3]) }}){{ ' AND TRY_CAST(' ~ cell ~ ' AS ' ~ shape[4] ~ ') IS NOT NULL' if shape[4:] else '' }} THEN '{{ shape[0] }}'

@@ -66,7 +66,7 @@ nbsql_tallies AS (
 nbsql_families AS (
     {#- A column is what most of its cells are. A few strays do not make it text: they are reported. #}
     SELECT *, coalesce(required, CASE WHEN NOT needed AND (markers > 0 OR 'amount' IN sorts) THEN 'text'
-        WHEN 'dotted date' IN shapes AND 'version' IN shapes THEN 'text' WHEN 2 * times > present THEN 'time'
+        WHEN needed AND shapes = ['embedding'] AND NOT is_code THEN 'embedding' WHEN 'dotted date' IN shapes AND 'version' IN shapes THEN 'text' WHEN 2 * times > present THEN 'time'
         WHEN 'padded' IN sorts AND NOT (list_has_any(shapes, ['fraction', 'odd number']) AND list_has_any(sorts, ['word', 'odd']) OR 'amount' IN sorts) THEN 'text'
         {#- Identifiers, which a DOUBLE would round or respell: 20 digits, +4930123456, 12E345. #}
         WHEN 'huge' IN shapes AND NOT list_has_any(shapes, ['fraction', 'three places']) THEN 'text'

@@ -49,7 +49,7 @@
 {% macro column_type(declared) %}
     {% set word = declared.split('(')[0].split('<')[0].split(' ')[0] %}
     {% if declared.endswith(']') or word == 'array' %}
-        {{ return('unusable' if declared.startswith(('struct', 'array<struct', 'array<array', 'array(row', 'array(array')) or '][' in declared else 'list') }}
+        {{ return('unusable' if declared.startswith(('struct', 'map', 'array<struct', 'array<array', 'array(row', 'array(array')) or '][' in declared else 'list') }}
     {% endif %}
     {% if nbsql.is_pgvector(word) %}{{ return('list') }}{% endif %}
     {% if word == 'timestamp' and declared.endswith('with time zone') %}{{ return('instant') }}{% endif %}

@@ -7,8 +7,10 @@
 
 {% macro object_field(column, pointer, family, type=none) %}
     {% set type = type or {'list': 'list', 'embedding': 'list', 'map': 'map'}.get(family, 'text') %}
-    {{ return(nbsql.redescribed(column, name=column.name ~ ('.' ~ pointer if pointer else ''), pointer=pointer, type=type, family=family, declared='JSON')) }}
+    {{ return(nbsql.redescribed(column, name=column.name ~ ('.' ~ pointer if pointer else ''), pointer=pointer, type=type, family=family, declared=nbsql.unusable_json() if family == 'unusable' else 'JSON')) }}
 {% endmacro %}
+
+{% macro unusable_json() %}a list of objects or lists, or a mix of objects and other values,{% endmacro %}
 
 {# A field, or a whole object, as a model that has `wanted` of it reads it. Any other column stays as it is. #}
 {% macro as_learnt(column, wanted, is_label) %}
@@ -17,14 +19,15 @@
         {% set whole = nbsql.redescribed(column, name=column.name.removesuffix('.' ~ column.pointer)) %}
         {{ return(nbsql.object_field(whole, column.pointer, wanted, 'number' if is_label and wanted == 'number' else none)) }}
     {% endif %}
+    {% if wanted == 'map' and nbsql.is_struct(column) and nbsql.json_spellings() %}{{ return(nbsql.object_field(column, '', wanted)) }}{% endif %}
     {{ return(nbsql.object_field(column, '', wanted) if is_nested and column.declared.startswith('JSON') and column.family != wanted and nbsql.is_object(column) else column) }}
 {% endmacro %}
 
 {# The value of a `field` of `object`. The last key may itself hold dots, as http.method does, so each place where it might start is tried. #}
 {% macro json_cell(object, field) %}
     {% set json, keys, texts = nbsql.json_spellings(), field.pointer.split('.') if field.pointer else [], [] %}
-    {% for start in range(keys | length) | reverse %}{% do texts.append(nbsql.json_text(json.cast | format(object), keys[:start] + [keys[start:] | join('.')])) %}{% endfor %}
-    {% set text = 'coalesce(' ~ texts | join(', ') ~ ')' if texts else nbsql.json_text(json.cast | format(object), []) %}
+    {% for start in range(keys | length) | reverse %}{% do texts.append(json.text_at(json.cast | format(object), keys[:start] + [keys[start:] | join('.')])) %}{% endfor %}
+    {% set text = 'coalesce(' ~ texts | join(', ') ~ ')' if texts else json.text_at(json.cast | format(object), []) %}
     {{ return({
         'list': json.list.replace('%s', text), 'map': json.map | format(text), 'number': nbsql.as_real(text), 'integer': 'CAST(' ~ text ~ ' AS BIGINT)',
     }.get(field.type, text)) }}

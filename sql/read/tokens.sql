@@ -182,5 +182,5 @@ flatten(list_transform(range(CAST({{ shortest }} AS INT), CAST({{ longest }} AS 
 {% macro token_amount(once, unit, tokens, times) %}{{ nbsql.choose(unit, '1 / sqrt(' ~ nbsql.as_real(tokens) ~ ')', nbsql.choose(once, 1, times)) }}{% endmacro %}
 
 {% macro checked_count(count) -%}
-CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count.'") }} ELSE {{ nbsql.finite(count) }} END
+CASE WHEN {{ count }} < 0 THEN {{ nbsql.fail("'A map of tokens holds a negative count. If its keys are measurements, give one the kind gaussian, under a name like place.lon, and each becomes a column.'") }} ELSE {{ nbsql.finite(count) }} END
 {%- endmacro %}

@@ -42,7 +42,7 @@ nbsql_columns AS MATERIALIZED (
         *,
         {{ nbsql.caseless('name') }} AS caseless,
         CASE
-            WHEN regexp_matches(declared, '^STRUCT.*\]$|\]\[.*\]$') THEN 'unusable'
+            WHEN regexp_matches(declared, '^(STRUCT|MAP).*\]$|\]\[.*\]$') THEN 'unusable'
             WHEN ends_with(declared, ']') THEN 'list'
             WHEN declared = 'BLOB' THEN 'text'
             WHEN declared = 'TIMESTAMP WITH TIME ZONE' THEN 'instant'

@@ -158,7 +158,8 @@ FROM nbsql_own_columns AS c, (
 WHERE NOT EXISTS (FROM nbsql_object_fields AS f WHERE f.name = c.name OR f.family = 'map' AND starts_with(c.name, f.name || '.'))
 UNION ALL
 SELECT
-    name, {{ nbsql.caseless('name') }}, 'JSON',
+    name, {{ nbsql.caseless('name') }},
+    CASE family WHEN 'unusable' THEN '{{ nbsql.unusable_json() }}' ELSE 'JSON' END,
     CASE WHEN family IN ('number', 'boolean', 'time') AND {{ nbsql.named_in('label', 'f.name') }} THEN 'text' ELSE family END,
     false,
     name NOT IN (SELECT name FROM nbsql_own_columns WHERE NOT is_field),

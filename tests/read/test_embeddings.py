@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from dbt_runs import dbt, macro, postgres_output, project, table
@@ -177,6 +178,15 @@ def test_one_row_a_file_and_text_are_read_alike(con, tmp_path):
         assert model.predict(rows).select("probability").fetchall() == [(pytest.approx(wanted),)]
 
 
+def test_a_csv_file_and_a_frame_of_lists_give_the_same_model(con, tmp_path):
+    x, y, rows = correlated(40, 1)
+    frame = pd.DataFrame({"e": [list(own) for own in x.astype("f4")], "y": y})
+    frame.assign(e=x.astype("f4").tolist()).to_csv(tmp_path / "rows.csv", index=False)
+    wanted = pytest.approx(scores(nbsql.train(rows, "y", features="e", con=con), rows))
+    for source in (frame, tmp_path / "rows.csv"):
+        assert scores(nbsql.train(source, "y", con=con), rows) == wanted
+
+
 @pytest.mark.slow
 def test_tune_projects_it_and_stays_exact(con):
     (x, y, train), (new_x, new_y, test) = correlated(300, 1), correlated(1000, 2)
@@ -202,6 +212,17 @@ def test_tune_has_room_for_many_classes_and_for_more_dimensions_than_it_projects
     assert directions >= 21 and dimensions == 66
     peer = LogisticRegression(max_iter=999).fit(x, y).score(new_x, new_y)
     assert dicts(model.evaluate(test))[0]["accuracy"] > peer - 0.02
+
+
+@pytest.mark.slow
+def test_tune_copes_with_too_few_rows_and_with_noise(con):
+    assert scores(nbsql.tune(TRAIN[:6], "y", features="e", con=con), TEST) == pytest.approx(
+        scores(nbsql.train(TRAIN[:6], "y", features="e", con=con), TEST)
+    )
+    random = np.random.default_rng(0)
+    noise = [{"id": i, "e": random.normal(size=8).tolist(), "y": i % 2} for i in range(400)]
+    nbsql.tune(noise[:300], "y", features="e", con=con).save("of_noise")
+    assert dicts(nbsql.load("of_noise", con=con).evaluate(noise[300:]))[0]["log_loss"] < math.log(2) + 0.03
 
 
 def test_a_plain_model_refuses_it(con):

@@ -4,6 +4,7 @@ import json
 import random
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 import pytest
 from dbt_runs import dbt, macro, postgres_output, project
@@ -74,10 +75,10 @@ def source_of(form, con, folder):
         con.from_arrow(pa.Table.from_pylist(ROWS).set_column(2, "words", words)).to_table("structs")
     elif form == "file":
         (folder / "events.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
-    return {"file": str(folder / "events.jsonl"), "dicts": ROWS}.get(form, form)
+    return {"file": str(folder / "events.jsonl"), "dicts": ROWS, "frame": pd.DataFrame(ROWS)}.get(form, form)
 
 
-@pytest.fixture(params=["structs", "objects", "file", "dicts"])
+@pytest.fixture(params=["structs", "objects", "file", "dicts", "frame"])
 def source(request, con, tmp_path):
     return source_of(request.param, con, tmp_path)
 
@@ -105,8 +106,6 @@ def test_a_holders_name_means_all_its_fields(source, con):
 
 
 def test_an_object_of_numbers_is_opened_if_a_field_is_named(source, con):
-    if source is ROWS:
-        source = [row | {"words": {"p": None, "q": None, "r": None} | row["words"]} for row in ROWS]
     model = nbsql.train(source, "answer.urgent", exclude=["id", "device", "answer", "words.p"], con=con)
     assert model.features == {"words.q": "gaussian", "words.r": "gaussian"}
     columns = [{"id": row["id"], **{f"words.{key}": row["words"].get(key) for key in "qr"}} for row in ROWS]
@@ -130,10 +129,36 @@ def test_fields_can_be_kept_and_split_by(source, con):
 
 
 @pytest.mark.parametrize("device", [None, {}, {"ram": 5.5}, {"os": "web", "screen": {"touch": True}}])
-def test_one_row_may_lack_any_field(device, con):
+def test_one_row_may_lack_any_field(device, con, tmp_path):
     model = of_plain_columns(by=None, features=DEVICE, con=con)
     plain = dict.fromkeys(DEVICE) | flat(device or {}, "device") | {"id": 0}
-    assert scores(model, {"id": 0, "device": device}) == pytest.approx(scores(model, plain))
+    row = {"id": 0, "device": device}
+    (tmp_path / "row.jsonl").write_text(json.dumps(row))
+    for rows in (row, pd.DataFrame([row]), tmp_path / "row.jsonl"):
+        assert scores(model, rows) == pytest.approx(scores(model, plain))
+
+
+def test_a_rare_fraction_in_a_frame_of_objects_is_not_rounded(con):
+    numbers = [0.4 if i == 1 else i % 2 for i in range(3000)]
+    frame = pd.DataFrame({"y": 0, "x": pd.Series(numbers, dtype=object), "o": [{"x": x, "s": "a"} for x in numbers]})
+    frame["e"] = [[x, 1] for x in numbers]
+    with pytest.warns(nbsql.NbsqlWarning, match="one class"):
+        model = nbsql.train(frame, "y", con=con)
+    means = {row["feature"]: row["mean"] for row in dicts(model.tables()) if row["mean"]}
+    assert means == dict.fromkeys(["x", "o.x", "e[1]"], pytest.approx(sum(numbers) / 3000))
+
+
+def test_dicts_of_mixed_shapes_are_text_and_lists_of_them_are_refused(con):
+    rows = [{"y": i % 2, "raw": {"a": "x"} if i % 2 else "none", "items": [{"n": i, "s": "x"}, {}]} for i in range(4)]
+    assert nbsql.train(rows, "y", exclude="items", con=con).features == {"raw": "categorical"}
+    for items in (rows, [row | {"items": [{"n": 1}]} for row in rows]):
+        with pytest.raises(nbsql.NbsqlError, match='"items" is .* cannot be a feature'):
+            nbsql.train(items, "y", con=con)
+
+
+def test_a_struct_of_numbers_serves_where_a_model_learnt_tokens(con):
+    model = nbsql.train(ROWS, "answer.urgent", features="words", con=con)
+    assert scores(model, pa.Table.from_pylist(ROWS)) == pytest.approx(scores(model, ROWS))
 
 
 def test_awkward_names_and_types_of_fields(con):

@@ -18,7 +18,7 @@ from nbsql.engines import names
 from nbsql.engines.base import Destination, Name, Objects, Runner, Source, Spreadsheet, Table, failure, unique
 from nbsql.engines.duck import records, tables
 from nbsql.engines.duck.arrow import NO_ROWS, Fetched, Holder, columns_of, portable, table_of
-from nbsql.engines.duck.frames import categories, scannable
+from nbsql.engines.duck.frames import categories, nested_columns, scannable
 from nbsql.engines.duck.session import Session, turn
 from nbsql.engines.duck.waiting import interruptibly
 from nbsql.engines.output import copy_options, file_place, file_places, replacing
@@ -195,7 +195,7 @@ class DuckDB(Runner):
             raise NbsqlError(f"{next(iter(wanted.options))} applies to files only.")
         if records.is_records(source):
             source = self._bound(*records.query(source, wanted))
-        return self._named(source) if isinstance(source, str) else self._frame(source)
+        return self._named(source) if isinstance(source, str) else self._frame(source, wanted)
 
     def _bound(self, sql: str, parameters: list[Any]) -> Any:
         """The rows of a query of its parameters alone, as Arrow data."""
@@ -247,7 +247,7 @@ class DuckDB(Runner):
         plans = self.rows(self.sql.plan_of(f"SELECT * FROM {sql}"), objects)
         return any(self.sql.sqlite_scan() in plan for _, plan in plans)
 
-    def _frame(self, frame: Any) -> Source:
+    def _frame(self, frame: Any, wanted: Wanted) -> Source:
         name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
             trace = cache(lambda: tables.files_behind(self.ask, frame.sql_query()))
@@ -256,7 +256,13 @@ class DuckDB(Runner):
         rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)
         held = rows.rows if isinstance(rows, Holder) else rows
         size = len(held) if isinstance(held, Sized) else None
-        return self.opened(name, {name: rows}, size=size, categories=categories(frame))
+        sql, objects = name, {name: rows}
+        if nested := nested_columns(frame, wanted):
+            typed = unique("nbsql_nested")
+            sql = self.sql.with_columns_from(name, typed, list(map(str, nested)))
+            objects = {name: rows.assign(**dict.fromkeys(map(str, nested), 0))}
+            objects[typed] = self._bound(*records.query(nested, wanted))
+        return self.opened(sql, objects, size=size, categories=categories(frame))
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         frame = objects.get(sql)

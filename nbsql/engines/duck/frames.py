@@ -1,10 +1,11 @@
 """Makes a data frame into something that DuckDB can scan, as often as it needs to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from nbsql.engines.duck.arrow import Holder
 from nbsql.errors import NbsqlError
+from nbsql.files import Wanted
 
 
 def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
@@ -17,7 +18,7 @@ def scannable(frame: Any, collect: Callable[[Any], Any]) -> Any:
         check_names(frame.columns)
         # DuckDB rejects how Polars exports Null. And given the frame itself, it would need pyarrow.
         return Holder(frame.cast({polars.Null: polars.String}))
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+    if _is_pandas(frame):
         check_names([str(name) for name in frame.columns])
         return _with_plain_types(frame)
     if package == "pyarrow" and kind in ("Table", "RecordBatch"):
@@ -38,6 +39,22 @@ def categories(frame: Any) -> frozenset[str]:
     if type(frame).__module__.startswith("pyarrow") and hasattr(frame, "schema"):
         return frozenset(field.name for field in frame.schema if hasattr(field.type, "index_type"))
     return frozenset()
+
+
+def nested_columns(frame: Any, wanted: Wanted) -> dict[str, list[Any]]:
+    """A pandas frame's columns of dicts. DuckDB would type them by a sample, and make text of any whose keys vary."""
+    names = [name for name, kind in frame.dtypes.items() if kind.name == "object"] if _is_pandas(frame) else []
+    chosen = (name for name in names if isinstance(_first(frame[name]), Mapping) or str(name).lower() in wanted.fields)
+    return {name: frame[name].tolist() for name in chosen}
+
+
+def _is_pandas(frame: Any) -> bool:
+    return hasattr(frame, "iloc") and hasattr(frame, "columns")
+
+
+def _first(column: Any) -> Any:
+    """The first cell that is not a marker of a missing one, or a float."""
+    return next((cell for cell in column if type(cell).__name__ not in ("NoneType", "NAType", "float")), None)
 
 
 def check_names(names: list[str]) -> None:
@@ -65,4 +82,24 @@ def _with_plain_types(frame: Any) -> Any:
             values = kind.categories.to_series()
             values = values.convert_dtypes() if values.dtype.kind in "iub" else values
             frame[name] = values.array.take(frame[name].cat.codes.to_numpy(), allow_fill=True)
+        elif kind.name == "object" and (numbers := _as_numbers(frame[name])) is not None:
+            frame = frame.copy(deep=False)
+            frame[name] = numbers
     return frame
+
+
+def _as_numbers(column: Any) -> Any:
+    """A column of Python's numbers, or of lists of them, in one type. None for any other.
+
+    DuckDB would type it by a sample, and so round the fractions that are not in that. NumPy's floats would be text.
+    """
+    import numpy
+    from pandas.api.types import infer_dtype
+
+    if infer_dtype(column) == "mixed-integer-float":
+        return column.astype(float)
+    if not isinstance(first := _first(column), list | tuple) or any(isinstance(item, str) for item in first):
+        return None
+    if infer_dtype(column.explode()) not in ("floating", "mixed-integer-float"):
+        return None
+    return column.map(lambda cell: numpy.array(cell, float), na_action="ignore")

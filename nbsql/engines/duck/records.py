@@ -1,7 +1,9 @@
 """Rows held in Python's own containers: a dict for one row, a list of such dicts, or a dict of columns."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -9,6 +11,8 @@ from nbsql.engines.duck.frames import check_names
 from nbsql.errors import NbsqlError
 from nbsql.files import Wanted
 from nbsql.render import identifier
+
+_COUNTS = (int, float, Decimal, type(None))
 
 
 def is_records(source: object) -> bool:
@@ -24,8 +28,7 @@ def query(records: Any, wanted: Wanted) -> tuple[str, list[list[Any]]]:
     if len(sizes := {len(cells): name for name, cells in columns.items()}) > 1:
         (one, first), (other, second), *_ = sizes.items()
         raise NbsqlError(f'Column "{first}" has {one} values, but "{second}" has {other}.')
-    needed = [name for name in (*wanted.types, *wanted.listed) if "." in name]
-    values = [_cells(cells, _within(str(name), needed)) for name, cells in columns.items()]
+    values = [_cells(cells, wanted.fields.get(str(name).lower(), ())) for name, cells in columns.items()]
     # A column with no value at all has no type of its own.
     lists = ["?" if any(cell is not None for cell in cells) else "CAST(? AS DOUBLE[])" for cells in values]
     named = [f"unnest({cells}) AS {identifier(str(name))}" for cells, name in zip(lists, columns, strict=True)]
@@ -54,40 +57,49 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def _cells(cells: list[Any], fields: Collection[str]) -> list[Any]:
-    """Dicts of numbers are maps of tokens to counts, unless a model reads `fields` of them.
+def _cells(cells: list[Any], fields: Collection[str] = ()) -> list[Any]:
+    """A column's values in one type. `fields` are those that a model reads within it, in lower case.
 
-    Other dicts are structs, with those fields and every key that any of them has.
+    Dicts of numbers are maps of tokens to counts, unless fields are read. Other dicts are structs, with those fields
+    and every key that any of them has. A mix of dicts, lists and other values is text.
     """
+    cells = [cell if isinstance(cell, Mapping) else list(cell) if _is_list(cell) else _cell(cell) for cell in cells]
     objects = [cell for cell in cells if isinstance(cell, Mapping)]
-    values = (_cell(value) for own in objects for value in own.values())
-    are_counts = all(value is None or type(value) in (int, float, Decimal) for value in values)
-    if (are_counts and not fields) or any(not isinstance(cell, Mapping) and _cell(cell) is not None for cell in cells):
-        return [_cell(cell) for cell in cells]
-    keys = {key: _within(str(key), fields) for own in objects for key in own}
-    held = tuple(f"{key}.".lower() for key in keys)
-    keys |= {name: [] for name in fields if not f"{name}.".startswith(held)}
-    columns = {
-        str(key): _cells([cell.get(key) if isinstance(cell, Mapping) else None for cell in cells], inner)
-        for key, inner in keys.items()
-    }
-    return [{key: column[row] for key, column in columns.items()} for row in range(len(cells))]
+    lists = [cell for cell in cells if isinstance(cell, list)]
+    present = sum(cell is not None for cell in cells)
+    if {len(objects), len(lists)} - {0, present}:
+        return [cell if cell is None or isinstance(cell, str) else json.dumps(cell, default=str) for cell in cells]
+    if lists:
+        items = iter(_cells([item for own in lists for item in own]))
+        return [cell and list(islice(items, len(cell))) for cell in cells]
+    if present > len(objects):
+        return cells
+    values = (value for own in objects for value in own.values())
+    if not fields and all(not _is_nested(value) and type(_cell(value)) in _COUNTS for value in values):
+        return [None if cell is None else _as_map(cell) for cell in cells]
+    return _as_structs([cell or {} for cell in cells], fields)
 
 
-def _within(holder: str, names: Iterable[str]) -> list[str]:
-    """Those of the lower-cased `names` that are fields of `holder`, less its name."""
-    start = f"{holder}.".lower()
-    return [name.removeprefix(start) for name in names if name.startswith(start)]
+def _as_map(counts: Mapping[Any, Any]) -> dict[str, list[Any]]:
+    return {"key": [str(key) for key in counts], "value": [_cell(count) for count in counts.values()]}
+
+
+def _as_structs(objects: list[Mapping[Any, Any]], fields: Collection[str]) -> list[dict[str, Any]]:
+    starts = {key: f"{key}.".lower() for own in objects for key in own}
+    within = {key: [f.removeprefix(start) for f in fields if f.startswith(start)] for key, start in starts.items()}
+    within |= {name: [] for name in fields if not f"{name}.".startswith(tuple(starts.values()))}
+    columns = {str(key): _cells([own.get(key) for own in objects], inner) for key, inner in within.items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, Mapping) or _is_list(value)
 
 
 def _cell(value: Any) -> Any:
-    """As DuckDB takes it. NaN and pandas' markers are missing, as they are in the frame that they came from."""
+    """A single value, as DuckDB takes it. NaN and pandas' markers are missing, as they are in a frame."""
     if value is None or type(value) in (str, int, bool):
         return value
-    if isinstance(value, Mapping):
-        return {"key": [str(key) for key in value], "value": [_cell(item) for item in value.values()]}
-    if _is_list(value):
-        return [_cell(item) for item in value]
     if type(value).__name__ == "NAType" or value != value:
         return None
     if type(value).__name__ == "datetime64":
