@@ -229,6 +229,16 @@ def test_the_sql_macros_keep_and_split_by_a_structs_field(installed, tmp_path):
         )
 
 
+@pytest.mark.slow
+def test_a_column_with_a_fields_name_is_no_second_feature(installed):
+    installed.execute(
+        """CREATE TABLE twice AS SELECT {'y': i % 2, 'x': i} AS s, i % 3 AS "s.y" FROM range(9) AS t(i)"""
+    )
+    installed.execute(f"CREATE TABLE m AS {call('train', 'twice', 's.y')}")
+    for model in (nbsql.load("m", con=installed), nbsql.train("twice", "s.y", con=installed)):
+        assert model.features == {"s.x": "gaussian"} and list(model.classes) == [0, 1, 2]
+
+
 @pytest.mark.engines
 def test_postgres_reads_jsonb_and_composite_types(postgres):
     model = nbsql.train("objects", con=load_objects(postgres), **OPTIONS)
