@@ -288,3 +288,13 @@ def test_dbt_agrees(adapter, request, tmp_path):
     dbt(home, "run", "--empty")
     dbt(home, "run")
     assert probabilities(dicts(execute(connected(), "SELECT * FROM by_fields"))) == expected()
+
+
+@pytest.mark.parametrize("name", [0, "self"])
+def test_a_frames_dicts_come_back_as_they_were(name):
+    cells = [{"os": "ios"}, {"os": "web"}, None] * 4
+    frame = pd.DataFrame({name: cells, "y": [0, 1, 1] * 4})
+    model = nbsql.train(frame, "y")
+    assert list(model.features) == [f"{name}.os"]
+    assert [row[0] for row in model.predict(frame).fetchall()] == cells
+    assert frame[name].tolist() == cells

@@ -258,10 +258,10 @@ class DuckDB(Runner):
         size = len(held) if isinstance(held, Sized) else None
         sql, objects = name, {name: rows}
         if nested := nested_columns(frame, wanted):
-            typed = unique("nbsql_nested")
-            sql = self.sql.with_columns_from(name, typed, list(map(str, nested)))
-            objects = {name: rows.assign(**dict.fromkeys(map(str, nested), 0))}
-            objects[typed] = self._bound(*records.query(nested, wanted))
+            typed, rest = unique("nbsql_nested"), rows.set_axis(list(map(str, rows.columns)), axis=1)
+            rest[list(nested)] = 0  # holds their places
+            sql = self.sql.with_columns_from(name, typed, list(nested))
+            objects = {name: rest, typed: self._bound(*records.query(nested, wanted))}
         return self.opened(sql, objects, size=size, categories=categories(frame))
 
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:

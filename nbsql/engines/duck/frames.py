@@ -45,7 +45,7 @@ def nested_columns(frame: Any, wanted: Wanted) -> dict[str, list[Any]]:
     """A pandas frame's columns of dicts. DuckDB would type them by a sample, and make text of any whose keys vary."""
     names = [name for name, kind in frame.dtypes.items() if kind.name == "object"] if _is_pandas(frame) else []
     chosen = (name for name in names if isinstance(_first(frame[name]), Mapping) or str(name).lower() in wanted.fields)
-    return {name: frame[name].tolist() for name in chosen}
+    return {str(name): frame[name].tolist() for name in chosen}
 
 
 def _is_pandas(frame: Any) -> bool:

@@ -31,7 +31,9 @@ class Prepared(DuckDB):
     @classmethod
     def taking(cls, home: DuckDB, source: Source, model: Hashable) -> tuple["Prepared", Source] | None:
         """An engine for a small frame and the tables of one model, and the frame as that engine reads it."""
-        if OLD or home._registers or source.size is None or source.size > MOST_ROWS or len(source.objects) > 1:
+        if OLD or home._registers or source.size is None or source.size > MOST_ROWS:
+            return None
+        if len(source.objects) > 1:  # a frame whose columns of dicts are held apart
             return None
         rows, sql = source.objects[source.sql], _ROWS
         schema = rows.schema if type(rows).__module__.startswith("pyarrow") else None

@@ -77,7 +77,9 @@ def _cells(cells: list[Any], fields: Collection[str] = ()) -> list[Any]:
     values = (value for own in objects for value in own.values())
     if not fields and all(not _is_nested(value) and type(_cell(value)) in _COUNTS for value in values):
         return [None if cell is None else _as_map(cell) for cell in cells]
-    return _as_structs([cell or {} for cell in cells], fields)
+    structs = _as_structs([cell or {} for cell in cells], fields)
+    # Where every cell is missing, structs of missing fields give the column its type.
+    return [None if cell is None and objects else struct for cell, struct in zip(cells, structs, strict=True)]
 
 
 def _as_map(counts: Mapping[Any, Any]) -> dict[str, list[Any]]:
