@@ -100,7 +100,9 @@ def plan(
 
         mistyped_columns = engine.sql.found_mistyped_columns(source, options, fetch) if tuning else []
         dimensions = engine.sql.found_dimensions(source, options, engine.asking(source))
-        settling = macros().settle_query(source, options, None, True, tuning, mistyped_columns, dimensions)
+        settling = macros().settle_query(
+            source, options, None, tuning=tuning, mistyped_columns=mistyped_columns, dimensions=dimensions
+        )
         found = heeded(engine.local.figures(settling, {}))
     source = engine.examined(source)
     if not engine.sql.can_store():

@@ -23,9 +23,12 @@ WHERE greatest(numbers, times, clocks) = numbers + times + clocks AND 9 * strays
         AND {{ nbsql.substitute('lower(name)', '(^|[^a-z])(id|no|nr|sku|phone|version)$|zip|code$', '') }} = lower(name)){% endif %}
 {%- endmacro %}
 
+{# What a message calls the values of a column that is read as numbers. #}
+{% macro family_words(family) %}CASE {{ family }} WHEN 'time' THEN 'dates' WHEN 'clock' THEN 'times of day' ELSE 'numbers' END{% endmacro %}
+
 {# A warning about a row of nbsql.mistyped_columns. If `tuning`, what can be read is. #}
 {% macro mistyped_warning(tuning) -%}
-{% set what = "CASE value WHEN 'time' THEN 'dates' WHEN 'clock' THEN 'times of day' ELSE 'numbers' END" -%}
+{% set what = nbsql.family_words('value') -%}
 CASE WHEN part = 'misfit' THEN 'Column "' || feature || '" is ' || {{ what }} || ' held as text, with others such as "' || stray || '", so each value is a category. '
             || 'Correct those and cast it or, if that is meant, give it the kind categorical.'
         {%- if tuning %}

@@ -18,14 +18,13 @@ CASE
         WHEN {{ nbsql.is_ascii(text) }} THEN {{ text }}
         WHEN {{ nbsql.substitute(text, '[' ~ sets.idle ~ sets.useful ~ ']', '') }} = {{ text }}
             THEN {{ text if is_nfc else nbsql.nfc(text) }}
-        ELSE {{ nbsql.nfc(nbsql.without_invisibles(text)) }}
+        ELSE {{ nbsql.nfc(nbsql.without_invisibles(text, sets)) }}
     END
 {%- endmacro %}
 
 {# Drops the idle characters, and then each useful one that is not where it is needed. RE2 cannot look behind, so a needed
    one is matched along with its neighbour, and both are put back. #}
-{% macro without_invisibles(text) -%}
-{% set sets = nbsql.invisible_sets() -%}
+{% macro without_invisibles(text, sets) -%}
 {% set needed = [
     '[{joining}][{joiners}]+',
     '[{unspaced}][{space}{joiners}]+',

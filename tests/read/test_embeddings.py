@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from dbt_runs import dbt, macro, postgres_output, project, table
+from dbt_runs import dbt, macro, project, table, warehouse
 from drivers import assert_same, call, dicts, execute, force_long_plan, limit_tuning, probabilities
 from reference import Reference
 from sklearn.linear_model import LogisticRegression
@@ -284,13 +284,7 @@ def test_nb_tune_agrees(installed):
 @pytest.mark.slow
 @pytest.mark.parametrize("adapter", ["duckdb", pytest.param("postgres", marks=pytest.mark.engines)])
 def test_dbt_agrees(adapter, request, tmp_path):
-    output = {"type": "duckdb", "path": str(tmp_path / "warehouse.duckdb")}
-    if adapter == "postgres":
-        output = postgres_output(request.getfixturevalue("postgres_socket"))
-
-    def connected():
-        return request.getfixturevalue("postgres") if adapter == "postgres" else duckdb.connect(output["path"])
-
+    output, connected = warehouse(adapter, request, tmp_path)
     load(connected())
     models = {
         "of_embeddings": macro("train", table("embedded"), label="y", features=FEATURES),

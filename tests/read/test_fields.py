@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
-from dbt_runs import dbt, macro, postgres_output, project
+from dbt_runs import dbt, macro, project, warehouse
 from drivers import assert_same, call, dicts, execute, probabilities
 
 import nbsql
@@ -271,13 +271,7 @@ def test_spark_and_trino_read_structs(name, struct, request):
 @pytest.mark.slow
 @pytest.mark.parametrize("adapter", ["duckdb", pytest.param("postgres", marks=pytest.mark.engines)])
 def test_dbt_agrees(adapter, request, tmp_path):
-    output = {"type": "duckdb", "path": str(tmp_path / "warehouse.duckdb")}
-    if adapter == "postgres":
-        output = postgres_output(request.getfixturevalue("postgres_socket"))
-
-    def connected():
-        return request.getfixturevalue("postgres") if adapter == "postgres" else duckdb.connect(output["path"])
-
+    output, connected = warehouse(adapter, request, tmp_path)
     load_objects(connected())
     models = {
         "events": "SELECT * FROM objects",

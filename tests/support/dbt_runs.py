@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -36,6 +38,14 @@ def project(folder, output, models):
 def postgres_output(socket, schema="public"):
     login = {"user": "analyst", "password": "", "dbname": "analyst"}
     return {"type": "postgres", "host": socket, "port": 5432, "schema": schema, **login}
+
+
+def warehouse(adapter, request, folder):
+    """dbt's output for DuckDB or PostgreSQL, and a function that connects to it."""
+    if adapter == "postgres":
+        return postgres_output(request.getfixturevalue("postgres_socket")), lambda: request.getfixturevalue("postgres")
+    path = str(folder / "warehouse.duckdb")
+    return {"type": "duckdb", "path": path}, lambda: duckdb.connect(path)
 
 
 def trino_output(con):

@@ -136,7 +136,7 @@ FROM nbsql_signs
 {% macro misread_columns(settings, meant_as_text, is_new) -%}
 SELECT 'Column "' || c.name || '" ' || CASE
     WHEN c.family = 'text'
-        THEN 'holds ' || CASE v.family WHEN 'time' THEN 'dates' WHEN 'clock' THEN 'times of day' ELSE 'numbers' END || ', but DuckDB reads it as text, because of cells such as "' || example || '". '
+        THEN 'holds ' || {{ nbsql.family_words('v.family') }} || ', but DuckDB reads it as text, because of cells such as "' || example || '". '
             || CASE WHEN t.value = 'text' THEN 'To count them as categories, give it that kind. Otherwise read' ELSE 'Read' END
     WHEN has_misfits OR v.family <> c.family THEN 'has cells such as "' || example || '", which DuckDB reads as ' || c.declared || ' though they may be codes. Read'
     WHEN zone_is_unsure THEN 'has times like "' || example || '", whose zone DuckDB may misread. Read'
