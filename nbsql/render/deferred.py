@@ -17,10 +17,12 @@ from nbsql.render.loader import ENVIRONMENT, Macros, macros, sources
 from nbsql.render.quoting import literal
 
 _HOLE = re.compile("«([^»]*)»")
+_NO_CONTEXT = ENVIRONMENT.from_string("").new_context()
 _QUOTING: dict[str, Callable[[str], str]] = {
     "literal": lambda sql: macros().runtime_literal(sql),
     "identifier": lambda sql: macros().runtime_identifier(sql),
     "real": lambda sql: f"printf('%.17e', {sql})",
+    "spelt_once": lambda sql: sql,
 }
 
 
@@ -65,9 +67,20 @@ def _test(value: object) -> str:
     return value._test if isinstance(value, Hole) else str(bool(value))
 
 
-def _pick(test: Hole, then: object, otherwise: object) -> Hole:
-    choice = "CASE WHEN {} THEN {} ELSE {} END"
-    return Hole(*(choice.format(test._test, form(then), form(otherwise)) for form in (_sql, _test)))
+def _may_be(value: object, truth: bool) -> bool:
+    return isinstance(value, Hole) or bool(value) == truth
+
+
+def _pick(test: object, then: object, otherwise: object) -> object:
+    if not isinstance(test, Hole):
+        return then if test else otherwise
+    sides = [(form(then), form(otherwise)) for form in (_sql, _test)]
+    return Hole(*(yes if yes == no else f"CASE WHEN {test._test} THEN {yes} ELSE {no} END" for yes, no in sides))
+
+
+def _when(test: object, truth: bool, caller: Callable[[], str]) -> str:
+    text = caller() if _may_be(test, truth) else ""
+    return str(_pick(test, text, "") if truth else _pick(test, "", text))
 
 
 def _each(names: "count[int]", items: Hole, caller: Callable[[Hole, dict[str, Hole]], str]) -> str:
@@ -77,7 +90,9 @@ def _each(names: "count[int]", items: Hole, caller: Callable[[Hole, dict[str, Ho
     return f"«coalesce(list_aggregate(list_transform({items._sql}, lambda {item}, {i}: {body}), 'string_agg', ''), '')»"
 
 
-def _filtered(name: str, items: Hole, *given: Any) -> Hole:
+def _filtered(name: str, items: object, *given: Any) -> object:
+    if not isinstance(items, Hole):
+        return ENVIRONMENT.call_filter(name, items, given, context=_NO_CONTEXT)
     sql = items._sql
     if name == "selectattr":
         condition = f"{given[0]} {'=' if given[1] == 'eq' else '<>'} {_sql(given[2])}" if given[1:] else given[0]
@@ -89,8 +104,13 @@ def _call(name: str, *arguments: Any) -> nodes.Call:
     return nodes.Call(nodes.Name(name, "load"), list(arguments), [], None, None)
 
 
+def _if(test: nodes.Expr, truth: bool, value: nodes.Expr | None) -> nodes.CondExpr:
+    """The value, which is worked out only if the test may come out that way."""
+    return nodes.CondExpr(_call("may_be", test, nodes.Const(truth)), value or nodes.Const(""), None)
+
+
 class _Deferring(NodeTransformer):
-    """Gives each loop, test and filter a second form, which is taken if it meets a hole."""
+    """Rewrites each loop, test and filter so that it can take a hole too."""
 
     def visit(self, node: Any) -> Any:
         if isinstance(node, nodes.If) and node.elif_:
@@ -102,25 +122,24 @@ class _Deferring(NodeTransformer):
                 later = [nodes.CallBlock(_call("each", node.iter), parameters, [], node.body)]
                 return nodes.If(_call("is_hole", node.iter), later, [], [node])
             case nodes.If():
-                sides = enumerate((node.body, node.else_))
+                sides = {True: node.body, False: node.else_}.items()
                 later = [
-                    nodes.CallBlock(_call("when", node.test, nodes.Const(i)), [], [], own) for i, own in sides if own
+                    nodes.CallBlock(_call("when", node.test, nodes.Const(t)), [], [], own) for t, own in sides if own
                 ]
-                return nodes.If(_call("is_hole", node.test), later, [], [node])
+                # What a call block sets is lost when it ends.
+                sets = node.find((nodes.Assign, nodes.AssignBlock))
+                return nodes.If(_call("is_hole", node.test), later, [], [node]) if sets else later
             case nodes.CondExpr():
-                return self._either(node, node.test, _call("pick", node.test, node.expr1, node.expr2))
+                return _call("pick", node.test, _if(node.test, True, node.expr1), _if(node.test, False, node.expr2))
             case nodes.Or():
-                return self._either(node, node.left, _call("pick", node.left, node.left, node.right))
+                return _call("either", node.left, _if(node.left, False, node.right))
             case nodes.And():
-                return self._either(node, node.left, _call("pick", node.left, node.right, nodes.Const(False)))
+                return _call("both", node.left, _if(node.left, True, node.right))
             case nodes.Not():
-                return self._either(node, node.node, _call("pick", node.node, nodes.Const(False), nodes.Const(True)))
+                return _call("pick", node.node, nodes.Const(False), nodes.Const(True))
             case nodes.Filter(name="selectattr" | "list" | "length"):
-                return self._either(node, node.node, _call("filtered", nodes.Const(node.name), node.node, *node.args))
+                return _call("filtered", nodes.Const(node.name), node.node, *node.args)
         return node
-
-    def _either(self, now: nodes.Expr, operand: Any, later: nodes.Expr) -> nodes.Expr:
-        return nodes.CondExpr(_call("is_hole", operand), later, now)
 
 
 class Deferred(Macros):
@@ -130,8 +149,11 @@ class Deferred(Macros):
         self._globals |= {
             "is_hole": lambda value: isinstance(value, Hole),
             "each": partial(_each, count()),
-            "when": lambda test, negated, caller: str(_pick(test, *(("", caller()) if negated else (caller(), "")))),
+            "when": _when,
+            "may_be": _may_be,
             "pick": _pick,
+            "either": lambda left, right: _pick(left, left, right),
+            "both": lambda left, right: _pick(left, right, False if isinstance(left, Hole) else left),
             "filtered": _filtered,
         }
 
