@@ -13,11 +13,14 @@ CASE WHEN {{ nbsql.is_usual(x) }} THEN {{ x }} WHEN {{ nbsql.is_finite(x) }} THE
 {# The same where a number or a time is wanted, so that n/a and its like are missing too. #}
 {% macro stated(x) %}{{ nbsql.unmarked('trim(' ~ nbsql.as_text(x) ~ ')') }}{% endmacro %}
 
+{# A column may bring that ready made, as `stated`, where the formulas below would repeat it too often. #}
+{% macro stated_cell(column) %}{{ column.get('stated') or nbsql.stated(column.sql) }}{% endmacro %}
+
 {# A date or time, as a UTC timestamp without a zone. #}
 {% macro moment(column) -%}
 {% if nbsql.families()[column.type] == 'time' %}{{ nbsql.utc(column.sql, column.type) }}
 {%- elif column.type in ('integer', 'number') %}{{ nbsql.from_epoch(nbsql.finite(nbsql.as_real(column.sql))) }}
-{%- else %}{{ nbsql.written_moment(nbsql.stated(column.sql), column.get('name')) }}{% endif %}
+{%- else %}{{ nbsql.written_moment(nbsql.stated_cell(column), column.get('name')) }}{% endif %}
 {%- endmacro %}
 
 {# Only ISO text is a time: a bare cast would read 13/02/24 as the year 13, and drop an offset. #}
@@ -31,7 +34,7 @@ CASE WHEN {{ nbsql.substitute(text, '^[0-9]{4}-[0-9]{1,2}-[0-9]', '') }} = {{ te
 
 {# A time of day, as the hours since midnight on its own clock. #}
 {% macro clock_hours(column) -%}
-{% set text = nbsql.without_offset(nbsql.as_text(column.sql) if column.type == 'clock' else nbsql.stated(column.sql)) -%}
+{% set text = nbsql.without_offset(nbsql.as_text(column.sql) if column.type == 'clock' else nbsql.stated_cell(column)) -%}
 {% set hours = nbsql.epoch(nbsql.parsed_time("'1970-01-01 ' || " ~ text ~ " || CASE WHEN " ~ text ~ " LIKE '%:%:%' THEN '' ELSE ':00' END", false)) ~ ' / 3600' -%}
 {% set start = nbsql.literal(('Column "' ~ column.name ~ '"' if column.get('name') else 'A column') ~ ' must hold times of day like 14:35, but holds "') -%}
 {% if column.type == 'clock' %}{{ hours }}{% else -%}
@@ -53,7 +56,7 @@ CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fa
 {%- elif column.wanted == 'clock' %}{{ nbsql.clock_hours(column) }}
 {%- elif column.wanted == 'time' %}{{ nbsql.epoch(nbsql.moment(column)) }}
 {%- elif column.wanted == 'boolean' %}{{ nbsql.as_real('CAST(CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN) AS INT)') }}
-{%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.stated(column.sql), column.get('name'))) }}{% endif %}
+{%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.stated_cell(column), column.get('name'))) }}{% endif %}
 {%- endmacro %}
 
 {# 1, 1.0 and 1.00 are one key. Going through text keeps a FLOAT's 0.1 at 0.1, and the decimal evens out the
@@ -104,7 +107,7 @@ CASE WHEN length({{ text }}) > {{ digits }} THEN CASE WHEN {{ nbsql.substitute(t
 {%- elif column.wanted == 'boolean' %}{{ nbsql.boolean_key(nbsql.key(dict(column, wanted='text'))) }}
 {%- elif column.type == 'integer' %}{{ text }}
 {%- elif column.type == 'number' %}{{ nbsql.exact_key(text, nbsql.as_real(column.sql), column.get('digits')) }}
-{%- elif column.wanted == 'number' %}{{ nbsql.exact_key(nbsql.stated(column.sql), nbsql.as_real(nbsql.stated(column.sql)), column.get('digits')) }}
+{%- elif column.wanted == 'number' %}{{ nbsql.exact_key(nbsql.stated_cell(column), nbsql.as_real(nbsql.stated_cell(column)), column.get('digits')) }}
 {%- else %}{{ nbsql.nfc(column.sql if column.type == 'text' else nbsql.uncollated(text, '')) }}{% endif %}
 {%- endmacro %}
 

@@ -38,21 +38,21 @@ contains('|{{ nbsql.each(types, nbsql.type_names().get) | sum(start=[]) | join('
 {# Whether a cell is a list that may hold numbers. #}
 {% macro lists_numbers(cell) %}(ends_with(typeof({{ cell }}), ']') AND typeof({{ cell }}) <> 'VARCHAR[]'){% endmacro %}
 
-{# As nbsql.number. #}
-{% macro cell_number(text, x, reader) -%}
+{# As nbsql.number. `stated` is SQL for nbsql.stated of the text. #}
+{% macro cell_number(text, stated, x, reader) -%}
 CASE
     WHEN {{ reader.wanted }} IN ('time', 'clock') AND {{ reader.type }} IN ('integer', 'number') THEN {{ nbsql.no_number(x, none) }}
     WHEN {{ reader.type }} NOT IN ('text', 'enum', 'clock', 'other') THEN {{ x }}
     {%- for wanted in ['time', 'clock', 'boolean'] %}
-    WHEN {{ reader.wanted }} = '{{ wanted }}' THEN {{ nbsql.number({'sql': text, 'type': 'text', 'wanted': wanted}) }}
+    WHEN {{ reader.wanted }} = '{{ wanted }}' THEN {{ nbsql.number({'sql': text, 'stated': stated, 'type': 'text', 'wanted': wanted}) }}
     {%- endfor %}
-    ELSE {{ nbsql.number({'sql': text, 'type': 'text', 'wanted': 'number'}) }}
+    ELSE {{ nbsql.number({'sql': text, 'stated': stated, 'type': 'text', 'wanted': 'number'}) }}
 END
 {%- endmacro %}
 
 {# As nbsql.key, but a key that is wanted as a boolean has yet to go through nbsql.boolean_key. Where a time is wanted,
    `x` is from nbsql.cell_number. #}
-{% macro cell_key(text, x, reader) -%}
+{% macro cell_key(text, stated, x, reader) -%}
 CASE
     WHEN {{ reader.wanted }} = 'time' OR {{ reader.type }} IN ('time', 'instant')
         THEN {{ nbsql.time_key(nbsql.from_epoch(x)) }}
@@ -67,7 +67,7 @@ CASE
             WHEN {{ reader.keeps_digits }}
                 THEN {{ nbsql.long_key('trim(' ~ text ~ ')', 'TRY_CAST(' ~ text ~ ' AS DOUBLE)', nbsql.long_digits('text')) }}
         END,
-        {{ nbsql.key({'sql': text, 'type': 'text', 'wanted': 'number'}) }})
+        {{ nbsql.key({'sql': text, 'stated': stated, 'type': 'text', 'wanted': 'number'}) }})
     ELSE {{ text }}
 END
 {%- endmacro %}

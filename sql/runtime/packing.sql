@@ -5,15 +5,18 @@
               its zeros.
      address  a lookup in a group, numbered from -1 downwards
      entry    one value at one address, numbered by e
+     floor    what a feature adds to each column for a value that the class never met, named by its offset in nbsql__floors
+
+   An entry is a list of terms, each a `slot` and an `amount`. A positive slot is a column, which gains the amount. A negative
+   one is a floor, which is added so many times. A dense entry has its terms added up ahead, into points for every column.
 
    A lambda cannot join, and DuckDB searches a list or a map from its start, so entries are found through a hash
    table. #}
 
-{# Past this many entries x columns, a model is sparse: an entry holds only the classes that met it, and lookups are not
-   shared. #}
-{% macro dense_cells() %}{{ return(8000000) }}{% endmacro %}
+{# Up to this many entries x columns, all entries are dense. Beyond it, only those that are not sparse by nbsql.sparseness. #}
+{% macro dense_cells() %}{{ return(1000000) }}{% endmacro %}
 
-{# nbsql_groups, nbsql_group_classes, and the one row of nbsql_pack_sizes. Follows nbsql.scorecard_steps. #}
+{# nbsql_groups, nbsql_group_classes, and the one row of nbsql_pack_sizes. Follows nbsql.class_steps. #}
 {% macro pack_sizes() -%}
 nbsql_groups AS MATERIALIZED (
     SELECT
@@ -29,20 +32,9 @@ nbsql_group_classes AS MATERIALIZED (
     JOIN nbsql_groups USING (group_key)
 ),
 nbsql_pack_sizes AS MATERIALIZED (
-    SELECT
-        classes, groups, has_zero_probabilities,
-        classes * (1 + CAST(has_zero_probabilities AS INT)) AS width,
-        entries * width > {{ nbsql.dense_cells() }} AS sparse,
-        (width + 62) // 63 AS bitmaps_per_entry,
-        features + 1 AS addresses_per_group,
-        CAST(2 ** ceil(log2(greatest(4 * entries, groups * addresses_per_group))) AS BIGINT) AS buckets,
-        CAST(buckets - 1 AS UBIGINT) AS hash_mask
+    SELECT classes, groups, has_zero_probabilities, classes * (1 + CAST(has_zero_probabilities AS INT)) AS width, features + 1 AS addresses_per_group
     FROM {{ nbsql.facts() }},
-        (SELECT coalesce(max(class_place), 0) AS classes, count(DISTINCT g) AS groups FROM nbsql_group_classes),
-        (
-            SELECT coalesce(sum(vocabulary), 0) + (SELECT count(*) FROM {{ nbsql.pooled_values() }}) AS entries
-            FROM (SELECT DISTINCT group_key, feature, vocabulary FROM nbsql_totals)
-        ),
+        (SELECT coalesce(max(class_place), 0) AS classes, coalesce(max(g), -1) + 1 AS groups FROM nbsql_group_classes),
         (SELECT count(*) AS features FROM nbsql_features)
     LIMIT 1
 )
@@ -63,128 +55,135 @@ nbsql_pack_sizes AS MATERIALIZED (
 
 {% macro packed(scorecard) -%}
 {% set first_entries %}
-    SELECT bucket + CAST(hash_mask AS BIGINT) + 2 AS place, min(e) AS item
+    SELECT bucket + buckets + 1 AS place, e AS item
     FROM nbsql_entries
-    GROUP BY place
+    WHERE is_first_in_bucket
 {% endset -%}
-{#- The floors are the priors, and then what each address adds for a class that never met a value. -#}
 {% set floors %}
-    SELECT CASE part WHEN 'class' THEN g ELSE groups - 1 - address END * width + c AS place, points AS item
+    SELECT floor + c AS place, relative_points AS item
     FROM nbsql_addressed
-    WHERE part = 'class' OR sparse AND part = 'count' AND value IS NULL
-{% endset -%}
-{#- A sparse entry has a bit for each column that `met` it. The points of those start at `first`. -#}
-{% set bitmaps %}
-    SELECT
-        (e - 1) * ((width + 62) // 63) + (c - 1) // 63 + 1 AS place,
-        {
-            'met': bit_or(CAST(1 AS BIGINT) << ((c - 1) % 63)),
-            'first': CAST(sum(count(*)) OVER (ORDER BY place) - count(*) + 1 AS INT)
-        } AS item
-    FROM nbsql_entry_points
-    WHERE sparse
-    GROUP BY place
+    WHERE part IN ('class', 'count')
 {% endset -%}
 nbsql_packed AS MATERIALIZED (
-    WITH nbsql_addressed AS MATERIALIZED (
+    WITH {{ nbsql.addressed(scorecard) }},
+    {{ nbsql.packed_entries(scorecard) }},
+    {{ nbsql.packed_curves('nbsql_addressed') }}
+    SELECT
+        {%- for name in ['classes', 'groups', 'has_zero_probabilities', 'width', 'addresses_per_group'] %}
+        {{ name }} AS nbsql__{{ name }},
+        {%- endfor %}
+        list_transform(range(-1, width - 1), lambda nbsql__c: nbsql__c * nbsql__dense_entries) AS nbsql__column_starts,
+        {{ nbsql.scattered(first_entries, '(SELECT max(buckets) FROM nbsql_entries)') }} AS nbsql__first_entries,
+        {{ nbsql.scattered(floors, '(SELECT max(floor) FROM nbsql_addressed) + width') }} AS nbsql__floors,
+        e.*, p.*, f.*, c.*
+    FROM nbsql_pack_sizes
+    CROSS JOIN (
         SELECT
-            s.part, s.feature, p.i, g, value, factor, centre, width, groups, sparse, hash_mask,
+            CAST(coalesce(max(buckets), 1) - 1 AS UBIGINT) AS nbsql__hash_mask,
+            coalesce(max(dense_place), 0) AS nbsql__dense_entries,
+            list(value ORDER BY e) AS nbsql__entry_values,
+            list(CAST(later_in_bucket AS INT) ORDER BY e) AS nbsql__later_in_bucket,
+            list(dense_place ORDER BY e) FILTER (has_sparse_entries) AS nbsql__dense_places,
+            list(CASE WHEN dense_place IS NULL THEN terms END ORDER BY e) FILTER (has_sparse_entries) AS nbsql__sparse_terms
+        FROM nbsql_entries
+        JOIN (SELECT id, terms FROM nbsql_unordered_entries) USING (id)
+    ) AS e
+    CROSS JOIN (SELECT list(points ORDER BY (c << 32) + dense_place) AS nbsql__dense_points FROM nbsql_dense_points) AS p
+    CROSS JOIN (
+        SELECT
+            list(key_at ORDER BY i) FILTER (part = 'count' AND second_at IS NULL) AS nbsql__single_keys,
+            list({{ nbsql.struct_of('key_at second_at third_at') }} ORDER BY i) FILTER (second_at IS NOT NULL) AS nbsql__joint_keys,
+            list(CAST(-1 - i AS BIGINT) ORDER BY second_at IS NOT NULL, i) FILTER (part = 'count') AS nbsql__first_addresses
+        FROM nbsql_plan
+    ) AS f
+    CROSS JOIN (FROM nbsql_packed_curves, nbsql_packed_polynomials) AS c
+    LIMIT 1
+)
+{%- endmacro %}
+
+{# nbsql_addressed: the scorecard's rows that hold for any value, one for each column. The priors of each group are the first floors.
+   Adding one number to every class changes no probability, so a feature's `relative_points` are differences from its first column. #}
+{% macro addressed(scorecard) -%}
+nbsql_addressed AS MATERIALIZED (
+    SELECT
+        *,
+        width * CASE part WHEN 'class' THEN g ELSE groups + dense_rank() OVER (ORDER BY g, feature) END AS floor,
+        points - CASE part WHEN 'class' THEN 0 ELSE first(points) OVER (PARTITION BY g, part, feature ORDER BY c) END AS relative_points
+    FROM (
+        SELECT
+            s.part, s.feature, group_key, k, for_zeros, p.i, g, centre, width, groups, addresses_per_group,
             -1 - g * addresses_per_group - p.i AS address,
             class_place + for_zeros * classes AS c,
             CASE for_zeros WHEN 0 THEN points ELSE zeros END AS points,
             slope * (1 - for_zeros) AS slope,
             curve * (1 - for_zeros) AS curve
-        FROM (
-            SELECT
-                *,
-                CASE WHEN sparse THEN feature ELSE lookup END AS owner,
-                unnest(range(width // classes)) AS for_zeros
-            FROM {{ scorecard }}, nbsql_pack_sizes
-        ) AS s
+        FROM (SELECT *, unnest(range(width // classes)) AS for_zeros FROM {{ scorecard }}, nbsql_pack_sizes WHERE value IS NULL) AS s
         JOIN nbsql_group_classes USING (group_key, k)
-        LEFT JOIN nbsql_plan AS p ON p.feature = s.owner
-    ),
-    {{ nbsql.packed_entries('nbsql_addressed') }},
-    {{ nbsql.packed_curves('nbsql_addressed') }}
-    SELECT
-        {%- for name in ['classes', 'groups', 'has_zero_probabilities', 'width', 'sparse', 'bitmaps_per_entry', 'addresses_per_group', 'hash_mask'] %}
-        {{ name }} AS nbsql__{{ name }},
-        {%- endfor %}
-        list_transform(range(width), lambda nbsql__c: nbsql__c * coalesce(len(nbsql__entry_values), 0)) AS nbsql__column_starts,
-        {{ nbsql.scattered(first_entries, 'buckets') }} AS nbsql__first_entries,
-        {{ nbsql.scattered(floors, '(1 + CAST(sparse AS INT) * addresses_per_group) * groups * width') }} AS nbsql__floors,
-        {{ nbsql.scattered(bitmaps, '(SELECT count(*) FROM nbsql_entries WHERE sparse) * bitmaps_per_entry') }} AS nbsql__bitmaps,
-        e.*, p.*, f.*, c.*
-    FROM nbsql_pack_sizes
-    CROSS JOIN (
-        SELECT
-            list(value ORDER BY e) AS nbsql__entry_values,
-            list(CAST(later_in_bucket AS INT) ORDER BY e) AS nbsql__later_in_bucket,
-            list({'factor': factor, 'floor': (groups - 1 - address) * width} ORDER BY e) FILTER (sparse) AS nbsql__sparse_entries
-        FROM nbsql_entries
-    ) AS e
-    CROSS JOIN (
-        SELECT list(points ORDER BY CASE WHEN sparse THEN e * width + c ELSE (c << 32) + e END) AS nbsql__entry_points
-        FROM nbsql_entry_points
-    ) AS p
-    CROSS JOIN (
-        SELECT
-            list(key_at ORDER BY i) FILTER (part = 'count' AND second_at IS NULL) AS nbsql__single_keys,
-            list({{ nbsql.struct_of('key_at second_at third_at') }} ORDER BY i) FILTER (second_at IS NOT NULL) AS nbsql__joint_keys,
-            list(CAST(-1 - i AS BIGINT) ORDER BY second_at IS NOT NULL, i) FILTER (part = 'count') AS nbsql__first_addresses,
-            list(
-                {{ nbsql.struct_of('i place type numeric token_pattern reading shortest ngrams counted_as') }}
-            ) FILTER (reads = 'tokens') AS nbsql__token_features,
-            bool_or(reads = 'tokens' AND (reading IS NOT NULL OR ngrams > 1 OR counted_as <> 'count')) AS nbsql__has_token_steps
-        FROM nbsql_plan
-    ) AS f
-    CROSS JOIN nbsql_packed_curves AS c
-    LIMIT 1
+        LEFT JOIN nbsql_plan AS p ON p.feature = s.lookup
+    )
 )
 {%- endmacro %}
 
-{# nbsql_entries, numbered so that a bucket's are together, and nbsql_entry_points (e, c, points). #}
-{% macro packed_entries(addressed) -%}
-{% set points = 'sum(factor * coalesce(met.points, unmet.points, 0))' -%}
-nbsql_feature_entries AS MATERIALIZED (
+{# nbsql_entries, numbered so that a bucket's are together, and nbsql_dense_points (dense_place, c, points), from the second column on. #}
+{% macro packed_entries(scorecard) -%}
+nbsql_feature_entries AS (
     SELECT
-        address, feature, value, width, groups, sparse, hash_mask,
-        max(factor) AS factor,
-        {{ nbsql.bucket('value', 'address', 'hash_mask') }} AS bucket,
-        dense_rank() OVER (ORDER BY bucket, value) AS e
-    FROM {{ addressed }}
-    WHERE value IS NOT NULL
-    GROUP BY address, feature, value, width, groups, sparse, hash_mask
+        u.address, s.value,
+        count(*) AS met,
+        list_append(
+            list({'slot': u.c, 'amount': s.factor * (CASE u.for_zeros WHEN 0 THEN s.points ELSE s.zeros END - u.points)}),
+            {'slot': -u.floor, 'amount': max(s.factor)}
+        ) AS terms
+    FROM {{ scorecard }} AS s
+    JOIN nbsql_addressed AS u USING (group_key, part, feature, k)
+    WHERE s.value IS NOT NULL
+    GROUP BY u.address, s.value, u.floor
+),
+nbsql_unordered_entries AS MATERIALIZED (
+    SELECT row_number() OVER () AS id, address, value, max(met) AS met, flatten(list(terms)) AS terms
+    FROM nbsql_feature_entries
+    GROUP BY address, value
 ),
 nbsql_entries AS MATERIALIZED (
-    SELECT *, max(e) OVER (PARTITION BY bucket) - e AS later_in_bucket
-    FROM (SELECT DISTINCT ON (e) * FROM nbsql_feature_entries)
-),
-nbsql_entry_points AS MATERIALIZED (
-    SELECT e, c, width, sparse, v.factor * points AS points
-    FROM (FROM nbsql_feature_entries WHERE sparse) AS v
-    JOIN {{ addressed }} USING (address, value, width, sparse)
-    UNION ALL
-    {#- Adding one number to every class changes no probability, so a dense entry holds each class's difference from the
-        first. #}
-    SELECT e, c, width, false, {{ points }} - first({{ points }}) OVER (PARTITION BY e ORDER BY c)
+    SELECT
+        id, value, width, buckets, bucket, has_sparse_entries,
+        row_number() OVER (ORDER BY bucket, id) AS e,
+        CASE WHEN is_dense THEN CAST(sum(CAST(is_dense AS INT)) OVER (ORDER BY bucket, id) AS BIGINT) END AS dense_place,
+        bucket IS DISTINCT FROM lag(bucket) OVER (ORDER BY bucket, id) AS is_first_in_bucket,
+        count(*) OVER (ORDER BY bucket) - e AS later_in_bucket
     FROM (
-        SELECT e, address, feature, value, factor, width, unnest(range(1, width + 1)) AS c
-        FROM nbsql_feature_entries
-        WHERE NOT sparse
+        SELECT
+            *,
+            {{ nbsql.bucket('value', 'address', 'CAST(buckets - 1 AS UBIGINT)') }} AS bucket,
+            NOT has_sparse_entries OR {{ nbsql.sparseness() }} * met >= width AS is_dense
+        FROM nbsql_unordered_entries, (
+            SELECT
+                width,
+                entries * width > {{ nbsql.dense_cells() }} AND {{ nbsql.sparseness() }} * fewest < width AS has_sparse_entries,
+                CAST(2 ** ceil(log2(greatest(4 * entries, groups * addresses_per_group, 1))) AS BIGINT) AS buckets
+            FROM nbsql_pack_sizes, (SELECT count(*) AS entries, min(met) AS fewest FROM nbsql_unordered_entries)
+        )
     )
-    LEFT JOIN (
-        SELECT address, feature, c, points
-        FROM {{ addressed }}
-        WHERE part = 'count' AND value IS NULL
-    ) AS unmet USING (address, feature, c)
-    LEFT JOIN (SELECT address, feature, c, value, points FROM {{ addressed }}) AS met USING (address, feature, c, value)
-    GROUP BY e, c, width
+),
+nbsql_dense_terms AS MATERIALIZED (
+    SELECT dense_place, width, unnest(terms, recursive := true) FROM nbsql_entries JOIN nbsql_unordered_entries USING (id) WHERE dense_place IS NOT NULL
+),
+nbsql_dense_points AS (
+    SELECT dense_place, c, sum(points) AS points
+    FROM (
+        SELECT dense_place, slot AS c, amount AS points FROM nbsql_dense_terms WHERE slot > 1
+        UNION ALL
+        {#- A floor adds to every column, and what the first column gains is taken from them all. #}
+        SELECT dense_place, t.c, amount * CASE slot WHEN 1 THEN -1 ELSE coalesce(relative_points, 0) END
+        FROM (SELECT *, unnest(range(2, width + 1)) AS c FROM nbsql_dense_terms WHERE slot <= 1) AS t
+        LEFT JOIN nbsql_addressed AS u ON u.part = 'count' AND u.floor = -slot AND u.c = t.c
+    )
+    GROUP BY dense_place, c
 )
 {%- endmacro %}
 
-{# nbsql_packed_curves. A curve is `smooth` if it loses no digits as a polynomial in x - anchor, and all a class's
-   smooth curves are one dot product. The others are sharp, as are all those of a model with groups, and are worked out
+{# nbsql_packed_curves and nbsql_packed_polynomials. A curve is `smooth` if it loses no digits as a polynomial in x - anchor, and all a class's
+   smooth curves are dot products, held as differences from the first class. The others are sharp, as are all those of a model with groups, and are worked out
    one by one. #}
 {% macro packed_curves(addressed) -%}
 {% set sharp_curves %}
@@ -205,18 +204,25 @@ nbsql_numbered_curves AS MATERIALIZED (
     )
 ),
 nbsql_polynomials AS (
-    SELECT
-        c,
-        {% for term in nbsql.multiplied_out().values() %}{{ '' if loop.first else ' || ' }}list({{ term }} ORDER BY j){% endfor %} AS terms
-    FROM nbsql_numbered_curves
-    WHERE smooth
+    SELECT c{% for name in nbsql.multiplied_out() %}, list({{ name }} ORDER BY j) AS {{ name }}{% endfor %}
+    FROM (
+        SELECT
+            c, j
+            {%- for name, term in nbsql.multiplied_out().items() %},
+            {{ term }} - first({{ term }}) OVER (PARTITION BY j, for_zeros ORDER BY c) AS {{ name }}
+            {%- endfor %}
+        FROM nbsql_numbered_curves
+        WHERE smooth
+    )
     GROUP BY c
+),
+nbsql_packed_polynomials AS (
+    SELECT {% for name in nbsql.multiplied_out() %}list({{ name }} ORDER BY c) AS nbsql__{{ name }}, {% endfor %} FROM nbsql_polynomials
 ),
 nbsql_packed_curves AS (
     SELECT
         list(x_at ORDER BY j) FILTER (smooth) AS nbsql__smooth_at,
         list(anchor ORDER BY j) FILTER (smooth) AS nbsql__anchors,
-        (SELECT list(terms ORDER BY c) FROM nbsql_polynomials) AS nbsql__polynomials,
         list(x_at ORDER BY j) FILTER (NOT smooth) AS nbsql__sharp_at,
         {{ nbsql.scattered(sharp_curves, '(SELECT coalesce(max(j), 0) FROM nbsql_numbered_curves WHERE NOT smooth) * groups * width') }} AS nbsql__sharp_curves
     FROM (SELECT i, j, smooth, min(anchor) AS anchor FROM nbsql_numbered_curves GROUP BY ALL)

@@ -70,11 +70,13 @@ nbsql_row_weights AS NOT MATERIALIZED (
     )
 ),
 {%- endif %}
-{% set unbounded %}list_transform(nbsql__numbers, lambda nbsql__r: CASE
-    WHEN nbsql__r.reads <> 'tokens'
-        THEN {{ nbsql.cell_number('nbsql__texts[nbsql__r.place]', 'nbsql__reals[nbsql__r.place]', nbsql.fields('nbsql__r')) }}
-    WHEN {{ nbsql.cell_present('nbsql__r') }} THEN 0
-END){% endset -%}
+{% set reader, text = nbsql.fields(number), 'nbsql__texts[' ~ number ~ '.place]' -%}
+{% set unbounded %}list_transform(
+    list_transform(nbsql__numbers, lambda nbsql__r: CASE WHEN nbsql__r.reads <> 'tokens' THEN {{ nbsql.stated('nbsql__texts[nbsql__r.place]') }} END),
+    lambda nbsql__stated, nbsql__i: CASE
+        WHEN {{ number }}.reads <> 'tokens' THEN {{ nbsql.cell_number(text, 'nbsql__stated', 'nbsql__reals[' ~ number ~ '.place]', reader) }}
+        WHEN {{ nbsql.cell_present(number) }} THEN 0
+    END){% endset -%}
 {% set bounded = nbsql.at_least(nbsql.clipped('nbsql__x', number ~ '.low', number ~ '.high'), number ~ '.lowest', number ~ '.name', number ~ '.kind') -%}
 nbsql_row_numbers AS NOT MATERIALIZED (
     SELECT * REPLACE (CASE
@@ -172,7 +174,7 @@ list_transform(
         WHEN nbsql__r.is_plain THEN {{ text }}
         WHEN nbsql__r.reading IS NOT NULL
             THEN {{ nbsql.runtime_time_part('nbsql__r.reading', x, 'nbsql__r.zone', text, 'nbsql__r.type') }}
-        ELSE {{ nbsql.cell_key(text, x, nbsql.fields('nbsql__r')) }}
+        ELSE {{ nbsql.cell_key(text, nbsql.stated(text), x, nbsql.fields('nbsql__r')) }}
     END),
     lambda nbsql__key, nbsql__i: CASE
         WHEN nbsql__key IS NULL THEN CASE WHEN {{ spelling }}.missing THEN {{ nbsql.missing_key() }} END

@@ -7,14 +7,16 @@
    One more row for each class, with value NULL and n 0, stands for the values that it never met; `times` says how many.
    The formula adds `probability`, which tables() shows, and `points`, which the value adds to the class's score. #}
 
-{# Stacked models have several rows for a cell. #}
-{% macro counts(model) -%}
+{# Stacked models have several rows for a cell. With the SQL condition `wanted`, only some rows of the model `m` are taken. #}
+{% macro counts(model, wanted=none) -%}
 SELECT m.part, m.group_key, m.feature, m.value, l.k, sum(m.n) AS n
-    FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label WHERE m.part IN ('count', 'rows') GROUP BY 1, 2, 3, 4, 5
+    FROM {{ model }} AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label
+    WHERE m.part IN ('count', 'rows'){{ ' AND (' ~ wanted ~ ')' if wanted else '' }} GROUP BY 1, 2, 3, 4, 5
 {%- endmacro %}
 
-{# `met`, the number of values that a class has met, is needed only for `absences`. #}
+{# `met`, the number of values that a class has met, is needed only for `absences`, and is 0 for a kind that has none. #}
 {% macro totals(model, absences) -%}
+{% set absences = nbsql.kinds() | selectattr('absences') | map(attribute='name') | list if absences else [] -%}
 nbsql_totals AS (
     SELECT group_key, feature, k, kind, weight, focus, alpha, vocabulary, sum(class_total) OVER (PARTITION BY group_key, feature) AS total,
         coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met, coalesce(documents, 0) AS documents
@@ -23,8 +25,8 @@ nbsql_totals AS (
     LEFT JOIN (
         SELECT group_key, feature, k, class_total, met, documents FROM (
             SELECT group_key, feature, class_label, sum(CASE part WHEN 'count' THEN n END) AS class_total, sum(CASE part WHEN 'rows' THEN n END) AS documents,
-                {{ "count(DISTINCT CASE part WHEN 'count' THEN value END)" if absences else 0 }} AS met
-            FROM {{ model }} WHERE part IN ('count', 'rows') GROUP BY 1, 2, 3
+                {% if absences %}count(DISTINCT CASE WHEN part = 'count' AND kind IN ({{ nbsql.literals(absences) }}) THEN value END){% else %}0{% endif %} AS met
+            FROM {{ model }}{{ ' JOIN nbsql_features USING (feature)' if absences else '' }} WHERE part IN ('count', 'rows') GROUP BY 1, 2, 3
         ) AS nbsql_summed JOIN nbsql_labels USING (class_label)
     ) AS t USING (group_key, feature, k)
 )

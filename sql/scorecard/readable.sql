@@ -20,7 +20,7 @@ nbsql_bands AS (
     SELECT group_key, side, part, value FROM nbsql_overrides
 )
     {%- endset %}
-    {{ return(nbsql.counted_steps(model, none, 'nbsql_counted_points', true) + [
+    {{ return(nbsql.class_steps(model, true) + nbsql.counted_steps(model, none, 'nbsql_counted_points') + [
         ['nbsql_overrides', nbsql.overrides()],
         ['nbsql_side_bins', nbsql.side_bins()],
         ['nbsql_bands', bands],

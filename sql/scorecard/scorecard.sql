@@ -3,29 +3,40 @@
 
    Every setting is read from the table, so one query serves any model. An `outline` only leaves out the steps that a
    known model does not need. With `folded` false each feature keeps a lookup to itself, as an explanation needs.
-   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. `stage` and `earlier` are for nbsql.chained.
-   With `nested`, the steps after nbsql_totals are inside the scorecard's own CTE, since DuckDB loses track of sizes below a long chain of them. #}
-{% macro scorecard_steps(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='', nested=false) -%}
-{% set folds = folded and (not outline or outline.features | selectattr('shares_lookup') | list) -%}
-{% set overrides, pools = nbsql.may_have(outline, 'override'), nbsql.may_have(outline, 'band') -%}
-{% set unfolded = 'nbsql_views' if folds else name -%}
-{% set corrected = 'nbsql_corrected' if pools else unfolded -%}
-{% set counted = 'nbsql_counted_points' if overrides else corrected -%}
-{% set steps = nbsql.counted_steps(model, outline, counted, readings or folds or overrides, totalled)
-    + (nbsql.override_steps(counted, corrected, nested=not stage) if overrides else [])
-    + [[unfolded, pools and nbsql.unpooled(corrected, unfolded)], [name, folds and nbsql.fold(unfolded, name)]] -%}
-{% set shared = (steps | map('first') | list).index('nbsql_totals') + 1 if nested else steps | length -%}
-{{ nbsql.chained(steps[:shared], stage, earlier) }}
-{%- if nested %},
-{{ name }} AS (WITH {{ nbsql.chained(steps[shared:]) }} FROM {{ name }})
-{%- endif %}
+   `readings` asks for nbsql_readings too, and `totalled` says that nbsql_totals is given. `stage` and `earlier` are for nbsql.chained. #}
+{% macro scorecard_steps(model, outline=none, folded=true, name='nbsql_scorecard', readings=false, totalled=false, stage=none, earlier='') -%}
+{{ nbsql.chained(nbsql.class_steps(model, readings or nbsql.folds(outline, folded) or nbsql.may_have(outline, 'override'))
+    + nbsql.point_steps(model, outline, folded, name, totalled, staged=stage), stage, earlier) }}
 {%- endmacro %}
+
+{% macro folds(outline, folded) %}{{ return(folded and (not outline or outline.features | selectattr('shares_lookup') | list)) }}{% endmacro %}
+
+{# For nbsql.chained: the first of those steps, which read only the settings and the classes. #}
+{% macro class_steps(model, readings) %}
+    {{ return([
+        ['nbsql_settings', 'nbsql_options', 'nbsql_features', 'nbsql_readings', 'nbsql_cuts', nbsql.readings(model)] if readings else [nbsql.features(model)],
+        ['nbsql_labels', nbsql.labels(model)],
+        ['nbsql_priors', nbsql.priors(model)],
+    ]) }}
+{% endmacro %}
+
+{# The rest of them. `wanted` is for nbsql.counts. #}
+{% macro point_steps(model, outline=none, folded=true, name='nbsql_scorecard', totalled=false, staged=false, wanted=none) %}
+    {% set folds, overrides, pools = nbsql.folds(outline, folded), nbsql.may_have(outline, 'override'), nbsql.may_have(outline, 'band') %}
+    {% set unfolded = 'nbsql_views' if folds else name %}
+    {% set corrected = 'nbsql_corrected' if pools else unfolded %}
+    {% set counted = 'nbsql_counted_points' if overrides else corrected %}
+    {{ return(nbsql.counted_steps(model, outline, counted, totalled, wanted)
+        + (nbsql.override_steps(counted, corrected, nested=not staged) if overrides else [])
+        + [[unfolded, pools and nbsql.unpooled(corrected, unfolded)], [name, folds and nbsql.fold(unfolded, name)]]) }}
+{% endmacro %}
 
 {# Whether a model has settings of this part, or is not known. #}
 {% macro may_have(outline, part) %}{{ return(not outline or part in outline.settings | map(attribute='part')) }}{% endmacro %}
 
-{# For nbsql.chained: the steps that end in the relation `name`, which has the points that the counts give each feature. #}
-{% macro counted_steps(model, outline, name, readings, totalled=false) %}
+{# For nbsql.chained: the steps that end in the relation `name`, which has the points that the counts give each feature. They
+   follow nbsql.class_steps. #}
+{% macro counted_steps(model, outline, name, totalled=false, wanted=none) %}
     {% set kinds = nbsql.kinds_of(outline) %}
     {% set numbers, counted = kinds | selectattr('reads', 'eq', 'number') | list, kinds | rejectattr('reads', 'eq', 'number') | list %}
     {% set has_zero_probabilities, focused = not outline or outline.has_zero_probabilities, not outline or outline.features | selectattr('focus') | list %}
@@ -48,12 +59,9 @@
     {%- endif %}
 ){% endset %}
     {{ return([
-        ['nbsql_settings', 'nbsql_options', 'nbsql_features', 'nbsql_readings', 'nbsql_cuts', nbsql.readings(model)] if readings else [nbsql.features(model)],
-        ['nbsql_labels', nbsql.labels(model)],
-        ['nbsql_priors', nbsql.priors(model)],
         ['nbsql_pooled_model', 'nbsql_pools', pools and nbsql.pooled_model(model)],
         ['nbsql_adjustments', adjusts and nbsql.adjustments()],
-        ['nbsql_counts', counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(cells) ~ ('\n    UNION ALL\n    ' ~ nbsql.unmet_bands(cells) if adjusts else '') ~ '\n)'],
+        ['nbsql_counts', counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(cells, wanted) ~ ('\n    UNION ALL\n    ' ~ nbsql.unmet_bands(cells) if adjusts else '') ~ '\n)'],
         ['nbsql_totals', counted and not totalled and nbsql.totals(cells, counted | selectattr('absences') | list)],
         ['nbsql_terms'] + (['nbsql_factors'] if focused else []) + [counted and nbsql.terms(counted, focused)],
         ['nbsql_curves', numbers and nbsql.class_moments(model) ~ ',\n' ~ nbsql.curves(numbers)],

@@ -30,7 +30,7 @@ import nbsql
 from nbsql.render import literal, macros
 from nbsql.render.deferred import script
 
-SPARSE = f"> {macros().dense_cells()} AS sparse", "> 0 AS sparse"
+SPARSE = f"> {macros().dense_cells()} AND {macros().sparseness()} * fewest < width AS has_sparse_entries", "> 0 AS has_sparse_entries"
 
 
 def macro(con, name, *args, **options):

@@ -39,12 +39,13 @@
 {% macro compiled_cell(reader, as_key) -%}
 {% set column = 'nbsql_source.' ~ nbsql.identifier(reader.name) -%}
 {% set text, x = nbsql.spelt_once(nbsql.cell_text(column)), nbsql.spelt_once(nbsql.cell_real(column)) -%}
+{% set stated = nbsql.spelt_once(nbsql.stated(text)) -%}
 {% set fields = {'type': nbsql.literal(reader.type), 'wanted': nbsql.literal(reader.wanted), 'yes': nbsql.literal(reader.yes), 'no': nbsql.literal(reader.no),
     'keeps_digits': reader.keeps_digits | string} -%}
 {% set is_number = reader.wanted == 'number' and (reader.type == 'integer' or reader.type == 'number') -%}
-{% if not as_key %}{{ nbsql.finite(nbsql.as_real(column)) if is_number else nbsql.cell_number(text, x, fields) }}
+{% if not as_key %}{{ nbsql.finite(nbsql.as_real(column)) if is_number else nbsql.cell_number(text, stated, x, fields) }}
 {%- elif reader.type == 'text' and reader.wanted == 'text' or reader.type == 'integer' and is_number %}{{ text }}
-{%- elif reader.wanted == 'time' %}{{ nbsql.time_key(nbsql.from_epoch(nbsql.spelt_once(nbsql.cell_number(text, x, fields)))) }}
-{%- elif reader.wanted == 'boolean' %}{{ nbsql.boolean_key(nbsql.spelt_once(nbsql.cell_key(text, x, fields))) }}
-{%- else %}{{ nbsql.cell_key(text, x, fields) }}{% endif %}
+{%- elif reader.wanted == 'time' %}{{ nbsql.time_key(nbsql.from_epoch(nbsql.spelt_once(nbsql.cell_number(text, stated, x, fields)))) }}
+{%- elif reader.wanted == 'boolean' %}{{ nbsql.boolean_key(nbsql.spelt_once(nbsql.cell_key(text, stated, x, fields))) }}
+{%- else %}{{ nbsql.cell_key(text, stated, x, fields) }}{% endif %}
 {%- endmacro %}
