@@ -40,33 +40,26 @@ FROM (
 {%- endif %}
 {%- endmacro %}
 
-{# (place, message) if `model` has lost rows of counts, of which `found` are left. In a stack, the format rows' numbers add up. #}
-{% macro lost_counts(model, found, place) -%}
-SELECT {{ place }}, 'This model is damaged: it has lost some of its rows of counts. It has ' || {{ nbsql.as_text('found') }}
-        || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '. To correct an entry, use override.'
-    FROM (
-        SELECT sum(CASE WHEN n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'Infinity'") }}) END) AS expected
-        FROM {{ model }} WHERE part = 'format'
-    ) AS nbsql_size CROSS JOIN (SELECT CAST({{ found }} AS BIGINT) AS found) AS nbsql_left
-    WHERE found < expected
-{%- endmacro %}
-
-{# (place, message) if `model` joins rounded keys to keys that rounding would change. Follows nbsql.readings.
+{# (place, message) if `model` joins rounded keys to keys that rounding would change. Follows nbsql.model_summaries.
    Integer types were never rounded. That shows where a long key has more rows than the exact models could have given. #}
 {% macro mixed_keys(model, place) -%}
 SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || min(value)
         || ', and another rounds such numbers, as format 1 did. Train that one again, or pass it as the settings of the others.'
     FROM (
-        SELECT m.part, m.feature, m.value, count(*) AS copies FROM {{ model }} AS m
-        JOIN {{ nbsql.category_columns() }} AS k ON k.part = m.part AND k.feature = m.feature AND k.family = 'number'
-        WHERE {{ nbsql.is_long('m.value') }}
+        SELECT m.part, m.feature, m.value, count(*) AS copies, max(k.exact) AS exact
+        FROM {{ model }} AS m
+        JOIN (
+            SELECT part, feature, family, exact
+            FROM {{ nbsql.category_columns() }} AS nbsql_categories
+            CROSS JOIN nbsql_stack
+            WHERE exact BETWEEN 1 AND models - 1
+        ) AS k ON k.part = m.part AND k.feature = m.feature
+        {#- As in nbsql.boolean_words, the test comes after the join. #}
+        WHERE CASE k.family WHEN 'number' THEN {{ nbsql.is_long('m.value') }} END
         GROUP BY m.part, m.feature, m.value, m.group_key, m.class_label
     ) AS nbsql_long
-    CROSS JOIN (
-        SELECT count(*) AS models, sum(CASE WHEN {{ nbsql.rounds_keys() }} THEN 0 ELSE 1 END) AS exact FROM {{ model }} WHERE part = 'format'
-    ) AS nbsql_stacked
-    WHERE exact BETWEEN 1 AND models - 1
-    GROUP BY part, feature HAVING max(copies) <= max(exact)
+    GROUP BY part, feature
+    HAVING max(copies) <= max(exact)
 {%- endmacro %}
 
 {# The model table of `counts`, a SELECT of a model's columns, under `settings`: (part, feature, value, n) to follow FROM. #}

@@ -25,70 +25,178 @@
 {# A model that has one of these parts came from tuning. #}
 {% macro tuned_parts() %}'considered', 'bias', 'loading', 'validated_accuracy'{% endmacro %}
 
-{# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.readings.
+{# nbsql_problems: at most one row, with the first reason to refuse the model. Follows nbsql.described.
    `may_be_empty` is a SQL condition, and so is `for_settings`: the counts will not be used, so they need not be whole.
-   A `fresh` model was just counted by us, so only its classes can be at fault. #}
+   A `fresh` model was just counted by us, so only its classes can be at fault, and nothing need come before.
+
+   Each macro below gives rows of (place, message). The first place wins, so a test may rely on those of earlier places. #}
 {% macro problems(model, may_be_empty, for_settings, fresh=false) -%}
-{% set counts = nbsql.count_parts() -%}
-{% set of_feature = "CASE WHEN feature = '' THEN '' ELSE ' of \"' || feature || '\"' END" -%}
-{% set shared = "'format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias', "
-    ~ "'decay_by', 'half_life', 'scale', 'shift', 'override', " ~ nbsql.note_parts() -%}
 {% if not fresh -%}
-nbsql_copies AS (
-    {#- In models stacked by UNION ALL, equal settings occur once for each format row. #}
-    SELECT part, feature, value, n, count(*) AS copies, sum(CASE WHEN part = 'format' THEN count(*) ELSE 0 END) OVER () AS models,
-        count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading', 'band', 'adjustment', 'override') THEN value END,
-            CASE WHEN part IN ('edge', 'member', 'level') THEN n END) AS versions
-    FROM {{ model }} WHERE part NOT IN ({{ counts }}) GROUP BY part, feature, value, n
-),
-nbsql_reads AS (SELECT feature, reads FROM nbsql_settings LEFT JOIN {{ nbsql.kinds_table() }} ON kind = value WHERE part = 'kind'),
-nbsql_tallies AS (
-    SELECT part, feature, class_label, count(class_label) AS found, count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
-        OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false)
-        OR part = 'times' AND NOT coalesce({{ nbsql.is_finite('mean') }}, false) THEN 1 END) AS bad
-    FROM {{ model }} WHERE part IN ({{ counts }}) OR part IS NULL GROUP BY part, feature, class_label
-),
+{{ nbsql.model_summaries(model) }},
 {% endif -%}
-nbsql_faults AS (
-    {%- if not fresh %}
-    SELECT 1 AS place, {{ nbsql.as_text("'This table is not an nbsql model: it has no format row.'") }} AS message
-    FROM (SELECT count(*) AS found FROM nbsql_settings WHERE part = 'format') AS nbsql_format WHERE found = 0
-    UNION ALL
-    SELECT 2, 'This model has format ' || {{ nbsql.short_number('n') }} || ', newer than this nbsql reads ({{ nbsql.format_version() }}). Upgrade nbsql.'
-    FROM nbsql_settings WHERE part = 'format' AND n > {{ nbsql.format_version() }}
-    UNION ALL
-    SELECT CASE WHEN part = 'kind' THEN 3 WHEN part IN ('type', 'column') THEN 5 ELSE 4 END,
-        'Models with unequal settings cannot be combined: ' || CASE WHEN part = 'edge' THEN 'the bin edges' || {{ of_feature }} || ' differ'
-            ELSE part || {{ of_feature }} || CASE WHEN min(shown) = max(shown) THEN ' is ' || min(shown) || ' in only some of them'
-                ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
+nbsql_problems AS (
+    SELECT message
     FROM (
-        SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown
-        FROM nbsql_copies WHERE part NOT IN ('format', 'override', {{ nbsql.note_parts() }}) AND (copies <> models OR versions > 1)
-    ) AS nbsql_unequal GROUP BY part, feature
+    {{ nbsql.class_faults(model, may_be_empty) }}
+    {%- if not fresh %}
     UNION ALL
-    SELECT 5, 'These models cannot be combined: they override the same line with different points. Lift one of the overrides first.'
-    FROM nbsql_copies WHERE part = 'override' AND versions > 1
+    {{ nbsql.missing_parts(for_settings) }}
     UNION ALL
-    SELECT 5, 'These models decay, and their newest rows differ, so they cannot simply be stacked. Use merge.'
-    FROM nbsql_copies WHERE part = 'newest' AND versions > 1 AND NOT {{ for_settings }}
+    {{ nbsql.unequal_settings(model, for_settings) }}
     UNION ALL
-    SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ of_feature }}, '') || ' is unknown or out of range.'
+    {{ nbsql.unknown_settings() }}
+    UNION ALL
+    {{ nbsql.unreadable_features() }}
+    UNION ALL
+    {{ nbsql.count_faults() }}
+    UNION ALL
+    {{ nbsql.mixed_keys(model, 12) }}
+    {%- endif %}
+    ) AS nbsql_faults
+    WHERE message IS NOT NULL
+    ORDER BY place, message
+    LIMIT 1
+)
+{%- endmacro %}
+
+{# nbsql_stack is one row on the settings of the models that the table holds, which may be stacked by UNION ALL. They should
+   have `expected` rows of counts, and those that are `exact` do not round their keys.
+   nbsql_tallies has the number of rows of counts `found` for each part, feature and class, and how many of them are `bad`. #}
+{% macro model_summaries(model) -%}
+nbsql_stack AS (
+    SELECT
+        count(CASE part WHEN 'format' THEN 1 END) AS models,
+        count(CASE part WHEN 'format' THEN 1 END) - count(CASE WHEN {{ nbsql.rounds_keys() }} THEN 1 END) AS exact,
+        {{ nbsql.setting('format') }} AS newest_format,
+        sum(CASE WHEN part = 'format' AND n >= 2 THEN coalesce(mean, {{ nbsql.as_real("'Infinity'") }}) END) AS expected,
+        {% for name in nbsql.smoothing_defaults() %}bool_or(part = '{{ name }}' AND feature = '') AND {% endfor %}bool_or(part = 'label') AND bool_or(part = 'kind')
+            AND bool_or(part = 'decay_by') = bool_or(part = 'half_life') AS is_complete
+    FROM {{ model }}
+    WHERE part NOT IN ({{ nbsql.count_parts() }})
+),
+nbsql_tallies AS (
+    SELECT part, feature, class_label, count(class_label) AS found,
+        count(CASE WHEN group_key IS NULL OR value IS NULL OR NOT coalesce({{ nbsql.is_finite('n') }} AND n > 0 AND n < 1e300, false)
+            OR part = 'moments' AND NOT coalesce({{ nbsql.is_finite('m2 + mean') }} AND m2 >= 0 AND m2 < 1e300 AND abs(mean) <= 1.1e100, false)
+            OR part = 'times' AND NOT coalesce({{ nbsql.is_finite('mean') }}, false) THEN 1 END) AS bad
+    FROM {{ model }}
+    WHERE part IN ({{ nbsql.count_parts() }}) OR part IS NULL
+    GROUP BY part, feature, class_label
+)
+{%- endmacro %}
+
+{% macro of_feature() %}CASE WHEN feature = '' THEN '' ELSE ' of "' || feature || '"' END{% endmacro %}
+
+{# Too few or too many classes, or one without a prior. A setting of the connection that would mislead every test comes first of all. #}
+{% macro class_faults(model, may_be_empty) -%}
+{% set unfit = nbsql.unfit_settings() -%}
+SELECT {{ 'CASE WHEN ' ~ unfit.values() | join(' OR ') ~ ' THEN 0 ELSE 13 END' if unfit else 13 }} AS place,
+        CASE
+            {%- for name, condition in unfit | dictsort %}
+            WHEN {{ condition }} THEN 'The setting {{ name }} would change the results. RESET it first.'
+            {%- endfor %}
+            WHEN classes = 0 AND NOT {{ may_be_empty }} THEN 'There are no rows with a label, so the model is empty.'
+            WHEN classes > {{ nbsql.limits().classes }} THEN {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }}
+            WHEN has_priors THEN {{ nbsql.no_prior('without_prior') }}
+        END AS message
+    FROM (
+        SELECT count(CASE WHEN is_class THEN 1 END) AS classes, bool_or(has_prior) AS has_priors, min(CASE WHEN NOT has_prior THEN value END) AS without_prior
+        FROM (
+            SELECT value, bool_or(part = 'class') AS is_class, bool_or(part = 'prior') AS has_prior
+            FROM {{ model }}
+            WHERE part IN ('class', 'prior')
+            GROUP BY value
+        ) AS nbsql_class_keys
+    ) AS nbsql_class_count
+{%- endmacro %}
+
+{# A format that cannot be read, or lost settings or rows of counts. #}
+{% macro missing_parts(for_settings) -%}
+SELECT place,
+        CASE place
+            WHEN 1 THEN 'This table is not an nbsql model: it has no format row.'
+            WHEN 2 THEN 'This model has format ' || {{ nbsql.short_number('newest_format') }} || ', newer than this nbsql reads ({{ nbsql.format_version() }}). Upgrade nbsql.'
+            WHEN 8 THEN 'This model is damaged: some of its settings are missing.'
+            WHEN 11 THEN 'This model is damaged: it has lost some of its rows of counts. It has ' || {{ nbsql.as_text('found') }}
+                || coalesce(' of ' || {{ nbsql.short_number('expected') }}, '') || '. To correct an entry, use override.'
+        END
+    FROM (
+        SELECT newest_format, expected, found,
+            CASE
+                WHEN models = 0 THEN 1
+                WHEN newest_format > {{ nbsql.format_version() }} THEN 2
+                WHEN NOT is_complete THEN 8
+                WHEN found < expected AND NOT {{ for_settings }} THEN 11
+            END AS place
+        FROM nbsql_stack
+        CROSS JOIN (SELECT CAST(coalesce(sum(found), 0) AS BIGINT) AS found FROM nbsql_tallies) AS nbsql_left
+    ) AS nbsql_lacking
+{%- endmacro %}
+
+{# In a stack, equal settings occur once for each format row. #}
+{% macro unequal_settings(model, for_settings) -%}
+SELECT CASE WHEN part = 'kind' THEN 3 WHEN part IN ('type', 'column', 'override', 'newest') THEN 5 ELSE 4 END,
+        CASE part
+            WHEN 'override' THEN 'These models cannot be combined: they override the same line with different points. Lift one of the overrides first.'
+            WHEN 'newest' THEN 'These models decay, and their newest rows differ, so they cannot simply be stacked. Use merge.'
+            ELSE 'Models with unequal settings cannot be combined: ' || CASE WHEN part = 'edge' THEN 'the bin edges' || {{ nbsql.of_feature() }} || ' differ'
+                ELSE part || {{ nbsql.of_feature() }} || CASE WHEN min(shown) = max(shown) THEN ' is ' || min(shown) || ' in only some of them'
+                    ELSE ' is ' || min(shown) || ' in one and ' || max(shown) || ' in another' END END || '. Train each with the same model as its settings.'
+        END
+    FROM (
+        SELECT part, feature, trim(value || ' ' || coalesce({{ nbsql.short_number('n') }}, '')) AS shown, count(*) AS copies,
+            count(*) OVER (PARTITION BY part, feature, CASE WHEN part IN ('by', 'prior', 'bias', 'shift', 'loading', 'band', 'adjustment', 'override') THEN value END,
+                CASE WHEN part IN ('edge', 'member', 'level') THEN n END) AS versions
+        FROM {{ model }}
+        WHERE part NOT IN ({{ nbsql.count_parts() }})
+        GROUP BY part, feature, value, n
+    ) AS nbsql_copies
+    CROSS JOIN nbsql_stack
+    WHERE CASE
+        WHEN part = 'override' OR part = 'newest' AND NOT {{ for_settings }} THEN versions > 1
+        WHEN part NOT IN ('format', {{ nbsql.note_parts() }}) THEN versions > 1 OR copies <> models
+    END
+    GROUP BY part, feature
+{%- endmacro %}
+
+{# A setting must be in its range, belong to a feature unless it is the whole model's, and name only what the model defines. #}
+{% macro unknown_settings() -%}
+{% set ranges = {} -%}
+{% for part, range in nbsql.setting_ranges().items() -%}
+    {% do ranges.setdefault('n BETWEEN ' ~ range | join(' AND ') if range else 'n IS NULL', []).append(part) -%}
+{% endfor -%}
+SELECT 6, 'This model is damaged: its setting "' || part || '"' || coalesce({{ nbsql.of_feature() }}, '') || ' is unknown or out of range.'
     FROM nbsql_settings
-    WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL AND CASE CASE WHEN part = 'type' AND value = 'embedding' THEN 'dimension' ELSE part END
-        {%- for part, range in nbsql.setting_ranges().items() %}
-        WHEN '{{ part }}' THEN {{ 'n IS NULL' if range is none else nbsql.is_finite('n') ~ ' AND n BETWEEN ' ~ range[0] ~ ' AND ' ~ range[1] }}
-        {%- endfor %} END, false)
-        OR part NOT IN ({{ shared }}) AND feature NOT IN (SELECT feature FROM nbsql_reads)
-        OR part = 'type' AND value NOT IN ({{ nbsql.literals(nbsql.readable_as()) }})
-        OR part IN ({{ nbsql.column_parts() }}) AND value NOT IN (SELECT feature FROM nbsql_settings WHERE part = 'type')
-        OR part = 'member' AND value NOT IN (SELECT feature FROM nbsql_reads WHERE reads IN ('category', 'bin'))
-        OR part IN ('monotone', 'band') AND (part = 'monotone') <> (feature IN (SELECT feature FROM nbsql_reads WHERE reads = 'bin'))
-    UNION ALL
-    SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
-    FROM nbsql_readings LEFT JOIN (
+    LEFT JOIN (SELECT feature AS defined, reads FROM nbsql_described) AS nbsql_own ON defined = feature
+    LEFT JOIN (SELECT part AS named_part, feature AS named, value AS named_kind FROM nbsql_settings) AS nbsql_other
+        ON named = value AND named_part = CASE part WHEN 'member' THEN 'kind' ELSE 'type' END
+    WHERE NOT coalesce(feature IS NOT NULL AND value IS NOT NULL
+        AND CASE
+            WHEN part = 'type' AND value = 'embedding' THEN n BETWEEN {{ nbsql.setting_ranges().dimension | join(' AND ') }}
+            {%- for test, parts in ranges.items() %}
+            WHEN part IN ('{{ parts | join("', '") }}') THEN {{ test }}
+            {%- endfor %}
+        END
+        AND CASE
+            WHEN part = 'type' THEN value IN ({{ nbsql.literals(nbsql.readable_as()) }})
+            WHEN part IN ({{ nbsql.column_parts() }}) THEN named IS NOT NULL
+            WHEN part = 'member' THEN named_kind IN ({{ nbsql.literals(nbsql.kinds() | selectattr('reads', 'in', ['category', 'bin']) | map(attribute='name')) }})
+            WHEN part IN ('monotone', 'band') THEN (part = 'monotone') = coalesce(reads = 'bin', false)
+            ELSE true
+        END
+        AND (defined IS NOT NULL OR part IN ('format', 'label', 'weight_column', 'by', 'type', 'alpha', 'prior_alpha', 'var_smoothing', 'priors', 'prior', 'bias',
+            'decay_by', 'half_life', 'scale', 'shift', 'override', {{ nbsql.note_parts() }})), false)
+{%- endmacro %}
+
+{# No two members, levels or edges of a feature have the same n here, so they can simply be counted. #}
+{% macro unreadable_features() -%}
+SELECT 7, 'This model is damaged: the settings of "' || feature || '" do not describe a feature.'
+    FROM nbsql_described
+    LEFT JOIN (
         SELECT feature, {{ nbsql.setting('member') }} AS last_member, {{ nbsql.setting('level') }} AS last_level
-            {%- for part in ['member', 'level', 'edge'] %}, count(DISTINCT CASE WHEN part = '{{ part }}'{{ '' if part == 'edge' else ' AND n = floor(n)' }} THEN n END) AS {{ part }}s{% endfor %}
-        FROM nbsql_settings GROUP BY feature
+            {%- for part in ['member', 'level', 'edge'] %}, count(CASE WHEN part = '{{ part }}'{{ '' if part == 'edge' else ' AND n = floor(n)' }} THEN n END) AS {{ part }}s{% endfor %}
+        FROM nbsql_settings
+        GROUP BY feature
     ) AS nbsql_sizes USING (feature)
     WHERE NOT coalesce(CASE WHEN reads = 'members' THEN column_name IS NULL AND NOT focus AND last_member = members
             AND CASE kind WHEN 'grid' THEN levels = members AND last_level = levels ELSE member1 <> member2 AND members <= 3 AND last_level IS NULL END
@@ -97,38 +205,19 @@ nbsql_faults AS (
         WHEN last_member IS NOT NULL OR column_name IS NULL OR focus AND (reads <> 'tokens' OR formula <> 'categorical') THEN false
         WHEN reads = 'tokens' THEN shortest <= ngrams AND coalesce(reading, 'ends') IN ('characters', 'ends') AND amount IN ('count', 'presence', 'unit')
         WHEN reads IS NOT NULL THEN reading IS NULL OR reads = 'category' AND reading IN ({{ nbsql.literals(nbsql.time_parts()) }}) END, false)
-    UNION ALL
-    SELECT 8, 'This model is damaged: some of its settings are missing.'
-    FROM nbsql_options
-    WHERE alpha + prior_alpha + var_smoothing IS NULL OR (SELECT count(DISTINCT part) FROM nbsql_settings WHERE part IN ('label', 'kind')) < 2
-        OR (SELECT count(DISTINCT part) FROM nbsql_settings WHERE part IN ('decay_by', 'half_life')) = 1
-    UNION ALL
-    SELECT 9, 'This model is damaged: it has negative, zero or missing counts' || coalesce({{ of_feature }}, '') || '.'
-    FROM nbsql_tallies WHERE bad > 0 OR part IS NULL OR feature IS NULL OR class_label IS NULL
-    UNION ALL
-    SELECT 10, 'This model is damaged: it has counts for a feature or class that it does not define.'
-    FROM nbsql_tallies AS t
-    LEFT JOIN nbsql_reads AS f ON f.feature = t.feature
-    LEFT JOIN (SELECT DISTINCT class_label FROM nbsql_tallies WHERE part = 'class') AS c ON c.class_label = t.class_label
-    WHERE c.class_label IS NULL OR t.part NOT IN ('class', 'times') AND (f.feature IS NULL OR (t.part = 'moments') <> (f.reads = 'number'))
-    UNION ALL
-    {{ nbsql.lost_counts(model, '(SELECT coalesce(sum(found), 0) FROM nbsql_tallies)', 11) }} AND NOT {{ for_settings }}
-    UNION ALL
-    {{ nbsql.mixed_keys(model, 12) }}
-    UNION ALL
-    {%- endif %}
-    SELECT 13 AS place, CASE WHEN classes = 0 THEN 'There are no rows with a label, so the model is empty.' ELSE {{ nbsql.literal('The label ' ~ nbsql.too_many_classes()) }} END AS message
-    FROM (SELECT count(DISTINCT class_label) AS classes FROM {{ model }} WHERE part = 'class') AS nbsql_class_count
-    WHERE classes = 0 AND NOT {{ may_be_empty }} OR classes > {{ nbsql.limits().classes }}
-    UNION ALL
-    {%- for name, condition in nbsql.unfit_settings().items() %}
-    SELECT 0, 'The setting {{ name }} would change the results. RESET it first.' WHERE {{ condition }}
-    UNION ALL
-    {%- endfor %}
-    SELECT 14, {{ nbsql.no_prior('value') }}
-    FROM {{ model }}
-    WHERE part = 'class' AND value NOT IN (SELECT value FROM nbsql_settings WHERE part = 'prior')
-        AND (SELECT count(*) FROM nbsql_settings WHERE part = 'prior') > 0
-),
-nbsql_problems AS (SELECT message FROM nbsql_faults ORDER BY place, message LIMIT 1)
+{%- endmacro %}
+
+{% macro count_faults() -%}
+SELECT CASE WHEN is_bad THEN 9 ELSE 10 END,
+        CASE
+            WHEN is_bad THEN 'This model is damaged: it has negative, zero or missing counts' || coalesce({{ nbsql.of_feature() }}, '') || '.'
+            WHEN NOT has_class OR part NOT IN ('class', 'times') AND (kind IS NULL OR (part = 'moments') <> (reads = 'number'))
+                THEN 'This model is damaged: it has counts for a feature or class that it does not define.'
+        END
+    FROM (
+        SELECT part, feature, bad > 0 OR part IS NULL OR feature IS NULL OR class_label IS NULL AS is_bad,
+            bool_or(part = 'class') OVER (PARTITION BY class_label) AS has_class
+        FROM nbsql_tallies
+    ) AS nbsql_judged
+    LEFT JOIN nbsql_described USING (feature)
 {%- endmacro %}

@@ -11,12 +11,12 @@
      offered   false if it needs settings that only `tune` makes, so that `kinds` cannot name it #}
 {% macro kinds() %}
     {% set found = [] %}
-    {% for macro in nbsql | sort if macro.endswith('__kind') %}
+    {% for macro in nbsql if macro.endswith('__kind') %}
         {% set name = macro.removesuffix('__kind') %}
         {% do found.append(dict({'name': name, 'formula': name, 'amount': 'count', 'absences': false, 'sloped': false, 'curved': false,
             'lowest': none, 'prior': true, 'offered': true}, **nbsql[macro]())) %}
     {% endfor %}
-    {{ return(found) }}
+    {{ return(found | sort(attribute='name')) }}
 {% endmacro %}
 
 {# The names of the offered kinds that read one of `reads`. #}
@@ -25,12 +25,13 @@
 {# Those that use the prior, for an IN list. #}
 {% macro prior_kinds() %}{{ nbsql.literals(nbsql.kinds() | selectattr('prior') | map(attribute='name')) }}{% endmacro %}
 
-{% macro kinds_table() -%}
+{# The kinds, to follow FROM: kind, reads and, if `whole`, the other fields that a feature takes from its kind. #}
+{% macro kinds_table(whole=true) -%}
 (VALUES{% for kind in nbsql.kinds() %}
-            ('{{ kind.name }}', '{{ kind.reads }}', '{{ kind.formula }}', '{{ kind.amount }}', {{ kind.absences }}, {{ kind.sloped }}, {{ kind.curved }}, {{
-                nbsql.as_real('NULL' if kind.lowest is none else kind.lowest) }}){{ ',' if not loop.last else '' }}
+            ('{{ kind.name }}', '{{ kind.reads }}'{% if whole %}, '{{ kind.formula }}', '{{ kind.amount }}', {{ kind.absences }}, {{ kind.sloped }}, {{ kind.curved }}, {{
+                'NULL' if kind.lowest is none else nbsql.real(kind.lowest) }}{% endif %}){{ ',' if not loop.last else '' }}
         {%- endfor %}
-        ) AS nbsql_kind(kind, reads, formula, amount, absences, sloped, curved, lowest)
+        ) AS nbsql_kind(kind, reads{{ ', formula, amount, absences, sloped, curved, lowest' if whole else '' }})
 {%- endmacro %}
 
 {# `columns` of the terms that each of `kinds` makes of its rows in `relation`. #}

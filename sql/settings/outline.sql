@@ -86,7 +86,7 @@ SELECT 'class', '', class_key, k FROM nbsql_labels
     UNION ALL SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- endif %}
 {%- endset -%}
-WITH {{ ctes }}{{ nbsql.readings(model) }},
+WITH {{ ctes }}{{ 'nbsql_settings AS (' ~ nbsql.stored_settings(model) ~ ')' if fresh else nbsql.readings(model) }},
 {{ nbsql.labels(model) }},
 {{ nbsql.problems(model, may_be_empty | lower, for_settings | lower, fresh) }},
 {{ nbsql.boolean_words(model) }}
@@ -95,7 +95,8 @@ WITH {{ ctes }}{{ nbsql.readings(model) }},
 
 {# That problem alone. #}
 {% macro model_problems(model, may_be_empty, for_settings, ctes) -%}
-WITH {{ ctes }}{{ nbsql.readings(model) }},
+WITH {{ ctes }}nbsql_settings AS ({{ nbsql.stored_settings(model) }}),
+{{ nbsql.described() }},
 {{ nbsql.problems(model, may_be_empty | lower, for_settings | lower) }}
 SELECT 'problem' AS part, '' AS feature, message AS value FROM nbsql_problems
 {%- endmacro %}

@@ -2,18 +2,18 @@
    declared, category, is_field, dimensions) and nbsql_base: the settings of the model given as `settings`, whose features stay. It ends in
    nbsql_problems (message) and nbsql_settled (part, feature, value, n), which means nothing if there is a problem.
    `names` are the options that may be among those given; the steps for the others are left out. If `tuning`, it also
-   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). `embedded` says that some column may have dimensions, and
-   `nested` that some may be a field. #}
+   reads nbsql_mistyped_columns (see sql/read/mistyped.sql). `embedded` says that some column may have dimensions,
+   `nested` that some may be a field, and `based` that nbsql_base may have rows. #}
 
 {% macro smoothing_defaults() %}{{ return({'alpha': 1, 'prior_alpha': 0, 'var_smoothing': 1.0e-9}) }}{% endmacro %}
 
-{% macro settle(names, tuning=false, embedded=true, nested=true) -%}
+{% macro settle(names, tuning=false, embedded=true, nested=true, based=true) -%}
 {% set roles = "('label', 'weight', 'by', 'decay_by')" -%}
 {% set label_type -%}
 (SELECT max(family) AS label_family, substr(max(declared), 1, 7) IN ('DECIMAL', 'NUMERIC') AS is_decimal FROM nbsql_named WHERE role = 'label') AS nbsql_label_type
 {%- endset -%}
 nbsql_mode AS (
-    SELECT (SELECT count(*) FROM nbsql_base) > 0 AS reusing, count(CASE WHEN name = 'features' THEN 1 END) > 0 AS listed,
+    SELECT {{ '(SELECT count(*) FROM nbsql_base) > 0' if based else 'false' }} AS reusing, count(CASE WHEN name = 'features' THEN 1 END) > 0 AS listed,
         max(CASE WHEN name = 'ngrams' THEN number END) AS ngrams, max(CASE WHEN name = 'token_pattern' THEN value END) AS token_pattern
     FROM nbsql_given
 ),
@@ -55,14 +55,17 @@ nbsql_chosen AS (
         ) AS n ON n.found = c.name
         {#- pandas writes a frame's row numbers to Parquet under this name. In data sorted by class, they give it away. #}
         WHERE NOT m.reusing AND c.family <> 'object' AND coalesce(n.wanted, NOT m.listed AND substr(c.name, 1, 14) <> '__index_level_')
-    ) AS c LEFT JOIN {{ nbsql.kinds_table() }} ON nbsql_kind.kind = c.kind
+    ) AS c LEFT JOIN {{ nbsql.kinds_table(false) }} ON nbsql_kind.kind = c.kind
 ),
 nbsql_untyped AS (
     {{ nbsql.next_format("(SELECT * FROM nbsql_base WHERE part = 'format') AS nbsql_base_format") }}
     UNION ALL
-    SELECT d.name, '', '', coalesce(g.number, b.n, d.n)
+    SELECT d.name, '', '', coalesce(g.number, {{ 'b.n, ' if based else '' }}d.n)
     FROM (VALUES {% for name, n in nbsql.smoothing_defaults().items() %}('{{ name }}', {{ nbsql.real(n) }}){{ ', ' if not loop.last else '' }}{% endfor %}) AS d(name, n)
-    LEFT JOIN nbsql_given AS g ON g.name = d.name LEFT JOIN nbsql_base AS b ON b.part = d.name AND b.feature = ''
+    LEFT JOIN nbsql_given AS g ON g.name = d.name
+    {%- if based %}
+    LEFT JOIN nbsql_base AS b ON b.part = d.name AND b.feature = ''
+    {%- endif %}
     {%- if 'priors' in names %}
     UNION ALL
     SELECT CASE shape WHEN 'map' THEN 'prior' ELSE 'priors' END, '', CASE shape WHEN 'map' THEN {{ nbsql.named_class('key1', 'label_family', 'is_decimal') }} ELSE value END, number
@@ -88,12 +91,14 @@ nbsql_untyped AS (
         else 'CROSS JOIN (SELECT CAST(NULL AS INT) AS dimension) AS nbsql_dimensions' }}
     CROSS JOIN (VALUES ('kind'), ('column'), ('ngrams'), ('token_pattern'), ('dimension')) AS nbsql_parts(part)
     WHERE CASE part WHEN 'dimension' THEN is_embedded WHEN 'ngrams' THEN reads = 'tokens' WHEN 'token_pattern' THEN reads = 'tokens' AND token_pattern IS NOT NULL ELSE true END
+    {%- if based %}
     UNION ALL
     {#- A validated score and the time of the newest row describe the base model's own rows. #}
     SELECT b.part, b.feature, b.value, b.n FROM nbsql_base AS b
     LEFT JOIN nbsql_given AS g ON b.feature = '' AND g.name = CASE b.part WHEN 'prior' THEN 'priors' WHEN 'weight_column' THEN 'weight' ELSE b.part END
     WHERE g.name IS NULL AND b.part NOT IN ('format', 'type', 'batch_column', 'newest', {{ nbsql.score_parts() }})
         AND NOT (b.feature = '' AND b.part IN ({{ nbsql.literals(nbsql.smoothing_defaults()) }}))
+    {%- endif %}
 ),
 nbsql_settled AS (
     SELECT part, feature, value, n FROM nbsql_untyped
@@ -115,7 +120,8 @@ nbsql_settled AS (
     ) AS nbsql_typed WHERE name IN (SELECT value FROM nbsql_untyped WHERE part IN ({{ nbsql.column_parts() }}))
 ),
 nbsql_problems AS (
-    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning, embedded) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''), "SELECT 'columns' AS among, name FROM nbsql_columns UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table()) }}
+    {{ nbsql.first_fault(nbsql.settling_faults(roles, names, tuning, embedded) ~ ('\n    UNION ALL\n    ' ~ nbsql.tune_faults() if tuning else ''),
+        "SELECT 'columns' AS among, name FROM nbsql_columns" ~ (" UNION ALL SELECT 'kinds', kind FROM " ~ nbsql.kinds_table(false) if 'kinds' in names else '')) }}
 )
 {%- endmacro %}
 
@@ -135,13 +141,15 @@ nbsql_problems AS (
     SELECT 2, 'label and weight must each be the name of one column.', '', '' FROM nbsql_given
     HAVING count(CASE name WHEN 'label' THEN 1 END) = 0 OR count(CASE name WHEN 'weight' THEN 1 END) > 1
     UNION ALL
-    SELECT 3, 'There is no column "' || name || '" (named ' || {{ named }} || ').', 'columns', name
-    FROM nbsql_named CROSS JOIN nbsql_mode WHERE found IS NULL AND (role IN {{ serving }} OR NOT reusing)
-    UNION ALL
-    SELECT 5, 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.'
-        || CASE WHEN role = 'label' AND family = 'list' THEN {{ nbsql.literal(nbsql.several_labels()) }}
-            WHEN family = 'object' THEN ' Name one of its fields, after a dot.' ELSE '' END, '', ''
-    FROM nbsql_named WHERE role IN {{ serving }} AND family IN ('list', 'embedding', 'map', 'object', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean'
+    SELECT CASE WHEN found IS NULL THEN 3 ELSE 5 END,
+        CASE WHEN found IS NULL THEN 'There is no column "' || name || '" (named ' || {{ named }} || ').'
+            ELSE 'Column "' || found || '" is ' || declared || ' and cannot serve as ' || role || '.'
+                || CASE WHEN role = 'label' AND family = 'list' THEN {{ nbsql.literal(nbsql.several_labels()) }}
+                    WHEN family = 'object' THEN ' Name one of its fields, after a dot.' ELSE '' END END,
+        CASE WHEN found IS NULL THEN 'columns' ELSE '' END, name
+    FROM nbsql_named CROSS JOIN nbsql_mode
+    WHERE CASE WHEN found IS NULL THEN role IN {{ serving }} OR NOT reusing
+        ELSE role IN {{ serving }} AND family IN ('list', 'embedding', 'map', 'object', 'unusable') OR role IN ('split_time', 'decay_by') AND family = 'boolean' END
     UNION ALL
     SELECT 6, 'Column "' || found || '" is named as both ' || max(role) || ' and ' || replace(min(role), 'features', 'a feature') || '.', '', ''
     FROM nbsql_named WHERE role NOT IN ('exclude', 'kinds', 'monotone', 'split_time', {{ nbsql.key_options() }}) AND NOT is_implied
@@ -151,15 +159,13 @@ nbsql_problems AS (
         ELSE {{ nbsql.as_text('count(name)') }} || '{{ nbsql.too_many_features('') }}' END, '', ''
     FROM nbsql_mode LEFT JOIN nbsql_chosen ON true GROUP BY reusing HAVING NOT reusing AND count(name) NOT BETWEEN 1 AND {{ nbsql.limits().features }}
     UNION ALL
-    SELECT 8, 'Column "' || name || '" is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name it in exclude.', '', ''
+    SELECT 8, 'Column "' || name || '" ' || CASE WHEN NOT coalesce(is_embedded, false) THEN 'is ' || declared || ' and cannot be ' || coalesce(kind, 'a feature') || '. Cast it, or name'
+        WHEN dimensions > 0 THEN 'has lists of ' || {{ nbsql.as_text('dimensions') }} || ' numbers, and an embedding may have at most {{ nbsql.limits().dimensions }}. Shorten them, or name'
+        ELSE 'is an embedding, but has no list to learn from. Name' END || ' it in exclude.', '', ''
     FROM nbsql_chosen
-    WHERE NOT coalesce(CASE WHEN reads = 'tokens' THEN family IN ('text', 'clock', 'list', 'embedding', 'map')
-        ELSE is_embedded OR family IN ('text', 'boolean', 'number', 'time', 'clock') END, false)
-    UNION ALL
-    SELECT 8, 'Column "' || name || '" ' || coalesce('has lists of ' || {{ nbsql.as_text('nullif(dimensions, 0)') }} || ' numbers, and an embedding may have at most {{ nbsql.limits().dimensions }}. Shorten them, or name',
-        'is an embedding, but has no list to learn from. Name') || ' it in exclude.', '', ''
-    FROM nbsql_chosen
-    WHERE is_embedded AND coalesce(dimensions, 0) NOT BETWEEN 1 AND {{ nbsql.limits().dimensions }}
+    WHERE NOT coalesce(CASE WHEN is_embedded THEN dimensions BETWEEN 1 AND {{ nbsql.limits().dimensions }}
+        WHEN reads = 'tokens' THEN family IN ('text', 'clock', 'list', 'embedding', 'map')
+        ELSE family IN ('text', 'boolean', 'number', 'time', 'clock') END, false)
     {%- if embedded %}
     UNION ALL
     SELECT 8, 'Column "' || feature || '" has the name of a dimension of an embedding. Rename it.', '', ''
@@ -263,7 +269,7 @@ nbsql_columns AS (
 nbsql_base AS ({{ nbsql.stored_settings(base) if base else nbsql.no_settings() }}),
 {% if tuning %}nbsql_mistyped_columns AS ({{ 'SELECT * FROM ' ~ nbsql.settings_table(mistyped_columns) if mistyped_columns else nbsql.no_settings() }}),
 {% endif -%}
-{{ nbsql.settle(options | list + ['label'], tuning, dimensions | length > 0, source.fields | length > 0) }}
+{{ nbsql.settle(options | list + ['label'], tuning, dimensions | length > 0, source.fields | length > 0, base is not none) }}
 {%- set more %}SELECT 'problem', '', message, NULL FROM nbsql_problems
     {%- if options.get('token_pattern') %}
     UNION ALL {{ nbsql.ascii_warnings() }}{% endif %}{% endset -%}
