@@ -7,7 +7,7 @@
 {% set moment %}CASE WHEN {{ zone }} IS NULL THEN {{ nbsql.from_epoch(x) }} WHEN {{ zone }} <> 'written' THEN {{ nbsql.local(nbsql.from_epoch(x), "nullif(" ~ zone ~ ", 'written')") }}
     {%- if t %} WHEN {{ type }} = 'instant' THEN {{ nbsql.from_epoch(nbsql.as_real(nbsql.fail(nbsql.literal(nbsql.lost_offsets('A column'))))) }}
             WHEN {{ type }} = 'text' THEN CAST({{ nbsql.without_offset(nbsql.stated(t)) }} AS TIMESTAMP){% endif %} ELSE {{ nbsql.from_epoch(x) }} END{% endset -%}
-CAST(date_part(replace({{ part }}, 'weekday', 'isodow'), {{ moment }}) AS VARCHAR)
+CAST(CAST(date_part(replace({{ part }}, 'weekday', 'isodow'), {{ moment }}) AS INT) AS VARCHAR)
 {%- endmacro %}
 
 {# A column's time on the clocks of `zone`, which is none for UTC, or `written` for each row's own. #}

@@ -2,6 +2,7 @@
    settings. Under the SQL condition `finds_edges`, it first cuts their bins. It also reads nbsql_columns, and
    nbsql_label_sample, whose first column has the label's type. #}
 {% macro runtime_count(defined, rows, finds_edges=false) -%}
+{% set cells = nbsql.optional('decay', 'nbsql_decayed_cells', 'nbsql_row_cells') -%}
 {% set by, roles = 'nbsql__batch, nbsql__group, nbsql__class', nbsql.counted_roles() -%}
 WITH {{ nbsql.readings(defined) }},
 {{ nbsql.runtime_readers(defined, roles) }},
@@ -15,21 +16,21 @@ nbsql_numbers AS (
 ),
 {{ nbsql.quantile_edges('nbsql_numbers', nbsql.given_number('bins')) }},
 {%- endif %}
-{{ nbsql.runtime_cells(nbsql.runtime_edges() ~ (' UNION ALL SELECT feature, edge FROM nbsql_edges' if finds_edges else ''), labelled=true) }},
+{{ nbsql.runtime_cells(nbsql.runtime_edges() ~ (nbsql.optional('kinds', ' UNION ALL SELECT feature, edge FROM nbsql_edges') if finds_edges else ''), labelled=true) }},
 {{ nbsql.runtime_decay(by) }},
 nbsql_complete AS MATERIALIZED (
     FROM nbsql_settings WHERE part NOT IN ('format', 'newest')
-    UNION ALL SELECT 'newest', '', '', newest FROM nbsql_newest WHERE newest IS NOT NULL
+    {{ nbsql.optional('decay', "UNION ALL SELECT 'newest', '', '', newest FROM nbsql_newest WHERE newest IS NOT NULL") }}
     UNION ALL {{ nbsql.next_format('nbsql_settings') }}
     {%- if finds_edges %}
-    UNION ALL SELECT 'edge', feature, '', edge FROM nbsql_edges
+    {{ nbsql.optional('kinds', "UNION ALL SELECT 'edge', feature, '', edge FROM nbsql_edges") }}
     {%- endif %}
 ),
-{{ nbsql.runtime_document_tokens(nbsql.counted_documents('nbsql_decayed_cells', by), by ~ ', nbsql__weight') }},
-{{ nbsql.tallies('nbsql_decayed_cells', 'nbsql_tokens', by) }},
+{{ nbsql.runtime_document_tokens(nbsql.counted_documents(cells, by), by ~ ', nbsql__weight') }},
+{{ nbsql.tallies(cells, 'nbsql_tokens', by) }},
 nbsql_relabelled AS (
     SELECT *, {{ nbsql.runtime_label('nbsql__class', 'sample') }} AS nbsql__label
-    FROM (FROM nbsql_tallies UNION ALL FROM nbsql_times)
+    FROM (FROM nbsql_tallies {{ nbsql.optional('decay', 'UNION ALL FROM nbsql_times') }})
     CROSS JOIN (SELECT first(#1) AS sample FROM (FROM nbsql_label_sample LIMIT 0))
     WHERE nbsql__class IS NOT NULL AND value IS NOT NULL
 ),
@@ -165,16 +166,16 @@ nbsql_tallies AS MATERIALIZED (
     FROM (
         SELECT {{ by }}, part, feature, n, mean, m2
         FROM ({{ nbsql.pooled('nbsql_pair_moments', by ~ ', part, feature') }})
-        UNION ALL
-        {{ nbsql.weighted_moments('nbsql_weighted_numbers', by ~ ', part, feature', 'nbsql__weight') }}
+        {{ nbsql.optional('weights', 'UNION ALL ' ~ nbsql.weighted_moments('nbsql_weighted_numbers', by ~ ', part, feature', 'nbsql__weight')) }}
     )
 )
 {%- endmacro %}
 
 {# nbsql.runtime_documents for counting. As in nbsql.count_tokens, where no token spans a space, the chunks between
-   spaces stand for the documents, so that each distinct one is tokenised once. #}
+   spaces stand for the documents, so that each distinct one is tokenised once. Only `kinds` makes tokens of a text. #}
 {% macro counted_documents(cells, by) -%}
 {% set is_simple = "type NOT IN ('list', 'map') AND token_pattern IS NULL AND counted_as = 'count' AND ngrams = 1 AND reading IS NULL" -%}
+{% set chunks -%}
 WITH nbsql_split AS (
     SELECT *, {{ nbsql.split('text', ' ') }} AS chunks
     FROM ({{ nbsql.runtime_documents(cells, by ~ ', nbsql__weight', is_simple) }})
@@ -188,5 +189,7 @@ SELECT {{ by }}, nbsql__weight, {{ nbsql.token_settings() }}, NULL AS list, NULL
 FROM nbsql_chunks
 JOIN nbsql_plan USING (i)
 UNION ALL
+{% endset -%}
+{{ nbsql.optional('kinds', chunks) }}
 {{ nbsql.runtime_documents(cells, by ~ ', nbsql__weight', 'NOT (' ~ is_simple ~ ')') }}
 {%- endmacro %}

@@ -14,8 +14,13 @@
 {%- if steady %}
 {{ nbsql.narrowing(model, rows) }},
 {%- endif %}
-{#- These steps are nested, since DuckDB loses track of sizes below a long chain of CTEs. #}
-nbsql_scorecard AS MATERIALIZED (WITH {{ nbsql.chained(nbsql.point_steps(model, wanted=steady and nbsql.is_shown())) }} FROM nbsql_scorecard),
+{#- These steps are nested, since DuckDB loses track of sizes below a long chain of CTEs. It takes their result to be a few rows. #}
+nbsql_scorecard AS MATERIALIZED (
+    WITH {{ nbsql.chained(nbsql.point_steps(model, folded=false, name='nbsql_unfolded', wanted=steady and nbsql.is_shown())) }},
+    nbsql_views AS MATERIALIZED ({{ nbsql.seemingly_large('FROM nbsql_unfolded') }}),
+    {{ nbsql.fold('nbsql_views', 'nbsql_folded') }}
+    {{ nbsql.seemingly_large('FROM nbsql_folded') }}
+),
 {{ nbsql.packed('nbsql_scorecard') }},
 {{ nbsql.runtime_cells(nbsql.runtime_edges(folded=true), labelled) }},
 {{ nbsql.row_tokens('nbsql_row_cells') }},
@@ -49,19 +54,21 @@ nbsql_gathered AS (
 {# A few rows show few of a large model's tokens, and the others need no points. nbsql_narrowed lists the features whose other tokens
    are left out, and nbsql_shown_tokens has those that `rows` show. Both are empty unless that is quicker. #}
 {% macro narrowing(model, rows) -%}
-{% set few_rows, many_counts = 1000, 20000 -%}
+{% set limits = nbsql.narrowing_limits() -%}
 nbsql_narrowed AS MATERIALIZED (
     SELECT feature, lookup
     FROM nbsql_readings
     WHERE reads = 'tokens' AND NOT absences AND (FROM nbsql_steadiness)
-        AND (SELECT count(*) FROM {{ model }}) > {{ many_counts }}
-        AND (SELECT count(*) FROM (FROM {{ rows }} LIMIT {{ few_rows + 1 }})) <= {{ few_rows }}
+        AND (SELECT count(*) FROM {{ model }}) > {{ limits.counts }}
+        AND (SELECT count(*) FROM (FROM {{ rows }} LIMIT {{ limits.rows + 1 }})) <= {{ limits.rows }}
 ),
 nbsql_shown_tokens AS MATERIALIZED (
-    WITH {{ nbsql.row_tokens('(FROM nbsql_row_lists LIMIT ' ~ few_rows ~ ')', 'feature IN (SELECT lookup FROM nbsql_narrowed)') }}
+    WITH {{ nbsql.row_tokens('(FROM nbsql_row_lists LIMIT ' ~ limits.rows ~ ')', 'feature IN (SELECT lookup FROM nbsql_narrowed)') }}
     SELECT unnest(flatten(nbsql__docs)) FROM nbsql_row_tokens
 )
 {%- endmacro %}
+
+{% macro narrowing_limits() %}{{ return({'rows': 1000, 'counts': 20000}) }}{% endmacro %}
 
 {% macro is_shown() -%}
 m.feature NOT IN (SELECT feature FROM nbsql_narrowed) OR m.value = {{ nbsql.other_key() }} OR m.value IN (FROM nbsql_shown_tokens)
@@ -237,7 +244,9 @@ nbsql_row_slots AS NOT MATERIALIZED (
 {%- endmacro %}
 
 {# For nbsql.decision. nbsql__costs lists the stated costs of predicting each class. #}
-{% macro gathered_costs(layout) -%}
+{% macro gathered_costs(layout) %}{{ nbsql.optional('costs', nbsql.stated_costs(layout), 'SELECT *, CAST(NULL AS DOUBLE[]) AS nbsql__extra FROM nbsql_totalled') }}{% endmacro %}
+
+{% macro stated_costs(layout) -%}
 {% set predicted = nbsql.class_at(layout, 'nbsql__c') -%}
 {% set odds = 'nbsql__odds[CASE WHEN nbsql__ks IS NULL THEN nbsql__r.actual ELSE list_position(nbsql__ks, nbsql__r.actual) END]' -%}
 SELECT *, CASE WHEN nbsql__costs IS NOT NULL THEN list_transform(nbsql__odds, lambda nbsql__x, nbsql__c: coalesce(list_sum(

@@ -72,8 +72,7 @@ SELECT 3, CASE
 END AS fault, '', ''
 FROM nbsql_columns
 QUALIFY fault IS NOT NULL
-UNION ALL
-SELECT place, message, '', '' FROM ({{ nbsql.text_file_faults(model, labelled) }})
+{{ nbsql.optional('text_file', "UNION ALL SELECT place, message, '', '' FROM (" ~ nbsql.text_file_faults(model, labelled) ~ ')') }}
 {%- endmacro %}
 
 {# nbsql_plan has a row for the class, and for each feature that is `wanted`. Beside the columns of nbsql_readings, it

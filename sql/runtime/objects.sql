@@ -95,6 +95,12 @@ FROM (SELECT to_json({'nbsql__cell': nbsql_row}) AS nbsql__json FROM nbsql_sourc
         ELSE NOT {{ nbsql.named_in('exclude', 'c.name') }} AND NOT regexp_matches(declared, '^MAP[(].*, ' || ltrim({{ nbsql.type_pattern(['integer', 'number']) }}, '^') || '[^\]]*$')
     END AND ({{ nbsql.is_runtime_object('c') }} OR family = 'object' AND EXISTS (FROM nbsql_file_verdicts))
 {% endset -%}
+{% set learnt_fields -%}
+UNION ALL
+SELECT name, caseless, declared, family, false, is_field, NULL
+FROM (WITH nbsql_settings AS (FROM nbsql_base), nbsql_columns AS (FROM nbsql_own_columns) FROM ({{ nbsql.columns_with_learnt_fields() }}))
+WHERE name NOT IN (SELECT name FROM nbsql_own_columns)
+{%- endset -%}
 {% set none_found = "SELECT '' AS holder, '' AS name, '' AS family, 0 AS dimensions WHERE false" -%}
 WITH nbsql_own_columns AS MATERIALIZED ({{ columns }}),
 nbsql_objects_found AS MATERIALIZED ({{ nbsql.few(holders) }}),
@@ -126,9 +132,6 @@ SELECT
     name NOT IN (SELECT name FROM nbsql_own_columns WHERE NOT is_field),
     dimensions
 FROM nbsql_object_fields AS f
-UNION ALL
 {#- A model that is given as settings brings its own fields. #}
-SELECT name, caseless, declared, family, false, is_field, NULL
-FROM (WITH nbsql_settings AS (FROM nbsql_base), nbsql_columns AS (FROM nbsql_own_columns) FROM ({{ nbsql.columns_with_learnt_fields() }}))
-WHERE name NOT IN (SELECT name FROM nbsql_own_columns)
+{{ nbsql.optional('settings', learnt_fields) }}
 {%- endmacro %}

@@ -13,14 +13,17 @@
    band must be. Tuning makes alpha worth one row. #}
 {% macro pooled_model(model) -%}
 {% set limits = nbsql.band_limits() -%}
+{% set bands = 'SELECT * FROM ' ~ nbsql.listed_bands() ~ ' AS nbsql_listed' -%}
+nbsql_listed_bands AS ({{ nbsql.few(bands) if nbsql.vectorised() else bands }}),
+nbsql_pooled_features AS (SELECT DISTINCT feature FROM nbsql_listed_bands),
 nbsql_pooled_model AS {{ nbsql.stored(false) }}(
     SELECT
         m.part, m.group_key, m.feature, m.class_label, m.n,
         CASE WHEN f.feature IS NOT NULL AND b.value IS NULL THEN {{ nbsql.other_key() }} ELSE m.value END AS value,
         CASE WHEN f.feature IS NOT NULL AND b.value IS NULL THEN m.value END AS pooled_value
     FROM {{ model }} AS m
-    LEFT JOIN (SELECT DISTINCT feature FROM nbsql_settings WHERE part = 'band') AS f ON f.feature = m.feature
-    LEFT JOIN {{ nbsql.listed_bands() }} AS b ON b.feature = m.feature AND b.value = m.value
+    LEFT JOIN nbsql_pooled_features AS f ON f.feature = m.feature
+    LEFT JOIN nbsql_listed_bands AS b ON b.feature = m.feature AND b.value = m.value
     WHERE m.part IN ('count', 'rows')
 ),
 nbsql_pools AS (

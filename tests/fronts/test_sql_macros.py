@@ -30,7 +30,13 @@ import nbsql
 from nbsql.render import literal, macros
 from nbsql.render.deferred import script
 
-SPARSE = f"> {macros().dense_cells()} AND {macros().sparseness()} * fewest < width AS has_sparse_entries", "> 0 AS has_sparse_entries"
+
+def sparse(name, **arguments):
+    """A macro's query, in which an entry is dense only if every class has met it."""
+    share = macros().sparseness()
+    query = altered(name, f"> {macros().dense_cells()} AND {share} * fewest", "> 0 AND fewest", **arguments)
+    assert f"OR {share} * met" in query
+    return query.replace(f"OR {share} * met", "OR met")
 
 
 def macro(con, name, *args, **options):
@@ -107,8 +113,42 @@ def test_listings_equal_pythons(duck):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["tuned", "folded", "grouped", "unsmoothed", "bernoulli"])
 def test_a_model_too_large_to_hold_densely_scores_the_same(duck, name):
-    query = altered("predict_proba", *SPARSE, model=stored(duck, name)[1], source=SCORING, keep="id")
+    query = sparse("predict_proba", model=stored(duck, name)[1], source=SCORING, keep="id")
     assert_probabilities(BY_NAME[name], dicts(duck.execute(query)))
+
+
+@pytest.fixture
+def wordy(duck):
+    """A model of enough tokens that a few rows are scored from their own."""
+    duck.execute("""CREATE OR REPLACE TABLE wordy AS
+        SELECT i AS id, i % 20 AS y, i % 3 AS shop, 'c' || hash(i) % 9 AS colour, ['t' || hash(i, 1) % 50] AS tags,
+            array_to_string(['w' || hash(i, j) % (9 + j ** 4)::INT FOR j IN range(12)], ' ') AS note
+        FROM range(1200) t(i)""")
+    kinds = {"note": "multinomial", "tags": "bernoulli"}
+    model = nbsql.train("wordy", "y", exclude="id", kinds=kinds, ngrams=2, by="shop", con=duck)
+    model = model.override(
+        model.scorecard().filter("band = 'w3' AND class_label = 1").select("* REPLACE (2 AS points)")
+    )
+    model.save("wordy_model")
+    assert duck.table("wordy_model").shape[0] > macros().narrowing_limits()["counts"]
+    return model
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", [0, 1, 1000, 1001])
+def test_a_few_rows_are_scored_from_their_own_tokens(duck, wordy, rows):
+    duck.execute(f"CREATE OR REPLACE TABLE few AS FROM wordy ORDER BY id LIMIT {rows}")
+    expected = [pytest.approx(row, abs=1e-9) for row in dicts(wordy.predict("few", keep="id"))]
+    assert macro(duck, "predict", "wordy_model", "few", keep="id") == expected
+
+
+@pytest.mark.slow
+def test_a_source_that_draws_other_rows_each_time_has_all_the_tokens(duck, wordy):
+    duck.execute("CREATE OR REPLACE VIEW drawn AS FROM wordy ORDER BY random() LIMIT 50")
+    expected = {row["id"]: row for row in dicts(wordy.predict("wordy", keep="id"))}
+    for ordered in (True, False):
+        found = macro(duck, "predict", "wordy_model", "drawn", keep="id", ordered=ordered)
+        assert_same(found, [expected[row["id"]] for row in found])
 
 
 @pytest.mark.slow
@@ -122,7 +162,7 @@ def test_many_classes_and_values_that_share_a_bucket(duck):
         "CREATE OR REPLACE TABLE probe AS SELECT * REPLACE (if(id % 2 = 0, sharp + 500, NULL) AS sharp) FROM crowded"
     )
     given = {"model": "crowded_model", "source": "probe", "keep": "id"}
-    for query in (call("predict", *list(given.values())[:2], keep="id"), altered("predict", *SPARSE, **given)):
+    for query in (call("predict", *list(given.values())[:2], keep="id"), sparse("predict", **given)):
         assert_same(dicts(duck.execute(query)), dicts(model.predict("probe", keep="id")))
 
 
@@ -367,6 +407,8 @@ def test_scoring_streams_its_source(verb, options, duck, tmp_path):
     [plan] = json.loads(duck.execute(f"EXPLAIN (FORMAT json) {query}").fetchall()[0][1])
 
     def held(node, is_held=False):
+        if "LIMIT" in node["name"]:
+            return []
         is_join = "JOIN" in node["name"] or "CROSS" in node["name"]
         found = [each for i, child in enumerate(node["children"]) for each in held(child, is_held or (is_join and i))]
         return [bool(is_held)] if "PARQUET" in node["name"] else found

@@ -33,15 +33,18 @@ WHERE CASE WHEN sound THEN m.part IS NOT NULL ELSE false END
 {# nbsql_choices and nbsql_costs, from the options of `verb`, and nbsql_model with any new priors. The model comes from the query
    `stored`, or else from nbsql_model_table. #}
 {% macro runtime_model(verb, stored=none) -%}
-nbsql_stored AS MATERIALIZED ({{ stored or nbsql.runtime_checked('nbsql_model_table') }}),
+{% set chosen -%}
 nbsql_choices AS MATERIALIZED (WITH {{ nbsql.choices('nbsql_stored', verb) }}),
-{{ nbsql.costs('nbsql_choices') }},
 {{ nbsql.raising('nbsql_allowed', "SELECT value AS message FROM nbsql_choices WHERE part = 'problem'") }},
 nbsql_model AS MATERIALIZED (
     SELECT m.*
     FROM nbsql_allowed
     LEFT JOIN ({{ nbsql.with_priors('nbsql_stored', 'nbsql_choices') }}) AS m ON sound
 )
+{%- endset -%}
+{{ nbsql.optional('choices', 'nbsql_stored', 'nbsql_model') }} AS MATERIALIZED ({{ stored or nbsql.runtime_checked('nbsql_model_table') }}),
+{{ nbsql.optional('choices', chosen, 'nbsql_choices AS (' ~ nbsql.no_settings() ~ ')') }},
+{{ nbsql.costs('nbsql_choices') }}
 {%- endmacro %}
 
 {% macro chosen_class(option) %}(SELECT CAST(n AS INT) FROM nbsql_choices WHERE part = '{{ option }}'){% endmacro %}

@@ -18,6 +18,6 @@
 {%- set a = {} %}
 {%- for name in nbsql.required(verb) + options %}{% do a.update({name: nbsql.identifier(name)}) %}{% endfor %}
 CREATE OR REPLACE MACRO nb_{{ verb }}({{ nbsql.required(verb) | join(', ') }}{% for name in options %}, "{{ name }}" := {{ defaults.get(name, 'NULL') }}{% endfor %}) AS TABLE
-{{ nbsql.nb_compile(a, compiled) if verb == 'compile' else nbsql['nb_' ~ verb](a) }};
+{{ nbsql.nb_compile(a, compiled) if verb == 'compile' else nbsql.as_needed(nbsql['nb_' ~ verb](a), nbsql.needs(verb, a)) }};
 {% endfor %}
 {%- endmacro %}

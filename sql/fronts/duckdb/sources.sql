@@ -5,6 +5,7 @@
 {% macro runtime_is_parquet(name) %}{{ nbsql.has_ending(name, 'parquet|parq|pq') }}{% endmacro %}
 {% macro is_csv(name) %}{{ nbsql.has_ending(name, '[ct]sv([.](gz|zst))?') }}{% endmacro %}
 {% macro is_json(name) %}{{ nbsql.has_ending(name, '(json|jsonl|ndjson)([.](gz|zst))?') }}{% endmacro %}
+{% macro is_text_file(name) %}{{ nbsql.is_csv(name) }} OR {{ nbsql.is_json(name) }}{% endmacro %}
 
 {# Impala and old Hive do not mark Parquet's text as UTF-8, so DuckDB gives it as bytes. A macro cannot look at them while it is
    planned, and binary_as_string would fail on a picture that is only passed through. So they are decoded where they are used. #}
@@ -39,7 +40,7 @@ END
 {# The same for a user's rows. As in Python, the text of a text file is trimmed, and a line of bare separators is no row. #}
 {% macro runtime_rows_scan(source) -%}
 {% set trimmed = "(SELECT CASE WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN cast_to_type(" ~ nbsql.tidied('CAST(COLUMNS(*) AS VARCHAR)', {}) ~ ', COLUMNS(*)) ELSE COLUMNS(*) END FROM ' -%}
-CASE WHEN {{ nbsql.is_csv(source) }} OR {{ nbsql.is_json(source) }} THEN {{ nbsql.literal(trimmed) }} ELSE '' END
+CASE WHEN {{ nbsql.is_text_file(source) }} THEN {{ nbsql.literal(trimmed) }} ELSE '' END
     || {{ nbsql.runtime_scan(source) }}
     || CASE
         WHEN {{ nbsql.is_csv(source) }} THEN ' WHERE list_bool_or(list_value(UNPACK(COLUMNS(*) = COLUMNS(*)))) OR len(list_value(UNPACK(typeof(COLUMNS(*))))) = 1)'

@@ -25,7 +25,7 @@ nbsql_file_cells AS NOT MATERIALIZED (
     END)
 ),
 nbsql_file_verdicts AS (
-    FROM query(CASE WHEN {{ nbsql.is_csv(source) }} OR {{ nbsql.is_json(source) }} THEN {{ nbsql.literal(nbsql.file_verdicts()) }} ELSE {{ nbsql.literal(empty.verdicts) }} END)
+    FROM query(CASE WHEN {{ nbsql.is_text_file(source) }} THEN {{ nbsql.literal(nbsql.file_verdicts()) }} ELSE {{ nbsql.literal(empty.verdicts) }} END)
 )
 {%- endmacro %}
 

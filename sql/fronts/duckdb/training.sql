@@ -42,10 +42,12 @@ nbsql_base AS MATERIALIZED (
 {% macro runtime_settled(verb) -%}
 {% set meant_as_text = nbsql.reusing() ~ ' OR ' ~ nbsql.has_kind('c.name')
     ~ " OR unit IS NOT NULL AND t.feature NOT IN (SELECT feature FROM nbsql_settled WHERE part = 'kind')" -%}
-{% set first_fault %}
-    SELECT 1 AS place, message FROM ({{ nbsql.misread_layout("SELECT value FROM nbsql_given WHERE name = 'label'") }})
-    UNION ALL SELECT 2, message FROM nbsql_problems
+{% set file_faults %}
+    UNION ALL SELECT 1, message FROM ({{ nbsql.misread_layout("SELECT value FROM nbsql_given WHERE name = 'label'") }})
     UNION ALL SELECT 3, message FROM ({{ nbsql.misread_columns('nbsql_settled', meant_as_text, 'NOT ' ~ nbsql.reusing()) }})
+{% endset -%}
+{% set first_fault %}
+    SELECT 2 AS place, message FROM nbsql_problems{{ nbsql.optional('text_file', file_faults) }}
     ORDER BY place, message
     LIMIT 1
 {% endset -%}
@@ -54,7 +56,7 @@ nbsql_base AS MATERIALIZED (
 {{ nbsql.runtime_mistyped_columns() }},
 {%- endif %}
 nbsql_defined AS MATERIALIZED (
-    WITH nbsql_columns AS ({{ nbsql.columns_to_train_on(nbsql.named_columns()) }}),
+    WITH nbsql_columns AS ({{ nbsql.columns_to_train_on(nbsql.optional('text_file', nbsql.named_columns(), 'FROM nbsql_columns')) }}),
     {{ nbsql.settle(nbsql.verbs()[verb] + ['label'], verb == 'tune') }},
     {{ nbsql.raising('nbsql_valid', first_fault) }}
     SELECT s.*
