@@ -127,7 +127,7 @@ class _Deferring(NodeTransformer):
                     nodes.CallBlock(_call("when", node.test, nodes.Const(t)), [], [], own) for t, own in sides if own
                 ]
                 # What a call block sets is lost when it ends.
-                sets = node.find((nodes.Assign, nodes.AssignBlock))
+                sets = node.find(nodes.Assign) or node.find(nodes.AssignBlock)
                 return nodes.If(_call("is_hole", node.test), later, [], [node]) if sets else later
             case nodes.CondExpr():
                 return _call("pick", node.test, _if(node.test, True, node.expr1), _if(node.test, False, node.expr2))
