@@ -42,6 +42,14 @@ nbsql_columns AS MATERIALIZED (
         *,
         {{ nbsql.caseless('name') }} AS caseless,
         CASE
+            WHEN place IS NULL THEN 'object'
+            WHEN type = 'clock' THEN type
+            WHEN type = 'list' AND regexp_matches(declared, {{ nbsql.type_pattern(['number']) }}) THEN 'embedding'
+            {%- for type, family in nbsql.families().items() %} WHEN type = '{{ type }}' THEN '{{ family }}'{% endfor %}
+        END AS family,
+        false AS category
+    FROM (
+        SELECT *, CASE
             WHEN regexp_matches(declared, '^(STRUCT|MAP).*\]$|\]\[.*\]$') THEN 'unusable'
             WHEN ends_with(declared, ']') THEN 'list'
             WHEN declared = 'BLOB' THEN 'text'
@@ -50,15 +58,9 @@ nbsql_columns AS MATERIALIZED (
             WHEN regexp_matches(declared, {{ nbsql.type_pattern([type]) }}) THEN '{{ type }}'
             {%- endfor %}
             ELSE 'other'
-        END AS type,
-        CASE
-            WHEN place IS NULL THEN 'object'
-            WHEN type = 'clock' THEN type
-            WHEN type = 'list' AND regexp_matches(declared, {{ nbsql.type_pattern(['number']) }}) THEN 'embedding'
-            {%- for type, family in nbsql.families().items() %} WHEN type = '{{ type }}' THEN '{{ family }}'{% endfor %}
-        END AS family,
-        false AS category
-    FROM ({{ nbsql.declarations_with_fields(rows) }})
+        END AS type
+        FROM ({{ nbsql.declarations_with_fields(rows) }})
+    )
 )
 {%- endmacro %}
 
