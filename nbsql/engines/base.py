@@ -104,6 +104,10 @@ class Runner(ABC):
     @abstractmethod
     def table(self, sql: str, objects: Objects) -> Table: ...
 
+    def planned_once(self, sql: str) -> str:
+        """A query whose result is small, in the form that is quickest for `rows` or `table` to run."""
+        return sql
+
     @abstractmethod
     def tables_read(self, sql: str, objects: Objects) -> frozenset[str]:
         """The places of the tables behind something that can follow FROM, looking through views."""

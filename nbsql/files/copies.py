@@ -90,11 +90,13 @@ def decoded(copies: Copies, file: File, encoding: str | None, keeps_bom: bool) -
 
 
 def _detected(file: File, blocks: Iterable[bytes]) -> str:
-    import chardet
-
     # Digits and repeats would drown the few words that tell one code page from another.
     cells = re.split(rb'[,;\t\r\n". 0-9]', b"".join(islice((block for block in blocks if not block.isascii()), 100)))
     sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    if not sample:
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(sample, include_encodings=UNICODE + WINDOWS, compat_names=False)["encoding"] or "utf-8"
     if found in WINDOWS:
         warn(f"{file.name} is not UTF-8, so it is read as {found}. If letters look wrong, pass encoding= (--encoding).")

@@ -19,6 +19,7 @@ from nbsql.render import macros
 
 DELIMITERS = "\t;|,"  # on a tie the comma loses, since it also appears inside numbers
 NO_DELIMITER = "\x1f"
+_NUMBER = re.compile(r"[-+]?[$£€]?([0-9]*[.,])*[0-9]+([eE][-+]?[0-9]+| €)?")
 Rows = dict[int, list[str]]  # the rows that are not blank, by the number of rows above them
 csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
 
@@ -194,4 +195,4 @@ def _are_numbered(names: list[str]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[$£€]?([0-9]*[.,])*[0-9]+([eE][-+]?[0-9]+| €)?", cell))
+    return bool(_NUMBER.fullmatch(cell))

@@ -13,6 +13,7 @@ from nbsql.steps.options import named
 from nbsql.steps.supply import over
 from nbsql.steps.verbs import Classifier
 
+_FEW_ROWS = 10_000
 _MANY_ROWS = 1_000_000
 _MOST_SCANS = 64
 _MOST_CELLS = 2000  # combinations of values in a bundle
@@ -64,7 +65,9 @@ class Counting:
     def run(self, batch: str | None = None) -> Table:
         features = self.outline.features
         try:
-            return self.engine.table(self.sql(batch), self.source.objects)
+            sql = self.sql(batch)
+            is_small = 0 < self.rows <= _FEW_ROWS
+            return self.engine.table(self.engine.planned_once(sql) if is_small else sql, self.source.objects)
         except OutOfMemory as error:
             if len(features) <= _WIDE or any(feature.members for feature in features):
                 raise

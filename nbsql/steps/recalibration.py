@@ -21,7 +21,5 @@ def recalibrated(model: Classifier, rows: object, options: Mapping[str, Any]) ->
     if engine is not engine.local:  # only DuckDB can run the recursion, so the scores come to it
         scores, objects = over(duck, "FROM nbsql_fetched", nbsql_fetched=engine.table(scores, objects))
     state = engine.local.rows(sql.fitted_calibration(scores, sql.class_numbers(counts.outline)), objects)
-    uncalibrated = model.counts.derive(sql.uncalibrated("nbsql_model"))
-    query = sql.recalibrated("nbsql_uncalibrated", sql.calibration_table(state), counts.batch)
-    table = counts.derive(query, nbsql_uncalibrated=uncalibrated)
-    return Counts(table, duck), engine.places(source)
+    query = sql.recalibrated(f"({sql.uncalibrated('nbsql_model')})", sql.calibration_table(state), counts.batch)
+    return Counts(model.counts.derive(query), duck), engine.places(source)

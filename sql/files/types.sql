@@ -54,7 +54,8 @@ nbsql_tallies AS (
     SELECT w.*, bool_or(untidy) IS TRUE AS untidy, coalesce(list(DISTINCT shape) FILTER (sort <> 'absent'), []) AS shapes, coalesce(list(DISTINCT sort) FILTER (sort IS NOT NULL), []) AS sorts,
         {%- for name, test in {'cells': 'sort IS NOT NULL', 'present': "sort NOT IN ('absent', 'infinite')", 'numbers': 'numeric', 'times': "sort = 'time' OR fits", 'clocks': "sort = 'clock'", 'markers': "shape = 'marker'",
             'words': "sort = 'word'", 'worded': "sort = 'word' OR shape = 'measure' OR is_code AND unit <> ''", 'others': "NOT numeric AND shape <> 'not available'"}.items() %}
-        coalesce(sum(n) FILTER ({{ test }}), 0) AS {{ name }}, coalesce(sum(different) FILTER ({{ test }}), 0) AS different_{{ name }},
+        coalesce(sum(n) FILTER ({{ test }}), 0) AS {{ name }},
+        {%- if name in ['cells', 'numbers', 'words', 'others'] %} coalesce(sum(different) FILTER ({{ test }}), 0) AS different_{{ name }},{% endif %}
         {%- endfor %}
         'comma' IN list(shape) AND bool_and(fits_code_list) FILTER (sort <> 'absent') AS may_list_codes, bool_and(is_truth) IS TRUE AS is_truth,
         bool_and(fits) FILTER (sort <> 'absent') IS TRUE AS all_fit, first(example ORDER BY n DESC, example) FILTER (sort <> 'absent') AS example, first(example ORDER BY shape, example) FILTER (sort = 'absent') AS marker,

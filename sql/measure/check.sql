@@ -180,13 +180,15 @@ nbsql_overlaps AS (
 {% endfor -%}
 {% set segment = options.get('segment') is not none and nbsql.cell(nbsql.column(job.source, options.segment, 'named as segment')) -%}
 {% set group = nbsql.segment_group(segment) if segment else nbsql.as_text("''") -%}
+{#- Where each feature is named after its column, the rows for features are those for columns. -#}
+{% set per_column = options.get('per') == 'column' and lists.feature != lists.column_name -%}
 {#- The model's own groups are pooled, but their columns must be there. -#}
 {% do nbsql.group_key(job.source, job.outline) -%}
 WITH {{ job.tables }}{{ nbsql.observations({'source': job.source, 'outline': job.outline, 'ordered': false, 'group': group}, features, apart=true) }},
 nbsql_checked AS (
     {{ nbsql.stack('one', lists, '(SELECT 1 AS one) AS nbsql_one') }}
 ),
-{{ nbsql.check_select(segment and nbsql.segments(segment, job.source.sql), options.get('per') == 'column', drift, test, job.outline.dimensions) }}
+{{ nbsql.check_select(segment and nbsql.segments(segment, job.source.sql), per_column, drift, test, job.outline.dimensions) }}
 {%- endmacro %}
 
 {# The nbsql__group of a row whose segment is `cell`, which is never ''. #}

@@ -44,6 +44,18 @@ def test_a_locked_down_connection_does_everything(lock):
         assert views(con) == []
 
 
+def test_the_connection_keeps_its_settings(con):
+    before = con.sql("FROM duckdb_settings()").fetchall()
+    nbsql.train(ROWS, "y", con=con).predict(ROWS, priors="uniform").fetchall()
+    assert con.sql("FROM duckdb_settings()").fetchall() == before
+
+
+def test_a_source_may_be_a_pivot_that_finds_its_own_columns(con):
+    con.execute("CREATE TABLE tall AS FROM (VALUES ('a', 'f', 'x'), ('b', 'f', 'z')) AS v(y, name, cell)")
+    wide = "SELECT * FROM (PIVOT tall ON name USING first(cell))"
+    assert {row["prediction"] for row in dicts(nbsql.train(wide, "y", con=con).predict(wide))} == {"a", "b"}
+
+
 def test_a_locked_down_connection_still_writes_no_file(tmp_path):
     with duckdb.connect(config={"enable_external_access": False}) as con, pytest.raises(nbsql.NbsqlError):
         nbsql.train(ROWS, "y", con=con).save(tmp_path / "m.parquet")

@@ -30,6 +30,9 @@ T = TypeVar("T")
 
 OLD = duckdb.__version__.startswith("1.")
 _PARQUET = "SELECT * FROM read_parquet("
+_TINY = 2000  # rows, up to which optimising a query on them takes longer than it saves
+_LONG = 2000  # characters, from which a query takes longer to plan again than its result does to hold
+_NO_LONE_SELECT = re.compile(r"^EXPLAIN|\bPIVOT", re.IGNORECASE)  # a user's PIVOT may stand for several statements
 
 
 @contextmanager
@@ -108,11 +111,20 @@ class DuckDB(Runner):
         """What `take` makes of the query's relation."""
         return self._run_by(self.con, self.con.sql, sql, objects, take)
 
+    def planned_once(self, sql: str) -> str:
+        """A SELECT is planned for its relation and again to be read, but a CALL runs at once and holds its rows."""
+        if OLD or len(sql) < _LONG or _NO_LONE_SELECT.search(sql):
+            return sql
+        return f"CALL query({literal(sql)})"
+
     def figures(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         """The rows of a query on the objects alone. A relation is planned twice, so this goes through a cursor."""
         if OLD:  # which needs a relation, as in _held
             return self.rows(sql, objects)
         with self.con.cursor() as cursor:
+            if sum(map(len, objects.values())) <= _TINY:
+                with suppress(duckdb.Error):  # the configuration may be locked
+                    cursor.execute("SET SESSION enable_optimizer = false")
             return self._run_by(cursor, cursor.execute, sql, objects, duckdb.DuckDBPyConnection.fetchall)
 
     def _run_by(
@@ -167,7 +179,7 @@ class DuckDB(Runner):
             return fetched.relation(self._session.here)
 
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
-        return self._run(sql, objects, duckdb.DuckDBPyRelation.fetchall)
+        return self._run(self.planned_once(sql), objects, duckdb.DuckDBPyRelation.fetchall)
 
     def table(self, sql: str, objects: Objects) -> Table:
         if not OLD:
@@ -206,13 +218,15 @@ class DuckDB(Runner):
     def _file(self, path: str, wanted: Wanted) -> Source:
         with translating(path):
             select, as_typed, copies = files.read(self.ask_aside, path, wanted)
-            if select.startswith(_PARQUET):
-                select = files.with_unmarked_text(self.ask_aside, select, self.columns(f"({select})", {}))
+            columns = self.columns(f"({select})", {})
+            texts = files.with_unmarked_text(self.ask_aside, select, columns) if select.startswith(_PARQUET) else select
+            if texts != select:
+                select, columns = texts, self.columns(f"({texts})", {})
         if copies and self.prints:
             raise unprintable(path)
         # Parquet numbers its own rows, which keeps a scan parallel; row_number() would put it on one thread.
         sql = select.removeprefix("SELECT * FROM ") if select.startswith(_PARQUET) else f"({select})"
-        columns = [column for column in self.columns(sql, {}) if column[0] not in as_typed.values()]
+        columns = [column for column in columns if column[0] not in as_typed.values()]
         numbered = select.startswith(_PARQUET) and not _has(columns, "file_index", "file_row_number")
         row_id = self.sql.parquet_row_id() if numbered else None
         places = file_places(path)

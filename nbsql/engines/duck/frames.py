@@ -96,9 +96,11 @@ def _as_numbers(column: Any) -> Any:
     import numpy
     from pandas.api.types import infer_dtype
 
+    if isinstance(first := _first(column), str):
+        return None
     if infer_dtype(column) == "mixed-integer-float":
         return column.astype(float)
-    if not isinstance(first := _first(column), list | tuple) or any(isinstance(item, str) for item in first):
+    if not isinstance(first, list | tuple) or any(isinstance(item, str) for item in first):
         return None
     if infer_dtype(column.explode()) not in ("floating", "mixed-integer-float"):
         return None

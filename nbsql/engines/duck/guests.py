@@ -83,6 +83,9 @@ class Borrowed(_Guest):
         super().__init__(home)
         self._relation = relation
 
+    def planned_once(self, sql: str) -> str:
+        return sql  # a relation gives the rows only of a SELECT
+
     def rows(self, sql: str, objects: Objects) -> list[tuple[Any, ...]]:
         query = sql.removeprefix(self.sql.plan_of(""))
         if OLD and query != sql:  # DuckDB 1.5 drops the rows of an EXPLAIN here, but a relation can draw its own plan

@@ -13,6 +13,7 @@ from nbsql.files import Wanted
 from nbsql.render import identifier
 
 _COUNTS = (int, float, Decimal, type(None))
+_SINGLE = {str, int, float, bool, type(None)}
 
 
 def is_records(source: object) -> bool:
@@ -63,6 +64,8 @@ def _cells(cells: list[Any], fields: Collection[str] = ()) -> list[Any]:
     Dicts of numbers are maps of tokens to counts, unless fields are read. Other dicts are structs, with those fields
     and every key that any of them has. A mix of dicts, lists and other values is text.
     """
+    if set(map(type, cells)) <= _SINGLE and any(cell is not None and cell == cell for cell in cells):
+        return [cell if cell == cell else None for cell in cells]
     cells = [cell if isinstance(cell, Mapping) else list(cell) if _is_list(cell) else _cell(cell) for cell in cells]
     objects = [cell for cell in cells if isinstance(cell, Mapping)]
     lists = [cell for cell in cells if isinstance(cell, list)]
