@@ -83,7 +83,7 @@ class Outline:
     classes: Sequence[str]  # their keys, in the order of k
     words: dict[str, dict[str, str]]  # how a column spells true and false
     digests: dict[str, str]
-    size: float
+    size: float  # about how many rows its lookups have, or more
 
     @classmethod
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Outline":

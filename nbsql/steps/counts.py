@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from nbsql.engines import Table
 from nbsql.engines.duck import DuckDB
 from nbsql.errors import NbsqlError, warn
-from nbsql.render import Outline, Row, macros
+from nbsql.render import Macros, Outline, Row, macros
 from nbsql.steps.derived import Derived
 from nbsql.steps.supply import over
 
@@ -30,14 +30,24 @@ class Counts(Derived):
     def __init__(self, table: Table, duck: DuckDB, counted_as: Outline | None = None, **checks: bool) -> None:
         """`counted_as` says that nbsql has just counted the table. `checks` are the flags of nbsql.problems."""
         super().__init__(table, duck)
-        found = heeded(self.rows(macros().model_outline("nbsql_model", fresh=bool(counted_as), **checks)))
-        self.outline = counted_as.completed(found) if counted_as else Outline.of(found)
+        found = heeded(self.rows(macros().model_outline("nbsql_model", fresh=bool(counted_as), sized=False, **checks)))
+        outline = counted_as.completed(found) if counted_as else Outline.of(found)
+        self.outline = replace(outline, size=len(table.arrow))
         self._chosen = lru_cache(8)(self._choose)
 
     @cached_property
     def guarded(self) -> Outline:
         """The outline with its digests, for a query that reads the model from where it is stored."""
         return Counts(self.table, self.duck, self.outline, may_be_empty=True, digests=True).outline
+
+    def fits_wide(self, sql: Macros) -> bool:
+        """The outline's size is only a bound, which spares most models a scan to measure their lookups."""
+        return bool(sql.fits_wide(self.outline) or sql.fits_wide(self._measured))
+
+    @cached_property
+    def _measured(self) -> Outline:
+        [(size,)] = self.rows(f"SELECT {macros().lookup_size('nbsql_model')}")
+        return replace(self.outline, size=size)
 
     def labels(self, cell: str = "class_label") -> list[Any]:
         """The classes in order, or an expression of each."""

@@ -33,7 +33,7 @@ def to_sql(model: Classifier, source: str, dialect: str | None, options: Mapping
     if not isinstance(source, str) or (names_file(source) and dialect != "duckdb"):
         raise NbsqlError("to_sql takes the name of a table or view, or a SELECT.")
     sql, outline = macros(dialect), counts.outline
-    wide = sql.fits_wide(outline)
+    wide = counts.fits_wide(sql)
     if dialect in UNRUN and (not wide or any(feature.reads == "tokens" for feature in outline.features)):
         raise NbsqlError(
             f"This model cannot be translated to {dialect}: token features and very wide models need "

@@ -32,7 +32,9 @@ class Classifier:
     def apply(self, verb: str, rows: object, options: Mapping[str, Any]) -> Any:
         engine, labelled = self.engine.near(rows), reads_labels(verb)
         source = as_learnt(engine, rows, self.counts.outline, options, labelled)
-        if engine is self.counts.duck and not (labelled or self.origin or verb == "check" or "into" in options):
+        gives_scores = not (labelled or self.origin or verb == "check" or "into" in options)
+        # A model can be narrowed only to rows that have been read.
+        if engine is self.counts.duck and gives_scores and (not source.is_file or self.counts.is_narrowable):
             with suppress(NbsqlError):  # the usual way raises it again, or leaves that to whoever reads the result
                 if quick := Prepared.taking(self.counts.duck, source, self.counts.token):
                     return self._applied(verb, *quick, options)

@@ -54,7 +54,7 @@ SELECT {{ place }}, 'These models cannot be combined: one holds the number ' || 
             CROSS JOIN nbsql_stack
             WHERE exact BETWEEN 1 AND models - 1
         ) AS k ON k.part = m.part AND k.feature = m.feature
-        {#- As in nbsql.boolean_words, the test comes after the join. #}
+        {#- This names both sides, so it comes after the join. DuckDB then stops reading the model at once if k is empty. #}
         WHERE CASE k.family WHEN 'number' THEN {{ nbsql.is_long('m.value') }} END
         GROUP BY m.part, m.feature, m.value, m.group_key, m.class_label
     ) AS nbsql_long

@@ -23,18 +23,21 @@
 {{ nbsql.ctes({'nbsql_reference': nbsql.reference('nbsql_model')}) }}
 {%- endmacro %}
 
-{# The CTEs that Python fetches from, each followed by a comma. They have the scorecard only if `outline` is given. #}
-{% macro model_relations(model, outline, folded) -%}
-{{ nbsql.scorecard_steps(model, outline, folded, readings=not folded) if outline else nbsql.labels(model) }},
+{# The CTEs that Python fetches from, each followed by a comma. They have the scorecard only if `outline` is given.
+   `totalled` says that nbsql_totals is given. #}
+{% macro model_relations(model, outline, folded, totalled=false) -%}
+{{ nbsql.scorecard_steps(model, outline, folded, readings=not folded, totalled=totalled) if outline else nbsql.labels(model) }},
 {{ nbsql.ctes({'nbsql_reference': nbsql.reference(model), 'nbsql_groups': 'SELECT DISTINCT group_key FROM ' ~ model ~ " WHERE part = 'class'"}) }}
 {%- endmacro %}
 
 {# The same without the scorecard, but with nbsql_totals. #}
-{% macro large_model_relations(model, outline) -%}
-{{ nbsql.model_relations(model, none, false) }}{{ nbsql.readings(model) }},
+{% macro large_model_relations(model, outline, folded) -%}
+{% set pools = nbsql.may_have(outline, 'band') -%}
+{{ nbsql.model_relations(model, none, false) }}{{ nbsql.features(model) if folded else nbsql.readings(model) }},
 {{ nbsql.priors(model) }},
-{{ nbsql.pooled_model(model) }},
-{{ nbsql.totals('nbsql_pooled_model' if nbsql.may_have(outline, 'band') else model, outline.features | selectattr('absences') | list) }}
+{% if pools %}{{ nbsql.pooled_model(model) }},
+{% endif -%}
+{{ nbsql.totals('nbsql_pooled_model' if pools else model, outline.features | selectattr('absences') | list) }}
 {%- endmacro %}
 
 {# A large model is nearly all counts of values. Read as its small head and a constant part, a step that needs only one of them
@@ -49,7 +52,9 @@
 SELECT * FROM {{ model }} WHERE part <> 'count' OR feature NOT IN ({{ nbsql.literals(nbsql.narrowable(outline) | map(attribute='name')) }}) OR value IN (SELECT value FROM {{ shown }})
 {%- endmacro %}
 
+{# The views that share a lookup show the same tokens as its owner. #}
 {% macro shown_tokens(job) -%}
-WITH {{ nbsql.observations(job, nbsql.narrowable(job.outline), apart=true) }}
+{% set features = nbsql.narrowable(job.outline) -%}
+WITH {{ nbsql.observations(job, features | selectattr('owns_lookup') | list + features | rejectattr('scored') | list, apart=true) }}
 SELECT DISTINCT value FROM nbsql_shown_values
 {%- endmacro %}

@@ -98,7 +98,7 @@ nbsql_labels AS (
 {%- endmacro %}
 
 {# nbsql_words (part, column_name, word): how the model spells true and false in each text column that has them.
-   The test names both sides, so that it comes after the join. DuckDB then stops reading a large model at once if it has no categories. #}
+   The test names both sides, so that it comes after the join and is not made of every token of a large model. #}
 {% macro boolean_words(model) -%}
 nbsql_words AS (
     SELECT CASE WHEN lower(m.value) IN ({{ nbsql.true_words() }}) THEN 'true' ELSE 'false' END AS part, c.column_name, max(m.value) AS word

@@ -71,14 +71,16 @@ WITH {{ nbsql.ctes({'nbsql_asked': settings}) }}{{ nbsql.readings('nbsql_asked')
 (SELECT coalesce(sum(n), 0) FROM (SELECT {{ nbsql.about_distinct('value') }} AS n FROM {{ model }} WHERE part = 'count' GROUP BY group_key, feature) AS nbsql_entries)
 {%- endmacro %}
 
-{# The outline of a model table. It adds each `class` with its k, the words for `true` and `false`, the lookups' `size`,
-   and, if it is `checked`, any `problem`. The `digests` are for a query that will read the model later. `ctes` may define `model`. Of a `fresh`
+{# The outline of a model table. It adds each `class` with its k, the words for `true` and `false`, the lookups' `size` if
+   it is `sized`, and any `problem` if it is `checked`. The `digests` are for a query that will read the model later. `ctes` may define `model`. Of a `fresh`
    model, whose settings are known to the caller, it gives only those additions. #}
-{% macro model_outline(model, may_be_empty=false, fresh=false, for_settings=false, digests=false, ctes='', checked=true) -%}
+{% macro model_outline(model, may_be_empty=false, fresh=false, for_settings=false, digests=false, ctes='', checked=true, sized=true) -%}
 {% set more -%}
 SELECT 'class', '', class_key, k FROM nbsql_labels
     UNION ALL SELECT part, column_name, word, NULL FROM nbsql_words
+    {%- if sized %}
     UNION ALL SELECT 'size', '', '', {{ nbsql.lookup_size(model) }}
+    {%- endif %}
     {%- for name, entries in nbsql.shape().items() if digests %}
     UNION ALL SELECT 'digest', '{{ name }}', {{ nbsql.digest(entries) }}, NULL
     {%- endfor %}

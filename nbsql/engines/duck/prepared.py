@@ -30,18 +30,23 @@ class Prepared(DuckDB):
 
     @classmethod
     def taking(cls, home: DuckDB, source: Source, model: Hashable) -> tuple["Prepared", Source] | None:
-        """An engine for a small frame and the tables of one model, and the frame as that engine reads it."""
-        if OLD or home._registers or source.size is None or source.size > MOST_ROWS:
+        """An engine for a small frame or file and the tables of one model, and the rows as that engine reads them."""
+        # A frame has several objects if its columns of dicts are held apart.
+        is_small_frame = source.size is not None and source.size <= MOST_ROWS and len(source.objects) == 1
+        if OLD or home._registers or not (is_small_frame or source.is_file):
             return None
-        if len(source.objects) > 1:  # a frame whose columns of dicts are held apart
-            return None
-        rows, sql = source.objects[source.sql], _ROWS
-        schema = rows.schema if type(rows).__module__.startswith("pyarrow") else None
+        rows: Any = source.objects.get(source.sql)
+        schema, sql = rows.schema if type(rows).__module__.startswith("pyarrow") else None, _ROWS
         if schema is None and not isinstance(rows, nanoarrow.Array):  # which DuckDB made, and so laid out by its types
-            fetched = home._run(f"FROM {source.sql}", source.objects, Fetched.of)
+            fetched = home._run(f"FROM {source.sql} LIMIT {MOST_ROWS + 1}", source.objects, Fetched.of)
             rows, sql = fetched.arrow, f"(SELECT {fetched.typed} FROM {_ROWS})"
+        if len(rows) > MOST_ROWS:
+            return None
         layout = model, sql, tuple(source.columns.values()), schema and schema.serialize().to_pybytes()
-        return cls(home, layout), replace(source, sql=sql, objects={_ROWS: rows})
+        return cls(home, layout), replace(source, sql=sql, objects={_ROWS: rows}, row_id=None, size=len(rows))
+
+    def planned_once(self, sql: str) -> str:
+        return sql  # as all are here
 
     def _run(self, sql: str, objects: Objects, take: Callable[[Any], T]) -> T:
         statements, key = self._session.statements, (self.layout, sql)
