@@ -105,5 +105,5 @@ class Counts(Derived):
         return Counts(table, self.duck)
 
     def suspicions(self, only_spelling: bool = False, chosen: Iterable[str] = ()) -> list[str]:
-        found = self.rows(macros().suspicions("nbsql_model", sorted(chosen)))
+        found = self.rows(macros().suspicions("nbsql_model", self.outline, sorted(chosen)))
         return [message for about_spelling, message in found if about_spelling or not only_spelling]

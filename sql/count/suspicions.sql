@@ -1,12 +1,12 @@
 {# What may be wrong with freshly counted data, as warnings: (about_spelling, message). The others follow from how many
    rows there were, and so are no fault in a small shard. `chosen` are the lower-cased names of the columns whose kind
-   the user gave. DuckDB only. #}
-{% macro suspicions(model, chosen) -%}
+   the user gave. Without categories in the `outline`, only the classes are read. DuckDB only. #}
+{% macro suspicions(model, outline, chosen) -%}
 WITH nbsql_settings AS ({{ nbsql.stored_settings(model) }}),
 nbsql_values AS (
     SELECT m.part, c.column_name AS name, m.value, c.family, count(*) AS cells, sum(m.n) AS n
     FROM {{ model }} AS m JOIN {{ nbsql.category_columns() }} AS c ON c.part = m.part AND c.feature = m.feature
-    WHERE c.feature IN ('', c.column_name)
+    WHERE {{ "c.feature IN ('', c.column_name)" if outline.features | selectattr('reads', 'eq', 'category') | list else "m.part = 'class'" }}
     GROUP BY 1, 2, 3, 4
 ),
 nbsql_columns AS (
