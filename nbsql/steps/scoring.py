@@ -78,7 +78,7 @@ class Scoring:
         job = Job(
             self.source,
             counts.outline,
-            wide=folded and not isinstance(engine, Prepared) and sql.fits_wide(counts.outline),
+            wide=folded and not isinstance(engine, Prepared) and counts.fits_wide(sql),
             keep=options.get("keep"),
             prefix=options.get("prefix", ""),
             ordered=not labelled and bool(options.get("ordered", engine.keeps_order)),
@@ -94,10 +94,14 @@ class Scoring:
             tables = sql.tables_from(self.origin, self.source, counts.guarded, job.wide, folded, priors)
             return replace(job, tables=tables, try_without_coalesce=sql.vectorised(), stored=True)
 
+        # A result that is computed later may be of other rows.
+        at_once = isinstance(engine, Prepared) or "into" in options
+        if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS and not self._differs():
+            counts = self._narrowed(counts, self.source)
         if looking:
             self.warn_of_groups("are left out" if labelled else "get a NULL prediction")
             # One row says little, and its caller is usually in a hurry.
-            if self.source.size not in (0, 1):
+            if self.source.size not in (0, 1) or self.source.is_file:
                 self._warn_of_input(counts)
             if labelled:
                 self._check_labels("are left out" if verb == "recalibrate" else "count as mistakes")
@@ -106,10 +110,6 @@ class Scoring:
         wide = job.wide and (is_quick or self._rows() >= MANY_ROWS)
         plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
         own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
-        # A result that is computed later may be of other rows.
-        at_once = isinstance(engine, Prepared) or "into" in options
-        if at_once and self._may_narrow(counts) and self._rows() < MANY_ROWS and not self._differs():
-            counts = self._narrowed(counts, self.source)
         try_without_coalesce = wide and (
             self._rows() >= MANY_ROWS if engine.dialect == "duckdb" else engine.dialect == "postgres"
         )
@@ -117,7 +117,7 @@ class Scoring:
         return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
 
     def _may_narrow(self, counts: Counts) -> bool:
-        return counts.is_huge and self.engine.dialect == "duckdb"
+        return self.engine.dialect == "duckdb" and counts.pays_to_narrow(self.source, self._rows)
 
     def _differs(self) -> bool:
         engine = self.engine

@@ -18,7 +18,10 @@ FROM (
 {# The rows of `table`, or an error. The flags are those of nbsql.problems. #}
 {% macro runtime_checked(table, may_be_empty='false', for_settings='false', fresh=false, batched=false) -%}
 WITH nbsql_unchecked AS MATERIALIZED ({{ 'FROM ' ~ table if fresh else nbsql.as_model(table, batched) }}),
-{{ 'nbsql_settings AS (' ~ nbsql.stored_settings('nbsql_unchecked') ~ ')' if fresh else nbsql.readings('nbsql_unchecked') }},
+{% if not fresh -%}
+nbsql_settings AS ({{ nbsql.stored_settings('nbsql_unchecked') }}),
+{{ nbsql.described() }},
+{% endif -%}
 {{ nbsql.problems('nbsql_unchecked', may_be_empty, for_settings, fresh) }},
 {{ nbsql.raising('nbsql_sound', 'FROM nbsql_problems') }}
 SELECT m.*
