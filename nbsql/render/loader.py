@@ -1,7 +1,5 @@
 """Runs the Jinja macros in sql/ the way dbt would."""
 
-import marshal
-import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -43,13 +41,6 @@ class _Cache(jinja2.FileSystemBytecodeCache):
     def get_cache_key(self, name: str, filename: str | None = None) -> str:
         """By its text, so that two releases on one machine do not replace each other's."""
         return self.get_source_checksum(sources()[name])
-
-    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        """Jinja's own has marshal read the file a few bytes at a time, which takes as long as rendering does."""
-        header = jinja2.bccache.bc_magic + pickle.dumps(bucket.checksum, 2)
-        with suppress(OSError, EOFError, ValueError, TypeError):
-            if (data := Path(self.directory, self.pattern % bucket.key).read_bytes()).startswith(header):
-                bucket.code = marshal.loads(data[len(header) :])
 
     def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
         with suppress(OSError):  # a full disk is no reason to stop
