@@ -17,6 +17,8 @@ COPIED_CELLS = 200_000
 # With more terms than the first and fewer rows than the second, DuckDB is quicker by the long plan.
 FEW_TERMS = 60
 MANY_ROWS = 100_000
+# An explanation by the wide plan repays its planning from so many rows for each class.
+EXPLAINED_ROWS = 10_000
 
 
 def reads_labels(verb: str) -> bool:
@@ -41,6 +43,7 @@ class Job:
     score: int | None = None
     group: str | None = None
     stored: bool = False
+    owners: Sequence[Row] = ()
 
     def using(self, engine: Engine, tables: Mapping[str, Table]) -> "Job":
         selects, objects = supplied(engine, tables)
@@ -75,10 +78,11 @@ class Scoring:
         labelled = reads_labels(verb)
         engine, sql, folded = self.engine, self.engine.sql, not macros().explains(verb, options)
         choices, counts = self.counts.choices(verb, options)
+        fits = sql.fits_wide(counts.outline) and (folded or sql.explains_wide(counts.outline, options))
         job = Job(
             self.source,
             counts.outline,
-            wide=folded and not isinstance(engine, Prepared) and sql.fits_wide(counts.outline),
+            wide=fits and not isinstance(engine, Prepared),
             keep=options.get("keep"),
             prefix=options.get("prefix", ""),
             ordered=not labelled and bool(options.get("ordered", engine.keeps_order)),
@@ -92,6 +96,7 @@ class Scoring:
         if self.origin:
             priors = [row for row in choices if row.part in ("prior", "priors")]
             tables = sql.tables_from(self.origin, self.source, counts.guarded, job.wide, folded, priors)
+            job = job if folded else self._with_owners(job)
             return replace(job, tables=tables, try_without_coalesce=sql.vectorised(), stored=True)
 
         if looking:
@@ -101,9 +106,7 @@ class Scoring:
                 self._warn_of_input(counts)
             if labelled:
                 self._check_labels("are left out" if verb == "recalibrate" else "count as mistakes")
-        terms = len(counts.outline.folded) * len(counts.outline.classes)
-        is_quick = engine.dialect != "duckdb" or terms <= FEW_TERMS or bool(counts.outline.embedded)
-        wide = job.wide and (is_quick or self._rows() >= MANY_ROWS)
+        wide = job.wide and self._is_quicker_wide(folded)
         plan = counts.remembered((wide, folded), lambda: macros().plan_tables(counts.outline, wide, folded))
         own = ["nbsql_labels"] if folded else ["nbsql_labels", "nbsql_settings", "nbsql_readings"]
         # A result that is computed later may be of other rows.
@@ -114,7 +117,24 @@ class Scoring:
             self._rows() >= MANY_ROWS if engine.dialect == "duckdb" else engine.dialect == "postgres"
         )
         job = replace(job, wide=wide, try_without_coalesce=try_without_coalesce)
+        job = job if folded else self._with_owners(job)
         return job.using(engine, counts.relations(*own, plan=plan, folded=folded))
+
+    def _is_quicker_wide(self, folded: bool) -> bool:
+        outline = self.counts.outline
+        if self.engine.dialect != "duckdb":
+            return True
+        if not folded:
+            return self._rows() >= min(EXPLAINED_ROWS * len(outline.classes), MANY_ROWS)
+        terms = len(outline.folded) * len(outline.classes)
+        return terms <= FEW_TERMS or bool(outline.embedded) or self._rows() >= MANY_ROWS
+
+    def _with_owners(self, job: Job) -> Job:
+        """The wide plan must know which features speak for which, before it can explain."""
+        if not job.wide:
+            return job
+        rows = self.counts.remembered("owners", lambda: self.counts.rows(macros().owners_query("nbsql_model")))
+        return replace(job, owners=[Row(*row) for row in rows])
 
     def _may_narrow(self, counts: Counts) -> bool:
         return counts.is_huge and self.engine.dialect == "duckdb"

@@ -54,22 +54,24 @@ CASE WHEN abs({{ x }}) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRA
             ELSE {{ nbsql.number_key(nbsql.as_text(x), x) }} END
 {%- endmacro %}
 
-{# The joins, and then the expression, that put `alias`.value in words. #}
-{% macro description_joins(alias) -%}
-LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
-    LEFT JOIN nbsql_answers ON nbsql_answers.feature = {{ alias }}.feature
+{# The joins, and then the expression, that put `alias`.value in words. The names of its columns may have a `prefix`. #}
+{% macro description_joins(alias, prefix='') -%}
+{% set d = alias ~ '.' ~ prefix -%}
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ d }}feature
+    LEFT JOIN nbsql_answers ON nbsql_answers.feature = {{ d }}feature
     {%- for i in [1, 2, 3] %}
-    LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ alias }}.value, '|', {{ i }})
-        AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ alias ~ '.feature)' if i == 1 else 'nbsql_named.member' ~ i }}
+    LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ d }}value, '|', {{ i }})
+        AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ d ~ 'feature)' if i == 1 else 'nbsql_named.member' ~ i }}
     {%- endfor %}
 {%- endmacro %}
 
-{% macro description(alias) -%}
+{% macro description(alias, prefix='') -%}
+{% set value = alias ~ '.' ~ prefix ~ 'value' -%}
 CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in range(1, nbsql.most_questions() + 1) %},
-                CASE WHEN {{ nbsql.bin_number(alias ~ '.value') }} % {{ 2 ** i }} >= {{ 2 ** (i - 1) }} THEN yes{{ i }} ELSE no{{ i }} END{% endfor %})
+                CASE WHEN {{ nbsql.bin_number(value) }} % {{ 2 ** i }} >= {{ 2 ** (i - 1) }} THEN nbsql_answers.yes{{ i }} ELSE nbsql_answers.no{{ i }} END{% endfor %})
             WHEN nbsql_named.reads = 'members' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
-                CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(alias ~ '.value', i) }}) END{% endfor %})
-            ELSE coalesce(nbsql_bin1.description, {{ alias }}.value) END
+                CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(value, i) }}) END{% endfor %})
+            ELSE coalesce(nbsql_bin1.description, {{ value }}) END
 {%- endmacro %}
 
 {# The number that the feature nbsql_named read: as it is, and then with a sign if it was clipped. #}
@@ -81,21 +83,33 @@ CASE WHEN nbsql_named.dimension IS NOT NULL THEN '(embedding)'
             ELSE CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }} END
 {%- endmacro %}
 
-{# The joins for a row of nbsql_findings, and then its value in words. #}
-{% macro finding_joins(alias) -%}
-LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
-    LEFT JOIN nbsql_bins AS nbsql_bin ON nbsql_bin.feature = {{ alias }}.feature AND nbsql_bin.value = {{ alias }}.value
+{# The joins for a finding, and then its value in words. Its feature, value and x have `d` before their names. #}
+{% macro finding_joins(d) -%}
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ d }}feature
+    LEFT JOIN nbsql_bins AS nbsql_bin ON nbsql_bin.feature = {{ d }}feature AND nbsql_bin.value = {{ d }}value
 {%- endmacro %}
 
-{% macro finding_words(alias) -%}
-CASE WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(alias ~ '.x') }}
-            ELSE coalesce(nbsql_bin.description, {{ nbsql.category_words('nbsql_named', alias ~ '.value') }}) END
+{% macro finding_words(d) -%}
+CASE WHEN {{ d }}feature = '' OR {{ d }}value IS NULL THEN NULL
+            WHEN nbsql_named.reads = 'tokens' THEN '(tokens)'
+            WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(d ~ 'x') }}
+            ELSE coalesce(nbsql_bin.description, {{ nbsql.category_words('nbsql_named', d ~ 'value') }}) END
 {%- endmacro %}
 
 {# A category of the feature whose reading is `r`. #}
-{% macro category_words(r, value) -%}
-CASE WHEN {{ r }}.reading IS NULL OR {{ value }} IN ({{ nbsql.missing_key() }}, {{ nbsql.other_key() }}) THEN {{ value }}
-            WHEN {{ r }}.reading = 'hour' THEN 'hour ' || {{ value }}
-            ELSE split_part(CASE {{ r }}.reading WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
+{% macro category_words(r, value) %}{{ nbsql.reading_words(r ~ '.reading', value) }}{% endmacro %}
+
+{% macro reading_words(reading, value) -%}
+CASE WHEN {{ reading }} IS NULL OR {{ value }} IN ({{ nbsql.missing_key() }}, {{ nbsql.other_key() }}) THEN {{ value }}
+            WHEN {{ reading }} = 'hour' THEN 'hour ' || {{ value }}
+            ELSE split_part(CASE {{ reading }} WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
                 ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END
+{%- endmacro %}
+
+{# The sides of a time, in the order in which they are said. #}
+{% macro time_sides() %}{{ return(['weekday', 'month', 'hour']) }}{% endmacro %}
+
+{# A column's value, from the `words` of each of its sides. #}
+{% macro all_sides(words) -%}
+CASE WHEN coalesce({{ words | join(', ') }}) IS NOT NULL THEN concat_ws(', ', {{ words | join(', ') }}) END
 {%- endmacro %}

@@ -62,9 +62,9 @@ nbsql_cheapest AS (
 {% endif -%}
 nbsql_decided AS (
     SELECT *, {{ nbsql.class_at(layout, 'nbsql__best' if with_costs else 'nbsql__likeliest') }} AS nbsql__chosen, {{
-        nbsql.odds_at(layout, 'nbsql__best') if with_costs else 1 }} / nbsql__total AS nbsql__sure
+        nbsql.value_at(layout, 'nbsql__odds', 'nbsql__best') if with_costs else 1 }} / nbsql__total AS nbsql__sure
     {%- for class in picked %},
-        {{ nbsql.odds_at(layout, 'nbsql__picks[' ~ loop.index ~ ']' if layout.in_lists else class.k) }} / nbsql__total AS nbsql__picked{{ loop.index }}
+        {{ nbsql.value_at(layout, 'nbsql__odds', 'nbsql__picks[' ~ loop.index ~ ']' if layout.in_lists else class.k) }} / nbsql__total AS nbsql__picked{{ loop.index }}
     {%- endfor %}
     FROM {{ 'nbsql_cheapest' if with_costs else 'nbsql_totalled' }}
 )

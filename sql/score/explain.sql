@@ -3,16 +3,18 @@
 {% macro explanations(top, per_column, outline=none) -%}
 {% if per_column -%}
 {% set sided = not outline or outline.features | selectattr('reads', 'eq', 'category') | selectattr('reading') | list or outline.features | selectattr('reads', 'eq', 'tokens') | list -%}
+{% set words = [] -%}
+{% for side in nbsql.time_sides() + [''] %}{% do words.append("max(CASE side WHEN '" ~ side ~ "' THEN value END)") %}{% endfor -%}
 {{ nbsql.findings(outline) }},
 nbsql_contributions AS (
     SELECT nbsql__row, coalesce(column_name, '(prior)') AS feature, {% if sided %}sum(contribution) AS contribution,
-        CASE WHEN count(value) > 0 THEN concat_ws(', '{% for side in ['weekday', 'month', 'hour', ''] %}, max(CASE side WHEN '{{ side }}' THEN value END){% endfor %}) END AS
+        {{ nbsql.all_sides(words) }} AS
         {%- else %}contribution,{% endif %} value
     FROM (
         SELECT d.nbsql__row, nbsql_named.column_name, d.contribution, CASE nbsql_named.reads WHEN 'category' THEN coalesce(nbsql_named.reading, '') ELSE '' END AS side,
-            CASE WHEN d.feature = '' OR d.value IS NULL THEN NULL WHEN nbsql_named.reads = 'tokens' THEN '(tokens)' ELSE {{ nbsql.finding_words('d') }} END AS value
+            {{ nbsql.finding_words('d.') }} AS value
         FROM nbsql_findings AS d
-        {{ nbsql.finding_joins('d') }}
+        {{ nbsql.finding_joins('d.') }}
     ) AS nbsql_worded
     {%- if sided %}
     GROUP BY nbsql__row, column_name
@@ -21,8 +23,7 @@ nbsql_contributions AS (
 {%- else -%}
 nbsql_contributions AS (
     SELECT d.nbsql__row, CASE WHEN d.part = 'class' THEN '(prior)' ELSE {{ nbsql.term_name('nbsql_named') }} END AS feature, d.contribution,
-        CASE WHEN d.part = 'class' OR d.value IS NULL THEN NULL WHEN d.part = 'rows' THEN '(absent tokens)'
-            WHEN d.part = 'moments' THEN {{ nbsql.number_words('d.x') }} ELSE {{ nbsql.description('d') }} END AS value
+        {{ nbsql.term_words('d') }} AS value
     FROM {{ nbsql.whole_embeddings() if not outline or outline.dimensions else 'nbsql_differences' }} AS d
     {{ nbsql.description_joins('d') }}
     {%- if not nbsql.has_a_feature_per_column(outline) %}
@@ -42,16 +43,19 @@ nbsql_folded AS (
 ),
 {%- endif %}
 nbsql_explained AS (
-    SELECT i.*, {{ 't.place AS nbsql__place, ' if top else '' }}t.feature AS nbsql__feature, t.value AS nbsql__value, t.contribution AS nbsql__contribution
-    FROM (
-        SELECT i.*, w.class_label AS nbsql__prediction, v.class_label AS nbsql__versus
-        FROM nbsql_inputs AS i
-        LEFT JOIN nbsql_rivals AS r ON r.nbsql__row = i.nbsql__row
-        LEFT JOIN nbsql_labels AS w ON w.k = r.winner
-        LEFT JOIN nbsql_labels AS v ON v.k = r.rival AND r.rival <> r.subject
-    ) AS i
+    SELECT i.*, r.nbsql__prediction, r.nbsql__versus,
+        {{ 't.place AS nbsql__place, ' if top else '' }}t.feature AS nbsql__feature, t.value AS nbsql__value, t.contribution AS nbsql__contribution
+    FROM nbsql_inputs AS i
+    LEFT JOIN {{ nbsql.with_rivals_named('nbsql_rivals') }} AS r ON r.nbsql__row = i.nbsql__row
     LEFT JOIN {{ 'nbsql_folded' if top else 'nbsql_contributions' }} AS t ON t.nbsql__row = i.nbsql__row
 )
+{%- endmacro %}
+
+{# A term's value in words, given nbsql.description_joins. #}
+{% macro term_words(alias, prefix='') -%}
+{% set d = alias ~ '.' ~ prefix -%}
+CASE WHEN {{ d }}part = 'class' OR {{ d }}value IS NULL THEN NULL WHEN {{ d }}part = 'rows' THEN '(absent tokens)'
+            WHEN {{ d }}part = 'moments' THEN {{ nbsql.number_words(d ~ 'x') }} ELSE {{ nbsql.description(alias, prefix) }} END
 {%- endmacro %}
 
 {# nbsql_differences, with the dimensions of each embedding added up. To follow FROM. #}
@@ -64,20 +68,25 @@ nbsql_explained AS (
     )
 {%- endmacro %}
 
-{% macro strongest_first(prefix) %}round(abs({{ prefix }}contribution) * 1e9) DESC, {{ nbsql.bytewise(prefix ~ 'feature') }}, {{ nbsql.bytewise(prefix ~ 'value') }}{% endmacro %}
+{% macro strongest_first(prefix) %}{{ nbsql.strength('abs(' ~ prefix ~ 'contribution)') }} DESC, {{ nbsql.bytewise(prefix ~ 'feature') }}, {{ nbsql.bytewise(prefix ~ 'value') }}{% endmacro %}
 
 {% macro explain_columns() %}{{ return(['prediction', 'versus', 'feature', 'value', 'contribution']) }}{% endmacro %}
 
 {# job.tables also supplies nbsql_settings and nbsql_readings. #}
 {% macro explain_query(job, top, per_column) -%}
 {% set kept = nbsql.kept(job, nbsql.explain_columns()) -%}
-WITH {{ nbsql.job_steps(job, [[nbsql.scored(job, kept, false, explained=true)]]
-    + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.positive, nbsql.is_grouped(job))) }},
+{% set scored = nbsql.scored(job, kept, false, explained=true) -%}
+WITH {% if job.wide -%}
+{{ scored }},
+{{ nbsql.leading_explanations(job, top, per_column, kept) }}
+{%- else -%}
+{{ nbsql.job_steps(job, [[scored]] + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.positive, nbsql.is_grouped(job))) }},
 {{ nbsql.explanations(top, per_column, job.outline) }}
+{%- endif %}
 SELECT {{ nbsql.returned(kept, 'r') }}
     {%- for name in nbsql.explain_columns() %}r.nbsql__{{ name }} AS {{ nbsql.identifier(job.prefix ~ name) }}{{ ', ' if not loop.last else '' }}{% endfor %}
 FROM nbsql_explained AS r
-{%- if job.ordered %}
+{%- if job.ordered and not job.wide %}
 ORDER BY r.nbsql__row, {{ 'r.nbsql__place' if top else nbsql.strongest_first('r.nbsql__') }}
 {%- endif %}
 {%- endmacro %}

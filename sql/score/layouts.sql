@@ -37,12 +37,12 @@ list_transform({{ along }}, lambda nbsql__x, nbsql__c: {{ formula | replace(alon
 {%- endif %}
 {%- endmacro %}
 
-{# The odds of the class in `place`, which is a number or SQL. They are 0 for a class that the row's group lacks. #}
-{% macro odds_at(layout, place) -%}
-{% if layout.in_lists %}coalesce(nbsql__odds[{{ place }}], 0)
-{%- elif layout.in_blocks %}{{ nbsql.across(layout, 'sum', nbsql.column_of(place, nbsql.block_columns('nbsql__odds', layout))) }}
-{%- elif place is string %}CASE {{ place }}{% for _ in layout.columns %} WHEN {{ loop.index }} THEN nbsql__odds{{ loop.index }}{% endfor %} END
-{%- else %}nbsql__odds{{ place }}{% endif %}
+{# The value `name` of the class in `place`, which is a number or SQL. A list or a block gives 0 for a class that it lacks. #}
+{% macro value_at(layout, name, place) -%}
+{% if layout.in_lists %}coalesce({{ name }}[{{ place }}], 0)
+{%- elif layout.in_blocks %}{{ nbsql.across(layout, 'sum', nbsql.column_of(place, nbsql.block_columns(name, layout))) }}
+{%- elif place is string %}CASE {{ place }}{% for _ in layout.columns %} WHEN {{ loop.index }} THEN {{ name }}{{ loop.index }}{% endfor %} END
+{%- else %}{{ name }}{{ place }}{% endif %}
 {%- endmacro %}
 
 {# The k of the class in `place`. In the gather plan, nbsql__ks lists the classes of a group that does not have them all. #}

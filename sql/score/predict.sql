@@ -3,12 +3,10 @@
 {# Those rows with nbsql__label. Each other argument is SQL, or none:
      least    no label is given below this probability
      top      only so many classes are kept for each input row, with nbsql__rank
-     reasons  they gain nbsql__reasons, from nbsql.reasons #}
+     reasons  they are those of nbsql_reasoned, which have nbsql__reasons #}
 {% macro with_labels(long, least=none, top=none, reasons=none) -%}
-SELECT {{ nbsql.small(['l']) }}d.*, {{ 'CASE WHEN ' ~ nbsql.sure_enough('d.nbsql__probability', least) ~ ' THEN l.class_label END' if least else 'l.class_label' }} AS nbsql__label
-    {%- if reasons %}, coalesce(w.reasons, {{ nbsql.no_texts() }}) AS nbsql__reasons{% endif %} FROM {{
-    nbsql.likeliest_classes(top) if top else 'nbsql_scores' if long else 'nbsql_predictions' }} AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k
-    {%- if reasons %} LEFT JOIN nbsql_reasons AS w ON w.nbsql__row = d.nbsql__row{% endif %}
+SELECT {{ nbsql.small(['l']) }}d.*, {{ 'CASE WHEN ' ~ nbsql.sure_enough('d.nbsql__probability', least) ~ ' THEN l.class_label END' if least else 'l.class_label' }} AS nbsql__label FROM {{
+    nbsql.likeliest_classes(top) if top else 'nbsql_scores' if long else 'nbsql_reasoned' if reasons else 'nbsql_predictions' }} AS d LEFT JOIN nbsql_labels AS l ON l.k = d.nbsql__k
 {%- endmacro %}
 
 {# The first is the prediction, and ties go by the classes' order. Rows that share an id, as on Spark, share their ranks. #}
@@ -37,7 +35,10 @@ SELECT {{ nbsql.small(['l']) }}d.*, {{ 'CASE WHEN ' ~ nbsql.sure_enough('d.nbsql
 {% set kept = nbsql.kept_beside(job, long, picked, spread, more) -%}
 {% for name, expression in extra.items() %}{% do carried.update({'nbsql__' ~ name: expression}) %}{% endfor -%}
 {% set scored = nbsql.scored(job, kept, long, carried, picked, top, reasons) -%}
-WITH {% if reasons -%}
+WITH {% if reasons and job.wide -%}
+{{ scored }},
+{{ nbsql.leading_reasons(job, reasons, kept, nbsql.prefixed('picked', range(1, picked | length + 1)) + extra | list) }}
+{%- elif reasons -%}
 {{ nbsql.job_steps(job, [[scored]] + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.score, nbsql.is_grouped(job))) }},
 {{ nbsql.reasons(reasons, nbsql.spelt_texts(job.outline), job.outline) }}
 {%- else %}{{ scored }}{% endif %}

@@ -7,6 +7,7 @@
      costs            from nbsql.chosen, as are `positive` and `score`: the k of each of those classes, or none
      group            SQL for each row's group, in place of the model's own; or none
      stored           false if the query runs at once, and the caller has already run nbsql.measurable
+     owners           only where the wide plan explains: the rows of nbsql.owners_query
      stage            only in dbt: see nbsql.chained #}
 
 {# PostgreSQL's workers cannot read a CTE that is stored, so those named `small` are copied to each use. #}
@@ -14,10 +15,12 @@
     nbsql.stored(stored) if stored or name in small and not nbsql.vectorised() else '' }}({{ '\n    ' ~ select ~ '\n' if '\n' in select else select }}),
 {% endfor %}{% endmacro %}
 
-{% macro plan_tables(outline, wide, folded=true) %}{{ return(nbsql.wide_tables(outline) if wide else nbsql.long_tables(nbsql.block_shape(outline), not folded)) }}{% endmacro %}
+{% macro plan_tables(outline, wide, folded=true) %}{{ return(nbsql.wide_tables(outline, folded) if wide else nbsql.long_tables(nbsql.block_shape(outline), not folded)) }}{% endmacro %}
 
-{# Whether a call puts evidence in words. That takes the long plan, on a scorecard that is not folded. #}
+{# Whether a call puts evidence in words. That takes a scorecard that is not folded. #}
 {% macro explains(verb, options) %}{{ return(verb == 'explain' or options.get('reasons') is not none) }}{% endmacro %}
+
+{% macro explained_features(outline) %}{{ return(nbsql.with_members(outline.features | selectattr('scored') | list)) }}{% endmacro %}
 
 {# Whether a call reads its source more than once, on an engine that runs a CTE anew for each use. #}
 {% macro rescans(outline, wide, verb) %}
@@ -36,17 +39,21 @@
 {%- endmacro %}
 
 {# CTEs that end in one of the relations of nbsql.results, with the columns of nbsql_inputs and of nbsql.decision. `numbered` asks
-   for nbsql__row. If `explained`, nbsql.contribution_steps can follow. #}
+   for nbsql__row. If `explained`, nbsql.contribution_steps can follow the long plan, and nbsql.finding_columns the wide. #}
 {% macro scored(job, kept, long, extra={}, picked=[], numbered=false, explained=false) -%}
 {{ job.tables }}{% if job.wide -%}
+{% if explained -%}
+{{ nbsql.inputs(job, nbsql.explained_features(job.outline), kept, false, dict(extra, **nbsql.numbers_as_read(job))) }},
+{% else -%}
 {{ nbsql.inputs(job, job.outline.folded, kept, numbered or job.outline.folded | selectattr('reads', 'eq', 'tokens') | list, nbsql.with_embedding_inputs(job, extra)) }},
-{{ nbsql.wide_sums(job, nbsql.once_per_id('nbsql_inputs')) }},
+{% endif -%}
+{{ nbsql.wide_sums(job, nbsql.once_per_id('nbsql_inputs'), not explained) }},
 {{ nbsql.wide_results(job, long, picked) }}
 {%- else -%}
 {% set shape = nbsql.block_shape(job.outline) -%}
 {% if job.costs %}{{ nbsql.costs(nbsql.settings_table(job.costs)) }},
 {% endif -%}
-{{ nbsql.observations(job, nbsql.with_members(job.outline.features | selectattr('scored') | list) if explained else job.outline.folded | selectattr('owns_lookup') | list + job.outline.embedded, kept, extra, merged=explained,
+{{ nbsql.observations(job, nbsql.explained_features(job.outline) if explained else job.outline.folded | selectattr('owns_lookup') | list + job.outline.embedded, kept, extra, merged=explained,
     held=shape.sparse, earlier=job.tables) }},
 {{ nbsql.long_sums(shape, nbsql.is_grouped(job)) }},
 {{ nbsql.long_results(shape, 'nbsql_inputs', long, job.costs, picked) }}

@@ -1,55 +1,79 @@
-{# nbsql_reasons (nbsql__row, reasons): the `count` strongest findings for the subject of nbsql_rivals, in words. A column is one
+{# nbsql_reasoned: nbsql_predictions with nbsql__reasons, the `count` strongest findings for the subject, in words. A column is one
    finding, and so is an interaction, but each of a text's tokens is one.
    `spelt` is a SELECT of (nbsql__row, feature, doc): the words of each feature that reads
    characters. It is none if there is no such feature. #}
 {% macro reasons(count, spelt, outline=none) -%}
 {% set word %}CASE WHEN w.reads <> 'tokens' OR d.part <> 'count' OR NOT d.known THEN NULL WHEN w.reading = 'ends' THEN replace(d.value, '…', '')
             {% if spelt %}WHEN w.reading = 'characters' THEN {{ nbsql.word_around('d.value', 't.text') }} {% endif %}ELSE d.value END{% endset -%}
-{% set is_joint = not outline or outline.features | selectattr('members') | list -%}
-{% set pools, has_landmarks = nbsql.may_have(outline, 'band'), nbsql.may_have(outline, 'landmark') -%}
 {% if spelt -%}
 nbsql_spelt AS (SELECT nbsql__row, feature, ' ' || substr({{ nbsql.joined('doc') }}, 1, 5000) || ' ' AS text FROM ({{ spelt }}) AS nbsql_words),
 {% endif -%}
 {{ nbsql.findings(outline, word, '\n        LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '', whole=true) }},
-{%- if is_joint %}
-{{ nbsql.joint_sentences('nbsql_entries') }},
-{%- endif %}
-nbsql_reasons AS (
-    SELECT d.nbsql__row, {{ nbsql.in_order(nbsql.reason(is_joint, pools, has_landmarks), 'd.place') }} AS reasons
+nbsql_strongest AS (
+    SELECT *
     FROM (
-        SELECT f.*, row_number() OVER (PARTITION BY f.nbsql__row ORDER BY round(f.contribution * 1e9) DESC, r.i, {{ nbsql.bytewise('f.word') }}) AS place
+        SELECT f.*, row_number() OVER (PARTITION BY f.nbsql__row ORDER BY {{ nbsql.strength('f.contribution') }} DESC, r.i, {{ nbsql.bytewise('f.word') }}) AS place
         FROM nbsql_findings AS f JOIN nbsql_readings AS r ON r.feature = f.feature
-        WHERE f.contribution > 1e-9 AND (r.reads <> 'tokens' OR f.word <> '')
-    ) AS d
-    {{ nbsql.finding_joins('d') }}
-    {%- if is_joint %}
-    LEFT JOIN nbsql_joint_sentences AS j ON j.feature = d.feature AND j.value = d.value
-    {%- endif %}
-    {%- if pools %}
-    LEFT JOIN (SELECT DISTINCT feature FROM nbsql_settings WHERE part = 'band') AS p ON p.feature = d.feature
-    LEFT JOIN {{ nbsql.listed_bands() }} AS b ON b.feature = d.feature AND b.value = d.value
-    {%- endif %}
-    {%- if has_landmarks %}
-    LEFT JOIN ({{ nbsql.landmark_ranges() }}) AS m ON m.name = nbsql_named.column_name AND {{ nbsql.lies_within('m') }}
-    {%- endif %}
-    WHERE d.place <= {{ count }}
-    GROUP BY d.nbsql__row
+        WHERE {{ nbsql.is_reason('f.contribution') }} AND (r.reads <> 'tokens' OR f.word <> '')
+    ) AS nbsql_placed
+    WHERE place <= {{ count }}
+),
+{#- An engine that copies a CTE would score the rows again to learn which cells need words. #}
+{{ nbsql.reason_tables(outline, 'nbsql_entries' if nbsql.copies_ctes() else 'nbsql_strongest') -}}
+nbsql_reasoned AS (
+    SELECT p.*, coalesce(w.reasons, {{ nbsql.no_texts() }}) AS nbsql__reasons
+    FROM nbsql_predictions AS p
+    LEFT JOIN (
+        SELECT d.nbsql__row, {{ nbsql.in_order(nbsql.reason(outline, 'd.', 'd.word'), 'd.place') }} AS reasons
+        FROM nbsql_strongest AS d
+        {{ nbsql.reason_joins(outline, 'd.') }}
+        GROUP BY d.nbsql__row
+    ) AS w ON w.nbsql__row = p.nbsql__row
 )
 {%- endmacro %}
 
-{# The finding `d` in words, given those joins. #}
-{% macro reason(is_joint, pools, has_landmarks) -%}
-{% set name, value = 'nbsql_named.column_name', nbsql.choose('p.feature IS NOT NULL AND b.value IS NULL' if pools else false, nbsql.other_key(), 'd.value') -%}
-{% set in_range = 'm.name IS NOT NULL' if has_landmarks else false -%}
+{% macro is_reason(contribution) %}{{ contribution }} > 1e-9{% endmacro %}
+
+{# The CTEs that nbsql.reason_joins needs after nbsql.bin_descriptions, each followed by a comma. `cells` (feature, value) has
+   those of the interactions and grids that may be reasons. #}
+{% macro reason_tables(outline, cells) -%}
+{% if nbsql.may_have(outline, 'member') %}{{ nbsql.joint_sentences(cells) }},
+{% endif -%}
+{% if nbsql.may_have(outline, 'landmark') %}nbsql_landmark_ranges AS ({{ nbsql.landmark_ranges() }}),
+{% endif -%}
+{% endmacro %}
+
+{# The joins for a finding, and then the finding as a reason. Its feature, value and x have `d` before their names. #}
+{% macro reason_joins(outline, d) -%}
+{{ nbsql.finding_joins(d) }}
+    {%- if nbsql.may_have(outline, 'member') %}
+    LEFT JOIN nbsql_joint_sentences AS j ON j.feature = {{ d }}feature AND j.value = {{ d }}value
+    {%- endif %}
+    {%- if nbsql.may_have(outline, 'band') %}
+    LEFT JOIN (SELECT DISTINCT feature FROM nbsql_settings WHERE part = 'band') AS p ON p.feature = {{ d }}feature
+    LEFT JOIN {{ nbsql.listed_bands() }} AS b ON b.feature = {{ d }}feature AND b.value = {{ d }}value
+    {%- endif %}
+    {%- if nbsql.may_have(outline, 'landmark') %}
+    LEFT JOIN nbsql_landmark_ranges AS m ON m.name = nbsql_named.column_name AND {{ nbsql.lies_within('m', d) }}
+    {%- endif %}
+{%- endmacro %}
+
+{# `word` is SQL for a token, if the finding may be one. #}
+{% macro reason(outline, d, word=none) -%}
+{% set name, has_landmarks = 'nbsql_named.column_name', nbsql.may_have(outline, 'landmark') -%}
+{% set value = nbsql.choose(nbsql.may_have(outline, 'band') and 'p.feature IS NOT NULL AND b.value IS NULL', nbsql.other_key(), d ~ 'value') -%}
+{% set in_range = has_landmarks and 'm.name IS NOT NULL' -%}
 CASE
-        {%- if is_joint %}
+        {%- if nbsql.may_have(outline, 'member') %}
         WHEN nbsql_named.reads = 'members' THEN j.sentence
         {%- endif %}
-        WHEN nbsql_named.reads = 'tokens' THEN {{ name }} || ' has "' || d.word || '"'
+        {%- if word %}
+        WHEN nbsql_named.reads = 'tokens' THEN {{ name }} || ' has "' || {{ word }} || '"'
+        {%- endif %}
         WHEN nbsql_named.dimension IS NOT NULL THEN {{ name }}
-        WHEN d.value IS NULL THEN {{ name }} || ' is missing'
+        WHEN {{ d }}value IS NULL THEN {{ name }} || ' is missing'
         WHEN nbsql_named.reads = 'number'{{ ' AND m.name IS NULL' if has_landmarks else '' }}
-            THEN {{ name }} || CASE d.x WHEN nbsql_named.low THEN ' ≤ ' WHEN nbsql_named.high THEN ' ≥ ' ELSE ' = ' END || {{ nbsql.quantity('d.x') }}
+            THEN {{ name }} || CASE {{ d }}x WHEN nbsql_named.low THEN ' ≤ ' WHEN nbsql_named.high THEN ' ≥ ' ELSE ' = ' END || {{ nbsql.quantity(d ~ 'x') }}
         ELSE {{ nbsql.sentence('nbsql_named', value, nbsql.choose(in_range, 'm.above', 'nbsql_bin.above'), nbsql.choose(in_range, 'm.upto', 'nbsql_bin.upto')) }}
     END
 {%- endmacro %}
@@ -68,13 +92,13 @@ SELECT DISTINCT s.feature AS name, t.value AS family, CASE WHEN is_edge THEN s.n
 {%- endmacro %}
 
 {# Whether all the numbers that the finding `d` may stand for are in `range`. A clipped number stands for all beyond it. #}
-{% macro lies_within(range) -%}
+{% macro lies_within(range, d) -%}
 CASE nbsql_named.reads
-        WHEN 'bin' THEN d.value <> '-1'
+        WHEN 'bin' THEN {{ d }}value <> '-1'
             AND ({{ range }}.low_edge IS NULL OR {{ range }}.low_edge <= nbsql_bin.low_edge)
             AND ({{ range }}.high_edge IS NULL OR {{ range }}.high_edge >= nbsql_bin.high_edge)
-        WHEN 'number' THEN ({{ range }}.low_edge IS NULL OR {{ range }}.low_edge < nullif(d.x, nbsql_named.low))
-            AND ({{ range }}.high_edge IS NULL OR {{ range }}.high_edge >= nullif(d.x, nbsql_named.high))
+        WHEN 'number' THEN ({{ range }}.low_edge IS NULL OR {{ range }}.low_edge < nullif({{ d }}x, nbsql_named.low))
+            AND ({{ range }}.high_edge IS NULL OR {{ range }}.high_edge >= nullif({{ d }}x, nbsql_named.high))
     END
 {%- endmacro %}
 

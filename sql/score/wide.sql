@@ -3,8 +3,13 @@
    nb_compile renders these macros before the model is known (see nbsql/render/deferred.py). So they only loop over
    and test what is in the job, and build no lists of their own. #}
 
-{% macro fits_wide(outline) %}
-    {% set limits, lookups = nbsql.wide_limits(), outline.folded | selectattr('owns_lookup') | list %}
+{# The features that have a lookup: each that is scored, unless the scorecard is `folded`. #}
+{% macro lookup_owners(outline, folded) %}
+    {{ return(outline.folded | selectattr('owns_lookup') | list if folded else outline.features | selectattr('scored') | list) }}
+{% endmacro %}
+
+{% macro fits_wide(outline, folded=true) %}
+    {% set limits, lookups = nbsql.wide_limits(), nbsql.lookup_owners(outline, folded) %}
     {% set width = outline.classes | length * nbsql.channels(outline) | length %}
     {{ return((nbsql.vectorised() or not outline.embedded) and lookups | rejectattr('reads', 'eq', 'number') | list | length <= limits.joins
         and (lookups | length + 1) * width <= limits.terms and outline.size * width <= limits.cells) }}
@@ -13,8 +18,8 @@
 {% macro channels(outline) %}{{ return(['points', 'zeros'] if outline.has_zero_probabilities else ['points']) }}{% endmacro %}
 
 {# The scorecard, with its classes as columns. #}
-{% macro wide_tables(outline) %}
-    {% set tables = {'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline)} %}
+{% macro wide_tables(outline, folded=true) %}
+    {% set tables = {'nbsql_lookups': nbsql.lookups(outline), 'nbsql_constants': nbsql.constants(outline, folded)} %}
     {% for embedding in nbsql.scored_embeddings(outline) %}{% do tables.update({'nbsql_embedding_' ~ embedding.i: nbsql.embedding_curves(embedding)}) %}{% endfor %}
     {{ return(tables) }}
 {% endmacro %}
@@ -46,8 +51,8 @@ WITH nbsql_pivoted AS (
 
 {# A row for each group, with its priors, and a column <name><k>_<i> for each number that lookup i has for class k.
    Centres are flushed for any engine, as numbers are by nbsql.inputs, so that their distances need not be. #}
-{% macro constants(outline) -%}
-{% set lookups = outline.folded | selectattr('owns_lookup') | list -%}
+{% macro constants(outline, folded) -%}
+{% set lookups = nbsql.lookup_owners(outline, folded) -%}
 SELECT group_key
     {%- for _ in outline.classes %}{% set k = loop.index %}
     {%- for channel in nbsql.channels(outline) %},
@@ -66,12 +71,12 @@ SELECT group_key
         coalesce(max(CASE WHEN lookup = {{ nbsql.literal(lookup.name) }} AND k = {{ k }} THEN {{ name }} END), 0){{ rounding }} AS {{ name }}{{ k }}_{{ lookup.i }}
 {%- endmacro %}
 
-{# nbsql_sums: nbsql_inputs, with nbsql__points<k> for each class.
+{# nbsql_sums: nbsql_inputs, with nbsql__points<k> for each class. Unless the scorecard is `folded`, it has nbsql.wide_terms too.
 
    Most rows miss nothing, and on a vectorised engine a coalesce costs more than the term inside it. So if the job is
    `try_without_coalesce`, each sum is first tried bare, and done again term by term only in the rows where that gives NULL. #}
-{% macro wide_sums(job, relation) -%}
-{% set outline, grouped, lookups = job.outline, job.group or job.outline.by | list, job.outline.folded | selectattr('owns_lookup') | list -%}
+{% macro wide_sums(job, relation, folded=true) -%}
+{% set outline, grouped, lookups = job.outline, job.group or job.outline.by | list, nbsql.lookup_owners(job.outline, folded) -%}
 {% set numbers, joined = lookups | selectattr('reads', 'eq', 'number') | list, lookups | selectattr('reads', 'ne', 'number') | list -%}
 {% set embeddings = nbsql.scored_embeddings(outline) -%}
 {% for lookup in joined | selectattr('reads', 'eq', 'tokens') -%}
@@ -93,6 +98,7 @@ nbsql_sums AS (
         {%- for lookup in joined | selectattr('absences') %} + CASE WHEN i.nbsql__v{{ lookup.i }} IS NULL THEN 0 ELSE c.{{ channel }}{{ k }}_{{ lookup.i }} END{% endfor %}
         {%- if not loop.first %}{{ nbsql.lookup_sum(joined, channel ~ k, job.try_without_coalesce) }}{% endif %} AS nbsql__{{ channel }}{{ k }}
     {%- endfor %}{% endfor %}
+    {%- if not folded %}{{ nbsql.wide_terms(outline) }}{% endif %}
     FROM {{ nbsql.with_embedded_points('nbsql_inputs', embeddings) }} AS i
     {%- for lookup in joined %}{% set l = 'l' ~ lookup.i %}
     {%- if lookup.reads == 'tokens' %}
@@ -130,10 +136,14 @@ coalesce(c.points{{ k }}{% for lookup in numbers %} + c.points{{ k }}_{{ lookup.
 {% if joined %} + {% if try_without_coalesce %}coalesce({% for lookup in joined %}{{ '' if loop.first else ' + ' }}l{{ lookup.i }}.{{ column }}{% endfor %}, {{ careful }}){% else %}{{ careful }}{% endif %}{% endif %}
 {%- endmacro %}
 
+{% macro wide_layout(outline) %}
+    {{ return({'in_lists': false, 'in_blocks': false, 'whole': true, 'columns': outline.classes, 'prefix': 'nbsql__',
+        'has_zero_probabilities': outline.has_zero_probabilities}) }}
+{% endmacro %}
+
 {# From nbsql_sums to the relations of nbsql.results. #}
 {% macro wide_results(job, long, picked) -%}
-{% set layout = {'in_lists': false, 'in_blocks': false, 'whole': true, 'columns': job.outline.classes, 'prefix': 'nbsql__',
-    'has_zero_probabilities': job.outline.has_zero_probabilities} -%}
+{% set layout = nbsql.wide_layout(job.outline) -%}
 {{ nbsql.decision(layout, 'nbsql_sums', long, picked, job.costs and nbsql.wide_costs(job)) }},
 {{ nbsql.results(layout, 'nbsql_decided', long) }}
 {%- endmacro %}

@@ -42,7 +42,7 @@
     {% set outline = nbsql.found_outline(model, priors=none if moved else priors) if priors else outline %}
     {% set priors = [] if moved else priors %}
     {% set folded = not nbsql.explains(verb, options) %}
-    {% set wide = folded and nbsql.fits_wide(outline) %}
+    {% set wide = nbsql.fits_wide(outline) and (folded or nbsql.explains_wide(outline, options)) %}
     {% if not nbsql.can_store() and nbsql.rescans(outline, wide, verb) %}
         {% do nbsql.must_be_steady(dict(source, may_change=nbsql.may_change(source, nbsql.asked)), outline, nbsql.asked) %}
     {% endif %}
@@ -50,6 +50,7 @@
         'source': source, 'outline': outline, 'wide': wide, 'try_without_coalesce': nbsql.vectorised(), 'ordered': false, 'group': none, 'stored': true,
         'tables': (nbsql.staged_tables if nbsql.stages() else nbsql.tables_from)(model, source, outline, wide, folded, priors),
         'stage': nbsql.stage if nbsql.stages() and not nbsql.is_view() else none,
+        'owners': nbsql.fetched(nbsql.owners_query('nbsql_model', nbsql.model_from(model, none))) if wide and not folded else [],
         'keep': options.get('keep'), 'prefix': options.get('prefix') or '',
     }, **nbsql.chosen(choices))) }}
 {% endmacro %}
