@@ -158,14 +158,12 @@ nbsql_reasoned AS (
 {% endfor -%}
 {% if places < findings | length -%}
     {% set rest %}{% for finding in contributions %}{{ '' if loop.first else ' + ' }}CASE WHEN {{ nbsql.is_unplaced(loop.index, places) }} THEN {{ finding }} ELSE 0 END{% endfor %}{% endset -%}
-    {% do features.append("CASE WHEN nbsql__top IS NOT NULL THEN '(other)' END") %}{% do values.append('NULL') %}{% do amounts.append(rest) -%}
+    {% do features.append("CASE WHEN nbsql__leader1 IS NOT NULL THEN '(other)' END") %}{% do values.append('NULL') %}{% do amounts.append(rest) -%}
 {% endif -%}
 {% set listed -%}
 (
-        SELECT *,
-            {{ nbsql.list_of(features) }} AS nbsql__features,
-            {{ nbsql.list_of(values) }} AS nbsql__values,
-            {{ nbsql.list_of(amounts) }} AS nbsql__contributions
+        SELECT *{% for amount in amounts %},
+            {{ amount }} AS nbsql__amount{{ loop.index }}{% endfor %}
         FROM {{ nbsql.with_rivals_named('nbsql_worded' ~ places) }} AS nbsql_labelled{{ ' ORDER BY nbsql__row' if job.ordered else '' }}
     ) AS nbsql_rows
 {%- endset -%}
@@ -173,8 +171,8 @@ nbsql_explained AS (
     {#- A row of an unknown group keeps one row, which is empty. #}
     SELECT *
     FROM (
-    {{ nbsql.stack('*', {'nbsql__place': range(1, features | length + 1) | list, 'nbsql__feature': 'nbsql__features', 'nbsql__value': 'nbsql__values',
-        'nbsql__contribution': 'nbsql__contributions'}, listed) }}
+    {{ nbsql.stack('*', {'nbsql__place': range(1, features | length + 1) | list, 'nbsql__feature': features, 'nbsql__value': values,
+        'nbsql__contribution': nbsql.prefixed('nbsql__amount', range(1, amounts | length + 1))}, listed) }}
     ) AS nbsql_stacked
     WHERE nbsql__feature IS NOT NULL OR nbsql__place = 1
 )
