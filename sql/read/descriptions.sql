@@ -58,7 +58,7 @@ CASE WHEN abs({{ x }}) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRA
 {% macro description_joins(alias, prefix='') -%}
 {% set d = alias ~ '.' ~ prefix -%}
 LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ d }}feature
-    LEFT JOIN nbsql_answers ON nbsql_answers.feature = {{ d }}feature
+    LEFT JOIN nbsql_answers AS qa ON qa.feature = {{ d }}feature
     {%- for i in [1, 2, 3] %}
     LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ d }}value, '|', {{ i }})
         AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ d ~ 'feature)' if i == 1 else 'nbsql_named.member' ~ i }}
@@ -67,8 +67,8 @@ LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ d }}feature
 
 {% macro description(alias, prefix='') -%}
 {% set value = alias ~ '.' ~ prefix ~ 'value' -%}
-CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in range(1, nbsql.most_questions() + 1) %},
-                CASE WHEN {{ nbsql.bin_number(value) }} % {{ 2 ** i }} >= {{ 2 ** (i - 1) }} THEN nbsql_answers.yes{{ i }} ELSE nbsql_answers.no{{ i }} END{% endfor %})
+CASE WHEN qa.feature IS NOT NULL THEN concat_ws(' & '{% for i in range(1, nbsql.most_questions() + 1) %},
+        CASE WHEN {{ nbsql.bin_number(value) }} % {{ 2 ** i }} >= {{ 2 ** (i - 1) }} THEN qa.yes{{ i }} ELSE qa.no{{ i }} END{% endfor %})
             WHEN nbsql_named.reads = 'members' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
                 CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(value, i) }}) END{% endfor %})
             ELSE coalesce(nbsql_bin1.description, {{ value }}) END
@@ -106,10 +106,14 @@ CASE WHEN {{ reading }} IS NULL OR {{ value }} IN ({{ nbsql.missing_key() }}, {{
                 ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END
 {%- endmacro %}
 
-{# The sides of a time, in the order in which they are said. #}
-{% macro time_sides() %}{{ return(['weekday', 'month', 'hour']) }}{% endmacro %}
+{# The sides of a time that a model may read, in the order in which they are said. #}
+{% macro time_sides(outline) %}
+    {% set sides = ['weekday', 'month', 'hour'] %}
+    {{ return(sides | select('in', outline.features | map(attribute='reading') | list) | list if outline else sides) }}
+{% endmacro %}
 
 {# A column's value, from the `words` of each of its sides. #}
 {% macro all_sides(words) -%}
-CASE WHEN coalesce({{ words | join(', ') }}) IS NOT NULL THEN concat_ws(', ', {{ words | join(', ') }}) END
+{% if words | length == 1 %}{{ words[0] }}
+{%- else %}CASE WHEN coalesce({{ words | join(', ') }}) IS NOT NULL THEN concat_ws(', ', {{ words | join(', ') }}) END{% endif %}
 {%- endmacro %}

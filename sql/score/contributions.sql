@@ -33,30 +33,29 @@ nbsql_differences AS (
 (coalesce({{ met }}.points, {{ unmet }}.points){{ nbsql.polynomial('coalesce(o.x, 0)', unmet ~ '.centre', unmet ~ '.slope', unmet ~ '.curve') }})
 {%- endmacro %}
 
-{# nbsql_findings (nbsql__row, feature, word, value, x, contribution): the terms added up by the feature that speaks for them (see
-   nbsql.owners), with what that one saw. `word` is SQL that keeps some apart, and may use `joins`. An interaction or a grid is
+{# nbsql_shares (nbsql__row, feature, word, value, x, contribution): each term under the feature that speaks for it (see nbsql.owners).
+   Only the speaker's own terms say what it saw. `word` is SQL that keeps some apart, and may use `joins`. An interaction or a grid is
    shared among its columns, unless it is to stay `whole`. #}
-{% macro findings(outline, word=none, joins='', whole=false) -%}
+{% macro shares(outline, word=none, joins='', whole=false) -%}
 {% if nbsql.has_a_feature_per_column(outline) -%}
-nbsql_findings AS (SELECT *, {{ nbsql.as_text('NULL') }} AS word FROM nbsql_differences)
+nbsql_shares AS (SELECT *, {{ nbsql.as_text('NULL') }} AS word FROM nbsql_differences)
 {%- else -%}
 {{ nbsql.owners() }},
-nbsql_findings AS (
-    SELECT nbsql__row, speaker AS feature, word, max(CASE WHEN feature = speaker THEN value END) AS value, max(CASE WHEN feature = speaker THEN x END) AS x,
-        sum(CASE WHEN share > 0 THEN share * contribution ELSE 0 END) AS contribution
-    FROM (
-        SELECT d.*, w.speaker, w.share, {{ word or nbsql.as_text('NULL') }} AS word
-        FROM nbsql_differences AS d JOIN (
-            SELECT feature, speaker, share, reads, reading FROM nbsql_owners
-            {%- if whole %} WHERE reads <> 'members'
-            UNION ALL SELECT feature, feature, 1, reads, reading FROM nbsql_readings WHERE reads = 'members'
-            {%- endif %}
-            UNION ALL SELECT '', '', 1, '', ''
-            {#- Every row shows the prior, so through it a column with no tokens is still found. #}
-            UNION ALL SELECT '', speaker, 0, '', '' FROM nbsql_owners WHERE feature = speaker AND reads = 'tokens'
-        ) AS w ON w.feature = d.feature{{ joins }}
-    ) AS nbsql_owned
-    GROUP BY nbsql__row, speaker, word
+nbsql_shares AS (
+    SELECT d.nbsql__row, w.speaker AS feature, {{ word or nbsql.as_text('NULL') }} AS word,
+        CASE WHEN d.feature = w.speaker THEN d.value END AS value, CASE WHEN d.feature = w.speaker THEN d.x END AS x,
+        CASE WHEN w.share > 0 THEN w.share * d.contribution ELSE 0 END AS contribution
+    FROM nbsql_differences AS d
+    JOIN (
+        SELECT feature, speaker, share, reads, reading FROM nbsql_owners
+        {%- if whole %} WHERE reads <> 'members'
+        UNION ALL SELECT feature, feature, 1, reads, reading FROM nbsql_readings WHERE reads = 'members'
+        {%- else %}
+        UNION ALL SELECT '', '', 1, '', ''
+        {#- Every row shows the prior, so through it a column with no tokens is still found. #}
+        UNION ALL SELECT '', speaker, 0, '', '' FROM nbsql_owners WHERE feature = speaker AND reads = 'tokens'
+        {%- endif %}
+    ) AS w ON w.feature = d.feature{{ joins }}
 )
 {%- endif %}
 {%- endmacro %}

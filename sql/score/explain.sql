@@ -2,21 +2,19 @@
    be NULL; with it, rows have a nbsql__place. An `outline` only leaves out the steps that a known model does not need. #}
 {% macro explanations(top, per_column, outline=none) -%}
 {% if per_column -%}
-{% set sided = not outline or outline.features | selectattr('reads', 'eq', 'category') | selectattr('reading') | list or outline.features | selectattr('reads', 'eq', 'tokens') | list -%}
-{% set words = [] -%}
-{% for side in nbsql.time_sides() + [''] %}{% do words.append("max(CASE side WHEN '" ~ side ~ "' THEN value END)") %}{% endfor -%}
-{{ nbsql.findings(outline) }},
+{% set is_shared, words = not nbsql.has_a_feature_per_column(outline), [] -%}
+{% for side in nbsql.time_sides(outline) + [''] %}{% do words.append("max(CASE side WHEN '" ~ side ~ "' THEN value END)") %}{% endfor -%}
+{{ nbsql.shares(outline) }},
 nbsql_contributions AS (
-    SELECT nbsql__row, coalesce(column_name, '(prior)') AS feature, {% if sided %}sum(contribution) AS contribution,
-        {{ nbsql.all_sides(words) }} AS
-        {%- else %}contribution,{% endif %} value
+    SELECT nbsql__row, coalesce(column_name, '(prior)') AS feature,
+        {{ 'sum(contribution) AS contribution, ' ~ nbsql.all_sides(words) ~ ' AS value' if is_shared else 'contribution, value' }}
     FROM (
         SELECT d.nbsql__row, nbsql_named.column_name, d.contribution, CASE nbsql_named.reads WHEN 'category' THEN coalesce(nbsql_named.reading, '') ELSE '' END AS side,
             {{ nbsql.finding_words('d.') }} AS value
-        FROM nbsql_findings AS d
+        FROM nbsql_shares AS d
         {{ nbsql.finding_joins('d.') }}
     ) AS nbsql_worded
-    {%- if sided %}
+    {%- if is_shared %}
     GROUP BY nbsql__row, column_name
     {%- endif %}
 ),

@@ -144,7 +144,7 @@ nbsql_reasoned AS (
 {% macro leading_explanations(job, top, per_column, kept) -%}
 {% set findings = nbsql.wide_findings(job, 'column' if per_column else 'feature') -%}
 {% set places, contributions = [top, findings | length] | min, nbsql.prefixed('nbsql__finding', range(1, findings | length + 1)) -%}
-{% set sides = nbsql.time_sides() | select('in', job.outline.features | map(attribute='reading') | list) | list if per_column else [] -%}
+{% set sides = nbsql.time_sides(job.outline) if per_column else [] -%}
 {% set features, values, amounts = [], nbsql.prefixed('nbsql__words', range(1, places + 1)), [] -%}
 {{ nbsql.finding_columns(job, job.positive, findings, kept, ['top', 'likeliest', 'subject', 'rival']) }},
 {{ nbsql.leaders(findings, places, 'abs(nbsql__finding[j])', 'nbsql__top IS NOT NULL', ['feature', 'value', 'x'] + (sides if per_column else ['part'])) }},
@@ -182,5 +182,5 @@ nbsql_explained AS (
 {% macro column_words(d, sides) %}
     {% set words = [] %}
     {% for side in sides %}{% do words.append(nbsql.reading_words(nbsql.literal(side), d ~ side)) %}{% endfor %}
-    {{ return(nbsql.all_sides(words + [nbsql.finding_words(d)]) if sides else nbsql.finding_words(d)) }}
+    {{ return(nbsql.all_sides(words + [nbsql.finding_words(d)])) }}
 {% endmacro %}

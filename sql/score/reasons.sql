@@ -5,15 +5,23 @@
 {% macro reasons(count, spelt, outline=none) -%}
 {% set word %}CASE WHEN w.reads <> 'tokens' OR d.part <> 'count' OR NOT d.known THEN NULL WHEN w.reading = 'ends' THEN replace(d.value, '…', '')
             {% if spelt %}WHEN w.reading = 'characters' THEN {{ nbsql.word_around('d.value', 't.text') }} {% endif %}ELSE d.value END{% endset -%}
+{% set added_up -%}
+(
+            SELECT nbsql__row, feature, word, max(value) AS value, max(x) AS x, sum(contribution) AS contribution
+            FROM nbsql_shares
+            GROUP BY nbsql__row, feature, word
+        )
+{%- endset -%}
 {% if spelt -%}
 nbsql_spelt AS (SELECT nbsql__row, feature, ' ' || substr({{ nbsql.joined('doc') }}, 1, 5000) || ' ' AS text FROM ({{ spelt }}) AS nbsql_words),
 {% endif -%}
-{{ nbsql.findings(outline, word, '\n        LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '', whole=true) }},
+{{ nbsql.shares(outline, word, '\n    LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '', whole=true) }},
 nbsql_strongest AS (
     SELECT *
     FROM (
         SELECT f.*, row_number() OVER (PARTITION BY f.nbsql__row ORDER BY {{ nbsql.strength('f.contribution') }} DESC, r.i, {{ nbsql.bytewise('f.word') }}) AS place
-        FROM nbsql_findings AS f JOIN nbsql_readings AS r ON r.feature = f.feature
+        FROM {{ 'nbsql_shares' if nbsql.has_a_feature_per_column(outline) else added_up }} AS f
+        JOIN nbsql_readings AS r ON r.feature = f.feature
         WHERE {{ nbsql.is_reason('f.contribution') }} AND (r.reads <> 'tokens' OR f.word <> '')
     ) AS nbsql_placed
     WHERE place <= {{ count }}

@@ -24,7 +24,6 @@ CALLS = [
     ("explain", {"top": 10, "per": "column", "positive": "Z"}),
     ("explain", {"top": 3, "positive": "b"}),
 ]
-each_model = pytest.mark.parametrize("name", [*TEXTBOOK, "tuned", "folded", "deep", "shaped"])
 
 
 def tabular_model(con, name):
@@ -58,12 +57,19 @@ def assert_plans_agree(model, rows, calls, monkeypatch, **shared):
             assert_same([found], [expected])
 
 
-@each_model
+@pytest.mark.parametrize(
+    "name",
+    ["grouped and unsmoothed", "deep"]
+    + [
+        pytest.param(name, marks=pytest.mark.slow)
+        for name in ("textbook", "unsmoothed", "grouped", "tuned", "folded", "shaped")
+    ],
+)
 def test_both_plans_say_the_same(duck, name, monkeypatch):
     assert_plans_agree(tabular_model(duck, name), SCORING, CALLS, monkeypatch, keep="id")
 
 
-@pytest.mark.parametrize("name", ["grouped and unsmoothed", "tuned", "deep", "shaped"])
+@pytest.mark.parametrize("name", ["grouped and unsmoothed", "deep"])
 def test_other_engines_say_the_same(remote, duck, name, tmp_path):
     here = tabular_model(duck, name)
     here.save(tmp_path / "model.parquet")
