@@ -1,9 +1,9 @@
 {# What a feature saw, in words. #}
 
 {# nbsql_bins (feature, value, low_edge, high_edge, above, upto, description): a bin's range, as numbers and as text.
-   nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
+   With `answers`, which nbsql.description needs, nbsql_answers has each grid's to question i, as yes<i> and no<i>.
    Needs nbsql_settings and nbsql_readings. #}
-{% macro bin_descriptions() -%}
+{% macro bin_descriptions(answers=true) -%}
 nbsql_edge_texts AS (
     SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position, s.n,
         {{ nbsql.edge_text('s.n', 'f.family') }} AS edge
@@ -21,7 +21,8 @@ nbsql_bins AS (
         FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1 CROSS JOIN (VALUES ('0'), ('-1')) AS b(value)
         WHERE f.reads = 'bin'
     ) AS nbsql_ranges
-),
+)
+{%- if answers %},
 nbsql_answers AS (
     SELECT feature{% for i in range(1, nbsql.most_questions() + 1) %}{% for word in ['yes', 'no'] %}, max(CASE n WHEN {{ i }} THEN {{ word }}_text END) AS {{ word }}{{ i }}{% endfor %}{% endfor %}
     FROM (
@@ -34,6 +35,7 @@ nbsql_answers AS (
         ) AS nbsql_asked
     ) AS nbsql_worded GROUP BY feature
 )
+{%- endif %}
 {%- endmacro %}
 
 {# An edge in a column of this `family`. #}

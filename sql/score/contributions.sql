@@ -1,11 +1,12 @@
 {# What each thing that a row shows adds to the log odds of its subject (see rivals.sql), as a row of its own. Follows
    nbsql.long_results on a scorecard that is not folded, and needs nbsql_settings and nbsql_readings. #}
 
-{# For nbsql.chained: the steps that give nbsql_rivals, which has a row for each input row, and nbsql_differences, which has one for each term. #}
-{% macro contribution_steps(shape, class, grouped=true) %}
+{# For nbsql.chained: the steps that give nbsql_rivals, which has a row for each input row, and nbsql_differences, which has one for each term.
+   `answers` is for nbsql.bin_descriptions. #}
+{% macro contribution_steps(shape, class, grouped=true, answers=false) %}
     {% set rivals %}{{ nbsql.rivals(nbsql.block_layout(shape), 'nbsql_decided', class) }},
 nbsql_rivals AS (SELECT nbsql__row, nbsql__likeliest, nbsql__subject, nbsql__rival, nbsql__certainty FROM nbsql_opposed WHERE block = 1){% endset %}
-    {{ return([[nbsql.all_observations()], [nbsql.bin_descriptions()], ['nbsql_rivals', rivals], [nbsql.differences(grouped)]]) }}
+    {{ return([[nbsql.all_observations()], [nbsql.bin_descriptions(answers)], ['nbsql_rivals', rivals], [nbsql.differences(grouped)]]) }}
 {% endmacro %}
 
 {% macro differences(grouped) -%}

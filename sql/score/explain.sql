@@ -78,7 +78,7 @@ WITH {% if job.wide -%}
 {{ scored }},
 {{ nbsql.leading_explanations(job, top, per_column, kept) }}
 {%- else -%}
-{{ nbsql.job_steps(job, [[scored]] + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.positive, nbsql.is_grouped(job))) }},
+{{ nbsql.job_steps(job, [[scored]] + nbsql.contribution_steps(nbsql.block_shape(job.outline), job.positive, nbsql.is_grouped(job), answers=not per_column)) }},
 {{ nbsql.explanations(top, per_column, job.outline) }}
 {%- endif %}
 SELECT {{ nbsql.returned(kept, 'r') }}

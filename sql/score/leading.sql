@@ -1,5 +1,5 @@
-{# The few strongest findings of each row, by the wide plan. A finding is a column, so the strongest is the `greatest` of them, and the
-   next is the greatest of the rest. No rows are grouped, ranked or held, and only the winners are put in words. #}
+{# The few strongest findings of each row, by the wide plan. Each is a column (see findings.sql), so the strongest is the `greatest` of
+   them, and the next is the greatest of the rest. No rows are grouped or held, and only the winners are put in words. #}
 
 {# Whether a call that explains can do so here. Tokens and embeddings have no column for each term. Each place adds steps and joins
    to the query, and Spark and Trino would make the tables of words again for each. #}
@@ -10,67 +10,7 @@
         and nbsql.lookup_owners(outline, false) | length > 0 and nbsql.fits_wide(outline, false)) }}
 {% endmacro %}
 
-{# nbsql.owners as rows of (part, feature, value, n), whose value is the speaker and n the share. `ctes` may define `model`. #}
-{% macro owners_query(model, ctes='') -%}
-WITH {{ ctes }}{{ nbsql.readings(model) }},
-{{ nbsql.owners() }}
-SELECT 'owner' AS part, feature, speaker AS value, share AS n FROM nbsql_owners ORDER BY feature, speaker
-{%- endmacro %}
-
-{# `extra` for nbsql.inputs: each number as it is to be worded, since the one that is scored may be flushed. #}
-{% macro numbers_as_read(job) %}
-    {% set numbers = {} %}
-    {% for feature in nbsql.explained_features(job.outline) if feature.reads == 'number' %}
-        {% do numbers.update({'nbsql__x' ~ feature.i: nbsql.feature_input(job.source, job.outline, feature)}) %}
-    {% endfor %}
-    {{ return(numbers) }}
-{% endmacro %}
-
-{# The findings, in the order that breaks ties. There is one `per` 'feature', 'column' or 'reason', which is one side of a column or a
-   whole interaction. Each has the `terms` that it adds up, and SQL for what it `saw`. #}
-{% macro wide_findings(job, per) %}
-    {% set features, read, owners, found = {}, nbsql.explained_features(job.outline), dict(job.owners | groupby('feature', case_sensitive=true)), {} %}
-    {% for feature in job.outline.features %}{% do features.update({feature.name: feature}) %}{% endfor %}
-    {% for feature in read if feature.scored or per == 'column' %}
-        {% set is_whole = per == 'feature' or per == 'reason' and feature.members %}
-        {% for owner in ([{'value': feature.name, 'n': 1}] if is_whole else owners[feature.name]) %}
-            {% set speaker = features[owner.value] %}
-            {% set name = speaker.column if per == 'column' else speaker.name %}
-            {% set finding = found.setdefault(name, {'name': name, 'terms': [], 'saw': {}}) %}
-            {% if speaker.i in read | map(attribute='i') %}{% do finding.saw.update(nbsql.seen_by(speaker, per == 'column')) %}{% endif %}
-            {% if feature.scored %}{% do finding.terms.append(('' if owner.n == 1 else nbsql.real(owner.n) ~ ' * ') ~ nbsql.wide_contribution(job.outline, feature)) %}{% endif %}
-        {% endfor %}
-    {% endfor %}
-    {% set prior = [] if per == 'reason' else [{'name': '(prior)', 'terms': [nbsql.wide_contribution(job.outline)], 'saw': {}}] %}
-    {{ return((prior + found.values() | list) | sort(attribute='name', case_sensitive=true)) }}
-{% endmacro %}
-
-{# The columns of nbsql_differences that say what a feature saw. If the sides of a time are `apart`, each has a column of its own. #}
-{% macro seen_by(feature, apart) %}
-    {% set name, x = nbsql.literal(feature.name), 'nbsql__x' ~ feature.i %}
-    {% if feature.reads == 'number' %}{{ return({'part': "'moments'", 'feature': name, 'value': 'CASE WHEN ' ~ x ~ " IS NOT NULL THEN '' END", 'x': x}) }}
-    {% elif apart and feature.reads == 'category' and feature.reading %}{{ return({feature.reading: nbsql.discrete_key(feature)}) }}
-    {% else %}{{ return({'part': "'count'", 'feature': name, 'value': nbsql.discrete_key(feature)}) }}{% endif %}
-{% endmacro %}
-
-{# CTEs that end in nbsql_findings: a row for each input row, with nbsql__finding<j>, the contribution of the j-th of `findings` to
-   the subject `class`. Planning takes time for each column of each step, so the terms stop here. The `kept` columns go on, and so do
-   what the features saw and the columns nbsql__<name> for each of `names`. #}
-{% macro finding_columns(job, class, findings, kept, names) -%}
-{% set layout, read = nbsql.wide_layout(job.outline), nbsql.explained_features(job.outline) -%}
-{% set seen = nbsql.numbers_as_read(job) | list + nbsql.prefixed('nbsql__v', read | selectattr('reads', 'in', ['category', 'bin']) | map(attribute='i')) -%}
-{{ nbsql.rivals(layout, 'nbsql_predictions', class) }},
-{{ nbsql.signs(layout) }},
-nbsql_findings AS (
-    SELECT {% if kept.all %}*{% else %}{{ nbsql.returned(kept, 's') }}{{ (nbsql.prefixed('nbsql__', (['row'] if job.ordered else []) + names) + seen) | join(', ') }}{% endif %}
-    {%- for finding in findings %},
-        {{ finding.terms | join(' + ') or nbsql.real(0) }} AS nbsql__finding{{ loop.index }}
-    {%- endfor %}
-    FROM nbsql_signs AS s{{ nbsql.fence() }}
-)
-{%- endmacro %}
-
-{# CTEs that end in nbsql_leading: nbsql_findings with these columns for each place p of so many `places`:
+{# CTEs that end in nbsql_leading: nbsql_found with these columns for each place p of so many `places`:
      nbsql__leader<p>    the j of the finding in that place, or NULL if there is none
      nbsql__<p>_<field>  what it saw, for each of `fields`
    Findings are ranked by the formula `size`, and take a place only on the `condition`. In both, [j] stands for a finding's number. #}
@@ -78,7 +18,7 @@ nbsql_findings AS (
 nbsql_leaders0 AS (
     SELECT *{% for _ in findings %},
         {{ nbsql.strength(size | replace('[j]', loop.index)) }} AS nbsql__strength{{ loop.index }}{% endfor %}
-    FROM nbsql_findings{{ nbsql.fence() }}
+    FROM nbsql_found{{ nbsql.fence() }}
 ),
 {% for p in range(1, places + 1) -%}
 nbsql_leaders{{ p }} AS (
@@ -128,7 +68,7 @@ nbsql_worded{{ p }} AS (
 {% set places = [count, findings | length] | min -%}
 {{ nbsql.finding_columns(job, job.score, findings, kept, ['k', 'probability'] + names) }},
 {{ nbsql.leaders(findings, places, 'nbsql__finding[j]', nbsql.is_reason('nbsql__finding[j]'), ['feature', 'value', 'x']) }},
-{{ nbsql.bin_descriptions() }},
+{{ nbsql.bin_descriptions(answers=false) }},
 {{ nbsql.reason_tables(job.outline, '(SELECT lookup AS feature, value FROM nbsql_lookups)') -}}
 {% for p in range(1, places + 1) %}{% set d = 'd.nbsql__' ~ p ~ '_' -%}
 {{ nbsql.worded_leader(p, nbsql.reason(job.outline, d), nbsql.reason_joins(job.outline, d)) }},
@@ -148,7 +88,7 @@ nbsql_reasoned AS (
 {% set features, values, amounts = [], nbsql.prefixed('nbsql__words', range(1, places + 1)), [] -%}
 {{ nbsql.finding_columns(job, job.positive, findings, kept, ['top', 'likeliest', 'subject', 'rival']) }},
 {{ nbsql.leaders(findings, places, 'abs(nbsql__finding[j])', 'nbsql__top IS NOT NULL', ['feature', 'value', 'x'] + (sides if per_column else ['part'])) }},
-{{ nbsql.bin_descriptions() }},
+{{ nbsql.bin_descriptions(answers=not per_column) }},
 {% for p in range(1, places + 1) -%}
     {% set own = 'nbsql__' ~ p ~ '_' -%}
     {% do features.append(nbsql.of_leader(p, nbsql.feature_names(findings))) -%}

@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 import pytest
-from drivers import SCORING, TRAINING, assert_same, dicts, force_long_plan
+from dbt_runs import dbt, macro, project, table, warehouse
+from drivers import SCORING, TRAINING, assert_same, dicts, duckdb_with_inputs, force_long_plan, run
 from scenarios import BY_NAME, Scenario
 
 import nbsql
@@ -103,3 +104,25 @@ def test_many_rows_take_the_wide_plan_and_keep_their_order(con):
     found = many.to_arrow_table()
     assert found["id"].to_pylist() == [i // 2 for i in range(600_000)]
     assert set(found["feature"].to_pylist()[1::2]) == {"(other)"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("adapter", ["duckdb", pytest.param("postgres", marks=pytest.mark.engines)])
+def test_dbt_says_the_same(adapter, duck, request, tmp_path):
+    output, connected = warehouse(adapter, request, tmp_path)
+    model, calls = tabular_model(duck, "deep"), [CALLS[0], CALLS[2]]
+    model.save(tmp_path / "model.parquet")
+    con = duckdb_with_inputs(output["path"]) if adapter == "duckdb" else connected()
+    nbsql.load(tmp_path / "model.parquet", con=con).save("tabular")
+    if adapter == "duckdb":
+        con.close()
+    made = {
+        f"leading_{verb}": macro(verb, table("tabular"), table(SCORING), keep=["id"], **options)
+        for verb, options in calls
+    }
+    home = project(tmp_path, output, made)
+    dbt(home, "run")
+    for verb, options in calls:
+        assert "nbsql_leading" in (home / f"target/compiled/trial/models/leading_{verb}.sql").read_text("utf-8")
+        expected = dicts(getattr(model, verb)(SCORING, keep="id", **options))
+        assert_same(run(connected(), f"SELECT * FROM leading_{verb}"), expected)

@@ -65,5 +65,5 @@ WITH {{ nbsql.runtime_arguments(a, 'true') }},
 {{ nbsql.ctes(nbsql.long_tables(shape, true)) }}{{ nbsql.long_sums(shape, true) }},
 nbsql_inputs AS (FROM nbsql_numbered_rows WHERE (FROM nbsql_matching)),
 {{ nbsql.long_results(shape, 'nbsql_inputs', false, costs, picked) }},
-{{ nbsql.chained(nbsql.contribution_steps(shape, subject)) }}
+{{ nbsql.chained(nbsql.contribution_steps(shape, subject, answers=verb == 'explain')) }}
 {%- endmacro %}

@@ -105,40 +105,48 @@ nbsql_answers AS (
     ) AS nbsql_worded GROUP BY feature
 ),
 nbsql_subjects AS (
-    SELECT *,
-        CASE subject - block WHEN 0 THEN points1 WHEN 1 THEN points2 ELSE 0 END AS subject_points
-    FROM (SELECT *, coalesce(CAST(NULL AS INT), nbsql__chosen) AS subject FROM nbsql_decided) AS nbsql_chosen
+    SELECT *, CASE nbsql__subject - block WHEN 0 THEN points1 WHEN 1 THEN points2 ELSE 0 END AS nbsql__own_points
+    FROM (SELECT *, coalesce(CAST(NULL AS INT), nbsql__chosen) AS nbsql__subject FROM nbsql_decided) AS nbsql_chosen
 ),
 nbsql_others AS (
-    SELECT *, greatest(NULL, other1, other2) AS best
+    SELECT *, greatest(NULL, nbsql__other1, nbsql__other2) AS nbsql__rival_points
     FROM (
-        SELECT nbsql__row, block, nbsql__likeliest AS winner, subject, CASE WHEN subject_points < -1e305 / 2 THEN -1 ELSE 0 END AS certainty,
-            CASE WHEN block + 0 <> subject AND points1 > -1e305 / 2 THEN points1 END AS other1,
-            CASE WHEN block + 1 <> subject AND points2 > -1e305 / 2 THEN points2 END AS other2
+        SELECT *, CASE WHEN block - 1 + 1 <> nbsql__subject AND points1 > -1e305 / 2 THEN points1 END AS nbsql__other1,
+        CASE WHEN block - 1 + 2 <> nbsql__subject AND points2 > -1e305 / 2 THEN points2 END AS nbsql__other2
         FROM nbsql_subjects
-    ) AS nbsql_opposed
+    ) AS nbsql_possible
 ),
-nbsql_rivals AS (
-    SELECT nbsql__row, winner, subject, coalesce(min(CASE WHEN other1 >= best - 1e-9 THEN block + 0 WHEN other2 >= best - 1e-9 THEN block + 1 END), subject) AS rival, certainty
-    FROM nbsql_others GROUP BY nbsql__row, winner, subject, certainty
+nbsql_opposed AS (
+    SELECT
+        *,
+        coalesce(CASE WHEN nbsql__other1 >= nbsql__rival_points - 1e-9 THEN block + 0 WHEN nbsql__other2 >= nbsql__rival_points - 1e-9 THEN block + 1 END, nbsql__subject) AS nbsql__rival,
+        CASE
+            WHEN nbsql__own_points < -1e305 / 2 THEN -1
+            ELSE 0
+        END AS nbsql__certainty
+    FROM nbsql_others
 ),
+nbsql_rivals AS (SELECT nbsql__row, nbsql__likeliest, nbsql__subject, nbsql__rival, nbsql__certainty FROM nbsql_opposed WHERE block = 1),
 nbsql_differences AS (
     SELECT nbsql__row, part, feature, value, x, known,
-        CASE WHEN certainty * coalesce(zeros, CASE part WHEN 'class' THEN -1 END) > 1e-9 THEN certainty * CAST('Infinity' AS DOUBLE) ELSE difference END AS contribution
+        CASE
+            WHEN nbsql__certainty * coalesce(zeros, CASE WHEN part = 'class' THEN -1 ELSE 0 END) > 1e-9 THEN nbsql__certainty * CAST('Infinity' AS DOUBLE)
+            ELSE coalesce(points, 0)
+        END AS contribution
     FROM (
-        SELECT o.nbsql__row, o.part, o.feature, o.value, r.certainty, o.x, e.value IS NOT NULL AS known,
-            coalesce(o.amount * e.factor * ((coalesce(la.points, a.points) + a.slope * (coalesce(o.x, 0)) - a.curve * (coalesce(o.x, 0) - a.centre) * (coalesce(o.x, 0) - a.centre))
-                - (coalesce(lb.points, b.points) + b.slope * (coalesce(o.x, 0)) - b.curve * (coalesce(o.x, 0) - b.centre) * (coalesce(o.x, 0) - b.centre))), 0) AS difference,
+        SELECT o.nbsql__row, o.part, o.feature, o.value, r.nbsql__certainty, o.x, e.value IS NOT NULL AS known,
+            o.amount * e.factor * ((coalesce(la.points, a.points) + a.slope * (coalesce(o.x, 0)) - a.curve * (coalesce(o.x, 0) - a.centre) * (coalesce(o.x, 0) - a.centre))
+                - (coalesce(lb.points, b.points) + b.slope * (coalesce(o.x, 0)) - b.curve * (coalesce(o.x, 0) - b.centre) * (coalesce(o.x, 0) - b.centre))) AS points,
             o.amount * e.factor * (coalesce(lb.zeros, b.zeros) - coalesce(la.zeros, a.zeros)) AS zeros
         FROM nbsql_observations AS o
         JOIN nbsql_rivals AS r ON r.nbsql__row = o.nbsql__row
         LEFT JOIN nbsql_entries AS e ON e.part = o.part AND e.feature = o.feature AND e.value = o.value
         LEFT JOIN (SELECT * FROM nbsql_points WHERE value IS NULL) AS a
-            ON a.part = o.part AND a.feature = o.feature AND a.k = r.subject
-        LEFT JOIN nbsql_points AS la ON la.feature = e.feature AND la.value = CASE o.part WHEN 'count' THEN o.value END AND la.k = r.subject
+            ON a.part = o.part AND a.feature = o.feature AND a.k = r.nbsql__subject
+        LEFT JOIN nbsql_points AS la ON la.feature = e.feature AND la.value = CASE o.part WHEN 'count' THEN o.value END AND la.k = r.nbsql__subject
         LEFT JOIN (SELECT * FROM nbsql_points WHERE value IS NULL) AS b
-            ON b.part = o.part AND b.feature = o.feature AND b.k = r.rival
-        LEFT JOIN nbsql_points AS lb ON lb.feature = e.feature AND lb.value = CASE o.part WHEN 'count' THEN o.value END AND lb.k = r.rival
+            ON b.part = o.part AND b.feature = o.feature AND b.k = r.nbsql__rival
+        LEFT JOIN nbsql_points AS lb ON lb.feature = e.feature AND lb.value = CASE o.part WHEN 'count' THEN o.value END AND lb.k = r.nbsql__rival
     ) AS nbsql_compared
 ),
 nbsql_contributions AS (
@@ -149,23 +157,23 @@ nbsql_contributions AS (
             ELSE CASE WHEN NOT isfinite(d.x) THEN NULL WHEN d.x = 0 THEN '0'
             WHEN abs(d.x) >= 1e-6 AND abs(d.x) < 1e20
                 THEN regexp_replace(CAST(CAST(CAST(d.x AS VARCHAR) AS DECIMAL(38, 18)) AS VARCHAR), '[.]?0*$', '', 'g')
-            ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END END END ELSE CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & ',
-                CASE WHEN CAST(d.value AS INT) % 2 >= 1 THEN yes1 ELSE no1 END,
-                CASE WHEN CAST(d.value AS INT) % 4 >= 2 THEN yes2 ELSE no2 END,
-                CASE WHEN CAST(d.value AS INT) % 8 >= 4 THEN yes3 ELSE no3 END,
-                CASE WHEN CAST(d.value AS INT) % 16 >= 8 THEN yes4 ELSE no4 END,
-                CASE WHEN CAST(d.value AS INT) % 32 >= 16 THEN yes5 ELSE no5 END,
-                CASE WHEN CAST(d.value AS INT) % 64 >= 32 THEN yes6 ELSE no6 END,
-                CASE WHEN CAST(d.value AS INT) % 128 >= 64 THEN yes7 ELSE no7 END,
-                CASE WHEN CAST(d.value AS INT) % 256 >= 128 THEN yes8 ELSE no8 END,
-                CASE WHEN CAST(d.value AS INT) % 512 >= 256 THEN yes9 ELSE no9 END,
-                CASE WHEN CAST(d.value AS INT) % 1024 >= 512 THEN yes10 ELSE no10 END,
-                CASE WHEN CAST(d.value AS INT) % 2048 >= 1024 THEN yes11 ELSE no11 END,
-                CASE WHEN CAST(d.value AS INT) % 4096 >= 2048 THEN yes12 ELSE no12 END,
-                CASE WHEN CAST(d.value AS INT) % 8192 >= 4096 THEN yes13 ELSE no13 END,
-                CASE WHEN CAST(d.value AS INT) % 16384 >= 8192 THEN yes14 ELSE no14 END,
-                CASE WHEN CAST(d.value AS INT) % 32768 >= 16384 THEN yes15 ELSE no15 END,
-                CASE WHEN CAST(d.value AS INT) % 65536 >= 32768 THEN yes16 ELSE no16 END)
+            ELSE regexp_replace(regexp_replace(lower(CAST(d.x AS VARCHAR)), '([.]0)?e[+]?0*', 'e', 'g'), 'e-0+', 'e-', 'g') END END END END ELSE CASE WHEN qa.feature IS NOT NULL THEN concat_ws(' & ',
+        CASE WHEN CAST(d.value AS INT) % 2 >= 1 THEN qa.yes1 ELSE qa.no1 END,
+        CASE WHEN CAST(d.value AS INT) % 4 >= 2 THEN qa.yes2 ELSE qa.no2 END,
+        CASE WHEN CAST(d.value AS INT) % 8 >= 4 THEN qa.yes3 ELSE qa.no3 END,
+        CASE WHEN CAST(d.value AS INT) % 16 >= 8 THEN qa.yes4 ELSE qa.no4 END,
+        CASE WHEN CAST(d.value AS INT) % 32 >= 16 THEN qa.yes5 ELSE qa.no5 END,
+        CASE WHEN CAST(d.value AS INT) % 64 >= 32 THEN qa.yes6 ELSE qa.no6 END,
+        CASE WHEN CAST(d.value AS INT) % 128 >= 64 THEN qa.yes7 ELSE qa.no7 END,
+        CASE WHEN CAST(d.value AS INT) % 256 >= 128 THEN qa.yes8 ELSE qa.no8 END,
+        CASE WHEN CAST(d.value AS INT) % 512 >= 256 THEN qa.yes9 ELSE qa.no9 END,
+        CASE WHEN CAST(d.value AS INT) % 1024 >= 512 THEN qa.yes10 ELSE qa.no10 END,
+        CASE WHEN CAST(d.value AS INT) % 2048 >= 1024 THEN qa.yes11 ELSE qa.no11 END,
+        CASE WHEN CAST(d.value AS INT) % 4096 >= 2048 THEN qa.yes12 ELSE qa.no12 END,
+        CASE WHEN CAST(d.value AS INT) % 8192 >= 4096 THEN qa.yes13 ELSE qa.no13 END,
+        CASE WHEN CAST(d.value AS INT) % 16384 >= 8192 THEN qa.yes14 ELSE qa.no14 END,
+        CASE WHEN CAST(d.value AS INT) % 32768 >= 16384 THEN qa.yes15 ELSE qa.no15 END,
+        CASE WHEN CAST(d.value AS INT) % 65536 >= 32768 THEN qa.yes16 ELSE qa.no16 END)
             WHEN nbsql_named.reads = 'members' THEN concat_ws(' & ',
                 CASE WHEN nbsql_named.member1 IS NOT NULL THEN coalesce(nbsql_bin1.description, replace(replace(replace(replace(split_part(d.value, '|', 1), '\\', '|b'), '\p', '|p'), '|b', '\'), '|p', '|')) END,
                 CASE WHEN nbsql_named.member2 IS NOT NULL THEN coalesce(nbsql_bin2.description, replace(replace(replace(replace(split_part(d.value, '|', 2), '\\', '|b'), '\p', '|p'), '|b', '\'), '|p', '|')) END,
@@ -173,7 +181,7 @@ nbsql_contributions AS (
             ELSE coalesce(nbsql_bin1.description, d.value) END END AS value
     FROM nbsql_differences AS d
     LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = d.feature
-    LEFT JOIN nbsql_answers ON nbsql_answers.feature = d.feature
+    LEFT JOIN nbsql_answers AS qa ON qa.feature = d.feature
     LEFT JOIN nbsql_bins AS nbsql_bin1 ON nbsql_bin1.value = split_part(d.value, '|', 1)
         AND nbsql_bin1.feature = coalesce(nbsql_named.member1, d.feature)
     LEFT JOIN nbsql_bins AS nbsql_bin2 ON nbsql_bin2.value = split_part(d.value, '|', 2)
@@ -182,14 +190,15 @@ nbsql_contributions AS (
         AND nbsql_bin3.feature = nbsql_named.member3
 ),
 nbsql_explained AS (
-    SELECT i.*, t.feature AS nbsql__feature, t.value AS nbsql__value, t.contribution AS nbsql__contribution
-    FROM (
-        SELECT i.*, w.class_label AS nbsql__prediction, v.class_label AS nbsql__versus
-        FROM nbsql_inputs AS i
-        LEFT JOIN nbsql_rivals AS r ON r.nbsql__row = i.nbsql__row
-        LEFT JOIN nbsql_labels AS w ON w.k = r.winner
-        LEFT JOIN nbsql_labels AS v ON v.k = r.rival AND r.rival <> r.subject
-    ) AS i
+    SELECT i.*, r.nbsql__prediction, r.nbsql__versus,
+        t.feature AS nbsql__feature, t.value AS nbsql__value, t.contribution AS nbsql__contribution
+    FROM nbsql_inputs AS i
+    LEFT JOIN (
+        SELECT r.*, w.class_label AS nbsql__prediction, v.class_label AS nbsql__versus
+        FROM nbsql_rivals AS r
+        LEFT JOIN nbsql_labels AS w ON w.k = r.nbsql__likeliest
+        LEFT JOIN nbsql_labels AS v ON v.k = nullif(r.nbsql__rival, r.nbsql__subject)
+    ) AS r ON r.nbsql__row = i.nbsql__row
     LEFT JOIN nbsql_contributions AS t ON t.nbsql__row = i.nbsql__row
 )
 SELECT r."x1", r."x2", r."y", r.nbsql__prediction AS "prediction", r.nbsql__versus AS "versus", r.nbsql__feature AS "feature", r.nbsql__value AS "value", r.nbsql__contribution AS "contribution"
