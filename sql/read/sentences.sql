@@ -42,7 +42,7 @@ SELECT
 {# nbsql_joint_sentences (feature, value, sentence) for those of `values` (feature, value) that belong to an interaction or a grid. A
    grid's answers about one number become one range. Follows nbsql.bin_descriptions. #}
 {% macro joint_sentences(values) -%}
-{% set bit, level = 'CAST(power(2, q.n - 1) AS INT)', "CASE r.reads WHEN 'bin' THEN " ~ nbsql.bin_number('q.level') ~ ' END' -%}
+{% set bit, level = 'CAST(power(2, q.n - 1) AS INT)', "CASE q.reads WHEN 'bin' THEN " ~ nbsql.bin_number('q.level') ~ ' END' -%}
 {% set sentence = nbsql.sentence('r', 'c.own_value', 'l.above', 'h.upto', 'c.is_negated') -%}
 nbsql_joint_values AS (
     SELECT DISTINCT v.feature, v.value, r.kind
@@ -51,10 +51,11 @@ nbsql_joint_values AS (
 ),
 nbsql_answered AS (
     SELECT
-        v.feature, v.value, q.n AS place, r.feature AS member, r.reads, q.level,
+        v.feature, v.value, q.n AS place, q.member, q.reads, q.level,
         {{ level }} AS bin,
         CASE v.kind WHEN 'grid' THEN {{ nbsql.bin_number('v.value') }} END % (2 * {{ bit }}) >= {{ bit }} AS is_yes
-    FROM {{ nbsql.questions() }}
+    {#- PostgreSQL would otherwise find the questions' members anew for each cell. #}
+    FROM (SELECT q.*, m.member, r.reads FROM {{ nbsql.questions() }}{{ nbsql.fence() }}) AS q
     JOIN nbsql_joint_values AS v ON v.feature = q.feature
 ),
 nbsql_conditions AS (
