@@ -1,6 +1,6 @@
 """A checked model table, and the arithmetic that needs no user's rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from nbsql.engines import Table
 from nbsql.engines.duck import DuckDB
 from nbsql.errors import NbsqlError, warn
-from nbsql.render import Macros, Outline, Row, macros
+from nbsql.render import Outline, Row, macros
 from nbsql.steps.derived import Derived
 from nbsql.steps.supply import over
 
@@ -40,9 +40,9 @@ class Counts(Derived):
         """The outline with its digests, for a query that reads the model from where it is stored."""
         return Counts(self.table, self.duck, self.outline, may_be_empty=True, digests=True).outline
 
-    def fits_wide(self, sql: Macros) -> bool:
-        """The outline's size is only a bound, which spares most models a scan to measure their lookups."""
-        return bool(sql.fits_wide(self.outline) or sql.fits_wide(self._measured))
+    def allows(self, fits: Callable[[Outline], object]) -> bool:
+        """Whether the model fits a plan. The outline's size is only a bound, which spares most models a scan."""
+        return bool(fits(self.outline) or fits(self._measured))
 
     @cached_property
     def _measured(self) -> Outline:

@@ -1,9 +1,9 @@
 {# What a feature saw, in words. #}
 
 {# nbsql_bins (feature, value, low_edge, high_edge, above, upto, description): a bin's range, as numbers and as text.
-   nbsql_answers: each grid's, to question i, as yes<i> and no<i>.
+   With `answers`, which nbsql.description needs, nbsql_answers has each grid's to question i, as yes<i> and no<i>.
    Needs nbsql_settings and nbsql_readings. #}
-{% macro bin_descriptions() -%}
+{% macro bin_descriptions(answers=true) -%}
 nbsql_edge_texts AS (
     SELECT s.feature, row_number() OVER (PARTITION BY s.feature ORDER BY s.n) AS position, s.n,
         {{ nbsql.edge_text('s.n', 'f.family') }} AS edge
@@ -21,7 +21,8 @@ nbsql_bins AS (
         FROM nbsql_readings AS f LEFT JOIN nbsql_edge_texts AS e ON e.feature = f.feature AND e.position = 1 CROSS JOIN (VALUES ('0'), ('-1')) AS b(value)
         WHERE f.reads = 'bin'
     ) AS nbsql_ranges
-),
+)
+{%- if answers %},
 nbsql_answers AS (
     SELECT feature{% for i in range(1, nbsql.most_questions() + 1) %}{% for word in ['yes', 'no'] %}, max(CASE n WHEN {{ i }} THEN {{ word }}_text END) AS {{ word }}{{ i }}{% endfor %}{% endfor %}
     FROM (
@@ -34,6 +35,7 @@ nbsql_answers AS (
         ) AS nbsql_asked
     ) AS nbsql_worded GROUP BY feature
 )
+{%- endif %}
 {%- endmacro %}
 
 {# An edge in a column of this `family`. #}
@@ -54,22 +56,24 @@ CASE WHEN abs({{ x }}) BETWEEN 1e-3 AND 1e6 THEN trim(TRAILING '.' FROM trim(TRA
             ELSE {{ nbsql.number_key(nbsql.as_text(x), x) }} END
 {%- endmacro %}
 
-{# The joins, and then the expression, that put `alias`.value in words. #}
-{% macro description_joins(alias) -%}
-LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
-    LEFT JOIN nbsql_answers ON nbsql_answers.feature = {{ alias }}.feature
+{# The joins, and then the expression, that put `alias`.value in words. The names of its columns may have a `prefix`. #}
+{% macro description_joins(alias, prefix='') -%}
+{% set d = alias ~ '.' ~ prefix -%}
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ d }}feature
+    LEFT JOIN nbsql_answers AS qa ON qa.feature = {{ d }}feature
     {%- for i in [1, 2, 3] %}
-    LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ alias }}.value, '|', {{ i }})
-        AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ alias ~ '.feature)' if i == 1 else 'nbsql_named.member' ~ i }}
+    LEFT JOIN nbsql_bins AS nbsql_bin{{ i }} ON nbsql_bin{{ i }}.value = split_part({{ d }}value, '|', {{ i }})
+        AND nbsql_bin{{ i }}.feature = {{ 'coalesce(nbsql_named.member1, ' ~ d ~ 'feature)' if i == 1 else 'nbsql_named.member' ~ i }}
     {%- endfor %}
 {%- endmacro %}
 
-{% macro description(alias) -%}
-CASE WHEN nbsql_answers.feature IS NOT NULL THEN concat_ws(' & '{% for i in range(1, nbsql.most_questions() + 1) %},
-                CASE WHEN {{ nbsql.bin_number(alias ~ '.value') }} % {{ 2 ** i }} >= {{ 2 ** (i - 1) }} THEN yes{{ i }} ELSE no{{ i }} END{% endfor %})
+{% macro description(alias, prefix='') -%}
+{% set value = alias ~ '.' ~ prefix ~ 'value' -%}
+CASE WHEN qa.feature IS NOT NULL THEN concat_ws(' & '{% for i in range(1, nbsql.most_questions() + 1) %},
+        CASE WHEN {{ nbsql.bin_number(value) }} % {{ 2 ** i }} >= {{ 2 ** (i - 1) }} THEN qa.yes{{ i }} ELSE qa.no{{ i }} END{% endfor %})
             WHEN nbsql_named.reads = 'members' THEN concat_ws(' & '{% for i in [1, 2, 3] %},
-                CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(alias ~ '.value', i) }}) END{% endfor %})
-            ELSE coalesce(nbsql_bin1.description, {{ alias }}.value) END
+                CASE WHEN nbsql_named.member{{ i }} IS NOT NULL THEN coalesce(nbsql_bin{{ i }}.description, {{ nbsql.member_key(value, i) }}) END{% endfor %})
+            ELSE coalesce(nbsql_bin1.description, {{ value }}) END
 {%- endmacro %}
 
 {# The number that the feature nbsql_named read: as it is, and then with a sign if it was clipped. #}
@@ -81,21 +85,37 @@ CASE WHEN nbsql_named.dimension IS NOT NULL THEN '(embedding)'
             ELSE CASE {{ x }} WHEN nbsql_named.low THEN '<= ' WHEN nbsql_named.high THEN '>= ' ELSE '' END || {{ nbsql.quantity(x) }} END
 {%- endmacro %}
 
-{# The joins for a row of nbsql_findings, and then its value in words. #}
-{% macro finding_joins(alias) -%}
-LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ alias }}.feature
-    LEFT JOIN nbsql_bins AS nbsql_bin ON nbsql_bin.feature = {{ alias }}.feature AND nbsql_bin.value = {{ alias }}.value
+{# The joins for a finding, and then its value in words. Its feature, value and x have `d` before their names. #}
+{% macro finding_joins(d) -%}
+LEFT JOIN nbsql_readings AS nbsql_named ON nbsql_named.feature = {{ d }}feature
+    LEFT JOIN nbsql_bins AS nbsql_bin ON nbsql_bin.feature = {{ d }}feature AND nbsql_bin.value = {{ d }}value
 {%- endmacro %}
 
-{% macro finding_words(alias) -%}
-CASE WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(alias ~ '.x') }}
-            ELSE coalesce(nbsql_bin.description, {{ nbsql.category_words('nbsql_named', alias ~ '.value') }}) END
+{% macro finding_words(d) -%}
+CASE WHEN {{ d }}feature = '' OR {{ d }}value IS NULL THEN NULL
+            WHEN nbsql_named.reads = 'tokens' THEN '(tokens)'
+            WHEN nbsql_named.reads = 'number' THEN {{ nbsql.number_words(d ~ 'x') }}
+            ELSE coalesce(nbsql_bin.description, {{ nbsql.category_words('nbsql_named', d ~ 'value') }}) END
 {%- endmacro %}
 
 {# A category of the feature whose reading is `r`. #}
-{% macro category_words(r, value) -%}
-CASE WHEN {{ r }}.reading IS NULL OR {{ value }} IN ({{ nbsql.missing_key() }}, {{ nbsql.other_key() }}) THEN {{ value }}
-            WHEN {{ r }}.reading = 'hour' THEN 'hour ' || {{ value }}
-            ELSE split_part(CASE {{ r }}.reading WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
+{% macro category_words(r, value) %}{{ nbsql.reading_words(r ~ '.reading', value) }}{% endmacro %}
+
+{% macro reading_words(reading, value) -%}
+CASE WHEN {{ reading }} IS NULL OR {{ value }} IN ({{ nbsql.missing_key() }}, {{ nbsql.other_key() }}) THEN {{ value }}
+            WHEN {{ reading }} = 'hour' THEN 'hour ' || {{ value }}
+            ELSE split_part(CASE {{ reading }} WHEN 'weekday' THEN 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'
                 ELSE 'January February March April May June July August September October November December' END, ' ', {{ nbsql.bin_number(value) }}) END
+{%- endmacro %}
+
+{# The sides of a time that a model may read, in the order in which they are said. #}
+{% macro time_sides(outline) %}
+    {% set sides = ['weekday', 'month', 'hour'] %}
+    {{ return(sides | select('in', outline.features | map(attribute='reading') | list) | list if outline else sides) }}
+{% endmacro %}
+
+{# A column's value, from the `words` of each of its sides. #}
+{% macro all_sides(words) -%}
+{% if words | length == 1 %}{{ words[0] }}
+{%- else %}CASE WHEN coalesce({{ words | join(', ') }}) IS NOT NULL THEN concat_ws(', ', {{ words | join(', ') }}) END{% endif %}
 {%- endmacro %}

@@ -74,4 +74,4 @@ def test_the_lookups_are_measured_where_the_number_of_rows_leaves_the_plan_open(
     counts, limits = model._classifier.counts, macros().wide_limits()
     for entries, fits in ((len(counts.table.arrow) // 2, True), (100, False)):
         monkeypatch.setattr(macros(), "wide_limits", lambda entries=entries: limits | {"cells": 10 * entries})
-        assert counts.fits_wide(macros()) == fits
+        assert counts.allows(macros().fits_wide) == fits
