@@ -1,7 +1,10 @@
-{# The fit runs as dbt compiles the model, on a table of the rows' scores. The query that it returns adds the result to the model. #}
+{# The fit runs just before dbt runs the model, on a table of the rows' scores. The query that it returns adds the result to the model. #}
 {% macro recalibrate(model, source, where=none) -%}
 {% if not nbsql.ready_to_score([model, source]) %}{{ nbsql.placeholder() }}
 {%- elif nbsql.emptied([model, source]) %}{{ nbsql.no_rows('model', model, own=nbsql.no_batch([model])) }}
+{%- elif nbsql.skips_fitting() -%}
+    {% do nbsql.found_outline(nbsql.model_rows(model)) -%}
+{{ nbsql.unfitted() }}
 {%- else -%}
     {% set stored = nbsql.model_part(model) -%}
     {% do nbsql.must_be_table() -%}

@@ -13,7 +13,7 @@
     {% if not execute %}{{ return(false) }}{% endif %}
     {% do nbsql.check_adapter() %}
     {% for relation in relations if relation is not none and relation is not string and not relation.is_cte %}
-        {% if flags.WHICH in ('compile', 'generate') and load_relation(relation) is none %}{{ return(false) }}{% endif %}
+        {% if nbsql.only_compiles() and load_relation(relation) is none %}{{ return(false) }}{% endif %}
     {% endfor %}
     {{ return(true) }}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{# The search runs as dbt compiles the model. The query that it returns counts every row under the chosen settings. #}
+{# The search runs just before dbt runs the model. The query that it returns counts every row under the chosen settings. #}
 {% macro tune(source, label, where=none) -%}
 {% if 'settings' in kwargs %}{{ nbsql.refuse(nbsql.no_settings_to_tune()) }}{% endif -%}
 {% do nbsql.check_names('tune', kwargs, ['label', 'where']) -%}
@@ -13,6 +13,9 @@
 {%- else -%}
     {% set rows, options = nbsql.counted_source(source, where), dict(kwargs, label=label) -%}
     {% if nbsql.emptied([source]) %}{{ nbsql.no_counts('model', rows, options, tuning=true) }}
+    {%- elif nbsql.skips_fitting() -%}
+        {% do nbsql.textbook_to_tune(rows, options) -%}
+{{ nbsql.unfitted() }}
     {%- else -%}
         {% set textbook = nbsql.textbook_to_tune(rows, options) -%}
         {% do nbsql.fetched(nbsql.census(rows, nbsql.surveyed(rows, textbook, complete=true), false)) -%}

@@ -11,25 +11,28 @@
     {% if nbsql.emptied(relations) %}{{ nbsql.no_counts(verb, rows, options, fold.sql if column else 'CAST(NULL AS INT)') }}
     {%- else -%}
         {% set outline = nbsql.training_outline(rows, options) -%}
-        {% set dealt = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
-        {% do nbsql.must_be_steady(dealt, outline, nbsql.asked, fold) -%}
-        {% set batch, forward = nbsql.fold_batch(fold, options), given.get('split_time') is not none -%}
-        {% set outline, searches = nbsql.searched_within_folds(rows, dealt, outline, options, batch) -%}
-        {% set by_fold = nbsql.staged_rows('nbsql_by_fold', nbsql.count(dealt, outline, batch)) -%}
-        {% set held_out = nbsql.staged_rows('nbsql_held_out', nbsql.held_out_models(by_fold, forward, outline.decay is not none, searches, nbsql.stage)) -%}
-        {% set own = {} -%}
-        {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
-        {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, dealt, own),
-            group=nbsql.fold_group(nbsql.key(fold), nbsql.group_key(rows, outline))) -%}
+        {% set recorded = options.get('settings') is not none and nbsql.fetched(nbsql.search_options_query(outline.settings, options)) -%}
+        {% if recorded and target.type == 'duckdb' and nbsql.skips_fitting() %}{{ nbsql.unfitted() }}
+        {%- else -%}
+            {% set dealt = rows if column else dict(rows, sql=nbsql.dealt_source(rows, options, false)) -%}
+            {% do nbsql.must_be_steady(dealt, outline, nbsql.asked, fold) -%}
+            {% set batch, forward = nbsql.fold_batch(fold, options), given.get('split_time') is not none -%}
+            {% set outline, searches = nbsql.searched_within_folds(rows, dealt, outline, options, batch, recorded) -%}
+            {% set by_fold = nbsql.staged_rows('nbsql_by_fold', nbsql.count(dealt, outline, batch)) -%}
+            {% set held_out = nbsql.staged_rows('nbsql_held_out', nbsql.held_out_models(by_fold, forward, outline.decay is not none, searches, nbsql.stage)) -%}
+            {% set own = {} -%}
+            {% for name in ['positive', 'keep', 'prefix'] if name in given %}{% do own.update({name: given[name]}) %}{% endfor -%}
+            {% set job = dict(nbsql.found_job('evaluate' if verb == 'cross_validate' else 'predict', held_out, dealt, own),
+                group=nbsql.fold_group(nbsql.key(fold), nbsql.group_key(rows, outline))) -%}
 {{ nbsql.validation_query(job, fold, given.get('period')) if verb == 'cross_validate' else nbsql.cross_predict_query(job, fold) }}
+        {%- endif -%}
     {%- endif -%}
 {% endif %}
 {%- endmacro %}
 
 {# The outline to count the `dealt` rows with, and SQL for nbsql.fold_searches or none (see sql/tune/within_folds.sql). `asked` is
-   the outline that the options ask for. #}
-{% macro searched_within_folds(source, dealt, asked, given, batch) %}
-    {% set recorded = given.get('settings') is not none and nbsql.fetched(nbsql.search_options_query(asked.settings, given)) %}
+   the outline that the options ask for, and `recorded` are the rows of nbsql.search_options, if it was tuned. #}
+{% macro searched_within_folds(source, dealt, asked, given, batch, recorded) %}
     {% if not recorded %}{{ return([asked, none]) }}{% endif %}
     {% set options = nbsql.options_within_fold(recorded, source, given, asked) %}
     {% if target.type != 'duckdb' %}{{ return([nbsql.without_search(source, asked, options), none]) }}{% endif %}
