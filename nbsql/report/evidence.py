@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from nbsql.render import macros
+from nbsql.report.outcomes import Outcomes, scored
 from nbsql.report.rows import Record, Rows
 
 EFFECTS = 6
@@ -54,18 +55,21 @@ class Evidence:
         return {name: own for name, own in reasons.items() if own}
 
 
-def confident_mistakes(rows: Rows) -> list[Record]:
+def confident_mistakes(rows: Rows, outcomes: Outcomes) -> list[Record]:
     """The few wrong predictions that the model was surest of: the rows of nbsql.report_mistake_cells, explained.
 
     Each gains its `terms`, the runner-up as `versus`, and `reasons` where a term is a whole column and so hides its
     words. Its `cells` become a dict, with the weightiest column first.
     """
     sql, own, columns = macros(), rows.prefix, rows.columns
-    labels, objects = rows.engine.supply("nbsql_labels", rows.model.counts.relations("nbsql_labels")["nbsql_labels"])
-    query = sql.report_mistakes(rows.opened, rows.outline, labels, columns, own)
-    chosen = rows.engine.table(query, {**objects, "nbsql_result": rows.apply("predict", prefix=own, ordered=False)})
+    if not outcomes.are_held:
+        return _among_fetched(rows)
+    query = sql.report_mistakes(outcomes.ctes, rows.opened, columns, own)
+    chosen = rows.engine.table(query, {**outcomes.objects, **rows.opened.objects})
     if not (mistakes := rows.fetch(sql.report_mistake_cells(columns, own), chosen.arrow)):
         return []
+    if not all(mistake.pop("is_found") for mistake in mistakes):  # the last digits of a view's sums may vary
+        return _among_fetched(rows)
     per = "feature" if all(feature.name == feature.column for feature in rows.outline.features) else "column"
     explained = rows.model.apply("explain", chosen.arrow, {"top": TERMS, "per": per, "keep": f"{own}place"})
     terms, reasons = rows.fetch(sql.report_mistake_terms(own), explained), {}
@@ -79,3 +83,9 @@ def confident_mistakes(rows: Rows) -> list[Record]:
         mistake |= {"terms": its, "versus": its[0]["versus"], "reasons": reasons.get(mistake["place"], [])}
         mistake["cells"] = {name: cells[name] for name in [*first, *columns]}
     return mistakes
+
+
+def _among_fetched(rows: Rows) -> list[Record]:
+    fetched = rows.for_mistakes()
+    with scored(fetched, looking=False) as outcomes:
+        return confident_mistakes(fetched, outcomes)

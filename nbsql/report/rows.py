@@ -1,4 +1,4 @@
-"""The labelled rows of a report, opened so that every measurement can read them again."""
+"""The labelled rows of a report, opened so that they can be read again."""
 
 import os
 import secrets
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from nbsql.engines import Engine, Objects
+from nbsql.engines import Engine, Objects, Table
 from nbsql.render import macros
 from nbsql.steps.options import reading
 from nbsql.steps.scoring import Scoring
@@ -14,11 +14,6 @@ from nbsql.steps.sources import as_learnt
 from nbsql.steps.verbs import Classifier
 
 Record = dict[str, Any]
-# The results that may have as many rows as the source, with their axes.
-_CURVES = {
-    "roc_curve": ("false_positive_rate", "true_positive_rate", ["class_label"]),
-    "thresholds": ("share_flagged", "recall"),
-}
 
 
 class Rows:
@@ -26,8 +21,7 @@ class Rows:
 
     def __init__(self, model: Classifier, source: object, options: Mapping[str, Any]) -> None:
         self.model, self.outline, self.engine = model, model.counts.outline, model.engine.near(source)
-        self._options = reading(options)
-        self.opened = as_learnt(self.engine, source, self.outline, self._options, labelled=True)
+        self.opened = as_learnt(self.engine, source, self.outline, reading(options), labelled=True)
         self.engine.sql.must_be_steady(self.engine.examined(self.opened), self.outline, self.engine.asking(self.opened))
         self.file_name = None
         self.prefix = f"report_{secrets.token_hex(4)}_"  # which none of the user's columns has
@@ -36,15 +30,12 @@ class Rows:
         self.columns = list(dict.fromkeys([*self.outline.by, *(f.column for f in features if not f.members)]))
         self.numbers = {feature.column for feature in features if feature.reads in ("number", "bin")}
         self.texts = {feature.column for feature in features if feature.reads == "tokens"}
-        if not isinstance(source, str | os.PathLike):  # it may be a stream, which has now been read
-            source = self.engine.result(f"SELECT * FROM {self.opened.sql}", self.opened.objects)
-        elif self.opened.is_file:
+        if isinstance(source, str | os.PathLike) and self.opened.is_file:
             self.file_name = os.path.basename(os.fspath(source).partition("?")[0].rstrip("/"))
-        self._source = source
 
-    def apply(self, verb: str, **options: Any) -> Any:
-        """The relation that one of the model's verbs gives for these rows."""
-        return self.model.apply(verb, self._source, {**options, **self._options})
+    @property
+    def labels(self) -> Table:
+        return self.model.counts.relations("nbsql_labels")["nbsql_labels"]
 
     def has(self, column: str) -> bool:
         return self.engine.sql.column_or_none(self.opened, column) is not None
@@ -58,52 +49,39 @@ class Rows:
         return self
 
     def for_mistakes(self) -> "Rows":
-        """Rows in DuckDB that include the surest mistakes."""
-        return self
+        """Rows that are held in Python, and include the surest mistakes."""
+        scoring = Scoring(self.engine, self.model.counts, self.opened)
+        job = scoring.job("predict", {"keep": self._needed(), "ordered": False}, looking=False)
+        return self._fetched(self.engine.sql.surest_mistakes(job, 1000), job.objects)
 
     def sample(self, size: int) -> Any:
         """The columns that the model reads, of so many rows, as Arrow data."""
         return self.engine.table(macros().report_sample(self.opened, self.columns, size), self.opened.objects).arrow
 
-    def held(self, sql: str, relation: Any) -> Any:
-        """As `fetch`, but as Arrow data, which more queries can read without scoring again."""
-        return self._near(relation).table(sql, {"nbsql_result": relation}).arrow
-
     def fetch(self, sql: str, relation: Any) -> list[Record]:
         """The rows of a query on a verb's relation, which it names nbsql_result."""
-        engine, objects = self._near(relation), {"nbsql_result": relation}
-        names = engine.result(sql, objects).columns
-        return [dict(zip(names, row, strict=True)) for row in engine.rows(sql, objects)]
+        return records(self.model.engine.local, sql, {"nbsql_result": relation})
 
-    def _near(self, relation: Any) -> Engine:
-        return self.model.engine.local.near(relation)
+    def _needed(self) -> list[str]:
+        return [name for name in self.outline.types if self.has(name)]
+
+    def _fetched(self, sql: str, objects: Objects) -> "Rows":
+        return Rows(replace(self.model, engine=self.engine.local), self.engine.table(sql, objects).arrow, {})
 
 
 class RemoteRows(Rows):
     """On a server, which measures them. Only the results, a sample and some mistakes come to Python's DuckDB."""
 
-    def apply(self, verb: str, **options: Any) -> Any:
-        sql, objects = Scoring(self.engine, self.model.counts, self.opened).query(verb, options)
-        if verb in _CURVES:
-            sql = self.engine.sql.thinned_curve(sql, *_CURVES[verb])
-        return self.engine.local.result(*self.engine.local.supply("nbsql_measured", self.engine.table(sql, objects)))
-
     def for_evidence(self, size: int) -> Rows:
         return self._fetched(self.engine.sql.some_rows(self.opened, self._needed(), size), self.opened.objects)
-
-    def for_mistakes(self) -> Rows:
-        scoring = Scoring(self.engine, self.model.counts, self.opened)
-        job = scoring.job("predict", {"keep": self._needed(), "ordered": False}, looking=False)
-        return self._fetched(self.engine.sql.surest_mistakes(job, 1000), job.objects)
-
-    def _needed(self) -> list[str]:
-        return [name for name in self.outline.types if self.has(name)]
-
-    def _fetched(self, sql: str, objects: Objects) -> Rows:
-        return Rows(replace(self.model, engine=self.engine.local), self.engine.table(sql, objects).arrow, {})
 
 
 def open_rows(model: Classifier, source: object, options: Mapping[str, Any]) -> Rows:
     if model.engine.near(source).dialect != "duckdb":
         return RemoteRows(model, source, options)
     return Rows(replace(model, engine=model.engine.local), source, options)
+
+
+def records(duck: Engine, sql: str, objects: Objects) -> list[Record]:
+    names = duck.result(sql, objects).columns
+    return [dict(zip(names, row, strict=True)) for row in duck.rows(sql, objects)]

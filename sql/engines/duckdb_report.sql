@@ -1,107 +1,9 @@
-{# What the report asks the local DuckDB. The model's verbs measure, and these cut a verb's rows, nbsql_result, down to a
+{# What the report asks the local DuckDB about a model's evidence and its mistakes. Most cut a verb's rows, nbsql_result, down to a
    page's worth. Classes are fetched as text, which is how the page shows them. Where the result also has the user's columns,
    `own` is a prefix that none of theirs has. #}
 
 {% macro text_among(column, texts) -%}
 {% if texts %}CAST({{ column }} AS VARCHAR) IN ({{ nbsql.literals(texts) }}){% else %}false{% endif %}
-{%- endmacro %}
-
-{# Of confusion_matrix: the cells to draw, in which a NULL prediction stands for all the classes that are not `drawn`,
-   and then the largest cells off the diagonal. #}
-{% macro report_confusion(drawn) -%}
-WITH nbsql_cells AS MATERIALIZED (
-    SELECT
-        CAST(actual AS VARCHAR) AS actual,
-        CAST(prediction AS VARCHAR) AS prediction,
-        n,
-        n / nullif(sum(n) OVER (PARTITION BY actual), 0) AS share
-    FROM nbsql_result
-)
-SELECT
-    true AS drawn,
-    actual,
-    CASE WHEN {{ nbsql.text_among('prediction', drawn) }} THEN prediction END AS prediction,
-    sum(n) AS n,
-    coalesce(sum(share), 0) AS share
-FROM nbsql_cells
-WHERE {{ nbsql.text_among('actual', drawn) }}
-GROUP BY ALL
-UNION ALL (
-    SELECT false, *
-    FROM nbsql_cells
-    WHERE actual <> prediction AND n > 0
-    ORDER BY n DESC, actual, prediction
-    LIMIT {{ [drawn | length + 1, 12] | min }}
-)
-ORDER BY n DESC, actual, prediction
-{%- endmacro %}
-
-{# Of roc_curve, for so many classes: one point for each square of a grid that a curve crosses. Both rates only rise, so
-   their maxima are a point. #}
-{% macro report_roc(classes) -%}
-{% set grid = 300 if classes <= 3 else 100 -%}
-SELECT CAST(class_label AS VARCHAR) AS class_label, max(false_positive_rate) AS x, max(true_positive_rate) AS y
-FROM nbsql_result
-GROUP BY 1, ceil(false_positive_rate * {{ grid }}), ceil(true_positive_rate * {{ grid }})
-ORDER BY ALL
-{%- endmacro %}
-
-{# Of calibration_curve: the positive class's curve, or else all the classes' bins pooled. #}
-{% macro report_calibration() -%}
-SELECT sum(n * mean_probability) / sum(n) AS x, sum(n * observed_rate) / sum(n) AS y, sum(n) AS n
-FROM nbsql_result
-GROUP BY bin
-ORDER BY bin
-{%- endmacro %}
-
-{# Of thresholds: each threshold's own rows, beside the totals down to it. #}
-{% macro report_threshold_steps() -%}
-nbsql_steps AS (
-    SELECT *,
-        n_flagged - lag(n_flagged, 1, 0) OVER downward AS n,
-        share_flagged - lag(share_flagged, 1, 0) OVER downward AS share,
-        recall - lag(recall, 1, 0) OVER downward AS found,
-        precision * n_flagged - lag(precision * n_flagged, 1, 0) OVER downward AS hits
-    FROM nbsql_result
-    WINDOW downward AS (ORDER BY threshold DESC)
-)
-{%- endmacro %}
-
-{% macro report_ranking() -%}
-WITH {{ nbsql.report_threshold_steps() }}
-SELECT sum(hits) / sum(n) AS prevalence, sum(found * precision) AS average_precision
-FROM nbsql_steps
-{%- endmacro %}
-
-{# What flagging the top 1%, 2% and so on would give. A list that ends among equal scores takes its share of them. #}
-{% macro report_tops(prevalence) -%}
-WITH {{ nbsql.report_threshold_steps() }},
-nbsql_tops AS (
-    SELECT top, max(threshold) AS threshold, arg_max(recall - found * (share_flagged - top) / share, threshold) AS recall
-    FROM nbsql_steps
-    JOIN unnest(CAST([0.01, 0.02, 0.05, 0.1, 0.2, 0.5] AS DOUBLE[])) AS t(top) ON share_flagged >= top - 1e-12
-    GROUP BY top
-)
-SELECT *, recall / top AS lift, recall / top * {{ nbsql.real(prevalence) }} AS precision
-FROM nbsql_tops
-ORDER BY top
-{%- endmacro %}
-
-{# The gains and precision-recall curves, with one point for each square of a grid. #}
-{% macro report_ranking_points() -%}
-SELECT share_flagged, precision, recall
-FROM nbsql_result
-QUALIFY threshold = min(threshold) OVER (PARTITION BY ceil(recall * 300), ceil(share_flagged * 300))
-ORDER BY threshold DESC
-{%- endmacro %}
-
-{# A calibration curve whose 12 bins hold equally many rows, which suits a rare class. #}
-{% macro report_quantile_calibration() -%}
-WITH {{ nbsql.report_threshold_steps() }}
-SELECT sum(n * threshold) / sum(n) AS x, greatest(sum(hits), 0) / sum(n) AS y, sum(n) AS n
-FROM nbsql_steps
-GROUP BY floor((share_flagged - share / 2) * 12)
-ORDER BY x
 {%- endmacro %}
 
 {# Of importance per column: the 12 columns with the largest shares. A grouped model's are pooled. #}
@@ -204,34 +106,42 @@ FROM (
 USING SAMPLE reservoir({{ size }} ROWS) REPEATABLE (1)
 {%- endmacro %}
 
-{# Of predict: the `columns` of the 4 surest mistakes, each with its place, actual class, chosen class and probability.
+{# Of `outcomes` that are held (see duckdb_report_outcomes.sql): the `columns` of the 4 surest mistakes, each with its place, actual class, chosen class and probability.
    Pairs of classes take turns, so that no one mix-up fills the page. Labels are compared by their keys, as evaluate
-   compares them: a file may spell 1 as 1.0, or Yes as true. `labels` is a query of nbsql_labels. #}
-{% macro report_mistakes(source, outline, labels, columns, own) -%}
-{% set truth, most = nbsql.truth(source, outline), 4 -%}
-{% set cells = nbsql.each(nbsql.named_by(source, columns), nbsql.cell) | join(', ') -%}
-WITH nbsql_labels AS ({{ labels }}),
+   compares them: a file may spell 1 as 1.0, or Yes as true. #}
+{% macro report_mistakes(outcomes, source, columns, own) -%}
+{% set most = 4 -%}
+WITH {{ outcomes }},
 nbsql_wrong AS (
-    SELECT DISTINCT
-        {{ nbsql.named_cells(source, columns) ~ ',' if columns else '' }}
-        hash({{ cells or 0 }}) AS {{ own }}hash,
-        coalesce(CAST(a.class_label AS VARCHAR), {{ truth.nbsql__actual_key }}) AS {{ own }}actual,
-        CAST(p.class_label AS VARCHAR) AS {{ own }}chosen,
-        round(nbsql_source.{{ own }}probability, 12) AS {{ own }}sure
-    FROM nbsql_result AS nbsql_source
-    JOIN nbsql_labels AS p ON p.class_label = nbsql_source.{{ own }}prediction
-    LEFT JOIN nbsql_labels AS a ON a.class_key = {{ truth.nbsql__actual_key }}
-    WHERE p.class_key <> {{ truth.nbsql__actual_key }} AND {{ truth.nbsql__weight }} > 0
+    SELECT o.actual_key, o.k, min(DISTINCT {'doubt': -round(o.probability, 12), 'row_hash': o.row_hash}, {{ most }}) AS surest
+    FROM nbsql_outcomes AS o
+    JOIN nbsql_labels AS l ON l.k = o.k
+    WHERE o.k = o.chosen AND o.actual_key <> l.class_key
+    GROUP BY o.actual_key, o.k
 ),
-nbsql_turns AS (
-    SELECT *, row_number() OVER (PARTITION BY {{ own }}actual, {{ own }}chosen ORDER BY {{ own }}sure DESC, {{ own }}hash) AS {{ own }}turn
-    FROM nbsql_wrong
-    QUALIFY {{ own }}turn <= {{ most }}
-    ORDER BY {{ own }}turn, {{ own }}sure DESC, {{ own }}hash, {{ own }}actual
+nbsql_turns AS MATERIALIZED (
+    SELECT
+        row_hash AS {{ own }}hash,
+        coalesce(CAST(a.class_label AS VARCHAR), actual_key) AS {{ own }}actual,
+        CAST(p.class_label AS VARCHAR) AS {{ own }}chosen,
+        -doubt AS {{ own }}sure
+    FROM (SELECT actual_key, k, unnest(surest, recursive := true), generate_subscripts(surest, 1) AS turn FROM nbsql_wrong) AS w
+    JOIN nbsql_labels AS p ON p.k = w.k
+    LEFT JOIN nbsql_labels AS a ON a.class_key = w.actual_key
+    ORDER BY turn, doubt, row_hash, {{ own }}actual
     LIMIT {{ most }}
+),
+nbsql_found AS (
+    SELECT DISTINCT ON ({{ own }}hash)
+        {{ nbsql.named_cells(source, columns) ~ ',' if columns else '' }}
+        {{ nbsql.cells_hash(source, columns) }} AS {{ own }}hash,
+        true AS {{ own }}is_found
+    FROM {{ source.sql }} AS nbsql_source
+    WHERE list_contains((SELECT list({{ own }}hash) FROM nbsql_turns), {{ own }}hash)
 )
 SELECT *, row_number() OVER (ORDER BY {{ own }}sure DESC, {{ own }}hash, {{ own }}actual) AS {{ own }}place
 FROM nbsql_turns
+LEFT JOIN nbsql_found USING ({{ own }}hash)
 {%- endmacro %}
 
 {# Of those: a row for each, with its `cells` as text that is short enough to show. #}
@@ -241,6 +151,7 @@ SELECT
     {{ own }}actual AS actual,
     {{ own }}chosen AS prediction,
     {{ own }}sure AS probability,
+    {{ own }}is_found AS is_found,
     [{% for name in columns %}left(CAST(r.{{ nbsql.identifier(name) }} AS VARCHAR), 600){{ ', ' if not loop.last else '' }}{% endfor %}] AS cells
 FROM nbsql_result AS r
 ORDER BY 1

@@ -1,12 +1,17 @@
 {# How well probabilities rank, and how true they are. Each reads nbsql_outcomes (see outcomes.sql). #}
 
-{# nbsql_steps: for each of `classes` against the rest, the positives and negatives at and above each distinct probability.
-   Log odds that agree to nine decimals are one step, because the last digits of a sum vary with its order. If `lumped`, negatives
-   with no positive near them share a step, which changes no area and leaves far fewer to sort where classes are many. #}
-{% macro roc_steps(classes, lumped=false) -%}
+{# Log odds that agree to nine decimals have one grade, because the last digits of a sum vary with its order. #}
+{% macro grade(probability) -%}
+CASE WHEN {{ probability }} <= 0 THEN -1e15 WHEN {{ probability }} >= 1 THEN 1e15 ELSE round(ln({{ probability }} / (1 - {{ probability }})) * 1e9) END
+{%- endmacro %}
+
+{# nbsql_steps: for each of `classes` against the rest, the positives and negatives at and above each grade of probability.
+   If `lumped`, negatives with no positive near them share a step, which changes no area and leaves far fewer to sort where classes
+   are many. The classes whose k is among `unlumped` keep every step. #}
+{% macro roc_steps(classes, lumped=false, unlumped=[]) -%}
 nbsql_graded AS {{ nbsql.stored(false) }}(
     SELECT o.fold, o.k, o.probability, o.weight, o.actual_key = l.class_key AS positive,
-        CASE WHEN o.probability <= 0 THEN -1e15 WHEN o.probability >= 1 THEN 1e15 ELSE round(ln(o.probability / (1 - o.probability)) * 1e9) END AS grade
+        {{ nbsql.grade('o.probability') }} AS grade
     FROM nbsql_outcomes AS o JOIN {{ classes }} AS l ON l.k = o.k
 ),
 nbsql_steps AS (
@@ -18,7 +23,7 @@ nbsql_steps AS (
         FROM nbsql_graded AS g
         {%- if lumped %}
         LEFT JOIN (SELECT DISTINCT k, floor(grade / 3e7) AS band FROM nbsql_graded WHERE positive) AS b ON b.k = g.k AND b.band = floor(grade / 3e7)
-        GROUP BY g.fold, g.k, floor(grade / 3e7), CASE WHEN b.k IS NOT NULL THEN grade END
+        GROUP BY g.fold, g.k, floor(grade / 3e7), CASE WHEN b.k IS NOT NULL{{ ' OR g.k IN (' ~ unlumped | join(', ') ~ ')' if unlumped else '' }} THEN grade END
         {%- else %}
         GROUP BY g.fold, g.k, grade
         {%- endif %}
@@ -26,11 +31,16 @@ nbsql_steps AS (
 )
 {%- endmacro %}
 
-{# Tied probabilities count half. A class with no positives or no negatives has no area. #}
+{# A step's negatives, times the positives that outrank them. Tied probabilities count half. #}
+{% macro ranked_pairs() %}negatives * (true_positives - positives / 2){% endmacro %}
+
+{# The aggregate of a class's steps that is its area. A class with no positives or no negatives has none. #}
+{% macro roc_area(pairs) %}sum({{ pairs }}) / nullif(sum(positives) * sum(negatives), 0){% endmacro %}
+
 {% macro roc_areas(classes='nbsql_labels') -%}
 {{ nbsql.roc_steps(classes, lumped=true) }},
 nbsql_areas AS (
-    SELECT fold, k, sum(negatives * (true_positives - positives / 2)) / nullif(sum(positives) * sum(negatives), 0) AS roc_auc
+    SELECT fold, k, {{ nbsql.roc_area(nbsql.ranked_pairs()) }} AS roc_auc
     FROM nbsql_steps GROUP BY fold, k
 )
 {%- endmacro %}
@@ -40,9 +50,13 @@ nbsql_areas AS (
 (SELECT * FROM nbsql_labels WHERE k = coalesce({{ positive }}, CASE WHEN (SELECT count(*) FROM nbsql_labels) = 2 THEN 2 END, k))
 {%- endmacro %}
 
-{# `among` lists the k of the only classes that are wanted, if not all. #}
-{% macro roc_select(positive, among=none) -%}
-{{ nbsql.roc_steps('(SELECT * FROM nbsql_labels WHERE k IN (' ~ among | join(', ') ~ '))' if among else nbsql.curve_classes(positive)) }},
+{% macro roc_select(positive) -%}
+{{ nbsql.roc_steps(nbsql.curve_classes(positive)) }},
+{{ nbsql.roc_rows() }}
+{%- endmacro %}
+
+{# The rest of that query, from nbsql_steps. #}
+{% macro roc_rows() -%}
 nbsql_points AS (
     SELECT k, probability AS threshold, false_positives / all_negatives AS false_positive_rate, true_positives / all_positives AS true_positive_rate
     FROM nbsql_steps WHERE all_positives > 0 AND all_negatives > 0
@@ -55,9 +69,11 @@ ORDER BY p.k, p.threshold DESC
 {%- endmacro %}
 
 {# Equal-width bins, closed on the right. #}
+{% macro probability_bin(probability, bins) %}CAST(greatest(ceil({{ probability }} * {{ bins }}), 1) AS INT){% endmacro %}
+
 {% macro calibration_select(positive, bins) -%}
 nbsql_placed AS (
-    SELECT o.k, l.class_label, CAST(greatest(ceil(o.probability * {{ bins }}), 1) AS INT) AS bin, o.weight, o.probability,
+    SELECT o.k, l.class_label, {{ nbsql.probability_bin('o.probability', bins) }} AS bin, o.weight, o.probability,
         CASE WHEN o.actual_key = l.class_key THEN o.weight ELSE 0 END AS positives
     FROM nbsql_outcomes AS o JOIN {{ nbsql.curve_classes(positive) }} AS l ON l.k = o.k
 )
@@ -68,8 +84,13 @@ FROM nbsql_placed GROUP BY k, class_label, bin ORDER BY k, bin
 {# Flagging the rows whose probability is at least each threshold. nbsql_outcomes has the positive class alone. Without `costs`, which
    is a relation of choices, each mistake costs 1. `apart` is as in evaluate.sql. #}
 {% macro thresholds_select(costs, apart) -%}
-{% set cells = {'hit': ['k', 'k', 0], 'miss': ['k', '3 - k', 1], 'false_alarm': ['3 - k', 'k', 1], 'pass': ['3 - k', '3 - k', 0]} -%}
 {{ nbsql.roc_steps('nbsql_labels') }},
+{{ nbsql.threshold_rows(costs, apart) }}
+{%- endmacro %}
+
+{# The rest of that query, from nbsql_steps. #}
+{% macro threshold_rows(costs=none, apart=none) -%}
+{% set cells = {'hit': ['k', 'k', 0], 'miss': ['k', '3 - k', 1], 'false_alarm': ['3 - k', 'k', 1], 'pass': ['3 - k', '3 - k', 0]} -%}
 nbsql_prices AS (
     SELECT k{% for name, (actual, predicted, usual) in cells.items() %},
         {{ 'coalesce(max(CASE WHEN actual = ' ~ actual ~ ' AND predicted = ' ~ predicted ~ ' THEN cost END), ' ~ usual ~ ')' if costs else usual }} AS {{ name }}{% endfor %}

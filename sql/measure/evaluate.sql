@@ -35,20 +35,29 @@ nbsql_seen AS (
 
 {% macro least_probability() %}2.220446049250313e-16{% endmacro %}
 
+{# The aggregates of nbsql_losses, over outcomes `o` and their labels `l`. As in scikit-learn, probabilities are clipped at the double's
+   epsilon. A class new to the model has p = 0, which is why each row starts from the loss of p = 0, and the row of its own class corrects that. #}
+{% macro loss_sums() -%}
+sum(CASE WHEN o.k = o.chosen THEN o.weight END) AS n,
+        sum(o.weight * (CASE WHEN o.k = o.chosen THEN 1 ELSE 0 END - CASE WHEN o.actual_key = l.class_key THEN 1 ELSE 0 END)) AS unknown,
+        sum(CASE WHEN o.actual_key = l.class_key THEN -o.weight * ln(greatest(o.probability, {{ nbsql.least_probability() }})) ELSE 0 END) AS log_loss,
+        sum(o.weight * power(CASE WHEN o.actual_key = l.class_key THEN 1 - o.probability ELSE {{ nbsql.flushed('o.probability') }} END, 2)) AS squares
+{%- endmacro %}
+
 {# With no labelled rows it is an error, unless it `may_be_empty`. #}
 {% macro metrics_select(positive, apart=none, covered=false, may_be_empty=false) -%}
 {{ nbsql.confusion() }},
 {{ nbsql.roc_areas(nbsql.curve_classes(positive)) }},
 nbsql_losses AS (
-    {#- As in scikit-learn, probabilities are clipped at the double's epsilon. A class new to the model has p = 0, which
-        is why each row starts from the loss of p = 0, and the row of its own class corrects that. #}
-    SELECT o.fold, sum(CASE WHEN o.k = o.chosen THEN o.weight END) AS n,
-        sum(o.weight * (CASE WHEN o.k = o.chosen THEN 1 ELSE 0 END - CASE WHEN o.actual_key = l.class_key THEN 1 ELSE 0 END)) AS unknown,
-        sum(CASE WHEN o.actual_key = l.class_key THEN -o.weight * ln(greatest(o.probability, {{ nbsql.least_probability() }})) ELSE 0 END) AS log_loss,
-        sum(o.weight * power(CASE WHEN o.actual_key = l.class_key THEN 1 - o.probability ELSE {{ nbsql.flushed('o.probability') }} END, 2)) AS squares
+    SELECT o.fold, {{ nbsql.loss_sums() }}
     FROM nbsql_outcomes AS o JOIN nbsql_labels AS l ON l.k = o.k
     GROUP BY o.fold
 ),
+{{ nbsql.metric_rows(positive, apart, covered, may_be_empty) }}
+{%- endmacro %}
+
+{# The rest of that query, from nbsql_seen, nbsql_areas and nbsql_losses. #}
+{% macro metric_rows(positive, apart=none, covered=false, may_be_empty=false) -%}
 nbsql_task AS (
     {#- With no positive class, the classes' figures are averaged. #}
     SELECT count(*) = 2 AS two_classes, coalesce({{ positive }}, CASE WHEN count(*) = 2 THEN 2 END) AS positive FROM nbsql_labels
@@ -85,6 +94,11 @@ ORDER BY {{ all }}.fold NULLS LAST
 {% macro per_class_select(apart=none, covered=false) -%}
 {{ nbsql.confusion(covered) }},
 {{ nbsql.roc_areas() }}
+{{ nbsql.per_class_rows(apart, covered) }}
+{%- endmacro %}
+
+{# The rest of that query, from nbsql_seen and nbsql_areas. #}
+{% macro per_class_rows(apart=none, covered=false) -%}
 SELECT {{ 's.fold AS ' ~ apart ~ ', ' if apart else '' }}s.class_label, s.class_precision AS {{ nbsql.identifier('precision') }}, s.class_recall AS recall, s.class_f1 AS f1,
     a.roc_auc, s.support AS n{{ ', c.coverage' if covered else '' }}
 FROM nbsql_seen AS s LEFT JOIN nbsql_areas AS a ON a.fold IS NOT DISTINCT FROM s.fold AND a.k = s.k
@@ -103,12 +117,12 @@ LEFT JOIN (SELECT actual_key, predicted_key, sum(n) AS n FROM nbsql_confusion GR
 ORDER BY a.k NULLS LAST, a.class_key, p.k NULLS LAST, p.class_key
 {%- endmacro %}
 
-{# `what` is a verb, or per_class. `costs` is for nbsql.thresholds_select, and `among` for nbsql.roc_select. #}
-{% macro measure_select(what, positive, bins=none, costs=none, apart=none, covered=false, may_be_empty=false, among=none) -%}
+{# `what` is a verb, or per_class. `costs` is for nbsql.thresholds_select. #}
+{% macro measure_select(what, positive, bins=none, costs=none, apart=none, covered=false, may_be_empty=false) -%}
 {% if what == 'evaluate' %}{{ nbsql.metrics_select(positive, apart, covered, may_be_empty) }}
 {%- elif what == 'per_class' %}{{ nbsql.per_class_select(apart, covered) }}
 {%- elif what == 'confusion_matrix' %}{{ nbsql.confusion_select() }}
-{%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive, among) }}
+{%- elif what == 'roc_curve' %}{{ nbsql.roc_select(positive) }}
 {%- elif what == 'thresholds' %}{{ nbsql.thresholds_select(costs, apart) }}
 {%- else %}{{ nbsql.calibration_select(positive, bins) }}{% endif %}
 {%- endmacro %}
@@ -121,5 +135,5 @@ ORDER BY a.k NULLS LAST, a.class_key, p.k NULLS LAST, p.class_key
 {% set outcomes = nbsql.outcomes(nbsql.label_keys(job.source, job.outline) if job.stored else none, '0' if segment is none else 'nbsql__fold', least=least) -%}
 WITH {{ nbsql.job_steps(job, [[scored], (['nbsql_offered'] if least else []) + ['nbsql_outcomes', outcomes]]) }},
 {{ nbsql.measure_select('per_class' if options.get('per_class') else verb, job.positive or 'CAST(NULL AS INT)', (options.get('bins') or 10) | int,
-    job.costs and nbsql.settings_table(job.costs), none if segment is none else 'segment', least is not none, may_be_empty, options.get('among')) }}
+    job.costs and nbsql.settings_table(job.costs), none if segment is none else 'segment', least is not none, may_be_empty) }}
 {%- endmacro %}

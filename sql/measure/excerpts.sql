@@ -18,11 +18,3 @@ ORDER BY r.nbsql__turn, r.nbsql__probability DESC LIMIT {{ most }}
 SELECT {{ columns }} FROM (SELECT {{ nbsql.named_cells(source, names) }}, {{ nbsql.draw(source, 1) }} AS nbsql__draw FROM {{ source.sql }} AS nbsql_source) AS nbsql_drawn
 ORDER BY nbsql__draw LIMIT {{ most }}
 {%- endmacro %}
-
-{# Of the rows of a curve, the last in each square of a grid that it crosses. `x` and `y` run from 0 to 1. #}
-{% macro thinned_curve(query, x, y, apart=[], grid=10000) -%}
-SELECT * FROM (
-    SELECT *, row_number() OVER (PARTITION BY {% for name in apart %}{{ name }}, {% endfor %}ceil({{ x }} * {{ grid }}), ceil({{ y }} * {{ grid }}) ORDER BY threshold) AS nbsql__place
-    FROM ({{ query }}) AS nbsql_curve
-) AS nbsql_squares WHERE nbsql__place = 1
-{%- endmacro %}
