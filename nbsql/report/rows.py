@@ -83,5 +83,4 @@ def open_rows(model: Classifier, source: object, options: Mapping[str, Any]) -> 
 
 
 def records(duck: Engine, sql: str, objects: Objects) -> list[Record]:
-    names = duck.result(sql, objects).columns
-    return [dict(zip(names, row, strict=True)) for row in duck.rows(sql, objects)]
+    return [record for (record,) in duck.rows(f"SELECT nbsql_record FROM ({sql}) AS nbsql_record", objects)]
