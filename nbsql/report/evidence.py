@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from nbsql.render import macros
-from nbsql.report.outcomes import Outcomes, scored
+from nbsql.report.outcomes import Outcomes, scored, scoring_job
 from nbsql.report.rows import Record, Rows
 
 EFFECTS = 6
@@ -65,7 +65,7 @@ def confident_mistakes(rows: Rows, outcomes: Outcomes) -> list[Record]:
     if not outcomes.are_held:
         return _among_fetched(rows)
     query = sql.report_mistakes(outcomes.ctes, rows.opened, columns, own)
-    chosen = rows.engine.table(query, {**outcomes.objects, **rows.opened.objects})
+    chosen = rows.engine.table(query, rows.opened.objects)
     if not (mistakes := rows.fetch(sql.report_mistake_cells(columns, own), chosen.arrow)):
         return []
     if not all(mistake.pop("is_found") for mistake in mistakes):  # the last digits of a view's sums may vary
@@ -87,5 +87,5 @@ def confident_mistakes(rows: Rows, outcomes: Outcomes) -> list[Record]:
 
 def _among_fetched(rows: Rows) -> list[Record]:
     fetched = rows.for_mistakes()
-    with scored(fetched, looking=False) as outcomes:
+    with scored(fetched, scoring_job(fetched, looking=False)) as outcomes:
         return confident_mistakes(fetched, outcomes)

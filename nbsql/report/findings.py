@@ -1,16 +1,16 @@
 """What a report says of a model's accuracy. sql/engines/duckdb_report*.sql give the columns of each list of records."""
 
 import warnings
-from contextlib import ExitStack
 from typing import Any
 
 from nbsql.errors import NbsqlWarning, warn
 from nbsql.render import macros
 from nbsql.report.evidence import Evidence, confident_mistakes
 from nbsql.report.measures import Measures
-from nbsql.report.outcomes import Outcomes, scored
+from nbsql.report.outcomes import scored, scoring_job
 from nbsql.report.rows import Record, Rows
 from nbsql.report.scorecard import Scorecard
+from nbsql.steps.scoring import Job
 
 DRAWN_CLASSES = 24
 LISTED_CLASSES = 100
@@ -32,23 +32,26 @@ class Ranking:
 class Findings:
     """The page's templates see each attribute by its name. `per_class` has the classes that occur or are predicted."""
 
-    def __init__(self, rows: Rows, outcomes: Outcomes, asked: Any, cautions: list[str]) -> None:
+    def __init__(self, rows: Rows, job: Job, asked: Any, cautions: list[str]) -> None:
         """`asked` is the option `positive`."""
-        sql, outline, measures = macros(), rows.outline, Measures(rows, outcomes)
-        seen = measures.fetch(sql.report_classes())
-        sizes = {row["class_label"]: row["n"] for row in seen}
-        k = _focus(rows, asked, sizes)
+        sql, outline = macros(), rows.outline
         self.label, self.kinds, self.by, self.classes = outline.label, outline.kinds, outline.by, rows.classes
         self.file_name, self.cautions = rows.file_name, cautions
-        self.positive = positive = None if k is None else rows.classes[k - 1]
         # Rows count by the model's weight column if the source has it.
         self.weight = outline.weight_column if outline.weight_column and rows.has(outline.weight_column) else None
 
-        self.drawn = [row["class_label"] for row in _most_missed(seen, DRAWN_CLASSES)]  # in the charts
-        named = self.drawn if positive is None else [positive]
-        curved, grid = [i for i, name in enumerate(rows.classes, 1) if name in named], sql.report_grid(len(named))
-        ranked = None if k is None else _totals(k, rows.classes[k - 1], sizes)
-        measures.sort(curved, grid, ranked)
+        with scored(rows, job) as outcomes:
+            measures = Measures(rows, outcomes)
+            seen = measures.fetch(sql.report_classes())
+            sizes = {row["class_label"]: row["n"] for row in seen}
+            k = _focus(rows, asked, sizes)
+            self.positive = positive = None if k is None else rows.classes[k - 1]
+            self.drawn = [row["class_label"] for row in _most_missed(seen, DRAWN_CLASSES)]  # in the charts
+            named = self.drawn if positive is None else [positive]
+            curved, grid = [i for i, name in enumerate(rows.classes, 1) if name in named], sql.report_grid(len(named))
+            ranked = None if k is None else _totals(k, rows.classes[k - 1], sizes)
+            measures.sort(curved, grid, ranked)
+            self.mistakes = confident_mistakes(rows, outcomes)
 
         [self.metrics] = measures.fetch(sql.report_metrics(k))
         self.per_class = _most_missed(measures.fetch(sql.report_per_class()), LISTED_CLASSES)
@@ -66,23 +69,21 @@ class Findings:
         commonest = sorted(described, key=lambda name: -sizes.get(name, 0))
         self.evidence = Evidence(rows, commonest, positive, self.rare)
         self.scorecard = Scorecard(rows, positive)
-        self.mistakes = confident_mistakes(rows, outcomes)
 
 
 def gather(rows: Rows, positive: Any) -> Findings:
-    with ExitStack() as stack:
-        # Only what is wrong with all the rows is heard, and not the same again of a sample.
-        with warnings.catch_warnings(record=True) as heard:
-            warnings.simplefilter("always", NbsqlWarning)
-            outcomes = stack.enter_context(scored(rows, looking=True))
-        cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
-        if rows.opened.is_file and rows.opened.files & rows.model.trained_on:
-            cautions.append("The model was trained on rows of this file, so it will probably do worse on new rows.")
-        for message in cautions:
-            warn(message)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NbsqlWarning)
-            return Findings(rows, outcomes, positive, rows.outline.cautions + cautions)
+    # Only what is wrong with all the rows is heard, and not the same again of a sample.
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always", NbsqlWarning)
+        job = scoring_job(rows, looking=True)
+    cautions = list(dict.fromkeys(str(each.message) for each in heard if each.category is NbsqlWarning))
+    if rows.opened.is_file and rows.opened.files & rows.model.trained_on:
+        cautions.append("The model was trained on rows of this file, so it will probably do worse on new rows.")
+    for message in cautions:
+        warn(message)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NbsqlWarning)
+        return Findings(rows, job, positive, rows.outline.cautions + cautions)
 
 
 def _focus(rows: Rows, positive: Any, sizes: dict[str, float]) -> int | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nbsql.engines import Objects
 from nbsql.engines.duck import DuckDB
 from nbsql.report.rows import Rows
-from nbsql.steps.scoring import Scoring
+from nbsql.steps.scoring import Job, Scoring
 
 
 @dataclass(frozen=True)
@@ -17,17 +17,21 @@ class Outcomes:
     are_held: bool
 
 
-@contextmanager
-def scored(rows: Rows, looking: bool) -> Iterator[Outcomes]:
-    """DuckDB scores the rows once, into a temporary table. A server may allow no table, so it scores for each query.
+def scoring_job(rows: Rows, looking: bool) -> Job:
+    """`looking` says to look at the rows first, and warn of what seems wrong with them."""
+    return Scoring(rows.engine, rows.model.counts, rows.opened).job("evaluate", {}, looking)
 
-    `looking` says to look at the rows first, and warn of what seems wrong with them.
-    """
-    engine, counts = rows.engine, rows.model.counts
-    job = Scoring(engine, counts, rows.opened).job("evaluate", {}, looking)
+
+@contextmanager
+def scored(rows: Rows, job: Job) -> Iterator[Outcomes]:
+    """DuckDB scores the rows once, into a temporary table. A server may allow no table, so it scores for each query."""
+    engine = rows.engine
     if not isinstance(engine, DuckDB):
         yield Outcomes(engine.sql.job_outcomes(job), job.objects, are_held=False)
         return
-    labels, objects = engine.supply("nbsql_labels", rows.labels)
-    with engine.holding(engine.sql.report_outcomes(job, rows.columns), job.objects) as table:
-        yield Outcomes(engine.sql.report_held_outcomes(table, labels), objects, are_held=True)
+    # DuckDB takes Arrow data to be one row. With such labels, it would build a join's hash table on the outcomes.
+    with (
+        engine.holding(*engine.supply("nbsql_labels", rows.labels)) as labels,
+        engine.holding(engine.sql.report_outcomes(job, rows.columns), job.objects) as outcomes,
+    ):
+        yield Outcomes(engine.sql.report_held_outcomes(outcomes, labels), {}, are_held=True)

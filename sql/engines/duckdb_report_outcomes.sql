@@ -9,9 +9,9 @@ SELECT fold AS row_hash, * EXCLUDE (fold)
 FROM nbsql_outcomes
 {%- endmacro %}
 
-{# The CTEs of nbsql.job_outcomes, from that table. #}
+{# The CTEs of nbsql.job_outcomes, from that table and one of the labels. #}
 {% macro report_held_outcomes(table, labels) -%}
-nbsql_labels AS ({{ labels }}),
+nbsql_labels AS NOT MATERIALIZED (SELECT * FROM {{ labels }}),
 nbsql_outcomes AS NOT MATERIALIZED (SELECT 0 AS fold, * FROM {{ table }})
 {%- endmacro %}
 
@@ -46,13 +46,13 @@ FROM (
 WHERE ends_a_step
 {%- endmacro %}
 
-{# The steps of all the classes, from their `totals`. A stream takes a scan of the table. So of very many classes, only those that are
-   `curved` have one. #}
-{% macro report_held_steps(totals, curved) -%}
-{% set are_many = totals | length > 100 -%}
-{% for own in totals if not are_many or own.k in curved -%}
-({{ nbsql.streamed_steps(own) }})
-UNION ALL
-{% endfor -%}
-({{ nbsql.steps_query('(SELECT * FROM nbsql_labels WHERE ' ~ ('k NOT IN (' ~ (curved or [0]) | join(', ') ~ ')' if are_many else 'false') ~ ')', true) }})
-{%- endmacro %}
+{# A list of queries that together give the steps of all the classes, from their `totals`. A stream holds buffers, so a query has only a
+   few. It also takes a scan of the table, so of very many classes only those that are `curved` have one. #}
+{% macro report_held_steps(totals, curved) %}
+    {% set are_many, queries = totals | length > 100, [] %}
+    {% for some in (totals | selectattr('k', 'in', curved) if are_many else totals) | batch(4) %}
+        {% do queries.append(nbsql.each(some, nbsql.streamed_steps) | join('\nUNION ALL\n')) %}
+    {% endfor %}
+    {% set others = '(SELECT * FROM nbsql_labels WHERE k NOT IN (' ~ (curved or [0]) | join(', ') ~ '))' %}
+    {{ return(queries + [nbsql.steps_query(others, true)] if are_many or not totals else queries) }}
+{% endmacro %}

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import nbsql
-from nbsql.report import evidence
 from nbsql.report.findings import gather
+from nbsql.report.measures import Measures
 from nbsql.report.rows import open_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::nbsql.NbsqlWarning")
@@ -85,10 +85,10 @@ def test_running_sums_keep_their_order_on_many_threads():
 
 @pytest.mark.parametrize("classes", [3, pytest.param(26, marks=pytest.mark.thorough)])
 def test_a_server_gives_the_verbs_figures(remote, duck, classes):
-    rows = duck.sql(made_up(700, classes)).select("y, x, w, g").fetchall()
-    values = ", ".join(f"({y}, {x:.17e}, {w:.17e}, '{g}')" for y, x, w, g in rows)
-    later = f"""SELECT y, CAST(x AS DECIMAL(9, 4)) AS x, CAST(w AS DECIMAL(9, 4)) AS w, g
-        FROM (VALUES {values}) AS t(y, x, w, g)"""
+    numbers = "(VALUES " + ", ".join(f"({i})" for i in range(27)) + ")"
+    later = f"""SELECT i % {classes} AS y, i % {classes} * 40 + i * i % 211 AS x, 1 + i % 7 AS w,
+            CASE WHEN i % 5 < 2 THEN 'g1' ELSE 'g2' END AS g
+        FROM (SELECT a * 27 + b AS i FROM {numbers} AS high(a) CROSS JOIN {numbers} AS low(b)) AS t"""
     earlier = f"SELECT * FROM ({later}) AS t WHERE g <> 'g1' OR y <> 1"
     there, here = (nbsql.train(earlier, "y", by="g", weight="w", con=con) for con in (remote, duck))
     assert_the_verbs_agree(findings(there, later, 1), here, later, 1)
@@ -123,13 +123,13 @@ def test_mistakes_are_found_though_their_last_digits_vary(con, monkeypatch):
     con.sql(f"CREATE TABLE t AS {made_up(300, 2)}")
     model = nbsql.train("t", "y", features="x", con=con)
     expected = column(findings(model, "t").mistakes, "probability")
-    effects = evidence.Evidence._effects
+    sort = Measures.sort
 
-    def nudged(self, sample):
+    def nudged(*arguments):
         con.sql("UPDATE t SET x = x * (1 + 1e-15) + 1e-15")
-        return effects(self, sample)
+        sort(*arguments)
 
-    monkeypatch.setattr(evidence.Evidence, "_effects", nudged)
+    monkeypatch.setattr(Measures, "sort", nudged)
     mistakes = findings(model, "t").mistakes
     assert column(mistakes, "probability") == pytest.approx(expected)
     assert all(mistake["cells"]["x"] for mistake in mistakes)
