@@ -15,7 +15,7 @@ from nbsql.files.json_lines import read_json
 from nbsql.files.options import Ask, Wanted, checked
 from nbsql.files.paths import File, find, format_of, native
 from nbsql.files.workbook import as_text
-from nbsql.render import identifier
+from nbsql.render import identifier, macros
 
 
 def read(ask: Ask, path: str, wanted: Wanted) -> tuple[str, dict[str, str], Copies | None]:
@@ -41,7 +41,7 @@ def _select(ask: Ask, copies: Copies, path: str, wanted: Wanted) -> tuple[str, d
     file_format = format_of(files)
     wanted = replace(wanted, options=checked(wanted.options, file_format))
     if file_format == "Parquet":
-        return _read_parquet(path, files), {}
+        return _read_parquet(ask, path, files), {}
     source = files[0].name if len(files) == 1 else path
     if file_format == "workbook":
         files, options = [as_text(copies, file, wanted.options) for file in files], wanted.options
@@ -58,12 +58,15 @@ def _select(ask: Ask, copies: Copies, path: str, wanted: Wanted) -> tuple[str, d
     return f"SELECT {', '.join(selected)} FROM {scan.rows}", as_typed
 
 
-def _read_parquet(path: str, files: Sequence[File]) -> str:
+def _read_parquet(ask: Ask, path: str, files: Sequence[File]) -> str:
     several = glob.has_magic(files[0].name) if files[0].remote else not os.path.isfile(os.path.expanduser(native(path)))
     if not several:  # a folder above it named like year=2024 is no column of the file
         return f"SELECT * FROM read_parquet({files[0].sql}, hive_partitioning = false)"
-    # Without union_by_name, later files are silently cast to the first one's types: 1.5 becomes 2.
-    return f"SELECT * FROM read_parquet([{', '.join(file.sql for file in files)}], union_by_name = true)"
+    # Without union_by_name, later files are silently cast to the first one's types: 1.5 becomes 2. With it, each scan
+    # holds every file's footer, outside the memory limit. A remote pattern may match other files when it is next read.
+    listed = f"[{', '.join(file.sql for file in files)}]"
+    may_differ = files[0].remote or ask(macros().parquet_schemas_differ(listed))[0][0]
+    return f"SELECT * FROM read_parquet({listed}{', union_by_name = true' if may_differ else ''})"
 
 
 def with_unmarked_text(ask: Ask, select: str, columns: Sequence[tuple[str, str]]) -> str:

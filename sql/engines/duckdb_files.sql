@@ -1,4 +1,4 @@
-{# How nbsql/files has DuckDB read text. `files` are of its class File, and `layout` is a Layout. #}
+{# How nbsql/files has DuckDB read files. `files` are of its class File, and `layout` is a Layout. #}
 
 {# Nothing is left for DuckDB to guess, and a line may have `longest` bytes. #}
 {% macro plain_csv_options(file, longest) -%}
@@ -28,4 +28,14 @@ FROM read_csv(
     {{ nbsql.plain_csv_options(file, longest) }}
 )
 LIMIT {{ count }}
+{%- endmacro %}
+
+{# Whether the Parquet files of a list differ in their columns' names, types or order. #}
+{% macro parquet_schemas_differ(paths) -%}
+SELECT count(DISTINCT columns) > 1
+FROM (
+    SELECT list((name, type, repetition_type, num_children, converted_type, logical_type, duckdb_type) ORDER BY column_id) AS columns
+    FROM parquet_schema({{ paths }})
+    GROUP BY file_name
+)
 {%- endmacro %}

@@ -322,6 +322,27 @@ def test_files_of_one_locale_settle_each_other(con, write, tmp_path):
     assert rows == [(1234, date(2024, 2, 1)), (1.5, date(2024, 2, 13))]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("1 AS x, 2 AS y", "3 AS x, 4 AS y", None),
+        ("1 AS x, 2 AS y", "4 AS y, 3 AS x", {"x": 3, "y": 4}),
+        ("1 AS x", "1.5::DOUBLE AS x", {"x": 1.5}),
+        ("1.5::DECIMAL(9, 1) AS x", "1.25::DECIMAL(9, 2) AS x", {"x": 1.25}),
+        ("{'a': 1} AS x", "{'a': 1.5::DOUBLE} AS x", {"x": {"a": 1.5}}),
+        ("1 AS x", "3 AS x, 4 AS y", {"x": 3, "y": 4}),
+    ],
+)
+@pytest.mark.old_duckdb
+def test_parquet_files_are_united_by_name_only_if_they_differ(con, tmp_path, first, second, expected):
+    """Uniting them holds every footer in memory."""
+    for name, row in {"a": first, "b": second}.items():
+        con.sql(f"SELECT {row}").write_parquet(str(tmp_path / f"{name}.parquet"))
+    select = read(con, str(tmp_path), Wanted())[0]
+    assert ("union_by_name" in select) == (expected is not None)
+    assert records(con, select)[1] == (expected or {"x": 3, "y": 4})
+
+
 def test_parquet(con, tmp_path):
     for part, row in {"k=a": "1 AS x", "k=b": "1.5::DOUBLE AS x, true AS y"}.items():
         (tmp_path / part).mkdir()

@@ -173,13 +173,20 @@ class DuckDB(Runner):
         if not OLD:
             return self._run(sql, objects, table_of)
         # Without pyarrow, DuckDB 1.5 can only stream a result, and a stream that reads Python objects deadlocks.
-        name = unique("nbsql_fetched")
+        with self.holding(sql, objects) as name:
+            return self._run(f"FROM {name}", {}, table_of)
+
+    @contextmanager
+    def holding(self, sql: str, objects: Objects) -> Iterator[str]:
+        """The name of a temporary table of the query's rows. Unlike Arrow data, it spills under a memory limit."""
+        name = unique("nbsql_held")
         sql, objects = self._held(sql, objects)
         self.execute(f"CREATE TEMP TABLE {name} AS {sql}", objects)
         try:
-            return self._run(f"FROM {name}", {}, table_of)
+            yield name
         finally:
-            self.execute(f"DROP TABLE {name}", {})
+            with suppress(NbsqlError):  # a failed transaction takes it away itself
+                self.execute(f"DROP TABLE {name}", {})
 
     def supply(self, name: str, table: Table) -> tuple[str, Objects]:
         typed = f" REPLACE (CAST(class_label AS {table.label_type}) AS class_label)" if table.label_type else ""
