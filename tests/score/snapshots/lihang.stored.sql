@@ -33,7 +33,8 @@ nbsql_priors AS (
 ),
 nbsql_counts AS (
     SELECT m.part, m.group_key, m.feature, m.value, l.k, sum(m.n) AS n
-    FROM nbsql_model AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label WHERE m.part IN ('count', 'rows') GROUP BY 1, 2, 3, 4, 5
+    FROM nbsql_model AS m JOIN nbsql_labels AS l ON l.class_label = m.class_label
+    WHERE m.part IN ('count', 'rows') GROUP BY 1, 2, 3, 4, 5
 ),
 nbsql_totals AS (
     SELECT group_key, feature, k, kind, weight, focus, alpha, vocabulary, sum(class_total) OVER (PARTITION BY group_key, feature) AS total,
