@@ -8,12 +8,14 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import count
+from pathlib import Path
 from typing import Any, NoReturn
 
 from jinja2 import Template, nodes
+from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
 
-from nbsql.render.loader import ENVIRONMENT, Macros, macros, sources
+from nbsql.render.loader import ENVIRONMENT, Macros, environment, macros, sources
 from nbsql.render.quoting import literal
 
 _HOLE = re.compile("«([^»]*)»")
@@ -142,9 +144,16 @@ class _Deferring(NodeTransformer):
         return node
 
 
+class _Compiler(CodeGenerator):
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        super().visit_Template(_Deferring().visit(node).set_lineno(1).set_environment(self.environment), frame)
+
+
 class Deferred(Macros):
     def __init__(self) -> None:
         super().__init__("duckdb")
+        self._environment = environment(Path(__file__).read_text(encoding="utf-8"))
+        self._environment.code_generator_class = _Compiler
         self._once = cache(self._compiled)
         self._globals |= {
             "is_hole": lambda value: isinstance(value, Hole),
@@ -158,8 +167,7 @@ class Deferred(Macros):
         }
 
     def _template(self, name: str) -> Template:
-        tree = _Deferring().visit(ENVIRONMENT.parse(sources()[name]))
-        return ENVIRONMENT.from_string(tree.set_lineno(1).set_environment(ENVIRONMENT))
+        return self._environment.get_template(name)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         plain = getattr(macros(), name)

@@ -38,24 +38,34 @@ def sources() -> dict[str, str]:
 
 
 class _Cache(jinja2.FileSystemBytecodeCache):
+    def __init__(self, compiler: str) -> None:
+        super().__init__(pattern="nbsql-%s.cache")
+        self._compiler = compiler
+
     def get_cache_key(self, name: str, filename: str | None = None) -> str:
         """By its text, so that two releases on one machine do not replace each other's."""
-        return self.get_source_checksum(sources()[name])
+        return self.get_source_checksum(self._compiler + sources()[name])
 
     def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
         with suppress(OSError):  # a full disk is no reason to stop
             super().dump_bytecode(bucket)
 
 
-ENVIRONMENT = jinja2.Environment(
-    loader=jinja2.FunctionLoader(lambda name: sources()[name]),
-    undefined=jinja2.StrictUndefined,
-    extensions=["jinja2.ext.do"],
-    optimized=False,
-)
-# Compiling the macros takes longer than a small job. Jinja keeps them, by their text, in the user's temporary folder.
-with suppress(OSError, RuntimeError):  # there may be none that is private
-    ENVIRONMENT.bytecode_cache = _Cache(pattern="nbsql-%s.cache")
+def environment(compiler: str = "") -> jinja2.Environment:
+    """`compiler` is the text of any code that will change how the macros are compiled."""
+    made = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: sources()[name]),
+        undefined=jinja2.StrictUndefined,
+        extensions=["jinja2.ext.do"],
+        optimized=False,
+    )
+    # Compiling the macros takes longer than a small job. Jinja keeps them in the user's temporary folder.
+    with suppress(OSError, RuntimeError):  # there may be none that is private
+        made.bytecode_cache = _Cache(compiler)
+    return made
+
+
+ENVIRONMENT = environment()
 
 
 def nearest(name: object, candidates: Iterable[str], likeness: float = 0.3) -> str:

@@ -130,7 +130,9 @@ nbsql_pair_cells AS (
 ),
 nbsql_pair_totals AS MATERIALIZED (
     FROM (
-        SELECT {{ by }}, pair, value, sum(nbsql__weight) AS weight, {{ count }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
+        SELECT
+            {{ nbsql.optional('groups', by, "CAST(NULL AS BOOLEAN) AS nbsql__batch, '' AS nbsql__group, nbsql__class") }},
+            pair, value, sum(nbsql__weight) AS weight, {{ count }} AS n, {{ mean }} AS mean, {{ m2 }} AS m2
         FROM nbsql_pair_cells
         GROUP BY ALL
     )

@@ -21,7 +21,7 @@
     {% if 'source' in a %}{% do needs.update({'text_file': nbsql.is_text_file(a.source)}) %}{% endif %}
     {% if verb != 'thresholds' %}{% do needs.update({'choices': nbsql.has_choices(verb, a)}) %}{% endif %}
     {% if verb == 'train' %}
-        {% for need, options in {'decay': ['decay_by'], 'weights': ['weight', 'decay_by'], 'kinds': ['kinds'], 'settings': []}.items() %}
+        {% for need, options in {'decay': ['decay_by'], 'weights': ['weight', 'decay_by'], 'kinds': ['kinds'], 'groups': ['by', 'batch'], 'settings': []}.items() %}
             {% do needs.update({need: nbsql.any_given(a, options + ['settings'])}) %}
         {% endfor %}
     {% endif %}
