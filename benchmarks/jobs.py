@@ -65,6 +65,16 @@ def one_row(path: Path, model: Path):
     return lambda: [fitted.predict(pa.Table.from_pylist([row])).fetchall() for row in rows]
 
 
+def first_row(path: Path, model: Path, in_sql: bool):
+    """Loads the model too."""
+    con = _with_macros() if in_sql else connect()
+    con.read_parquet(str(path)).limit(1).to_table("one")
+    if in_sql:
+        return lambda: con.execute(f"FROM nb_predict({literal(str(model))}, 'one')").fetchall()
+    row = dict(zip(con.table("one").columns, con.table("one").fetchone(), strict=True))
+    return lambda: nbsql.load(model, con=con).predict(row).fetchall()
+
+
 def _with_macros(memory: str | None = None):
     con = connect(memory)
     nbsql.install(con)

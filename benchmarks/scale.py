@@ -68,6 +68,10 @@ def tuned() -> Iterator[list[object]]:
     for name, (training, scored) in loads.items():
         yield [f"{name}: tune", cost(job, "jobs.tune", alone(*training), MODEL)]
         yield [f"{name}: predict", cost(job, "jobs.score", alone(*scored), MODEL, OUT, runs=3)]
+    cost(job, "jobs.tune", path := alone(workloads.text, 10_000, 77), MODEL)
+    for name, in_sql in (("`predict`", False), ("`nb_predict`", True)):
+        loading = f"Load a model of {alone(count_rows, MODEL):,} rows and score one document: {name}"
+        yield [loading, cost(job, "jobs.first_row", path, MODEL, in_sql, runs=3)]
     cost(job, "jobs.train", path := alone(workloads.table, 100_000, 2), MODEL)
     yield one_row("One row of 20 columns, textbook", path)
     cost(job, "jobs.tune", path := alone(workloads.entangled, 30_000), MODEL)

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
-from nbsql.engines import Source, Table
+from nbsql.engines import Table
 from nbsql.engines.duck import DuckDB
 from nbsql.engines.duck.prepared import MOST_ROWS
 from nbsql.render import Outline, macros
@@ -56,14 +56,14 @@ class Derived:
         """Whether it is quicker to pick out the tokens of a few rows than to make a scorecard of them all."""
         return is_large(self.table) and bool(macros().narrowable(self.outline))
 
-    def pays_to_narrow(self, source: Source, count_rows: Callable[[], int]) -> bool:
+    def pays_to_narrow(self, count_rows: Callable[[], int]) -> bool:
         """A huge model always does. Any other repays its whole scorecard in a few calls, which a service is sure to
-        make. So it is narrowed only if the first thing that it scores is a small file.
+        make. So it is narrowed only for its first call, if that is of a few rows.
         """
         if not self.is_narrowable:
             return False
         is_first = _TOTALS not in self._derived
-        return len(self.table.arrow) > _HUGE or is_first and source.is_file and count_rows() <= MOST_ROWS
+        return len(self.table.arrow) > _HUGE or is_first and count_rows() <= MOST_ROWS
 
     def narrowed(self, shown: Table) -> Self:
         """The same model for rows that have no tokens but these. It is fit only to score them."""

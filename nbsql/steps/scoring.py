@@ -136,7 +136,7 @@ class Scoring:
         return replace(job, owners=[Row(*row) for row in rows])
 
     def _may_narrow(self, counts: Counts) -> bool:
-        return self.engine.dialect == "duckdb" and counts.pays_to_narrow(self.source, self._rows)
+        return self.engine.dialect == "duckdb" and counts.pays_to_narrow(self._rows)
 
     def _differs(self) -> bool:
         engine = self.engine

@@ -78,6 +78,10 @@ def test_other_engines_say_the_same(remote, duck, name, tmp_path):
     for verb, options in CALLS if connect(remote).dialect == "postgres" else CALLS[:1]:
         found, expected = (dicts(getattr(model, verb)(SCORING, keep="id", **options)) for model in (there, here))
         assert_same(found, expected)
+        if connect(remote).keeps_order:
+            assert [(row["id"], row.get("feature")) for row in found] == [
+                (row["id"], row.get("feature")) for row in expected
+            ]
 
 
 def test_ties_go_by_name_and_kept_columns_may_have_any(con, monkeypatch):

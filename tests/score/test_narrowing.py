@@ -1,4 +1,4 @@
-"""A large model of text scores a small file from the counts of its tokens alone."""
+"""A large model of text scores its first few rows from the counts of their tokens alone."""
 
 import random
 
@@ -51,11 +51,19 @@ def test_only_the_first_file_narrows_and_all_score_alike(con, model, narrowings,
         assert_same(dicts(got), dicts(score("written")))
 
 
-def test_a_frame_or_a_longer_file_gets_the_whole_scorecard(con, model, narrowings, tmp_path):
+def test_a_longer_file_gets_the_whole_scorecard(con, model, narrowings, tmp_path):
     path = write(con, tmp_path / "a.parquet", documents(1001))
     assert [row["id"] for row in dicts(model.predict(path))] == list(range(1001))
-    model.update(documents(1)).predict(documents(1))
     assert narrowings == []
+
+
+@pytest.mark.parametrize("options", [{}, {"reasons": 2}])
+def test_only_the_first_dict_narrows_and_all_score_alike(model, narrowings, options):
+    first, other = documents(2)
+    found = [dicts(model.predict(row, **options)) for row in (first, other, first)]
+    assert len(narrowings) == 1
+    assert_same(found[0], found[2])
+    assert_same(found[0] + found[1], dicts(model.predict([first, other], **options)))
 
 
 @pytest.mark.parametrize("into", [{}, {"into": "scored"}])
