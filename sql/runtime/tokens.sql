@@ -52,3 +52,36 @@ CROSS JOIN (FROM nbsql_plan WHERE reads = 'tokens' AND {{ wanted }}) AS p
 nbsql_documents AS NOT MATERIALIZED ({{ documents }}),
 {{ nbsql.runtime_tokens('nbsql_tokens', 'nbsql_documents', keep ~ ', ' ~ nbsql.token_settings(), nbsql.fields('')) }}
 {%- endmacro %}
+
+{# nbsql_row_tokens: `rows`, with nbsql__docs, which has a list of tokens for each of nbsql__token_features that is `wanted`. #}
+{% macro row_tokens(rows, wanted='true') -%}
+{% set feature = nbsql.fields('nbsql__token_features[nbsql__j]') -%}
+nbsql_token_recipe AS MATERIALIZED (
+    SELECT
+        list({{ nbsql.struct_of('i place type numeric token_pattern reading shortest ngrams counted_as') }}) AS nbsql__token_features,
+        bool_or(reading IS NOT NULL OR ngrams > 1 OR counted_as <> 'count') AS nbsql__has_token_steps
+    FROM nbsql_plan
+    WHERE reads = 'tokens' AND {{ wanted }}
+),
+nbsql_row_words AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN nbsql__token_features IS NOT NULL THEN list_transform(
+        list_transform(nbsql__token_features, lambda nbsql__r: {{ nbsql.lower_case(nbsql.document_text('nbsql__r')) }}),
+        lambda nbsql__doc, nbsql__j: {{ nbsql.runtime_words('nbsql__doc', 'nbsql__lists[' ~ feature.place ~ ']', feature) }}
+    ) END AS nbsql__docs
+    FROM {{ rows }}
+    CROSS JOIN nbsql_token_recipe
+),
+nbsql_row_tokens AS NOT MATERIALIZED (
+    SELECT * REPLACE (CASE WHEN nbsql__has_token_steps THEN (nbsql__docs)
+        {%- for _, expression, wanted in nbsql.token_steps('nbsql__doc', *nbsql.token_choices(feature)) %}
+        .list_transform(
+            lambda nbsql__doc, nbsql__j: CASE
+                WHEN {{ feature.type }} <> 'map' AND ({{ wanted }}) THEN {{ expression }}
+                ELSE nbsql__doc
+            END
+        )
+        {%- endfor %}
+    ELSE nbsql__docs END AS nbsql__docs)
+    FROM nbsql_row_words
+)
+{%- endmacro %}

@@ -152,6 +152,16 @@ def test_a_source_that_draws_other_rows_each_time_has_all_the_tokens(duck, wordy
 
 
 @pytest.mark.slow
+def test_a_stream_is_read_once(duck, wordy):
+    rows = duck.sql("FROM wordy LIMIT 50").to_arrow_table()
+    for ordered in (True, False):
+        duck.register("stream", rows.to_reader(10))
+        found = macro(duck, "predict", "wordy_model", "stream", keep="id", ordered=ordered)
+        assert_same(found, dicts(wordy.predict(rows, keep="id")))
+    duck.unregister("stream")
+
+
+@pytest.mark.slow
 def test_many_classes_and_values_that_share_a_bucket(duck):
     duck.execute("""CREATE OR REPLACE TABLE crowded AS
         SELECT i % 130 AS y, 'v' || hash(i) % 900 AS a, 'v' || i % 260 AS b,

@@ -19,6 +19,8 @@
 {% macro needs(verb, a) %}
     {% set needs = {'costs': nbsql.any_given(a, ['costs', 'threshold'])} %}
     {% if 'source' in a %}{% do needs.update({'text_file': nbsql.is_text_file(a.source)}) %}{% endif %}
+    {#- A file can be read twice, and so can the copy that keeps any other source's order. -#}
+    {% if 'ordered' in a %}{% do needs.update({'narrowing': nbsql.is_path(a.source) ~ ' OR ' ~ a.ordered}) %}{% endif %}
     {% if verb != 'thresholds' %}{% do needs.update({'choices': nbsql.has_choices(verb, a)}) %}{% endif %}
     {% if verb == 'train' %}
         {% for need, options in {'decay': ['decay_by'], 'weights': ['weight', 'decay_by'], 'kinds': ['kinds'], 'groups': ['by', 'batch'], 'settings': []}.items() %}

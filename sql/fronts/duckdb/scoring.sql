@@ -4,7 +4,7 @@
 {% set least, picked = nbsql.given_number('min_probability'), [{'k': nbsql.chosen_class('score')}] -%}
 {% set plain -%}
 WITH {{ nbsql.runtime_model('predict') }},
-{{ nbsql.gather('nbsql_model', 'nbsql_numbered_rows', false, true, picked, clashing=true, steady=true) }}
+{{ nbsql.gather('nbsql_model', 'nbsql_numbered_rows', false, true, picked, clashing=true, narrows=true) }}
 {{ nbsql.with_labels(false, least) }}
 {%- endset -%}
 {% set with_reasons -%}
@@ -23,7 +23,7 @@ WITH {{ nbsql.runtime_arguments(a, a.ordered ~ ' OR ' ~ a.reasons ~ ' IS NOT NUL
 {% set every_class = a.top ~ ' IS NULL' -%}
 {% set scores -%}
 WITH {{ nbsql.runtime_model('predict_proba') }},
-{{ nbsql.gather('nbsql_model', 'nbsql_numbered_rows', true, clashing=true, steady=true) }}
+{{ nbsql.gather('nbsql_model', 'nbsql_numbered_rows', true, clashing=true, narrows=true) }}
 {% endset -%}
 {% set results -%}
 CASE

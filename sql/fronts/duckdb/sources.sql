@@ -115,8 +115,7 @@ nbsql_steady_rows AS NOT MATERIALIZED (
 
 {# The CTEs of nbsql.runtime_source, and nbsql_numbered_rows, whose nbsql__row rises with the input's order. A Parquet file numbers its
    own rows, unless it has columns of those names. Any other source is numbered on one thread. Under the SQL condition `copied`, it is
-   stored first, so that every reading has the same numbers and all the threads. Waiting for a count makes DuckDB 2.0 store it.
-   nbsql_steadiness tells whether every reading has the same rows. #}
+   stored first, so that every reading has the same numbers and all the threads. Waiting for a count makes DuckDB 2.0 store it. #}
 {% macro runtime_numbered_source(a, copied) -%}
 {% set numbered = 'SELECT *, row_number() OVER () AS nbsql__row FROM nbsql_source_rows' -%}
 {% set self_numbered -%}
@@ -126,7 +125,6 @@ SELECT *, CASE
 END AS nbsql__row
 {%- endset -%}
 {{ nbsql.runtime_source(a) }},
-nbsql_steadiness AS (SELECT {{ nbsql.is_path(a.source) }} OR {{ copied }} AS is_steady),
 nbsql_copied_rows AS MATERIALIZED ({{ numbered }}),
 nbsql_numbered_rows AS NOT MATERIALIZED (
     FROM query(CASE
