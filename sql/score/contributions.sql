@@ -34,15 +34,15 @@ nbsql_differences AS (
 (coalesce({{ met }}.points, {{ unmet }}.points){{ nbsql.polynomial('coalesce(o.x, 0)', unmet ~ '.centre', unmet ~ '.slope', unmet ~ '.curve') }})
 {%- endmacro %}
 
-{# nbsql_shares (nbsql__row, feature, word, value, x, contribution): each term under the feature that speaks for it (see nbsql.owners).
+{# nbsql_owned_terms (nbsql__row, feature, word, value, x, contribution): each term under the feature that speaks for it (see nbsql.owners).
    Only the speaker's own terms say what it saw. `word` is SQL that keeps some apart, and may use `joins`. An interaction or a grid is
    shared among its columns, unless it is to stay `whole`. #}
-{% macro shares(outline, word=none, joins='', whole=false) -%}
+{% macro owned_terms(outline, word=none, joins='', whole=false) -%}
 {% if nbsql.has_a_feature_per_column(outline) -%}
-nbsql_shares AS (SELECT *, {{ nbsql.as_text('NULL') }} AS word FROM nbsql_differences)
+nbsql_owned_terms AS (SELECT *, {{ nbsql.as_text('NULL') }} AS word FROM nbsql_differences)
 {%- else -%}
 {{ nbsql.owners() }},
-nbsql_shares AS (
+nbsql_owned_terms AS (
     SELECT d.nbsql__row, w.speaker AS feature, {{ word or nbsql.as_text('NULL') }} AS word,
         CASE WHEN d.feature = w.speaker THEN d.value END AS value, CASE WHEN d.feature = w.speaker THEN d.x END AS x,
         CASE WHEN w.share > 0 THEN w.share * d.contribution ELSE 0 END AS contribution

@@ -4,14 +4,14 @@
 {% if per_column -%}
 {% set is_shared, words = not nbsql.has_a_feature_per_column(outline), [] -%}
 {% for side in nbsql.time_sides(outline) + [''] %}{% do words.append("max(CASE side WHEN '" ~ side ~ "' THEN value END)") %}{% endfor -%}
-{{ nbsql.shares(outline) }},
+{{ nbsql.owned_terms(outline) }},
 nbsql_contributions AS (
     SELECT nbsql__row, coalesce(column_name, '(prior)') AS feature,
         {{ 'sum(contribution) AS contribution, ' ~ nbsql.all_sides(words) ~ ' AS value' if is_shared else 'contribution, value' }}
     FROM (
         SELECT d.nbsql__row, nbsql_named.column_name, d.contribution, CASE nbsql_named.reads WHEN 'category' THEN coalesce(nbsql_named.reading, '') ELSE '' END AS side,
             {{ nbsql.finding_words('d.') }} AS value
-        FROM nbsql_shares AS d
+        FROM nbsql_owned_terms AS d
         {{ nbsql.finding_joins('d.') }}
     ) AS nbsql_worded
     {%- if is_shared %}

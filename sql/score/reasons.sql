@@ -8,19 +8,19 @@
 {% set added_up -%}
 (
             SELECT nbsql__row, feature, word, max(value) AS value, max(x) AS x, sum(contribution) AS contribution
-            FROM nbsql_shares
+            FROM nbsql_owned_terms
             GROUP BY nbsql__row, feature, word
         )
 {%- endset -%}
 {% if spelt -%}
 nbsql_spelt AS (SELECT nbsql__row, feature, ' ' || substr({{ nbsql.joined('doc') }}, 1, 5000) || ' ' AS text FROM ({{ spelt }}) AS nbsql_words),
 {% endif -%}
-{{ nbsql.shares(outline, word, '\n    LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '', whole=true) }},
+{{ nbsql.owned_terms(outline, word, '\n    LEFT JOIN nbsql_spelt AS t ON t.nbsql__row = d.nbsql__row AND t.feature = d.feature' if spelt else '', whole=true) }},
 nbsql_strongest AS (
     SELECT *
     FROM (
         SELECT f.*, row_number() OVER (PARTITION BY f.nbsql__row ORDER BY {{ nbsql.strength('f.contribution') }} DESC, r.i, {{ nbsql.bytewise('f.word') }}) AS place
-        FROM {{ 'nbsql_shares' if nbsql.has_a_feature_per_column(outline) else added_up }} AS f
+        FROM {{ 'nbsql_owned_terms' if nbsql.has_a_feature_per_column(outline) else added_up }} AS f
         JOIN nbsql_readings AS r ON r.feature = f.feature
         WHERE {{ nbsql.is_reason('f.contribution') }} AND (r.reads <> 'tokens' OR f.word <> '')
     ) AS nbsql_placed
