@@ -71,7 +71,7 @@ def first_row(path: Path, model: Path, in_sql: bool):
     con.read_parquet(str(path)).limit(1).to_table("one")
     if in_sql:
         return lambda: con.execute(f"FROM nb_predict({literal(str(model))}, 'one')").fetchall()
-    row = dict(zip(con.table("one").columns, con.table("one").fetchone(), strict=True))
+    row = dict(zip(con.table("one").columns, con.table("one").fetchall()[0], strict=True))
     return lambda: nbsql.load(model, con=con).predict(row).fetchall()
 
 

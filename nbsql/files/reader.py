@@ -62,11 +62,11 @@ def _read_parquet(ask: Ask, path: str, files: Sequence[File]) -> str:
     several = glob.has_magic(files[0].name) if files[0].remote else not os.path.isfile(os.path.expanduser(native(path)))
     if not several:  # a folder above it named like year=2024 is no column of the file
         return f"SELECT * FROM read_parquet({files[0].sql}, hive_partitioning = false)"
-    # Without union_by_name, later files are silently cast to the first one's types: 1.5 becomes 2. With it, each scan
-    # holds every file's footer, outside the memory limit. A remote pattern may match other files when it is next read.
+    # Without union_by_name, later files are silently cast to the first one's types: 1.5 becomes 2.
+    # A remote pattern may match other files when it is next read.
     listed = f"[{', '.join(file.sql for file in files)}]"
-    may_differ = files[0].remote or ask(macros().parquet_schemas_differ(listed))[0][0]
-    return f"SELECT * FROM read_parquet({listed}{', union_by_name = true' if may_differ else ''})"
+    unites = files[0].remote or ask(macros().unites_parquet(listed))[0][0]
+    return f"SELECT * FROM read_parquet({listed}{', union_by_name = true' if unites else ''})"
 
 
 def with_unmarked_text(ask: Ask, select: str, columns: Sequence[tuple[str, str]]) -> str:

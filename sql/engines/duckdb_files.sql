@@ -30,9 +30,14 @@ FROM read_csv(
 LIMIT {{ count }}
 {%- endmacro %}
 
-{# Whether the Parquet files of a list differ in their columns' names, types or order. #}
-{% macro parquet_schemas_differ(paths) -%}
+{# The footers of so many columns of row groups take about 0.2 GB in training. #}
+{% macro few_column_chunks() %}25000{% endmacro %}
+
+{# Whether to read a list of Parquet files with union_by_name. They need it if their columns differ in name, type or order. It also
+   gives DuckDB their statistics, which saves a sixth of the time to train. But each scan then holds every footer, outside the memory limit. #}
+{% macro unites_parquet(paths) -%}
 SELECT count(DISTINCT columns) > 1
+    OR max(len(columns)) * (SELECT sum(num_row_groups) FROM parquet_file_metadata({{ paths }})) <= {{ nbsql.few_column_chunks() }}
 FROM (
     SELECT list((name, type, repetition_type, num_children, converted_type, logical_type, duckdb_type) ORDER BY column_id) AS columns
     FROM parquet_schema({{ paths }})

@@ -13,6 +13,7 @@ from reading import BODY, CLEAN, HEADER, ROWS, read, records, refusal
 
 from nbsql.errors import NbsqlWarning
 from nbsql.files import Wanted, is_path
+from nbsql.render import macros
 
 SAME = {
     "clean": CLEAN,
@@ -334,8 +335,9 @@ def test_files_of_one_locale_settle_each_other(con, write, tmp_path):
     ],
 )
 @pytest.mark.old_duckdb
-def test_parquet_files_are_united_by_name_only_if_they_differ(con, tmp_path, first, second, expected):
+def test_large_parquet_files_are_united_only_if_they_differ(con, tmp_path, monkeypatch, first, second, expected):
     """Uniting them holds every footer in memory."""
+    monkeypatch.setattr(macros(), "few_column_chunks", lambda: 1)
     for name, row in {"a": first, "b": second}.items():
         con.sql(f"SELECT {row}").write_parquet(str(tmp_path / f"{name}.parquet"))
     select = read(con, str(tmp_path), Wanted())[0]
