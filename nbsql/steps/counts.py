@@ -41,8 +41,8 @@ class Counts(Derived):
         return Counts(self.table, self.duck, self.outline, may_be_empty=True, digests=True).outline
 
     def allows(self, fits: Callable[[Outline], object]) -> bool:
-        """Whether the model fits a plan. The outline's size is only a bound, which spares most models a scan."""
-        return bool(fits(self.outline) or fits(self._measured))
+        """Whether the model fits a plan. Its size is only a bound, and is measured if nothing else rules that out."""
+        return bool(fits(self.outline) or fits(replace(self.outline, size=0)) and fits(self._measured))
 
     @cached_property
     def _measured(self) -> Outline:

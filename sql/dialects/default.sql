@@ -51,7 +51,7 @@
 {# Plain SQL cannot raise an error, but a failed cast quotes its input. #}
 {% macro default__fail(message) %}{{ nbsql.as_real("'nbsql: ' || " ~ message) }}{% endmacro %}
 {% macro default__time_part(part, x) -%}
-CAST(extract({{ {'month': 'month', 'weekday': 'isodow', 'hour': 'hour'}[part] }} FROM {{ x }}) AS INT)
+CAST(extract({{ nbsql.time_fields()[part] }} FROM {{ x }}) AS INT)
 {%- endmacro %}
 
 {% macro default__nfc_up_front() %}{{ return(false) }}{% endmacro %}

@@ -111,7 +111,7 @@ nbsql_addressed AS MATERIALIZED (
         points - CASE part WHEN 'class' THEN 0 ELSE first(points) OVER (PARTITION BY g, part, feature ORDER BY c) END AS relative_points
     FROM (
         SELECT
-            s.part, s.feature, group_key, k, for_zeros, p.i, g, centre, width, groups, addresses_per_group,
+            s.part, s.feature, group_key, k, for_zeros, p.i, g, centre, width, groups,
             -1 - g * addresses_per_group - p.i AS address,
             class_place + for_zeros * classes AS c,
             CASE for_zeros WHEN 0 THEN points ELSE zeros END AS points,

@@ -37,7 +37,7 @@
 {{ nbsql.priors(model) }},
 {% if pools %}{{ nbsql.pooled_model(model) }},
 {% endif -%}
-{{ nbsql.totals('nbsql_pooled_model' if pools else model, outline.features | selectattr('absences') | list) }}
+{{ nbsql.totals('nbsql_pooled_model' if pools else model, nbsql.kinds_of(outline)) }}
 {%- endmacro %}
 
 {# A large model is nearly all counts of values. Read as its small head and a constant part, a step that needs only one of them

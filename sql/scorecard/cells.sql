@@ -14,9 +14,9 @@ SELECT m.part, m.group_key, m.feature, m.value, l.k, sum(m.n) AS n
     WHERE m.part IN ('count', 'rows'){{ ' AND (' ~ wanted ~ ')' if wanted else '' }} GROUP BY 1, 2, 3, 4, 5
 {%- endmacro %}
 
-{# `met`, the number of values that a class has met, is needed only for `absences`, and is 0 for a kind that has none. #}
-{% macro totals(model, absences) -%}
-{% set absences = nbsql.kinds() | selectattr('absences') | map(attribute='name') | list if absences else [] -%}
+{# `met`, the number of values that a class has met, is needed only for those of the `kinds` that have absences, and is 0 for the others. #}
+{% macro totals(model, kinds) -%}
+{% set absences = kinds | selectattr('absences') | map(attribute='name') | list -%}
 nbsql_totals AS (
     SELECT group_key, feature, k, kind, weight, focus, alpha, vocabulary, sum(class_total) OVER (PARTITION BY group_key, feature) AS total,
         coalesce(class_total, 0) AS class_total, coalesce(met, 0) AS met, coalesce(documents, 0) AS documents

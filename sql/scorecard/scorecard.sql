@@ -62,7 +62,7 @@
         ['nbsql_pooled_model', 'nbsql_pools', pools and nbsql.pooled_model(model)],
         ['nbsql_adjustments', adjusts and nbsql.adjustments()],
         ['nbsql_counts', counted and 'nbsql_counts AS (\n    ' ~ nbsql.counts(cells, wanted) ~ ('\n    UNION ALL\n    ' ~ nbsql.unmet_bands(cells) if adjusts else '') ~ '\n)'],
-        ['nbsql_totals', counted and not totalled and nbsql.totals(cells, counted | selectattr('absences') | list)],
+        ['nbsql_totals', counted and not totalled and nbsql.totals(cells, counted)],
         ['nbsql_terms'] + (['nbsql_factors'] if focused else []) + [counted and nbsql.terms(counted, focused)],
         ['nbsql_curves', numbers and nbsql.class_moments(model) ~ ',\n' ~ nbsql.curves(numbers)],
         [name, points],

@@ -152,7 +152,7 @@ nbsql_features AS MATERIALIZED (
 ),
 {{ nbsql.every_class('nbsql_fold_model', classes) }},
 nbsql_counts AS NOT MATERIALIZED (SELECT *, class_label AS k FROM nbsql_fold_model),
-{{ nbsql.totals('nbsql_fold_model', false) }},
+{{ nbsql.totals('nbsql_fold_model', []) }},
 {{ nbsql.terms(nbsql.kinds() | selectattr('name', 'in', names) | list, false) }},
 {%- if 'binned' in names %}
 nbsql_monotone_bins AS MATERIALIZED {{ monotone_bins }},
