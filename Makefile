@@ -9,10 +9,11 @@ TWO_AT_ONCE := --numprocesses 2 --dist loadgroup
 OLD_DUCKDB := 1.5.5
 ON_OLD_DUCKDB := PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB)
 CAN_DIFFER_ON_OLD_POSTGRES := postgres and (test_postgres_refill or test_plans or test_measures or test_batches.py and not dbt)
+DBT_2 := $(CURDIR)/.venv/dbt-2
 export NBSQL_SERVERS ?= $(CURDIR)/.venv/servers
 SERVERS := $(addprefix $(NBSQL_SERVERS)/,postgresql-13 postgresql-18 trino-server-434)
 
-.PHONY: demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-old-postgres test-thorough servers lint bench bench-scale bench-postgres bench-spark
+.PHONY: demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-old-postgres test-dbt-2 test-thorough servers lint bench bench-scale bench-postgres bench-spark
 
 demo: .venv/has-base
 	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
@@ -39,6 +40,9 @@ test-engines: .venv/has-test-engines servers
 
 test-old-postgres: .venv/has-test-engines servers
 	NBSQL_POSTGRES=13 $(PYTEST) -m "engines and not thorough" -k "$(CAN_DIFFER_ON_OLD_POSTGRES)"
+
+test-dbt-2: .venv/has-test $(DBT_2)
+	NBSQL_DBT_2=$(DBT_2) $(PYTEST) -m "not (thorough or engines)" -k "dbt and not test_architecture"
 
 # dbt brings its own DuckDB adapter and the shell is a separate program, so their tests do not run on the old DuckDB.
 test-thorough: .venv/has-test-engines .venv/duckdb-$(OLD_DUCKDB) servers
@@ -86,6 +90,11 @@ $(NBSQL_SERVERS)/trino-server-%:
 
 .venv/duckdb-%: | $(BIN)/pip
 	$(BESIDE) duckdb==$* duckdb-extension-ducklake==$* duckdb-extension-sqlite-scanner==$*
+
+# Later builds of dbt 2.0 download their program, and this one would download DuckDB if it did not find the library.
+$(DBT_2): | $(BIN)/pip
+	micromamba create --quiet --yes --prefix $@ --channel conda-forge libduckdb=1.5.1
+	$(BIN)/pip install --quiet --ignore-installed --no-deps --no-warn-script-location --prefix $@ dbt-core==2.0.0a4
 
 # Spark is left out: it takes minutes to install and to start.
 .venv/lowest: pyproject.toml | $(BIN)/pip

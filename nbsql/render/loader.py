@@ -1,7 +1,7 @@
 """Runs the Jinja macros in sql/ the way dbt would."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -97,9 +97,6 @@ class Macros:
 
     def _template(self, name: str) -> jinja2.Template:
         return ENVIRONMENT.get_template(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(sources())
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in sources():

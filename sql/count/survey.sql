@@ -26,8 +26,10 @@ SELECT part, '' AS feature, value, {{ nbsql.as_real('all_rows') }} AS n FROM (
 ) AS nbsql_findings WHERE value IS NOT NULL
 {%- endmacro %}
 
+{% macro with_commas(number) %}{{ number | string | reverse | batch(3) | map('join') | join(',') | reverse }}{% endmacro %}
+
 {% macro too_many_classes() -%}
-has more distinct values than the limit of {{ '{:,}'.format(nbsql.limits().classes) }} classes. If it is a continuous number, cut it into ranges first.
+has more distinct values than the limit of {{ nbsql.with_commas(nbsql.limits().classes) }} classes. If it is a continuous number, cut it into ranges first.
 {%- endmacro %}
 
 {# The edge settings of binned features. For a few, DuckDB is quickest with a scan each. But a planner copies every

@@ -8,10 +8,22 @@
 {% macro spelt_controls(text, form) %}
     {% if text.isprintable() %}{{ return(text) }}{% endif %}
     {% set spelt = [text] %}
-    {% for code in range(160) if (code < 32 or code > 126) and code not in (9, 10) and '%c' % code in text %}
-        {% do spelt.append(spelt.pop().replace('%c' % code, form % code)) %}
+    {% for first, characters in nbsql.control_characters() %}
+        {% for character in characters %}
+            {% if character in text %}{% do spelt.append(spelt.pop().replace(character, form % (first + loop.index0))) %}{% endif %}
+        {% endfor %}
     {% endfor %}
     {{ return(spelt[0]) }}
+{% endmacro %}
+
+{# Those characters in runs, each after the code of its first. dbt 2.0 cannot make a character from its code. #}
+{% macro control_characters() %}
+    {{ return([
+        (0, '\u0000\u0001\u0002\u0003\u0004\u0005\u0006\u0007\u0008'),
+        (11, '\u000b\u000c\u000d\u000e\u000f\u0010\u0011\u0012\u0013\u0014\u0015\u0016\u0017\u0018\u0019\u001a\u001b\u001c\u001d\u001e\u001f'),
+        (127, '\u007f\u0080\u0081\u0082\u0083\u0084\u0085\u0086\u0087\u0088\u0089\u008a\u008b\u008c\u008d\u008e\u008f'),
+        (144, '\u0090\u0091\u0092\u0093\u0094\u0095\u0096\u0097\u0098\u0099\u009a\u009b\u009c\u009d\u009e\u009f'),
+    ]) }}
 {% endmacro %}
 
 {# An exponent makes the constant a double; without one it would be a decimal. #}

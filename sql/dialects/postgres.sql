@@ -7,7 +7,7 @@
 
 {# An E string means the same whatever standard_conforming_strings is. #}
 {% macro postgres__literal(text) -%}
-{% if '\x00' in text %}{{ nbsql.refuse('PostgreSQL cannot hold text with a NUL character.') }}{% endif -%}
+{% if '\u0000' in text %}{{ nbsql.refuse('PostgreSQL cannot hold text with a NUL character.') }}{% endif -%}
 {% set escaped = nbsql.spelt_controls(text | replace('\\', '\\\\'), '\\u%04x') -%}
 {{ 'E' if '\\' in escaped else '' }}{{ nbsql.default__literal(escaped) }}
 {%- endmacro %}

@@ -36,8 +36,8 @@
 
 {% macro struct_member(text, separator) %}
     {% if not text.startswith(('"', '`')) %}{{ return(text.partition(separator)[::2]) }}{% endif %}
-    {% set name, _, declared = text[1:].replace(text[0] * 2, '\x00').partition(text[0]) %}
-    {{ return((name.replace('\x00', text[0]), declared[1:].replace('\x00', text[0] * 2))) }}
+    {% set name, _, declared = text[1:].replace(text[0] * 2, '\u0000').partition(text[0]) %}
+    {{ return((name.replace('\u0000', text[0]), declared[1:].replace('\u0000', text[0] * 2))) }}
 {% endmacro %}
 
 {# Every field within these columns, at any depth. #}

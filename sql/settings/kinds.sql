@@ -1,5 +1,9 @@
-{# The kinds are whatever sql/kinds defines: a macro <name>__kind that returns what it reads, and how it
-   differs from the defaults below.
+{# The files of sql/kinds. They are listed here because dbt 2.0 cannot list a package's macros. #}
+{% macro kind_names() %}
+    {{ return(['bernoulli', 'binned', 'categorical', 'complement', 'gaussian', 'grid', 'interaction', 'multinomial', 'poisson', 'presence', 'projection']) }}
+{% endmacro %}
+
+{# Each kind has a macro <name>__kind that returns what it reads, and how it differs from the defaults below.
      reads     category, bin, number, tokens, or members (other features)
      formula   the kind whose <name>__terms it uses, if not its own
      amount    for tokens: count, or presence to count each once in a document
@@ -11,12 +15,11 @@
      offered   false if it needs settings that only `tune` makes, so that `kinds` cannot name it #}
 {% macro kinds() %}
     {% set found = [] %}
-    {% for macro in nbsql if macro.endswith('__kind') %}
-        {% set name = macro.removesuffix('__kind') %}
+    {% for name in nbsql.kind_names() %}
         {% do found.append(dict({'name': name, 'formula': name, 'amount': 'count', 'absences': false, 'sloped': false, 'curved': false,
-            'lowest': none, 'prior': true, 'offered': true}, **nbsql[macro]())) %}
+            'lowest': none, 'prior': true, 'offered': true}, **nbsql[name ~ '__kind']())) %}
     {% endfor %}
-    {{ return(found | sort(attribute='name')) }}
+    {{ return(found) }}
 {% endmacro %}
 
 {# The names of the offered kinds that read one of `reads`. #}

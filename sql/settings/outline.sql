@@ -55,7 +55,7 @@ WITH {{ nbsql.ctes({'nbsql_asked': settings}) }}{{ nbsql.readings('nbsql_asked')
     {% set parts, words, digests = dict(rows | groupby('part')), {}, {} %}
     {% for row in parts.get('true', []) + parts.get('false', []) %}{% do words.setdefault(row.feature, {}).update({row.part: row.value}) %}{% endfor %}
     {% for row in parts.get('digest', []) %}{% do digests.update({row.feature: row.value}) %}{% endfor %}
-    {{ return({'classes': parts.get('class', []) | map(attribute='value') | list, 'words': words, 'digests': digests, 'size': parts.get('size', []) | sum(attribute='n')}) }}
+    {{ return({'classes': parts.get('class', []) | map(attribute='value') | list, 'words': words, 'digests': digests, 'size': parts.get('size', []) | map(attribute='n') | sum}) }}
 {% endmacro %}
 
 {# One row. `has_zero_probabilities` says that some probability may be zero (see sql/scorecard/limit.sql). #}

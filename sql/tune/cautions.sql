@@ -29,7 +29,7 @@ nbsql_doubts AS (
         'looks like the key of something that has several rows. To learn how the model does on new ones, name it as split_by.'
     FROM nbsql_entity_keys
     WHERE is_key AND NOT {{ nbsql.is_given('split_by') }}
-    QUALIFY row_number() OVER (ORDER BY column_name) <= 3
+    QUALIFY rank() OVER (ORDER BY column_name) <= 3
     UNION ALL
     SELECT
         column_name,
@@ -39,7 +39,7 @@ nbsql_doubts AS (
 )
 SELECT 'caution' AS part, '' AS feature, 'Column "' || column_name || '" ' || doubt AS value, CAST(NULL AS DOUBLE) AS n
 FROM nbsql_doubts
-QUALIFY row_number() OVER (PARTITION BY doubt ORDER BY column_name) <= 10
+QUALIFY rank() OVER (PARTITION BY doubt ORDER BY column_name) <= 10
 {%- endmacro %}
 
 {# The columns in whose order the class changes from row to row a tenth as often as by chance. A category's first row
@@ -115,7 +115,7 @@ nbsql_some_pairs AS MATERIALIZED (
     FROM (
         FROM nbsql_neighbours
         WHERE neighbour IS NOT NULL
-        QUALIFY row_number() OVER (PARTITION BY key_name, has_same_key ORDER BY hash(row_id)) <= 200
+        QUALIFY row_number() OVER (PARTITION BY key_name, has_same_key ORDER BY hash(row_id), row_id) <= 200
     )
 ),
 nbsql_pair_gaps AS (

@@ -139,7 +139,7 @@ SELECT held_out_fold, parent, ends[2:-2] AS cuts, [fine_edges[cut] FOR cut IN cu
 FROM nbsql_cutting AS c
 JOIN nbsql_numbers USING (held_out_fold, parent)
 WHERE len(ends) > 2 OR has_missing
-QUALIFY row_number() OVER (PARTITION BY held_out_fold, parent ORDER BY len(ends) DESC) = 1
+QUALIFY row_number() OVER (PARTITION BY held_out_fold, parent ORDER BY len(ends) DESC, c.gain DESC) = 1
 {%- endmacro %}
 
 {# (held_out_fold, parent, listed, gain) for each category and text: the values that get a band.

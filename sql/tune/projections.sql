@@ -88,7 +88,7 @@ WINDOW all_classes AS (PARTITION BY left_out, group_number, dimension)
 WITH nbsql_some_rows AS MATERIALIZED (
     SELECT row_id, reach, group_number, k, weight
     FROM {{ sample }}
-    QUALIFY row_number() OVER (ORDER BY hash(row_id)) <= 10000
+    QUALIFY row_number() OVER (ORDER BY hash(row_id), row_id) <= 10000
 ),
 nbsql_deviations AS (
     SELECT

@@ -1,6 +1,6 @@
 {# The views of single columns that the search may choose from. Those of text are in texts.sql.
 
-   Each macro whose name ends in __view is found by that name, so a new view needs no change elsewhere. It is given
+   Each view that nbsql.view_names lists is a macro <name>__view. It is given
      columns  the useful rows of nbsql.sorted_columns, with `classes`, `lean`, `tests_trends`, any `zone`, and the
               `usual` settings of a category or of bins
      cells    the sample's cells (column_name, row_id, value, x)
@@ -15,6 +15,8 @@
      uses      a list of what it may be: 'alone', a feature with a weight of its own; 'coarse' or 'fine', a member of an
                interaction, which draws on one of those two sets; 'asked', a member of a grid; 'banded', what a plain model
                makes its bands of; 'landmark', the ranges that reasons name #}
+
+{% macro view_names() %}{{ return(['bins', 'category', 'curve', 'cycle', 'embedding']) }}{% endmacro %}
 
 {# A category as it stands. A whole number that repeats may be a code, such as a postcode. Its bins already speak for its missing
    values. #}
@@ -200,9 +202,9 @@ WITH nbsql_useful_columns AS MATERIALIZED (
 ),
 nbsql_proposals AS (
     FROM ({{ nbsql.textbook_views(columns, cells, sample, textbook) }})
-    {%- for name in nbsql | sort if name.endswith('__view') %}
+    {%- for name in nbsql.view_names() %}
     UNION ALL BY NAME
-    FROM ({{ nbsql[name]('nbsql_useful_columns', cells) }}) WHERE levels > 1
+    FROM ({{ nbsql[name ~ '__view']('nbsql_useful_columns', cells) }}) WHERE levels > 1
     {%- endfor %}
 ),
 nbsql_distinct_views AS (

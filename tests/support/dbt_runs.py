@@ -1,4 +1,7 @@
-"""Scratch dbt projects that install this checkout as a package."""
+"""Scratch dbt projects that install this checkout as a package.
+
+NBSQL_DBT_2 may name a folder with dbt 2.0 in bin/ and DuckDB's library in lib/, which then runs in place of dbt 1.
+"""
 
 import json
 import os
@@ -10,11 +13,13 @@ from pathlib import Path
 import duckdb
 
 ROOT = Path(__file__).parents[2]
+DBT_2 = os.environ.get("NBSQL_DBT_2")
 
 
 def copy_package(folder):
     shutil.copytree(ROOT / "sql", folder / "sql")
-    shutil.copy(ROOT / "dbt_project.yml", folder)
+    for name in ("dbt_project.yml", ".dbtignore"):
+        shutil.copy(ROOT / name, folder)
 
 
 def project(folder, output, models):
@@ -70,11 +75,11 @@ def dbt(home, *args, succeeds=True, in_process=False):
         done = dbtRunner().invoke(args)
         assert done.success, done.exception or [result.message for result in done.result if result.status != "success"]
         return ""
-    program = shutil.which("dbt", path=Path(sys.executable).parent)
-    done = subprocess.run(
-        [program, *args], cwd=home, capture_output=True, text=True, env=os.environ | {"DO_NOT_TRACK": "1"}
-    )
-    assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr
+    program, env = shutil.which("dbt", path=Path(sys.executable).parent), os.environ | {"DO_NOT_TRACK": "1"}
+    if DBT_2:
+        program, env = f"{DBT_2}/bin/dbt", env | {"LD_LIBRARY_PATH": f"{DBT_2}/lib", "DBT_DISABLE_VERSION_CHECK": "1"}
+    done = subprocess.run([program, *args], cwd=home, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
+    assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
     return done.stdout
 
 

@@ -21,7 +21,7 @@
     {% for query in (nbsql.surveys(source, outline, bins, base is not none) if not complete else [nbsql.find_newest(source, outline)] if outline.decay else []) %}
         {% do rows.extend(nbsql.fetched(query)) %}
     {% endfor %}
-    {{ return(dict(nbsql.outline_of(rows), words=words, rows=rows | selectattr('part', 'eq', 'rows') | sum(attribute='n'))) }}
+    {{ return(dict(nbsql.outline_of(rows), words=words, rows=rows | selectattr('part', 'eq', 'rows') | map(attribute='n') | sum)) }}
 {% endmacro %}
 
 {# The same from a verb's options, which may have `settings`. An incremental model that --empty left without rows starts afresh. #}
@@ -42,7 +42,9 @@
 {# Under --empty: no rows of the result `what`, once the options are checked as far as they can be. #}
 {% macro no_counts(what, source, options, own=none, tuning=false) -%}
 {#- With no rows, an object is taken to have the fields that are named. -#}
-{% do nbsql.find_fields(source, options, {'types': {}.fromkeys(nbsql.named_columns_of(options).values() | sum(start=[]), 'text'), 'label': none}) -%}
+{% set types = {} -%}
+{% for name in nbsql.named_columns_of(options).values() | sum(start=[]) %}{% do types.update({name: 'text'}) %}{% endfor -%}
+{% do nbsql.find_fields(source, options, {'types': types, 'label': none}) -%}
 {% if options.get('settings') is none %}{% do nbsql.found_settings(source, options, tuning=tuning, emptied=true) %}{% endif -%}
 {{ nbsql.no_rows(what, source=source, options=options, label=options.label, own=own) }}
 {%- endmacro %}

@@ -5,8 +5,12 @@
     {% if target.type not in ('duckdb', 'postgres', 'spark', 'trino') %}
         {{ nbsql.refuse('nbsql does not support dbt-' ~ target.type ~ '. It runs on dbt-duckdb, dbt-postgres, dbt-spark and dbt-trino.'
             ~ {'snowflake': ' To score here, use nbsql export.', 'bigquery': ' To score here, use nbsql export.'}.get(target.type, '')) }}
+    {% elif nbsql.is_dbt_2() and target.type != 'duckdb' %}
+        {{ nbsql.refuse('On dbt 2.0, nbsql runs on DuckDB only. For ' ~ target.type ~ ', use dbt 1.10 to 1.12.') }}
     {% endif %}
 {% endmacro %}
+
+{% macro is_dbt_2() %}{{ return(not dbt_version.startswith('1.')) }}{% endmacro %}
 
 {# False while dbt parses, and while it compiles a project whose relations are not built yet. #}
 {% macro ready(relations) %}
@@ -20,32 +24,16 @@
 
 {% macro placeholder() %}SELECT 1 AS nbsql_relations_are_not_built_yet{% endmacro %}
 
-{# What can follow FROM in a query of our own. dbt adds a fixture's CTE only to the model's finished text, so it is written out. A
-   `stored_model` whose fixture has no rows is the one that was built. #}
+{# What can follow FROM in a query of our own. `stored_model` says that the relation is a model. #}
 {% macro resolved(relation, stored_model=false) %}
+    {% set is_unit_test = model is defined and model.resource_type == 'unit_test' %}
+    {% if is_unit_test and nbsql.is_dbt_2() %}{{ return(nbsql.given_fixture(relation, stored_model)) }}{% endif %}
     {% if not (relation.startswith('__dbt__cte__') if relation is string else relation.is_cte) %}{{ return(relation) }}{% endif %}
-    {% if model.resource_type != 'unit_test' %}
+    {% if not is_unit_test %}
         {{ nbsql.refuse('nbsql must look up the columns of ' ~ relation ~ ', so it cannot be ephemeral. Make it a view.') }}
     {% endif %}
-    {% for node in builtins.ref.manifest.nodes.values() if api.Relation.create_ephemeral_from(node) | string == relation | string and node.unique_id != model.unique_id %}
-        {% set built = api.Relation.create(database=node.database, schema=node.schema, identifier=node.identifier) %}
-        {% set built = api.Relation.create_from(node.config, node.defer_relation) if node.defer_relation and load_relation(built) is none else built %}
-        {% set start = '{{ get_fixture_sql(' %}
-        {% set rows = fromjson(render(node.raw_code.replace(start, '{{ tojson(', 1).removesuffix(', None) }}') ~ ') }}')) if node.raw_code.startswith(start) else none %}
-        {{ return(built if stored_model and rows == [] else '(' ~ (render(node.raw_code) if rows is none else nbsql.fixture_rows(built, rows)) ~ '\n) AS nbsql_fixture') }}
-    {% endfor %}
+    {{ return(nbsql.ephemeral_fixture(relation, stored_model)) }}
 {% endmacro %}
-
-{# A SELECT of a fixture's `rows`, in the columns and types of the relation that they stand for. #}
-{% macro fixture_rows(built, rows) -%}
-{% set columns, types = adapter.get_columns_in_relation(built), {} -%}
-{% if not columns %}{{ nbsql.refuse('A unit test takes the columns of ' ~ built ~ ' from the warehouse, so build it first.') }}{% endif -%}
-{% for column in columns %}{% do types.update({column.name | lower: column.data_type}) %}{% endfor -%}
-{% for row in rows or [{}] %}{% set cells = format_row(row, types) -%}
-SELECT {% for column in columns %}{{ cells.get(column.name | lower, safe_cast('null', column.data_type)) }} AS {{ nbsql.identifier(column.name) }}{{ ', ' if not loop.last else '' }}{% endfor %}
-{{ 'UNION ALL ' if not loop.last else '' if rows else 'LIMIT 0' }}
-{%- endfor %}
-{%- endmacro %}
 
 {# Pairs of each column's name and type. PostgreSQL and Trino list those of a named relation only. #}
 {% macro listed_columns(relation) %}

@@ -2,8 +2,10 @@
 
 {# The rows of a query that gives (part, feature, value, n), once its problem is raised and its warnings are given. #}
 {% macro fetched(query) %}
-    {% set rows = [] %}
-    {% for row in run_query(query).rows %}{% do rows.append(dict(row.dict(), feature=row['feature'] or '', value=row['value'] or '')) %}{% endfor %}
+    {% set result, rows = run_query(query), [] %}
+    {% for row in result.rows %}
+        {% do rows.append(dict(dict(zip(result.column_names, row)), feature=row['feature'] or '', value=row['value'] or '')) %}
+    {% endfor %}
     {% for row in rows if row.part == 'problem' %}{{ nbsql.refuse(row.value) }}{% endfor %}
     {% for row in rows if row.part == 'warning' %}{% do exceptions.warn('nbsql: ' ~ row.value) %}{% endfor %}
     {{ return(rows) }}
