@@ -73,6 +73,8 @@ def _type(kind: str, dialect: str) -> str:
     own = kind if dialect == "duckdb" else WIDER.get(kind, kind)
     if own.startswith("DECIMAL"):
         return "BIGNUMERIC" if dialect == "bigquery" else own
+    if dialect == "bigquery" and own.endswith(("INT", "INTEGER")):
+        return "INT64"
     if own in ("DOUBLE", "DATE", "BOOLEAN") or own.endswith(("INT", "INTEGER")):
         return own
     return "REAL" if own == "FLOAT" else "VARCHAR"
@@ -82,7 +84,7 @@ def _constant(cell: str, kind: str, dialect: str) -> str:
     sql, own = macros(dialect), _type(kind, dialect)
     if kind in _NUMBERS:
         return str(sql.real(cell))
-    if own in ("BOOLEAN", "INTEGER") or (own == "TINYINT" and dialect != "duckdb"):
+    if own in ("BOOLEAN", "INTEGER", "INT64") or (own == "TINYINT" and dialect != "duckdb"):
         return cell
     if own.endswith(("INT", "INTEGER")):
         return f"CAST({cell} AS {own})"

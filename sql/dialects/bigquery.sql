@@ -1,4 +1,5 @@
-{# For exports only, and only what the wide plan needs for categories, numbers and times. Written from BigQuery's manual. #}
+{# For exports only, and only what the wide plan needs for categories, numbers and times.
+   It keeps to GoogleSQL's own names of types, such as INT64, since the reference engine that tests it lacks BigQuery's aliases. #}
 
 {% macro bigquery_escaped(text, quote) -%}
 {{ quote }}{{ nbsql.spelt_controls(text | replace('\\', '\\\\') | replace(quote, '\\' ~ quote) | replace('\n', '\\n'), '\\u%04x') }}{{ quote }}
@@ -6,8 +7,16 @@
 {% macro bigquery__identifier(name) %}{{ nbsql.bigquery_escaped(name, '`') }}{% endmacro %}
 {% macro bigquery__literal(text) %}{{ nbsql.bigquery_escaped(text, "'") }}{% endmacro %}
 {% macro bigquery__as_text(x) %}CAST({{ x }} AS STRING){% endmacro %}
+{% macro bigquery__as_integer(x) %}CAST({{ x }} AS INT64){% endmacro %}
 {% macro bigquery__as_real(x) %}CAST({{ x }} AS FLOAT64){% endmacro %}
 {% macro bigquery__bin_number(text) %}SAFE_CAST({{ text }} AS INT64){% endmacro %}
+
+{# A cast writes 15 digits or else 17, where 16 may do. #}
+{% macro bigquery__fewest_digits(text) -%}
+{% set x = nbsql.as_real(text) -%}
+{% set shorter = "FORMAT('%.16g', " ~ x ~ ')' -%}
+CASE WHEN REGEXP_CONTAINS({{ text }}, '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND {{ nbsql.as_real(shorter) }} = {{ x }} THEN {{ shorter }} ELSE {{ text }} END
+{%- endmacro %}
 
 {# A cast takes no precision or scale. #}
 {% macro bigquery__fixed_point(text) %}FORMAT('%.18f', CAST({{ text }} AS BIGNUMERIC)){% endmacro %}

@@ -31,12 +31,16 @@
 {% macro default__as_text(x) %}CAST({{ x }} AS VARCHAR){% endmacro %}
 {# The same for a column of any type, where the text need only tell values apart. #}
 {% macro default__any_text(x, type) %}{{ nbsql.as_text(x) }}{% endmacro %}
+{% macro default__as_integer(x) %}CAST({{ x }} AS INT){% endmacro %}
 {% macro default__as_real(x) %}CAST({{ x }} AS DOUBLE){% endmacro %}
 {% macro default__parsed_real(text, name) %}{{ nbsql.as_real(text) }}{% endmacro %}
 {% macro default__type_aliases() %}{{ return({}) }}{% endmacro %}
 {% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
 
 {% macro default__bin_number(text) %}CAST({{ text }} AS INT){% endmacro %}
+
+{# A double's text, in the fewest digits that give that double back. Most engines write it so already. #}
+{% macro default__fewest_digits(text) %}{{ text }}{% endmacro %}
 
 {# A number's text with 18 decimals. #}
 {% macro default__fixed_point(text) %}{{ nbsql.as_text('CAST(' ~ text ~ ' AS DECIMAL(38, 18))') }}{% endmacro %}
@@ -101,6 +105,7 @@ regexp_replace({{ x }}, {{ nbsql.literal(pattern) }}, {{ nbsql.literal(replaceme
 {% macro default__struct_field(struct, name) %}({{ struct }}).{{ nbsql.identifier(name) }}{% endmacro %}
 {# Formats for what sql/read/objects.sql does with JSON, or none if nbsql reads no JSON on this engine.
      cast                          an object or a map as JSON
+     parse                         text as JSON
      is_object, has_only_numbers   tests of a value
      fields, nodes                 the lists of an object's keys, and of its values
      list, map                     the text of an array as a list of texts, and that of an object as a map to counts

@@ -6,6 +6,7 @@
 {% macro real(number) %}{{ adapter.dispatch('real', 'nbsql')(number | float | string) }}{% endmacro %}
 {% macro as_text(x) %}{{ adapter.dispatch('as_text', 'nbsql')(x) }}{% endmacro %}
 {% macro any_text(x, type) %}{{ adapter.dispatch('any_text', 'nbsql')(x, type) }}{% endmacro %}
+{% macro as_integer(x) %}{{ adapter.dispatch('as_integer', 'nbsql')(x) }}{% endmacro %}
 {% macro as_real(x) %}{{ adapter.dispatch('as_real', 'nbsql')(x) }}{% endmacro %}
 {% macro type_aliases() %}{{ return(adapter.dispatch('type_aliases', 'nbsql')()) }}{% endmacro %}
 {% macro column_listing(relation) %}{{ adapter.dispatch('column_listing', 'nbsql')(relation) }}{% endmacro %}
@@ -15,6 +16,7 @@
 {% macro parsed_real(text, name) %}{{ adapter.dispatch('parsed_real', 'nbsql')(text, name) }}{% endmacro %}
 {% macro is_finite(x) %}{{ adapter.dispatch('is_finite', 'nbsql')(x) }}{% endmacro %}
 {% macro is_usual(x) %}{{ adapter.dispatch('is_usual', 'nbsql')(x) }}{% endmacro %}
+{% macro fewest_digits(text) %}{{ adapter.dispatch('fewest_digits', 'nbsql')(text) }}{% endmacro %}
 {% macro fixed_point(text) %}{{ adapter.dispatch('fixed_point', 'nbsql')(text) }}{% endmacro %}
 {% macro from_hex(digits) %}{{ adapter.dispatch('from_hex', 'nbsql')(digits) }}{% endmacro %}
 {% macro extreme(which, items) %}{{ adapter.dispatch('extreme', 'nbsql')(which, items) }}{% endmacro %}

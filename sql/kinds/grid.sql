@@ -9,8 +9,10 @@
 
 {# The answers as the bits of a number, which is NULL if a member is missing. Member i is in the column `prefix` i. #}
 {% macro answers(grid, prefix) -%}
-({% for q in grid.questions %}{{ '' if loop.first else ' + ' }}{{ q.bit }} * CAST({{ prefix }}{{ q.i }} {{
-    '<= ' ~ nbsql.bin_number(nbsql.literal(q.level)) if q.reads == 'bin' else '= ' ~ nbsql.literal(q.level) }} AS INT){% endfor %})
+({% for q in grid.questions -%}
+{% set test = ' <= ' ~ nbsql.bin_number(nbsql.literal(q.level)) if q.reads == 'bin' else ' = ' ~ nbsql.literal(q.level) -%}
+{{ '' if loop.first else ' + ' }}{{ q.bit }} * {{ nbsql.as_integer(prefix ~ q.i ~ test) }}
+{%- endfor %})
 {%- endmacro %}
 
 {# The rows (feature, n, level) of the grids' questions, each with its member's reading `r`. To follow FROM. #}

@@ -52,10 +52,10 @@ CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fa
 {% macro number(column) -%}
 {% if column.type == 'integer' %}{{ nbsql.as_real(column.sql) }}
 {%- elif column.type == 'number' %}{{ nbsql.finite(nbsql.as_real(column.sql)) }}
-{%- elif column.type == 'boolean' %}{{ nbsql.as_real('CAST(' ~ column.sql ~ ' AS INT)') }}
+{%- elif column.type == 'boolean' %}{{ nbsql.as_real(nbsql.as_integer(column.sql)) }}
 {%- elif column.wanted == 'clock' %}{{ nbsql.clock_hours(column) }}
 {%- elif column.wanted == 'time' %}{{ nbsql.epoch(nbsql.moment(column)) }}
-{%- elif column.wanted == 'boolean' %}{{ nbsql.as_real('CAST(CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN) AS INT)') }}
+{%- elif column.wanted == 'boolean' %}{{ nbsql.as_real(nbsql.as_integer('CAST(' ~ nbsql.filled(column.sql) ~ ' AS BOOLEAN)')) }}
 {%- else %}{{ nbsql.finite(nbsql.parsed_real(nbsql.stated_cell(column), column.get('name'))) }}{% endif %}
 {%- endmacro %}
 
@@ -64,8 +64,8 @@ CASE WHEN {{ nbsql.is_finite(nbsql.as_real(x)) }} THEN {{ nbsql.as_real(nbsql.fa
 {% macro number_key(text, x) -%}
 CASE WHEN NOT {{ nbsql.is_finite(x) }} THEN NULL WHEN {{ x }} = 0 THEN '0'
             WHEN abs({{ x }}) >= 1e-6 AND abs({{ x }}) < 1e20
-                THEN {{ nbsql.substitute(nbsql.fixed_point(text), '[.]?0*$', '') }}
-            ELSE {{ nbsql.exponent_key(nbsql.as_text(x)) }} END
+                THEN {{ nbsql.substitute(nbsql.fixed_point(nbsql.fewest_digits(text)), '[.]?0*$', '') }}
+            ELSE {{ nbsql.exponent_key(nbsql.fewest_digits(nbsql.as_text(x))) }} END
 {%- endmacro %}
 
 {% macro exponent_key(text) %}{{ nbsql.substitute(nbsql.substitute('lower(' ~ text ~ ')', '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') }}{% endmacro %}

@@ -1,9 +1,9 @@
 SELECT * EXCEPT (nbsql__chosen, nbsql__group, nbsql__k, nbsql__label, nbsql__likeliest, nbsql__odds1, nbsql__odds2, nbsql__odds3, nbsql__points1, nbsql__points2, nbsql__points3, nbsql__probability, nbsql__sure, nbsql__top, nbsql__total, nbsql__v1, nbsql__v2, nbsql__v3, nbsql__v4, nbsql__v5, nbsql__v6) FROM (
 WITH nbsql_labels AS (
     SELECT * FROM UNNEST([
-        STRUCT(1 AS `k`, '-1' AS `class_key`, CAST(-1 AS BIGINT) AS `class_label`),
-        (2, '2', CAST(2 AS BIGINT)),
-        (3, '10', CAST(10 AS BIGINT))
+        STRUCT(1 AS `k`, '-1' AS `class_key`, -1 AS `class_label`),
+        (2, '2', 2),
+        (3, '10', 10)
     ])
 ),
 nbsql_lookups AS (
@@ -25,15 +25,15 @@ nbsql_inputs AS (
             THEN REGEXP_REPLACE(CAST(nbsql_source.`code` AS STRING) || CASE WHEN CAST(nbsql_source.`code` AS STRING) LIKE '%.%' THEN '' ELSE '.' END, '[.]?0*$', '') END END,
             CASE WHEN NOT abs(CAST(nbsql_source.`code` AS FLOAT64)) <= 1.797693e308 THEN NULL WHEN CAST(nbsql_source.`code` AS FLOAT64) = 0 THEN '0'
             WHEN abs(CAST(nbsql_source.`code` AS FLOAT64)) >= 1e-6 AND abs(CAST(nbsql_source.`code` AS FLOAT64)) < 1e20
-                THEN REGEXP_REPLACE(FORMAT('%.18f', CAST(CAST(nbsql_source.`code` AS STRING) AS BIGNUMERIC)), '[.]?0*$', '')
-            ELSE REGEXP_REPLACE(REGEXP_REPLACE(lower(CAST(CAST(nbsql_source.`code` AS FLOAT64) AS STRING)), '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') END) AS nbsql__v2,
+                THEN REGEXP_REPLACE(FORMAT('%.18f', CAST(CASE WHEN REGEXP_CONTAINS(CAST(nbsql_source.`code` AS STRING), '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND CAST(FORMAT('%.16g', CAST(CAST(nbsql_source.`code` AS STRING) AS FLOAT64)) AS FLOAT64) = CAST(CAST(nbsql_source.`code` AS STRING) AS FLOAT64) THEN FORMAT('%.16g', CAST(CAST(nbsql_source.`code` AS STRING) AS FLOAT64)) ELSE CAST(nbsql_source.`code` AS STRING) END AS BIGNUMERIC)), '[.]?0*$', '')
+            ELSE REGEXP_REPLACE(REGEXP_REPLACE(lower(CASE WHEN REGEXP_CONTAINS(CAST(CAST(nbsql_source.`code` AS FLOAT64) AS STRING), '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND CAST(FORMAT('%.16g', CAST(CAST(CAST(nbsql_source.`code` AS FLOAT64) AS STRING) AS FLOAT64)) AS FLOAT64) = CAST(CAST(CAST(nbsql_source.`code` AS FLOAT64) AS STRING) AS FLOAT64) THEN FORMAT('%.16g', CAST(CAST(CAST(nbsql_source.`code` AS FLOAT64) AS STRING) AS FLOAT64)) ELSE CAST(CAST(nbsql_source.`code` AS FLOAT64) AS STRING) END), '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') END) AS nbsql__v2,
         coalesce(CASE WHEN length(CAST(nbsql_source.`count` AS STRING)) > 17 THEN CASE WHEN REGEXP_REPLACE(CAST(nbsql_source.`count` AS STRING), '^-?[0-9]+([.][0-9]+)?$', '') = ''
                 AND (abs(CAST(nbsql_source.`count` AS FLOAT64)) >= 1e20 OR length(REGEXP_REPLACE(replace(CAST(nbsql_source.`count` AS STRING), '.', ''), '^[-0]+|0+$', '')) > 17)
             THEN REGEXP_REPLACE(CAST(nbsql_source.`count` AS STRING) || CASE WHEN CAST(nbsql_source.`count` AS STRING) LIKE '%.%' THEN '' ELSE '.' END, '[.]?0*$', '') END END,
             CASE WHEN NOT abs(CAST(nbsql_source.`count` AS FLOAT64)) <= 1.797693e308 THEN NULL WHEN CAST(nbsql_source.`count` AS FLOAT64) = 0 THEN '0'
             WHEN abs(CAST(nbsql_source.`count` AS FLOAT64)) >= 1e-6 AND abs(CAST(nbsql_source.`count` AS FLOAT64)) < 1e20
-                THEN REGEXP_REPLACE(FORMAT('%.18f', CAST(CAST(nbsql_source.`count` AS STRING) AS BIGNUMERIC)), '[.]?0*$', '')
-            ELSE REGEXP_REPLACE(REGEXP_REPLACE(lower(CAST(CAST(nbsql_source.`count` AS FLOAT64) AS STRING)), '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') END) AS nbsql__v3,
+                THEN REGEXP_REPLACE(FORMAT('%.18f', CAST(CASE WHEN REGEXP_CONTAINS(CAST(nbsql_source.`count` AS STRING), '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND CAST(FORMAT('%.16g', CAST(CAST(nbsql_source.`count` AS STRING) AS FLOAT64)) AS FLOAT64) = CAST(CAST(nbsql_source.`count` AS STRING) AS FLOAT64) THEN FORMAT('%.16g', CAST(CAST(nbsql_source.`count` AS STRING) AS FLOAT64)) ELSE CAST(nbsql_source.`count` AS STRING) END AS BIGNUMERIC)), '[.]?0*$', '')
+            ELSE REGEXP_REPLACE(REGEXP_REPLACE(lower(CASE WHEN REGEXP_CONTAINS(CAST(CAST(nbsql_source.`count` AS FLOAT64) AS STRING), '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND CAST(FORMAT('%.16g', CAST(CAST(CAST(nbsql_source.`count` AS FLOAT64) AS STRING) AS FLOAT64)) AS FLOAT64) = CAST(CAST(CAST(nbsql_source.`count` AS FLOAT64) AS STRING) AS FLOAT64) THEN FORMAT('%.16g', CAST(CAST(CAST(nbsql_source.`count` AS FLOAT64) AS STRING) AS FLOAT64)) ELSE CAST(CAST(nbsql_source.`count` AS FLOAT64) AS STRING) END), '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') END) AS nbsql__v3,
         replace(replace(RTRIM(RTRIM(FORMAT_DATETIME('%Y-%m-%d %H:%M:%E6S', CAST(nbsql_source.`day` AS DATETIME)), '0'), '.') || '|', ' 00:00:00|', ''), '|', '') AS nbsql__v4,
         replace(replace(RTRIM(RTRIM(FORMAT_DATETIME('%Y-%m-%d %H:%M:%E6S', CAST(nbsql_source.`instant` AS DATETIME)), '0'), '.') || '|', ' 00:00:00|', ''), '|', '') AS nbsql__v5,
         coalesce(CASE WHEN length(CAST(nbsql_source.`price` AS STRING)) > 17 THEN CASE WHEN REGEXP_REPLACE(CAST(nbsql_source.`price` AS STRING), '^-?[0-9]+([.][0-9]+)?$', '') = ''
@@ -41,8 +41,8 @@ nbsql_inputs AS (
             THEN REGEXP_REPLACE(CAST(nbsql_source.`price` AS STRING) || CASE WHEN CAST(nbsql_source.`price` AS STRING) LIKE '%.%' THEN '' ELSE '.' END, '[.]?0*$', '') END END,
             CASE WHEN NOT abs(CAST(nbsql_source.`price` AS FLOAT64)) <= 1.797693e308 THEN NULL WHEN CAST(nbsql_source.`price` AS FLOAT64) = 0 THEN '0'
             WHEN abs(CAST(nbsql_source.`price` AS FLOAT64)) >= 1e-6 AND abs(CAST(nbsql_source.`price` AS FLOAT64)) < 1e20
-                THEN REGEXP_REPLACE(FORMAT('%.18f', CAST(CAST(nbsql_source.`price` AS STRING) AS BIGNUMERIC)), '[.]?0*$', '')
-            ELSE REGEXP_REPLACE(REGEXP_REPLACE(lower(CAST(CAST(nbsql_source.`price` AS FLOAT64) AS STRING)), '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') END) AS nbsql__v6
+                THEN REGEXP_REPLACE(FORMAT('%.18f', CAST(CASE WHEN REGEXP_CONTAINS(CAST(nbsql_source.`price` AS STRING), '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND CAST(FORMAT('%.16g', CAST(CAST(nbsql_source.`price` AS STRING) AS FLOAT64)) AS FLOAT64) = CAST(CAST(nbsql_source.`price` AS STRING) AS FLOAT64) THEN FORMAT('%.16g', CAST(CAST(nbsql_source.`price` AS STRING) AS FLOAT64)) ELSE CAST(nbsql_source.`price` AS STRING) END AS BIGNUMERIC)), '[.]?0*$', '')
+            ELSE REGEXP_REPLACE(REGEXP_REPLACE(lower(CASE WHEN REGEXP_CONTAINS(CAST(CAST(nbsql_source.`price` AS FLOAT64) AS STRING), '[1-9][0-9.]{17}|[.]0*[1-9][0-9]{16}') AND CAST(FORMAT('%.16g', CAST(CAST(CAST(nbsql_source.`price` AS FLOAT64) AS STRING) AS FLOAT64)) AS FLOAT64) = CAST(CAST(CAST(nbsql_source.`price` AS FLOAT64) AS STRING) AS FLOAT64) THEN FORMAT('%.16g', CAST(CAST(CAST(nbsql_source.`price` AS FLOAT64) AS STRING) AS FLOAT64)) ELSE CAST(CAST(nbsql_source.`price` AS FLOAT64) AS STRING) END), '([.]0)?e[+]?0*', 'e'), 'e-0+', 'e-') END) AS nbsql__v6
     FROM shop.customers AS nbsql_source
 ),
 nbsql_sums AS (

@@ -54,8 +54,8 @@ nbsql_sums AS (
     FROM nbsql_inputs AS i
     LEFT JOIN nbsql_lookups AS l2 ON l2.lookup = 'colour' AND l2.value = i.nbsql__v2
     LEFT JOIN nbsql_lookups AS l3 ON l3.lookup = 'count (4 bins)' AND SAFE_CAST(l3.value AS INT64) = i.nbsql__v3
-    LEFT JOIN nbsql_lookups AS l5 ON l5.lookup = 'grid 1' AND SAFE_CAST(l5.value AS INT64) = (1 * CAST(i.nbsql__v9 <= SAFE_CAST('1' AS INT64) AS INT) + 2 * CAST(i.nbsql__v2 = 'é' AS INT) + 4 * CAST(i.nbsql__v9 <= SAFE_CAST('-1' AS INT64) AS INT) + 8 * CAST(i.nbsql__v3 <= SAFE_CAST('1' AS INT64) AS INT) + 16 * CAST(i.nbsql__v8 = 'a|b' AS INT))
-    LEFT JOIN nbsql_lookups AS l6 ON l6.lookup = 'grid 2' AND SAFE_CAST(l6.value AS INT64) = (1 * CAST(i.nbsql__v2 = '(missing)' AS INT) + 2 * CAST(i.nbsql__v7 = '3' AS INT) + 4 * CAST(i.nbsql__v9 <= SAFE_CAST('0' AS INT64) AS INT) + 8 * CAST(i.nbsql__v8 = 'it\'s' AS INT))
+    LEFT JOIN nbsql_lookups AS l5 ON l5.lookup = 'grid 1' AND SAFE_CAST(l5.value AS INT64) = (1 * CAST(i.nbsql__v9 <= SAFE_CAST('1' AS INT64) AS INT64) + 2 * CAST(i.nbsql__v2 = 'é' AS INT64) + 4 * CAST(i.nbsql__v9 <= SAFE_CAST('-1' AS INT64) AS INT64) + 8 * CAST(i.nbsql__v3 <= SAFE_CAST('1' AS INT64) AS INT64) + 16 * CAST(i.nbsql__v8 = 'a|b' AS INT64))
+    LEFT JOIN nbsql_lookups AS l6 ON l6.lookup = 'grid 2' AND SAFE_CAST(l6.value AS INT64) = (1 * CAST(i.nbsql__v2 = '(missing)' AS INT64) + 2 * CAST(i.nbsql__v7 = '3' AS INT64) + 4 * CAST(i.nbsql__v9 <= SAFE_CAST('0' AS INT64) AS INT64) + 8 * CAST(i.nbsql__v8 = 'it\'s' AS INT64))
     LEFT JOIN nbsql_lookups AS l7 ON l7.lookup = 'hour' AND l7.value = i.nbsql__v7
     CROSS JOIN nbsql_constants AS c
 ),
