@@ -22,7 +22,7 @@ class Survey:
     found_zones: Mapping[str, str]
 
     def class_sizes(self) -> str:
-        return listed(self._rows("class_sizes"), class_key="VARCHAR", n="DOUBLE")
+        return listed(self._rows("class_sizes"), class_key="VARCHAR", n="DOUBLE", faded="DOUBLE", recent_from="DOUBLE")
 
     def lengths(self) -> str:
         outline, column = self.planned.outline, partial(self.planned.engine.sql.column_or_none, self.planned.source)
@@ -32,9 +32,9 @@ class Survey:
         return listed(rows, column_name="VARCHAR", family="VARCHAR", length="DOUBLE")
 
     def drawn(self) -> str:
-        shares = self.work.ask("SELECT class_key, share, usual_share FROM nbsql_draw_shares ORDER BY class_key")
-        rare = {key: share for key, share, usual in shares if share != usual}
-        rows = self._fetched("drawn_rows", shares[0][2], rare, self.options.get("seed", 0), self.options)
+        [(usual, *faded)] = self.work.ask("SELECT usual_share, recent_from, faded_share FROM nbsql_draw_shares LIMIT 1")
+        rare = self.work.ask("SELECT class_key, share FROM nbsql_draw_shares WHERE share <> usual_share ORDER BY 1")
+        rows = self._fetched("drawn_rows", usual, dict(rare), *faded, self.options.get("seed", 0), self.options)
         self.work.make("nbsql_readers", macros().drawn_readers(rows, "nbsql_defined"))
         self.work.make("nbsql_matching", "SELECT true")
         return str(macros().packed_rows(rows, self.planned.outline))

@@ -34,6 +34,21 @@
     }) }}
 {% endmacro %}
 
+{# With decay, an era is one half-life of time. A row has faded if it is over ten eras old, since it then weighs under a thousandth. #}
+{% macro era(time, half_life) %}floor({{ time }} / ({{ half_life }})){% endmacro %}
+
+{# A row for each class of the query `counted` (class_key, era, n): its rows `n`, how many of them have `faded`, and the first era
+   that has not, `recent_from`. #}
+{% macro sizes_of_classes(counted) -%}
+SELECT
+    class_key,
+    {{ nbsql.as_real('sum(n)') }} AS n,
+    {{ nbsql.as_real('sum(CASE WHEN era < recent_from THEN n ELSE 0 END)') }} AS faded,
+    {{ nbsql.as_real('max(recent_from)') }} AS recent_from
+FROM (SELECT *, max(era) OVER () - 10 AS recent_from FROM ({{ counted }}) AS nbsql_counted_eras) AS nbsql_eras
+GROUP BY class_key
+{%- endmacro %}
+
 {# One row, from `class_sizes` (class_key, n) and `lengths` (column_name, family, length):
      total     the source's rows
      classes   its classes
@@ -81,26 +96,40 @@ FROM nbsql_source_size, nbsql_expected_candidates
 {# A row for each class:
      share        the share of its rows to draw, which is larger if the class would be too thin to learn from
      usual_share  that of the other classes
-     stands_for   what one of its rows is worth beside theirs: less than 1 if more of them were drawn #}
+     stands_for   what one of its rows is worth beside theirs: less than 1 if more of them were drawn
+     faded_share  the share to draw of the rows from before `recent_from`, or NULL if there are none. They would crowd out the rows
+                  that count, so they get a tenth of the sample, and any room that is left. #}
 {% macro draw_shares(class_sizes, budget) -%}
-WITH nbsql_rarity AS (
-    SELECT
-        class_key,
-        n,
-        rows,
-        rows / classes / 5 AS enough,
-        total > rows AND n * rows / total < enough AND row_number() OVER (ORDER BY n, class_key) <= 50 AS is_rare
+WITH nbsql_recent AS (
+    SELECT class_key, n - faded AS recent, faded, recent_from, rows, classes, rows - least(sum(faded) OVER (), rows / 10) AS room
     FROM {{ class_sizes }}, {{ budget }}
+),
+nbsql_rarity AS (
+    SELECT
+        *,
+        room / classes / 5 AS enough,
+        sum(recent) OVER () > room AND recent * room / sum(recent) OVER () < enough
+            AND row_number() OVER (ORDER BY recent, class_key) <= 50 AS is_rare
+    FROM nbsql_recent
+),
+nbsql_recent_shares AS (
+    SELECT
+        *,
+        least(1,
+            (room - sum(CASE WHEN is_rare THEN least(recent, enough) ELSE 0 END) OVER ())
+            / sum(CASE WHEN is_rare THEN 0 ELSE recent END) OVER ()
+        ) AS usual_share,
+        CASE WHEN is_rare THEN enough / greatest(recent, enough) ELSE usual_share END AS share
+    FROM nbsql_rarity
 )
 SELECT
     class_key,
-    least(1,
-        (rows - sum(CASE WHEN is_rare THEN least(n, enough) ELSE 0 END) OVER ())
-        / sum(CASE WHEN is_rare THEN 0 ELSE n END) OVER ()
-    ) AS usual_share,
-    CASE WHEN is_rare THEN least(1, enough / n) ELSE usual_share END AS share,
-    usual_share / share AS stands_for
-FROM nbsql_rarity
+    usual_share,
+    share,
+    usual_share / share AS stands_for,
+    recent_from,
+    CASE WHEN sum(faded) OVER () > 0 THEN least(1, (rows - sum(recent * share) OVER ()) / sum(faded) OVER ()) END AS faded_share
+FROM nbsql_recent_shares
 {%- endmacro %}
 
 {# Why `tune` cannot go on, as faults (see nbsql.first_fault). #}

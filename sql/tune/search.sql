@@ -10,7 +10,7 @@
      nbsql_lengths        (column_name, family, length): the mean characters in each feature column
      nbsql_readers        where each column is in a source_row, and nbsql_matching with it: see nbsql.runtime_readers
    A step that has no query needs the whole source, so the front makes that relation too:
-     nbsql_class_sizes    (class_key, n)
+     nbsql_class_sizes    see nbsql.sizes_of_classes
      nbsql_drawn          (drawn_id, class_key, group_key, weight, entity, time, gap, decay_time, excluded, source_row): the
                           rows for the sample. Their weights have yet to decay.
      nbsql_ratios         (column_name, ratio) for the suspects among nbsql_profiles: see nbsql.values_per_row

@@ -1,16 +1,19 @@
 {# What the search asks of the whole source, where its columns are known. These run on the source's own engine, and the
    rest of this folder on DuckDB. sql/fronts/duckdb/tuning.sql asks the same of columns that it finds at run time. #}
 
-{# (class_key, n): the rows of each class. #}
+{# nbsql.sizes_of_classes. #}
 {% macro class_sizes(source, outline) -%}
+{% set counted %}
+    SELECT {{ nbsql.key(dict(nbsql.label_column(source, outline), sql='nbsql__label')) }} AS class_key, era, count(*) AS n
+    FROM (SELECT nbsql__label, {{ nbsql.known_era('nbsql__time', outline) }} AS era FROM nbsql_labelled) AS nbsql_aged
+    GROUP BY nbsql__label, era
+{% endset -%}
 WITH {{ nbsql.labelled_rows(source, outline, []) }}
-SELECT class_key, {{ nbsql.as_real('sum(n)') }} AS n
-FROM (
-    SELECT {{ nbsql.key(dict(nbsql.label_column(source, outline), sql='nbsql__label')) }} AS class_key, count(*) AS n
-    FROM nbsql_labelled
-    GROUP BY nbsql__label
-) AS nbsql_labels_counted
-GROUP BY class_key
+{{ nbsql.sizes_of_classes(counted) }}
+{%- endmacro %}
+
+{% macro known_era(time, outline) -%}
+{{ nbsql.era(time, nbsql.real(outline.decay.half_life) ~ ' * ' ~ nbsql.day_length(nbsql.decays_by_time(outline))) if outline.decay else nbsql.as_real('NULL') }}
 {%- endmacro %}
 
 {# One row, with roughly how many characters each of these columns holds. #}
@@ -47,8 +50,8 @@ avg({{ nbsql.choose(is_number, digits, 'length(' ~ text ~ ')') }})
 {%- endmacro %}
 
 {# The model's columns, and those of nbsql.split_columns and nbsql.excluded_columns, in about `usual_share` of the rows that count. `rare_shares`
-   maps a class to a larger share. #}
-{% macro drawn_rows(source, outline, usual_share, rare_shares, seed, options) -%}
+   maps a class to a larger share. Rows from before the era `recent_from` are drawn by `faded_share` instead, unless that is none. #}
+{% macro drawn_rows(source, outline, usual_share, rare_shares, recent_from, faded_share, seed, options) -%}
 {% set label = nbsql.label_column(source, outline) -%}
 {#- Rows are drawn by their place from 1. A Parquet file knows that, from 0, without being read in order. -#}
 {% set place = source.row_id ~ ' + 1' if source.is_file and source.row_id else none -%}
@@ -59,15 +62,21 @@ FROM (
         {%- for name in outline.types %}
         {{ nbsql.model_column(source, outline, name).sql }} AS {{ nbsql.identifier(name) }},
         {%- endfor %}
-        {{ nbsql.draw({'row_id': place}, seed | int) if usual_share < 1 else '0' }} AS nbsql__draw,
+        {{ nbsql.draw({'row_id': place}, seed | int) if usual_share < 1 or faded_share is not none else '0' }} AS nbsql__draw,
+        {%- if faded_share is not none %}
+        {{ nbsql.known_era(nbsql.decay_time(source, outline), outline) }} AS nbsql__era,
+        {%- endif %}
         {{ nbsql.split_columns(source, options) }},
         {{ nbsql.excluded_cells(source, options) }}
     FROM {{ source.sql }} AS nbsql_source
 ) AS nbsql_source
 WHERE {{ nbsql.has_label(dict(label, sql='nbsql_source.' ~ nbsql.identifier(outline.label))) }}
-    AND nbsql__draw <= {% if rare_shares %}CASE {{ nbsql.key(dict(label, sql='nbsql_source.' ~ nbsql.identifier(outline.label))) }}
+    AND nbsql__draw <= {% if rare_shares or faded_share is not none %}CASE
+        {%- if faded_share is not none %}
+        WHEN nbsql__era < {{ nbsql.real(recent_from) }} THEN {{ nbsql.real(faded_share) }}
+        {%- endif %}
         {%- for class, share in rare_shares.items() %}
-        WHEN {{ nbsql.literal(class) }} THEN {{ nbsql.real(share) }}
+        WHEN {{ nbsql.key(dict(label, sql='nbsql_source.' ~ nbsql.identifier(outline.label))) }} = {{ nbsql.literal(class) }} THEN {{ nbsql.real(share) }}
         {%- endfor %}
         ELSE {{ nbsql.real(usual_share) }}
     END{% else %}{{ nbsql.real(usual_share) }}{% endif %}

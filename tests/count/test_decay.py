@@ -8,6 +8,7 @@ import pytest
 from drivers import assert_same, call, dated_rows, dicts
 
 import nbsql
+from nbsql.tuning.workspace import Workspace
 
 DECAY = {"features": ["x", "hue"], "decay_by": "paid_on", "half_life": 45}
 EARLY, LATE = "night <= 7", "night > 7"
@@ -170,3 +171,40 @@ def test_other_late_dates_are_counted(con, paid_on):
     weights = f"SELECT sum(0.5 ** (((SELECT max(paid_on) FROM ({rows})) - paid_on) / 45)) FROM ({rows})"
     [info] = dicts(nbsql.train(rows, "label", con=con, **DECAY).info())
     assert info["n"] == pytest.approx(con.sql(weights).fetchall()[0][0])
+
+
+def long_history(con):
+    """200 half-lives of 400 rows each, in which the class is whether two numbers are on the same side."""
+    con.execute("""CREATE TABLE long_history AS
+        SELECT i * 7919 % 101 AS a, i * 104729 % 103 AS b, i // 400 AS week, (a > 50) = (b > 50) AS y
+        FROM range(80000) AS r(i)""")
+    return "long_history"
+
+
+@pytest.mark.slow
+def test_tuning_draws_every_recent_row_before_the_faded_ones(con, monkeypatch):
+    drawn, fetch = [], Workspace.fetched
+
+    def counted(work, name, table):
+        rows = fetch(work, name, table)
+        drawn.extend(work.ask(f"SELECT count(*) FILTER (week >= 189), count(*) FROM {rows.sql}"))
+        return rows
+
+    monkeypatch.setattr(Workspace, "fetched", counted)
+    nbsql.tune(long_history(con), "y", con=con, decay_by="week", half_life=1, plain=True)
+    assert drawn == [(11 * 400, pytest.approx(50_000, rel=0.02))]
+
+
+@pytest.mark.thorough
+def test_the_sql_macros_draw_the_same_recent_rows(installed):
+    options = {"decay_by": "week", "half_life": 1}
+    pythons = nbsql.tune(long_history(installed), "y", con=installed, **options)
+    installed.execute(f"CREATE TABLE tuned AS {call('tune', 'long_history', 'y', **options)}")
+    assert_same(dicts(installed.sql(call("scorecard", "tuned"))), dicts(pythons.scorecard()), 1e-6)
+
+
+@pytest.mark.thorough
+def test_each_engine_draws_the_faded_rows_of_a_small_source_too(remote, con):
+    options = {"features": ["x", "hue"], "decay_by": "night", "half_life": 0.5}
+    theirs, ours = (nbsql.tune(dated_rows(own), "label", con=own, **options) for own in (remote, con))
+    assert_same(dicts(theirs.tables()), dicts(ours.tables()), 1e-6)

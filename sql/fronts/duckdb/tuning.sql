@@ -17,7 +17,7 @@ nbsql_source_settings AS MATERIALIZED (
 {{ nbsql.runtime_numbers('nbsql_split_rows', keep, true) }},
 {{ nbsql.runtime_cells(nbsql.runtime_edges(), true) }}
 FROM ({{ nbsql.chained_search({
-    'nbsql_class_sizes': 'SELECT nbsql__class AS class_key, count(*) AS n FROM nbsql_row_cells GROUP BY ALL HAVING count(nbsql__class) > 0',
+    'nbsql_class_sizes': nbsql.sizes_of_classes(nbsql.runtime_eras()),
     'nbsql_drawn': nbsql.runtime_drawn(),
     'nbsql_ratios': nbsql.runtime_ratios(),
     'nbsql_zones': nbsql.runtime_zones(),
@@ -43,6 +43,15 @@ CROSS JOIN (SELECT list_value(UNPACK(COLUMNS(*))) AS lengths FROM nbsql_mean_len
 WHERE t.part = 'type' AND t.feature IN (SELECT value FROM nbsql_defined WHERE part = 'column')
 {%- endmacro %}
 
+{% macro runtime_era() %}{{ nbsql.era('nbsql__reals[nbsql__decay_at]', 'SELECT half_life FROM ' ~ nbsql.decay_of('nbsql_defined')) }}{% endmacro %}
+
+{% macro runtime_eras() -%}
+SELECT nbsql__class AS class_key, {{ nbsql.runtime_era() }} AS era, count(*) AS n
+FROM nbsql_row_cells
+GROUP BY class_key, era
+HAVING count(nbsql__class) > 0
+{%- endmacro %}
+
 {% macro runtime_drawn() -%}
 SELECT
     nbsql__place AS drawn_id,
@@ -57,7 +66,7 @@ SELECT
     nbsql__source_row AS source_row
 FROM nbsql_row_cells
 JOIN nbsql_draw_shares ON class_key = nbsql__class
-WHERE {{ nbsql.draw({'row_id': 'nbsql__place'}, nbsql.tune_seed()) }} <= share
+WHERE {{ nbsql.draw({'row_id': 'nbsql__place'}, nbsql.tune_seed()) }} <= CASE WHEN {{ nbsql.runtime_era() }} < recent_from THEN faded_share ELSE share END
 {%- endmacro %}
 
 {% macro runtime_ratios() -%}
