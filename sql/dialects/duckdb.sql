@@ -75,6 +75,7 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
 {% macro duckdb__json_spellings() %}{{ return({
     'text_at': nbsql.duckdb_json_text,
     'cast': 'to_json(%s)',
+    'parse': 'CAST(%s AS JSON)',
     'is_object': "starts_with(%s, '{')",
     'has_only_numbers': "list_has_all(['NULL', 'BIGINT', 'UBIGINT', 'DOUBLE'], json_type(%s, '$.*'))",
     'fields': 'json_keys(%s)',

@@ -110,6 +110,7 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
 {% macro postgres__json_spellings() %}{{ return({
     'text_at': nbsql.postgres_json_text,
     'cast': 'to_jsonb(%s)',
+    'parse': 'CAST(%s AS JSONB)',
     'is_object': "jsonb_typeof(%s) = 'object'",
     'has_only_numbers': "jsonb_path_exists(%s, 'strict $ ? (!exists(@.* ? (@.type() != \"number\" && @.type() != \"null\")))')",
     'fields': 'ARRAY(SELECT key FROM jsonb_each(%s))',

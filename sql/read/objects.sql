@@ -23,11 +23,33 @@
     {{ return(nbsql.object_field(column, '', wanted) if is_nested and column.declared.startswith('JSON') and column.family != wanted and nbsql.is_object(column) else column) }}
 {% endmacro %}
 
-{# The value of a `field` of `object`. The last key may itself hold dots, as http.method does, so each place where it might start is tried. #}
+{# The text of the field `pointer` of the JSON `object`. The last key may itself hold dots, as http.method does, so each place where it might
+   start is tried. #}
+{% macro text_of_field(object, pointer) -%}
+{% set keys = pointer.split('.') -%}
+coalesce({% for start in range(keys | length) | reverse %}{{ nbsql.json_spellings().text_at(object, keys[:start] + [keys[start:] | join('.')]) }}, {% endfor %}NULL)
+{%- endmacro %}
+
+{# The same, with keys matched in any letter case, as columns are. Where the field is not found but its last word is somewhere in the text,
+   the object's keys are respelt as in `pointer`, and it is looked for again. #}
+{% macro text_of_field_in_any_case(object, pointer) -%}
+{% set texts, keys = [nbsql.as_text(object)], pointer.split('.') -%}
+{% for start in range(keys | length) -%}
+    {% for key in [keys[start], keys[start:] | join('.')] | unique(case_sensitive=true) if '"' not in key and '\\' not in key -%}
+        {% do texts.append(nbsql.substitute(texts[-1], '(?i)"' ~ nbsql.escaped_pattern(key) ~ '"(\\s*:)', '"' ~ key ~ '"\\1')) -%}
+    {% endfor -%}
+{% endfor -%}
+coalesce({{ nbsql.text_of_field(object, pointer) }}, CASE WHEN strpos(lower({{ texts[0] }}), lower({{ nbsql.literal(keys[-1] ~ '"') }})) > 0
+            THEN {{ nbsql.text_of_field(nbsql.json_spellings().parse | format(texts[-1]), pointer) }} END)
+{%- endmacro %}
+
+{% macro escaped_pattern(text) %}{% for character in text %}{{ '\\' if character in '.^$*+?()[]{}|' else '' }}{{ character }}{% endfor %}{% endmacro %}
+
+{# The value of a `field` of `object`. #}
 {% macro json_cell(object, field) %}
-    {% set json, keys, texts = nbsql.json_spellings(), field.pointer.split('.') if field.pointer else [], [] %}
-    {% for start in range(keys | length) | reverse %}{% do texts.append(json.text_at(json.cast | format(object), keys[:start] + [keys[start:] | join('.')])) %}{% endfor %}
-    {% set text = 'coalesce(' ~ texts | join(', ') ~ ')' if texts else json.text_at(json.cast | format(object), []) %}
+    {% set json = nbsql.json_spellings() %}
+    {% set whole = json.cast | format(object) %}
+    {% set text = nbsql.text_of_field_in_any_case(whole, field.pointer) if field.pointer else json.text_at(whole, []) %}
     {{ return({
         'list': json.list.replace('%s', text), 'map': json.map | format(text), 'number': nbsql.as_real(text), 'integer': 'CAST(' ~ text ~ ' AS BIGINT)',
     }.get(field.type, text)) }}

@@ -12,7 +12,7 @@ WITH nbsql_outer_columns AS MATERIALIZED ({{ nbsql.column_declarations(rows) }})
 nbsql_outer_names AS (SELECT name FROM nbsql_outer_columns)
 SELECT *, name NOT IN (FROM nbsql_outer_names) AS is_field
 FROM (
-    {#- DuckDB numbers the later of a field and a column that have one name. That one is read. #}
+    {#- DuckDB numbers the later of a field and a column that have one name. #}
     SELECT * EXCLUDE (own, bare) REPLACE (CASE WHEN contains(own, '.') AND own NOT IN (FROM nbsql_outer_names)
         AND bare IN (FROM nbsql_outer_names) THEN bare ELSE own END AS name)
     FROM (
@@ -20,7 +20,12 @@ FROM (
         FROM ({{ nbsql.column_declarations(nbsql.only_cells(rows)) }})
     )
 )
-QUALIFY place = max(place) OVER (PARTITION BY name)
+{#- The column is read, and not the field. It is the earlier of the two if it comes before the struct. #}
+QUALIFY place = CASE
+    WHEN name IN (SELECT c.name FROM nbsql_outer_columns AS c JOIN nbsql_outer_columns AS s ON starts_with(c.name, s.name || '.') AND c.place < s.place)
+        THEN min(place) OVER (PARTITION BY name)
+    ELSE max(place) OVER (PARTITION BY name)
+END
 UNION ALL BY NAME
 SELECT name, declared, false AS is_field
 FROM nbsql_outer_columns

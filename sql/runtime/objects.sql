@@ -15,6 +15,20 @@
 {# SQL for the text at the first of `pointers` that has any. #}
 {% macro text_at(json, pointers) %}list_any_value(list_transform({{ pointers }}, lambda nbsql__p: json_extract_string({{ json }}, nbsql__p))){% endmacro %}
 
+{# The same with keys in any letter case, as in nbsql.text_of_field_in_any_case. #}
+{% macro text_in_any_case(json, pointers) -%}
+{% set respelt -%}
+list_reduce(
+    string_split(array_to_string({{ pointers }}, '/'), '/'),
+    lambda nbsql__text, nbsql__key: regexp_replace(nbsql__text, '(?i)"' || regexp_escape(nbsql__key) || '"(\s*:)', '"' || nbsql__key || '"\1', 'g'),
+    CAST({{ json }} AS VARCHAR)
+)
+{%- endset -%}
+coalesce({{ nbsql.text_at(json, pointers) }}, CASE WHEN contains(lower({{ json }}), lower(split_part({{ pointers }}[1], '/', -1)) || '"')
+    THEN CASE WHEN {{ nbsql.text_at('lower(' ~ json ~ ')', 'list_transform(' ~ pointers ~ ', lambda nbsql__q: lower(nbsql__q))') }} IS NOT NULL
+        THEN {{ nbsql.text_at(respelt, pointers) }} END END)
+{%- endmacro %}
+
 {# nbsql_columns, with each column of the model in nbsql_settings that is to be read from JSON. Those have `pointers`. A struct of numbers
    can serve as a map that way. #}
 {% macro columns_with_learnt_fields() -%}
@@ -69,7 +83,7 @@ FROM (
     SELECT
         {#- The outer lambda has the row made into JSON only once. #}
         CASE WHEN nbsql__fields IS NOT NULL THEN list_transform([to_json(nbsql__whole)], lambda nbsql__json:
-            list_transform(nbsql__fields, lambda nbsql__r: {{ nbsql.text_at('nbsql__json', 'nbsql__r.pointers') }}))[1]
+            list_transform(nbsql__fields, lambda nbsql__r: {{ nbsql.text_in_any_case('nbsql__json', 'nbsql__r.pointers') }}))[1]
         END AS nbsql__field_texts,
 {%- endset -%}
 FROM query({{ nbsql.choose(nbsql.has_json(), nbsql.literal(extending), "'SELECT * EXCLUDE (nbsql__whole) FROM (SELECT'") }}

@@ -58,9 +58,13 @@ def expected():
     return pytest.approx(scores(of_plain_columns(), FLAT), abs=1e-9)
 
 
-def load_objects(con):
+def shouted(value):
+    return {key.upper(): shouted(own) for key, own in value.items()} if isinstance(value, dict) else value
+
+
+def load_objects(con, rows=ROWS):
     kind = "JSON" if isinstance(con, duckdb.DuckDBPyConnection) else "JSONB"
-    cells = ((row["id"], *(literal(json.dumps(row[name])) for name in ("device", "words", "answer"))) for row in ROWS)
+    cells = ((row["id"], *(literal(json.dumps(row[name])) for name in ("device", "words", "answer"))) for row in rows)
     execute(con, "DROP TABLE IF EXISTS objects")
     execute(con, f"CREATE TABLE objects (id INT, device {kind}, words {kind}, answer {kind})")
     execute(con, f"INSERT INTO objects VALUES {', '.join('({}, {}, {}, {})'.format(*own) for own in cells)}")
@@ -230,10 +234,23 @@ def test_the_sql_macros_keep_and_split_by_a_structs_field(installed, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_column_with_a_fields_name_is_no_second_feature(installed):
-    installed.execute(
-        """CREATE TABLE twice AS SELECT {'y': i % 2, 'x': i} AS s, i % 3 AS "s.y" FROM range(9) AS t(i)"""
-    )
+@pytest.mark.old_duckdb
+@pytest.mark.parametrize("name", ["installed", pytest.param("postgres", marks=pytest.mark.engines)])
+def test_keys_match_in_any_letter_case(name, request):
+    rows = [row | {own: shouted(row[own]) for own in ("device", "answer") if row["id"] % 2} for row in ROWS]
+    con = load_objects(request.getfixturevalue(name), rows)
+    model = of_plain_columns(con=con)
+    assert scores(model, "objects") == expected()
+    if name == "installed":
+        model.save("m")
+        assert probabilities(dicts(con.sql(call("predict_proba", "m", "objects", keep="id")))) == expected()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_column_with_a_fields_name_is_read_in_its_place(installed, order):
+    columns = ["{'y': i % 2, 'x': i} AS s", 'i % 3 AS "s.y"'][::order]
+    installed.execute(f"CREATE TABLE twice AS SELECT {', '.join(columns)} FROM range(9) AS t(i)")
     installed.execute(f"CREATE TABLE m AS {call('train', 'twice', 's.y')}")
     for model in (nbsql.load("m", con=installed), nbsql.train("twice", "s.y", con=installed)):
         assert model.features == {"s.x": "gaussian"} and list(model.classes) == [0, 1, 2]
