@@ -91,3 +91,14 @@ def test_spark_scans_an_unordered_limit_once(spark):
     query = printed.train(spark, "SELECT id % 2 AS y, id AS x FROM range(1000) LIMIT 10", "y", {})
     [row] = run(spark, f"EXPLAIN {query}")
     assert row["plan"].count("Range (0, 1000") == 1
+
+
+def test_a_pivot_that_finds_its_own_columns_is_a_source(con, tmp_path):
+    """DuckDB 1.5 crashes when it is asked for the plan of one."""
+    con.execute("CREATE TABLE long AS SELECT i // 2 AS id, 'k' || i % 2 AS k, i, id % 2 AS y FROM range(40) AS r(i)")
+    pivot = "FROM (PIVOT long ON k USING sum(i))"
+    model = nbsql.train(pivot, "y", con=con, exclude="id")
+    model.predict(pivot, into=tmp_path / "scored.parquet")
+    with pytest.raises(nbsql.NbsqlError, match="also an input"):
+        model.predict(pivot, into="long")
+    assert list(model.features) == ["k0", "k1"] and con.read_parquet(str(tmp_path / "scored.parquet")).shape == (20, 6)

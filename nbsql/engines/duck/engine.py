@@ -254,17 +254,19 @@ class DuckDB(Runner):
             if os.path.isdir(text):
                 raise NbsqlError(f'{error} To read the folder, write "{text}/".') from error
             raise
-        in_sqlite = self._scans_sqlite(sql, {})
-        if rowid != "BOOLEAN" and not _has(columns, "rowid") and not in_sqlite:
+        stored = self._must_be_stored(sql, {})
+        if rowid != "BOOLEAN" and not _has(columns, "rowid") and not stored:
             return Source(sql, self.described(columns), row_id="nbsql_source.rowid")
         trace = cache(lambda: tables.files_behind(self.ask, f"SELECT * FROM {sql}"))
         in_order = rowid != "BOOLEAN" or _has(columns, "rowid")
-        return Source(sql, self.described(columns), trace=trace, may_change=in_sqlite, in_fixed_order=in_order)
+        return Source(sql, self.described(columns), trace=trace, may_change=stored, in_fixed_order=in_order)
 
-    def _scans_sqlite(self, sql: str, objects: Objects) -> bool:
-        """DuckDB 1.5 fails when it copies such a scan to each use of a CTE, so those rows must be stored."""
+    def _must_be_stored(self, sql: str, objects: Objects) -> bool:
+        """Whether DuckDB 1.5 needs these rows stored. It fails when it copies a scan of SQLite to each use of a CTE."""
         if not OLD:
             return False
+        if not tables.can_explain(sql):
+            return True
         plans = self.rows(self.sql.plan_of(f"SELECT * FROM {sql}"), objects)
         return any(self.sql.sqlite_scan() in plan for _, plan in plans)
 
@@ -272,7 +274,7 @@ class DuckDB(Runner):
         name = unique("nbsql_rows")
         if isinstance(frame, duckdb.DuckDBPyRelation):
             trace = cache(lambda: tables.files_behind(self.ask, frame.sql_query()))
-            may_change = self._scans_sqlite(name, {name: frame})
+            may_change = self._must_be_stored(name, {name: frame})
             return self.opened(name, {name: frame}, trace=trace, may_change=may_change, in_fixed_order=False)
         rows = scannable(frame, lambda stream: self.table(f"FROM {name}", {name: stream}).arrow)
         held = rows.rows if isinstance(rows, Holder) else rows

@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import duckdb
+
 from nbsql.engines import names
 from nbsql.engines.base import Name, table_place
 from nbsql.engines.output import file_places
@@ -45,6 +47,11 @@ def bound_plan(ask: Ask, query: str) -> str | None:
     return None if plan.startswith('{"error":true') else str(plan)
 
 
+def can_explain(source: str) -> bool:
+    """A PIVOT that finds its own columns is several statements, and DuckDB 1.5 crashes when asked for their plan."""
+    return len(duckdb.extract_statements(f"FROM {source}")) == 1
+
+
 def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
     """The places of the tables behind `source`, which can follow FROM. `query` is the same as text."""
     found, complete = _bound_tables(ask, query)
@@ -52,8 +59,8 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
         return found
     from nbsql.engines import parsing
 
-    # EXPLAIN takes any query, but leaves out a table that it need not read. So each name is resolved as well.
-    plans: dict[str, str] = dict(ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}"))
+    # EXPLAIN takes nearly any query, but leaves out a table that it need not read. So each name is resolved as well.
+    plans: dict[str, str] = dict(ask(f"EXPLAIN (FORMAT json) SELECT * FROM {source}")) if can_explain(source) else {}
     scanned = [
         names.table_name(json.loads(text), "duckdb")
         for plan in plans.values()
@@ -67,7 +74,7 @@ def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
         unresolved += [] if complete else [name]
     # No plan gives the full name of a table in SQLite, say, and a drawing gives none. In such a catalog, any table that
     # has a name in question counts.
-    catalogs = {name for name, kind in ask(_CATALOGS) if kind != "duckdb" or DRAWN_PLAN in plans}
+    catalogs = {name for name, kind in ask(_CATALOGS) if kind != "duckdb" or DRAWN_PLAN in plans or not plans}
     if not catalogs:
         return found
     for text in _followed(ask, query)[0][1:]:
