@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ROWS = str(FIXTURES / "format-1" / "rows.parquet")
-RELEASES = ["1.0.0", "1.1.0"]
+RELEASES = ["1.0.0", "1.1.0", "1.2.0"]
 
 
 def stored(release, name):

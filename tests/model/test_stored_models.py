@@ -98,7 +98,7 @@ def test_batches_are_kept_in_format_3_which_merges_with_older_models(con):
         assert_same(dicts(again.predict_proba(ROWS, keep="id")), scores_of("weighted"))
 
 
-@pytest.mark.parametrize("name", ["decayed", "recalibrated", "shaped"])
+@pytest.mark.parametrize("name", ["decayed", "recalibrated", "shaped", "searched", "signed"])
 def test_the_settings_of_format_3_score_as_they_did(name, con):
     path = str(FIXTURES / "format-3" / f"{name}.model.parquet")
     expected = dicts(duckdb.read_parquet(path.replace(".model.", ".scores.")))
