@@ -10,10 +10,13 @@ OLD_DUCKDB := 1.5.5
 ON_OLD_DUCKDB := PYTHONPATH=$(CURDIR)/.venv/duckdb-$(OLD_DUCKDB)
 CAN_DIFFER_ON_OLD_POSTGRES := postgres and (test_postgres_refill or test_plans or test_measures or test_batches.py and not dbt)
 DBT_2 := $(CURDIR)/.venv/dbt-2
+# Its DuckDB cannot open the files of DuckDB 2.0.
+ON_DBT_2 := $(ON_OLD_DUCKDB) NBSQL_DBT_2=$(DBT_2)
 export NBSQL_SERVERS ?= $(CURDIR)/.venv/servers
 SERVERS := $(addprefix $(NBSQL_SERVERS)/,postgresql-13 postgresql-18 trino-server-434)
+THOROUGH := $(addprefix thorough-,engines duckdb old-duckdb old-postgres dbt-2)
 
-.PHONY: demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-old-postgres test-dbt-2 test-thorough servers lint bench bench-scale bench-postgres bench-spark
+.PHONY: $(THOROUGH) demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-old-postgres test-dbt-2 test-thorough servers lint bench bench-scale bench-postgres bench-spark
 
 demo: .venv/has-base
 	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
@@ -41,16 +44,29 @@ test-engines: .venv/has-test-engines servers
 test-old-postgres: .venv/has-test-engines servers
 	NBSQL_POSTGRES=13 $(PYTEST) -m "engines and not thorough" -k "$(CAN_DIFFER_ON_OLD_POSTGRES)"
 
-test-dbt-2: .venv/has-test $(DBT_2)
-	NBSQL_DBT_2=$(DBT_2) $(PYTEST) -m "not (thorough or engines)" -k "dbt and not test_architecture"
+test-dbt-2: .venv/has-test .venv/duckdb-$(OLD_DUCKDB) $(DBT_2)
+	$(ON_DBT_2) $(PYTEST) tests/fronts/test_dbt_example.py tests/fronts/test_dbt_pipelines.py -m "not (thorough or engines)"
+
+# The engines leave a core idle for much of their time, so the other parts run beside them.
+test-thorough: .venv/has-test-engines .venv/duckdb-$(OLD_DUCKDB) $(DBT_2) servers
+	$(MAKE) --jobs 2 --keep-going --output-sync $(THOROUGH)
+
+thorough-engines:
+	$(PYTEST) -m "thorough and engines"
+
+thorough-duckdb:
+	$(PYTEST) $(TWO_AT_ONCE) -m "thorough and not engines"
 
 # dbt brings its own DuckDB adapter and the shell is a separate program, so their tests do not run on the old DuckDB.
-test-thorough: .venv/has-test-engines .venv/duckdb-$(OLD_DUCKDB) servers
-	$(PYTEST) $(TWO_AT_ONCE) -m "thorough and not engines"
+thorough-old-duckdb:
 	$(ON_OLD_DUCKDB) $(PYTEST) $(TWO_AT_ONCE) -m "(thorough or not old_duckdb) and not (engines or lowest)" \
 		-k "not (dbt or test_docs or test_packaging)"
+
+thorough-dbt-2:
+	$(ON_DBT_2) $(PYTEST) -m "not engines" -k "dbt and not (test_dbt_example or test_dbt_pipelines)"
+
+thorough-old-postgres:
 	NBSQL_POSTGRES=13 $(PYTEST) -m engines -k "postgres and not test_dbt_pipelines"
-	$(PYTEST) -m "thorough and engines"
 
 servers: $(SERVERS)
 

@@ -117,7 +117,7 @@ HAVING bool_and({{ nbsql.may_count('f.batch', 'b.batch', forward) }})
 {# Each search's prefix, and its rows, to follow FROM. #}
 {% macro searched_rows(source, batch, searches) %}
     {% set found = {} %}
-    {% for prefix, own in searches | rejectattr(2) | groupby(0) %}
+    {% for prefix, own in searches | rejectattr(2) | groupby('0') %}
         {% do found.update({prefix: '(SELECT ' ~ nbsql.quoted_names(source) ~ ' FROM ' ~ source.sql ~ ' AS nbsql_source WHERE '
             ~ batch ~ ' IN (' ~ nbsql.literals(own | map(attribute=1)) ~ '))'}) %}
     {% endfor %}

@@ -1,14 +1,13 @@
 """The dbt package, through real dbt builds."""
 
 import re
-import shutil
 import subprocess
 from collections import Counter
 
 import duckdb
 import pytest
 import yaml
-from dbt_runs import ROOT, copy_package, dbt, macro, postgres_output, project, table, trino_output
+from dbt_runs import DBT_2, dbt, macro, outcomes, postgres_output, project, table, trino_output
 from drivers import (
     SCORING,
     TRAINING,
@@ -306,12 +305,13 @@ def test_mistakes_and_the_generic_test_stop_a_build(tmp_path):
     described = [{"name": "shifted", "data_tests": tests}, {"name": "claims", "columns": [claim]}]
     (home / "models" / "schema.yml").write_text(yaml.dump({"models": described}))
     output = dbt(home, "build", succeeds=False)
-    for message in ('Did you mean "prefix"?', "is not an nbsql model", "FAIL 1 nbsql_check", "FAIL 1 nbsql_metric"):
-        assert message in output
+    assert 'Did you mean "prefix"?' in output and "is not an nbsql model" in output
+    assert [result["status"] for name, result in outcomes(home).items() if name.startswith("test.")] == ["fail"] * 2
     assert 'labels such as "A"' in output and "know only ASCII" in output
 
 
 @pytest.mark.thorough
+@pytest.mark.skipif(bool(DBT_2), reason="dbt 2.0 has no Python models on DuckDB")
 def test_a_python_model_passes_its_session_as_con(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     home = project(tmp_path, {"type": "duckdb", "path": database}, {"lookalikes": LOOKALIKES})
@@ -326,27 +326,37 @@ def model(dbt, session):
 
 
 @pytest.mark.thorough
-def test_the_example_project_from_a_git_url(tmp_path):
-    package, home = tmp_path / "package", tmp_path / "examples" / "dbt"
-    copy_package(package)
+def test_a_git_url_installs_the_package(tmp_path):
+    models = {"rows": LOOKALIKES, "model": macro("train", "ref('rows')", "'y'")}
+    home = project(tmp_path, {"type": "duckdb", "path": str(tmp_path / "warehouse.duckdb")}, models)
+    package = tmp_path / "package"
     for command in (
         ["init", "-b", "main"],
         ["add", "."],
         ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "."],
     ):
         subprocess.run(["git", *command], cwd=package, check=True, capture_output=True)
-    shutil.copytree(
-        ROOT / "examples" / "dbt",
-        home,
-        ignore=shutil.ignore_patterns("dbt_packages", "target", "*.duckdb", "package-lock.yml"),
-    )
-    shutil.copytree(ROOT / "data", tmp_path / "data")
     (home / "packages.yml").write_text(yaml.dump({"packages": [{"git": package.as_uri(), "revision": "main"}]}))
+    (home / "package-lock.yml").unlink()
     dbt(home, "deps")
-    dbt(home, "compile")  # parses too, and the warehouse is still empty
-    dbt(home, "build")
-    assert "ERROR=0" in dbt(home, "build", "--vars", "{last_week: 4}")
-    with duckdb.connect(str(home / "warehouse.duckdb")) as con:
-        assert con.execute("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(80,)]
-        stamps = "SELECT count(*), min(id), model_id IN (SELECT model_id FROM team_model_info) FROM scored_tickets"
-        assert con.execute(f"{stamps} GROUP BY model_id ORDER BY 2").fetchall() == [(5, 81, False), (5, 86, True)]
+    assert not (home / "dbt_packages" / "nbsql").is_symlink()
+    assert not re.search("deprecat|compatib", dbt(home, "run"), re.IGNORECASE)
+
+
+@pytest.mark.thorough
+def test_control_characters_and_extreme_numbers_reach_the_query_whole(tmp_path):
+    """dbt 2.0 formats both otherwise than Python does."""
+    source = """SELECT * FROM (VALUES
+        (chr(27) || '27', 1e-90, 1), (chr(133) || chr(10) || '0', 3e-90, 2), ('1', 1e90, 3), ('1', 3e90, 4)
+    ) AS v(y, x, id)"""
+    options = {"exclude": ["id"], "kinds": {"x": "binned"}, "alpha": 1e-150}
+    models = {
+        "extremes": source,
+        "model": macro("train", "ref('extremes')", "'y'", **options),
+        "scored": macro("predict_proba", "ref('model')", "ref('extremes')", keep=["id"]),
+    }
+    database = str(tmp_path / "warehouse.duckdb")
+    dbt(project(tmp_path, {"type": "duckdb", "path": database}, models), "run")
+    with duckdb.connect(database) as con:
+        model = nbsql.train("extremes", "y", con=con, **options)
+        assert_same(rows(con, "scored"), dicts(model.predict_proba("extremes", keep="id")))

@@ -1,10 +1,8 @@
 """Batches in dbt: two nights of an incremental model, and the verbs that must keep them."""
 
-import json
-
 import duckdb
 import pytest
-from dbt_runs import dbt, macro, postgres_output, project
+from dbt_runs import dbt, macro, outcomes, postgres_output, project
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("dbt batches")]
 INCREMENTAL = "{{ config(materialized='incremental', unique_key='batch', incremental_strategy='delete+insert') }}"
@@ -49,7 +47,7 @@ def built(request, tmp_path_factory):
     home = project(folder, output, models)
     dbt(home, "run", "--vars", "night: 1", "--exclude", *VERBS)
     dbt(home, "run", "--vars", "night: 2", succeeds=False)
-    results = json.loads((home / "target" / "run_results.json").read_text(encoding="utf-8"))["results"]
+    results = outcomes(home).values()
     failed = {r["unique_id"].rpartition(".")[2]: r["message"] for r in results if r["status"] != "success"}
     return duckdb.connect(output["path"]) if request.param == "duckdb" else request.getfixturevalue("postgres"), failed
 

@@ -6,7 +6,7 @@ import shutil
 import duckdb
 import pytest
 import yaml
-from dbt_runs import ROOT, dbt, macro, postgres_output, project, trino_output
+from dbt_runs import DBT_2, ROOT, dbt, macro, outcomes, postgres_output, project, trino_output
 from drivers import dicts
 
 import nbsql
@@ -156,11 +156,6 @@ def warehouse(request, tmp_path_factory):
     return home, ask, models, units
 
 
-def outcomes(home):
-    results = json.loads((home / "target" / "run_results.json").read_text(encoding="utf-8"))["results"]
-    return {result["unique_id"]: (result["status"], result["failures"], result["message"]) for result in results}
-
-
 def test_an_empty_build_then_a_real_one_then_its_tests(warehouse):
     home, ask, models, units = warehouse
     columns = """SELECT table_name, column_name, data_type FROM information_schema.columns
@@ -176,7 +171,11 @@ def test_an_empty_build_then_a_real_one_then_its_tests(warehouse):
 
     dbt(home, "test", succeeds=False)
     found = outcomes(home)
-    failed = {name.split(".")[2].split("_")[2]: result[:2] for name, result in found.items() if result[0] != "pass"}
+    failed = {
+        name.split(".")[2].split("_")[2]: (result["status"], result["failures"])
+        for name, result in found.items()
+        if result["status"] not in ("pass", "success")
+    }
     assert len(found) == 7 + len(units) and failed == {"emptier": ("fail", 1), "metrics": ("fail", 1)}, found
     if "tuned" in models:
         assert ask("SELECT n, validation FROM ci.tuned_info") == [(80, "the latest 16 rows by id")]
@@ -204,3 +203,13 @@ def test_an_adapter_built_on_the_postgres_one_is_refused(tmp_path, model):
     output = postgres_output(str(tmp_path)) | {"type": "redshift"}
     home = project(tmp_path, output, {"sparse": "SELECT 1 AS team", "model": model})
     assert "nbsql does not support dbt-redshift" in dbt(home, "compile", "--no-populate-cache", succeeds=False)
+
+
+@pytest.mark.skipif(not DBT_2, reason="dbt 1 reads such a fixture")
+def test_dbt_2_names_a_fixture_that_it_cannot_read(tmp_path):
+    models = {"sparse": "SELECT 'a' AS y, 1 AS x", "model": macro("train", ROWS, "'y'")}
+    home = project(tmp_path, {"type": "duckdb", "path": str(tmp_path / "warehouse.duckdb")}, models)
+    given = [{"input": ROWS, "format": "csv", "rows": "y,x\nb,2"}]
+    unit = {"name": "in_csv", "model": "model", "given": given, "expect": {"rows": []}}
+    (home / "models" / "schema.yml").write_text(yaml.dump({"unit_tests": [unit]}))
+    assert "cannot read a fixture in CSV" in dbt(home, "build", succeeds=False)

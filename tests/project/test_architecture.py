@@ -9,6 +9,8 @@ import jinja2.meta
 import tiers
 from dbt_runs import ROOT
 
+from nbsql.render.loader import macros, sources
+
 LAYERS = ["version", "errors", "render", "files", "engines", "steps", "report", "model", "tuning", "sklearn", "cli"]
 LAYERS += ["__main__"]
 MODULES = {
@@ -59,6 +61,11 @@ def test_macro_names_are_unique_and_reachable_from_dbt():
     names = [name for text in TEMPLATES.values() for name in re.findall(r"\{% macro (\w+)", text)]
     assert len(names) == len(set(names))
     assert not [name for name in names if name.startswith("_") or hasattr(dict, name)]
+
+
+def test_every_kind_and_view_is_listed():
+    for suffix, listed in {"__kind": macros().kind_names(), "__view": macros().view_names()}.items():
+        assert listed == sorted(name.removesuffix(suffix) for name in sources() if name.endswith(suffix))
 
 
 def test_the_tiers_name_tests_that_exist():

@@ -4,7 +4,7 @@ import json
 
 import duckdb
 import pytest
-from dbt_runs import dbt, macro, project, table
+from dbt_runs import dbt, macro, outcomes, project, table
 from drivers import call
 
 import nbsql
@@ -128,8 +128,7 @@ def dbt_messages(database, tmp_path_factory):
         models[f"bad_{i}"] = macro(verb, *map(table, tables), *map(repr, label), *settings, **others)
     home = project(tmp_path_factory.mktemp("dbt"), {"type": "duckdb", "path": database}, models)
     dbt(home, "run", succeeds=False)
-    results = json.loads((home / "target" / "run_results.json").read_text(encoding="utf-8"))["results"]
-    return {int(result["unique_id"].rpartition("_")[2]): result["message"] for result in results}
+    return {int(name.rpartition("_")[2]): result["message"] for name, result in outcomes(home).items()}
 
 
 @each

@@ -67,7 +67,6 @@ def dbt(home, *args, succeeds=True, in_process=False):
         "--profiles-dir",
         str(home),
         "--no-send-anonymous-usage-stats",
-        "--no-use-colors",
     ]
     if in_process:
         from dbt.cli.main import dbtRunner
@@ -75,12 +74,20 @@ def dbt(home, *args, succeeds=True, in_process=False):
         done = dbtRunner().invoke(args)
         assert done.success, done.exception or [result.message for result in done.result if result.status != "success"]
         return ""
-    program, env = shutil.which("dbt", path=Path(sys.executable).parent), os.environ | {"DO_NOT_TRACK": "1"}
+    command = [shutil.which("dbt", path=Path(sys.executable).parent), *args, "--no-use-colors"]
+    env = os.environ | {"DO_NOT_TRACK": "1"}
     if DBT_2:
-        program, env = f"{DBT_2}/bin/dbt", env | {"LD_LIBRARY_PATH": f"{DBT_2}/lib", "DBT_DISABLE_VERSION_CHECK": "1"}
-    done = subprocess.run([program, *args], cwd=home, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
+        command = [f"{DBT_2}/bin/dbt", *args]
+        env |= {"LD_LIBRARY_PATH": f"{DBT_2}/lib", "DBT_DISABLE_VERSION_CHECK": "1", "RUST_BACKTRACE": "0"}
+    done = subprocess.run(command, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
     assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
     return done.stdout
+
+
+def outcomes(home):
+    """What the last command made of each node."""
+    results = json.loads((home / "target" / "run_results.json").read_text(encoding="utf-8"))["results"]
+    return {result["unique_id"]: result for result in results}
 
 
 def macro(name, *args, **options):

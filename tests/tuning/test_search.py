@@ -164,8 +164,7 @@ def test_a_new_view_joins_the_search_by_its_name(monkeypatch):
     FROM {{ columns }} WHERE family = 'number'
     {% endmacro %}"""
     monkeypatch.setitem(loader.sources(), "sign__view", view)
-    names = [*macros().view_names(), "sign"]
-    monkeypatch.setitem(loader.sources(), "view_names", f"{{% macro view_names() %}}{{{{ return({names}) }}}}{{% endmacro %}}")
+    monkeypatch.setitem(loader.sources(), "view_names", loader.sources()["view_names"].replace("[", "['sign', "))
     monkeypatch.setattr(macros(), "opening_steps", loader.Macros("duckdb").opening_steps)
     x = np.random.default_rng(0).normal(1, size=400)
     assert "x (sign)" in nbsql.tune(pd.DataFrame({"x": x, "label": x > 0}), "label").features

@@ -2,7 +2,8 @@
    columns and no rows. #}
 
 {% macro emptied(relations) %}
-    {% for relation in relations if relation is not none and ((' where false limit 0)' in relation) if relation is string else relation.limit == 0) %}{{ return(true) }}{% endfor %}
+    {% set limit = ' limit 0)' if nbsql.is_dbt_2() and flags.EMPTY else ' where false limit 0)' %}
+    {% for relation in relations if limit in relation | string %}{{ return(true) }}{% endfor %}
     {{ return(false) }}
 {% endmacro %}
 
@@ -31,7 +32,7 @@
         'cross_validate': {'period': 'period_start:date'}, 'evaluate': {'min_probability': 'coverage'}, 'per_class': {'min_probability': 'coverage'}}.get(what, {}) %}
     {% for option, column in added.items() if options.get(option) is not none %}{% do columns.append(column) %}{% endfor %}
     {% if not options.get('wide') %}{{ return(columns) }}{% endif %}
-    {% set spread, built = [], model if model is string else model.replace(limit=none) %}
+    {% set spread, built = [], model if model is string else model.render() %}
     {% for row in run_query('WITH nbsql_built AS ' ~ nbsql.model_rows(built) ~ ', ' ~ nbsql.labels('nbsql_built') ~ ' SELECT class_key FROM nbsql_labels ORDER BY k').rows %}
         {% do spread.append(nbsql.class_column(row[0]) ~ ':') %}
     {% endfor %}

@@ -15,6 +15,7 @@
     {% for _ in range(nbsql.most_calibration_steps()) if not states[-1][0]['is_done'] -%}
         {% do states.append(nbsql.asked(nbsql.calibration_step(cells, nbsql.calibration_table(states[-1])))) -%}
     {% endfor -%}
+    {% do nbsql.release_rows([scores, cells]) -%}
 WITH nbsql_uncalibrated AS ({{ nbsql.uncalibrated(stored.sql) }})
 SELECT * FROM ({{ nbsql.recalibrated('nbsql_uncalibrated', nbsql.calibration_table(states[-1]), stored.batch) }}) AS nbsql_recalibrated
 {%- endif %}

@@ -43,12 +43,22 @@
 ({{ 'SELECT * FROM ' ~ table if table else query }})
 {%- endmacro %}
 
-{# The same for rows that many queries will read while dbt compiles. DuckDB and PostgreSQL hold them in a temporary table. #}
+{# The same for rows that many queries will read while dbt compiles. DuckDB and PostgreSQL hold them in a temporary table. But dbt 2.0 gives
+   each query a connection of its own, so there the table stands beside the model until nbsql.release_rows drops it. #}
 {% macro held_rows(name, query) %}
     {% if nbsql.copies_ctes() %}{{ return(nbsql.staged_rows(name, query)) }}{% endif %}
-    {% set table = ('temp.' if target.type == 'duckdb' else 'pg_temp.') ~ name %}
-    {% do run_query('DROP TABLE IF EXISTS ' ~ table ~ '; CREATE TEMP TABLE ' ~ name ~ ' AS ' ~ query ~ '; ANALYZE ' ~ table) %}
+    {% if nbsql.is_dbt_2() %}
+        {% set table = this.replace_path(identifier=this.identifier ~ '__' ~ name).render() %}
+        {% do run_query('CREATE OR REPLACE TABLE ' ~ table ~ ' AS ' ~ query) %}
+    {% else %}
+        {% set table = ('temp.' if target.type == 'duckdb' else 'pg_temp.') ~ name %}
+        {% do run_query('DROP TABLE IF EXISTS ' ~ table ~ '; CREATE TEMP TABLE ' ~ name ~ ' AS ' ~ query ~ '; ANALYZE ' ~ table) %}
+    {% endif %}
     {{ return(table) }}
+{% endmacro %}
+
+{% macro release_rows(tables) %}
+    {% for table in tables if nbsql.is_dbt_2() %}{% do run_query('DROP TABLE ' ~ table) %}{% endfor %}
 {% endmacro %}
 
 {# In place of nbsql.tables_from. A view checks that the model still has the rows that were staged. It does so through the tables of
