@@ -1,12 +1,14 @@
-"""Test accuracy and log loss of textbook and tuned nbsql, beside scikit-learn's peers, as Markdown.
+"""Test accuracy and log loss of textbook and tuned nbsql, beside other classifiers, as Markdown.
 
     python benchmarks/accuracy.py FOLDER [NAME ...]
 
 Each Parquet file in the folder holds features, `label` and a boolean `is_test`. One whose only feature is a string is
 a text set, and any other a table. Every model sees only the rows where `is_test` is false.
+It needs the packages of peers.txt.
 """
 
 import argparse
+import sys
 import time
 import unicodedata
 import warnings
@@ -49,7 +51,7 @@ def peer(model, x: pd.DataFrame | pd.Series, y: np.ndarray, test: np.ndarray) ->
     if hasattr(model, "predict_proba"):
         of_truth = (model.predict_proba(x[test]) * (model.classes_ == y[test, None])).sum(1)
         loss = -np.log(np.maximum(of_truth, 1e-15)).mean()
-    return model.score(x[test], y[test]), loss, seconds
+    return np.mean(np.ravel(model.predict(x[test])) == y[test]), loss, seconds
 
 
 def prepared(x: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
@@ -78,6 +80,19 @@ def boosted(categories: list[str], numbers: list[str]) -> Pipeline:
     return make_pipeline(coded, trees)
 
 
+def other_peers(categories: list[str]) -> dict[str, object]:
+    """Each makes its default model. The last would leave a core idle."""
+    from catboost import CatBoostClassifier
+    from interpret.glassbox import ExplainableBoostingClassifier
+    from khiops.sklearn import KhiopsClassifier
+
+    return {
+        "CatBoost": CatBoostClassifier(cat_features=categories, silent=True, allow_writing_files=False),
+        "Khiops": KhiopsClassifier(),
+        "Explainable boosting": ExplainableBoostingClassifier(n_jobs=-1),
+    }
+
+
 def table_results(path: Path, x: pd.DataFrame, y: np.ndarray, test: np.ndarray) -> dict[str, Result]:
     x, categories, numbers = prepared(x)
     return {
@@ -85,6 +100,7 @@ def table_results(path: Path, x: pd.DataFrame, y: np.ndarray, test: np.ndarray) 
         "`tune`": ours(nbsql.tune, path, progress=False),
         "Logistic regression": peer(linear(categories, numbers), x, y, test),
         "Boosted trees": peer(boosted(categories, numbers), x, y, test),
+        **{name: peer(model, x, y, test) for name, model in other_peers(categories).items()},
     }
 
 
@@ -131,6 +147,7 @@ def main() -> None:
             texts[path.stem] = text_results(path, x.iloc[:, 0], y, test)
         else:
             tables[path.stem] = table_results(path, x, y, test)
+        print(path.stem, *map(cell, (tables | texts)[path.stem].values()), sep=" | ", file=sys.stderr)
     print("Each cell is test accuracy / log loss / seconds to fit.")
     for title, sets in (("Table", tables), ("Text", texts)):
         if sets:

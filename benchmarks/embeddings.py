@@ -3,8 +3,7 @@
     python benchmarks/embeddings.py accuracy FOLDER
     python benchmarks/embeddings.py speed
 
-The folder is that of accuracy.py. Its texts are embedded by all-MiniLM-L6-v2, which needs onnxruntime, tokenizers and
-huggingface_hub.
+The folder is that of accuracy.py. Its texts are embedded by all-MiniLM-L6-v2, which needs the packages of peers.txt.
 """
 
 import argparse

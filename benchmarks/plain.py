@@ -2,7 +2,7 @@
 
     python benchmarks/plain.py FOLDER [NAME ...]
 
-The folder is that of accuracy.py. Only tables of two classes are used. It needs interpret-core.
+The folder is that of accuracy.py. Only tables of two classes are used. It needs the packages of peers.txt.
 """
 
 import argparse
@@ -33,7 +33,7 @@ def ours(path: Path, plain: bool) -> Result:
 
 def boosted(x: pd.DataFrame, y: np.ndarray, test: np.ndarray) -> Result:
     start = time.perf_counter()
-    model = ExplainableBoostingClassifier(interactions=0).fit(x[~test], y[~test])
+    model = ExplainableBoostingClassifier(interactions=0, n_jobs=-1).fit(x[~test], y[~test])
     seconds = time.perf_counter() - start
     bands = sum(np.count_nonzero(weights) for weights in model.bin_weights_)
     return roc_auc_score(y[test], model.predict_proba(x[test])[:, 1]), bands, seconds
