@@ -18,9 +18,12 @@ def untuned(reason: str) -> str:
 
 def account(work: Workspace) -> str:
     [(searched, total, winner, roc_auc, *scores)] = work.ask(
-        """SELECT s.rows, total, contender, roc_auc, majority_accuracy, textbook_accuracy, accuracy,
-            textbook_log_loss, log_loss
-        FROM nbsql_scheme AS s, nbsql_budget, nbsql_validated"""
+        """SELECT searched, total, contender, round(COLUMNS(* EXCLUDE (searched, total, contender)), 4)
+        FROM (
+            SELECT s.rows AS searched, total, contender, roc_auc, majority_accuracy, textbook_accuracy, accuracy,
+                textbook_log_loss, log_loss
+            FROM nbsql_scheme AS s, nbsql_budget, nbsql_validated
+        )"""  # rounded as the model stores them, so that its summary shows the same digits
     )
     kinds = Counter(dict(work.ask(macros().chosen_kinds("nbsql_chosen"))))
     chosen = ", ".join(_counted(n, _NOUNS.get(kind, f"{kind} feature")) for kind, n in kinds.most_common())
