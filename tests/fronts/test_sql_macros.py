@@ -224,10 +224,10 @@ def test_macros_work_from_an_attached_database_and_in_a_view(with_macros):
         assert con.sql("SELECT bool_and(y = prediction) FROM elsewhere.scored").fetchall() == [(True,)]
         for verb in macros().verbs():
             tables = {"source": "here", "label": "y", "model": "elsewhere.m", "models": "elsewhere.m"}
+            tables["source"] = {"forget": "one", "override": "line"}.get(verb, "here")
             query = call(verb, *map(tables.get, macros().required(verb))).replace("nb_", "elsewhere.nb_")
-            if verb == "forget":
-                query = query.replace("'here'", "'one'").replace("FROM", "WITH one AS (FROM here LIMIT 1) FROM")
-            found = con.execute(query).fetchall()
+            line = "SELECT 'x' AS term, '1' AS band, 1 AS class_label, 0.5 AS points"
+            found = con.execute(f"WITH one AS (FROM here LIMIT 1), line AS ({line}) {query}").fetchall()
             assert len(con.execute(found[0][0]).fetchall()) == 12 if verb == "compile" else found, verb
     with duckdb.connect(path) as con:  # the view follows a model of another shape
         con.execute("CREATE OR REPLACE TABLE m AS WITH u AS (SELECT 'one' AS y, 1 AS x) FROM nb_train('u', 'y')")
