@@ -16,11 +16,12 @@ export NBSQL_SERVERS ?= $(CURDIR)/.venv/servers
 SERVERS := $(addprefix $(NBSQL_SERVERS)/,postgresql-13 postgresql-18 trino-server-434)
 THOROUGH := $(addprefix thorough-,engines duckdb old-duckdb old-postgres dbt-2)
 
-.PHONY: $(THOROUGH) demo test test-slow snapshots test-old-duckdb test-lowest test-engines test-old-postgres test-dbt-2 test-thorough servers lint bench bench-scale bench-postgres bench-spark
+.PHONY: $(THOROUGH) demo test test-slow snapshots docs test-old-duckdb test-lowest test-engines test-old-postgres test-dbt-2 test-thorough servers lint bench bench-accuracy bench-scale bench-postgres bench-spark
 
-demo: .venv/has-base
-	$(BIN)/nbsql train data/penguins.csv --label species --exclude year --out .venv/penguins.model.parquet
-	$(BIN)/nbsql predict .venv/penguins.model.parquet "FROM read_csv('data/penguins.csv') USING SAMPLE 10 (reservoir, 1)" --keep species,island,bill_length_mm
+demo: .venv/has-shell
+	rm -f .venv/demo.duckdb
+	$(BIN)/nbsql install .venv/demo.duckdb
+	$(BIN)/duckdb -bail .venv/demo.duckdb < examples/demo.sql
 
 test: .venv/has-test
 	$(PYTEST) $(TWO_AT_ONCE)
@@ -30,6 +31,9 @@ test-slow: .venv/has-test
 
 snapshots: .venv/has-test
 	NBSQL_WRITE_SNAPSHOTS=1 $(PYTEST) tests/score/test_snapshots.py tests/engines/test_export.py -m "not engines"
+
+docs: .venv/has-test
+	NBSQL_WRITE_SNAPSHOTS=1 $(PYTEST) $(TWO_AT_ONCE) tests/project/test_docs.py -m "not thorough"
 
 test-old-duckdb: .venv/has-test .venv/duckdb-$(OLD_DUCKDB)
 	$(ON_OLD_DUCKDB) $(PYTEST) $(TWO_AT_ONCE) -m "old_duckdb and not (thorough or engines)"
@@ -78,6 +82,9 @@ lint: .venv/has-test
 bench: .venv/has-test
 	$(BIN)/python benchmarks/speed.py
 
+bench-accuracy: .venv/peers
+	PATH=$(CURDIR)/.venv/peers/bin:$$PATH python benchmarks/accuracy.py "$(FOLDER)"
+
 bench-scale: .venv/has-test
 	$(BIN)/python benchmarks/scale.py
 
@@ -90,13 +97,13 @@ bench-spark: .venv/has-test-engines
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/has-base: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable .
+.venv/has-shell: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable . duckdb-cli
 	touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[$*]"
-	touch .venv/has-base .venv/has-test $@
+	touch .venv/has-shell .venv/has-test $@
 
 $(NBSQL_SERVERS)/postgresql-%:
 	micromamba create --quiet --yes --prefix $@ --channel conda-forge postgresql=$*
@@ -106,6 +113,11 @@ $(NBSQL_SERVERS)/trino-server-%:
 
 .venv/duckdb-%: | $(BIN)/pip
 	$(BESIDE) duckdb==$* duckdb-extension-ducklake==$* duckdb-extension-sqlite-scanner==$*
+
+.venv/peers: pyproject.toml benchmarks/peers.txt
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --editable . --requirement benchmarks/peers.txt
+	touch $@
 
 # Later builds of dbt 2.0 download their program, and this one would download DuckDB if it did not find the library.
 $(DBT_2): | $(BIN)/pip

@@ -1,57 +1,49 @@
-"""Runs the examples in the README and docs/, each page in a folder of its own, and follows their links.
-
-Blocks marked `console` or `pycon` need a server or an installation, and are not run.
-"""
+"""Runs each page's examples in a folder of its own, and follows its links. `make docs` rewrites the output shown."""
 
 import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import duckdb
 import pytest
-from dbt_runs import ROOT, dbt, project
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNERS = {
-    "python": "python -W error::DeprecationWarning:__main__ -",
-    "sh": "bash -euo pipefail",
-    "sql": "nbsql install warehouse.duckdb && duckdb -bail warehouse.duckdb",
-}
+from dbt_runs import ROOT, copy_package, dbt, outcomes, project
+from manual import PAGES, RUNNERS, blocks, with_real_output
 
 
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    return [code for language, code in found if language in languages]
+def name_of(page):
+    return page.relative_to(ROOT).with_suffix("").as_posix()
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, *RUNNERS)], ids=lambda page: page.name.removesuffix(".md")
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, *RUNNERS)], ids=name_of)
 @pytest.mark.slow
-def test_examples_run(page, tmp_path):
+def test_examples_print_what_is_shown(page, tmp_path):
     shutil.copytree(ROOT / "data", tmp_path / "data")
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, runner in RUNNERS.items():
-        if code := "\n".join(blocks(page, language)):
-            done = subprocess.run(runner, shell=True, input=code, cwd=tmp_path, env=env, capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
-            assert "warning" not in done.stderr.lower()
+    text = with_real_output(page, tmp_path)
+    if os.environ.get("NBSQL_WRITE_SNAPSHOTS"):
+        page.write_text(text, encoding="utf-8")
+    assert text == page.read_text(encoding="utf-8")
+
+
+def test_the_demo_is_the_readmes_example():
+    assert blocks(ROOT / "README.md", "sql") == [(ROOT / "examples" / "demo.sql").read_text(encoding="utf-8")]
 
 
 @pytest.mark.thorough
 def test_the_dbt_page_builds(tmp_path):
     database = str(tmp_path / "warehouse.duckdb")
     home = project(tmp_path, {"type": "duckdb", "path": database}, {})
+    copy_package(tmp_path / "nbsql")
     (home / "seeds").mkdir()
     shutil.copy(ROOT / "data" / "tickets.csv", home / "seeds")
     for code in blocks(ROOT / "docs" / "dbt.md", "jinja", "yaml"):
-        if named := re.match(r"(?:--|#) (models/\S+)", code):
+        if named := re.match(r"(?:--|#) (\S+\.(?:sql|yml))\n", code):
             (home / named[1]).write_text(code)
-    dbt(home, "build")
-    assert "PASS=8" in dbt(home, "build", "--exclude", "team_model", "--indirect-selection", "cautious")
+    dbt(home, "deps")
+    assert (home / "dbt_packages" / "nbsql").resolve() == tmp_path / "nbsql" / "sql"
+    dbt(home, "build", "--exclude-resource-type", "unit_test")
+    dbt(home, "build", "--exclude", "team_model", "--indirect-selection", "cautious")
+    ran = {name.split(".")[0] for name in outcomes(home)}
+    assert ran == {"seed", "model", "test", "unit_test"} and len(outcomes(home)) == 8
     with duckdb.connect(database) as con:
         assert con.sql("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(90,)]
         assert con.table("suggested_teams").shape == (20, 4)
@@ -62,7 +54,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
@@ -73,25 +65,10 @@ def test_links_lead_somewhere(page):
 @pytest.mark.thorough
 def test_a_night_that_fails_keeps_its_history_and_its_model(installed, monkeypatch):
     monkeypatch.chdir(ROOT)
-    steps = blocks(ROOT / "docs" / "sql.md", "sql")
+    steps = blocks(ROOT / "docs" / "guides" / "route-text.md", "sql")
     installed.execute(steps[0] + steps[1] + "UPDATE tickets SET team = 'billing' WHERE id > 70")
     before = installed.table("team_model").fetchall()
     with pytest.raises(duckdb.Error, match="Accuracy fell"):
-        installed.execute(next(step for step in steps if "BEGIN" in step))
+        installed.execute("".join(step for step in steps if "history" in step))
     installed.execute("ROLLBACK")
     assert len(installed.table("history").fetchall()) == 1 and installed.table("team_model").fetchall() == before
-
-
-@pytest.mark.slow
-def test_the_scorecard_page_shows_its_real_output(installed, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    page = (ROOT / "docs" / "scorecard.md").read_text(encoding="utf-8")
-    steps = re.findall(r"^```sql\n(.*?)^```\n\n(.*?)\n\n", page, re.DOTALL | re.MULTILINE)
-    assert len(steps) == 6
-    for query, shown in steps:
-        assert as_markdown(installed.sql(query)) == shown
-
-
-def as_markdown(result):
-    lines = [result.columns, ["---"] * len(result.columns), *result.select("COLUMNS(*)::VARCHAR").fetchall()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
