@@ -46,8 +46,8 @@ def test_tuning_the_macros_the_report_and_an_export(duck, tmp_path):
 @pytest.mark.parametrize("plain", [False, True])
 def test_the_search_runs_as_one_statement(duck, plain):
     """The optimiser of DuckDB 1.5.0 fails on some filters of row_number over a CTE."""
-    model = nbsql.load(duck.sql(call("tune", str(PENGUINS), "species", plain=plain)), con=duck)
-    assert dicts(model.evaluate(PENGUINS))[0]["accuracy"] > 0.97
+    duck.execute(f"CREATE OR REPLACE TABLE searched AS {call('tune', str(PENGUINS), 'species', plain=plain)}")
+    assert dicts(nbsql.load("searched", con=duck).evaluate(PENGUINS))[0]["accuracy"] > 0.97
 
 
 def test_the_command_line_reads_a_workbook_and_a_code_page(tmp_path):
