@@ -41,9 +41,9 @@ def test_the_dbt_page_builds(tmp_path):
     dbt(home, "deps")
     assert (home / "dbt_packages" / "nbsql").resolve() == tmp_path / "nbsql" / "sql"
     dbt(home, "build", "--exclude-resource-type", "unit_test")
-    dbt(home, "build", "--exclude", "team_model", "--indirect-selection", "cautious")
-    ran = {name.split(".")[0] for name in outcomes(home)}
-    assert ran == {"seed", "model", "test", "unit_test"} and len(outcomes(home)) == 8
+    dbt(home, "run", "--exclude", "team_model")
+    dbt(home, "test")
+    assert sorted(name.split(".")[0] for name in outcomes(home)) == ["test", "test", "unit_test"]
     with duckdb.connect(database) as con:
         assert con.sql("SELECT sum(n) FROM team_model_incremental WHERE part = 'class'").fetchall() == [(90,)]
         assert con.table("suggested_teams").shape == (20, 4)

@@ -20,6 +20,7 @@ from nbsql.engines.duck import records, tables
 from nbsql.engines.duck.arrow import NO_ROWS, Fetched, Holder, columns_of, portable, table_of
 from nbsql.engines.duck.frames import categories, nested_columns, scannable
 from nbsql.engines.duck.session import Session, turn
+from nbsql.engines.duck.version import OLD
 from nbsql.engines.duck.waiting import interruptibly
 from nbsql.engines.output import copy_options, file_place, file_places, replacing
 from nbsql.errors import NbsqlError, OutOfMemory, is_watched
@@ -28,7 +29,6 @@ from nbsql.render import literal
 
 T = TypeVar("T")
 
-OLD = duckdb.__version__.startswith("1.")
 _PARQUET = "SELECT * FROM read_parquet("
 _TINY = 2000  # rows, up to which optimising a query on them takes longer than it saves
 _LONG = 2000  # characters, from which a query takes longer to plan again than its result does to hold

@@ -9,7 +9,8 @@ import duckdb
 from nbsql.engines import names
 from nbsql.engines.base import Objects
 from nbsql.engines.duck import tables
-from nbsql.engines.duck.engine import OLD, DuckDB, seeing, translating
+from nbsql.engines.duck.engine import DuckDB, seeing, translating
+from nbsql.engines.duck.version import OLD
 from nbsql.errors import NbsqlError
 
 T = TypeVar("T")

@@ -12,7 +12,8 @@ import nanoarrow
 
 from nbsql.engines.base import Objects, Source
 from nbsql.engines.duck.arrow import Fetched, Holder
-from nbsql.engines.duck.engine import OLD, DuckDB, seeing, translating
+from nbsql.engines.duck.engine import DuckDB, seeing, translating
+from nbsql.engines.duck.version import OLD
 
 T = TypeVar("T")
 

@@ -5,10 +5,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import duckdb
-
 from nbsql.engines import names
 from nbsql.engines.base import Name, table_place
+from nbsql.engines.duck.version import OLD
 from nbsql.engines.output import file_places
 from nbsql.errors import NbsqlError
 from nbsql.files import Ask
@@ -48,8 +47,8 @@ def bound_plan(ask: Ask, query: str) -> str | None:
 
 
 def can_explain(source: str) -> bool:
-    """A PIVOT that finds its own columns is several statements, and DuckDB 1.5 crashes when asked for their plan."""
-    return len(duckdb.extract_statements(f"FROM {source}")) == 1
+    """DuckDB 1.5 crashes when it is asked for the plan of a PIVOT that finds its own columns."""
+    return not (OLD and re.search(r"\bpivot(_wider)?\b", source, re.IGNORECASE))
 
 
 def read_by(ask: Ask, source: str, query: str) -> frozenset[str]:
