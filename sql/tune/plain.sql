@@ -201,7 +201,7 @@ SELECT
     held_out_fold, parent, cuts, listed
 FROM (FROM {{ number_bands }} UNION ALL BY NAME FROM {{ value_bands }})
 JOIN nbsql_parents USING (parent)
-WHERE gain > (SELECT ln(count(*)) - 6 FROM {{ sample }})
+WHERE gain > (SELECT ln(greatest(count(*), 1)) - 6 FROM {{ sample }})
 QUALIFY row_number() OVER (PARTITION BY held_out_fold, column_name ORDER BY round(gain, 3) DESC, parent) = 1
 {%- endmacro %}
 

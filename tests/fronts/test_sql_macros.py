@@ -27,6 +27,7 @@ from drivers import (
 from scenarios import BY_NAME, SCENARIOS, TEST
 
 import nbsql
+from nbsql.engines.duck import OLD
 from nbsql.render import literal, macros
 from nbsql.render.deferred import script
 
@@ -236,19 +237,20 @@ def test_macros_work_from_an_attached_database_and_in_a_view(with_macros):
 
 @pytest.mark.slow
 def test_scoring_holds_no_rows(duck, with_macros, tmp_path):
-    rows = duck.sql("SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range(1000000) t(i)")
+    # DuckDB 1.5 needs 300 MB for the plan alone, and it sorts the result, so it takes more rows to tell.
+    count, limit = (3_000_000, "1GB") if OLD else (1_000_000, "300MB")
+    rows = duck.sql(f"SELECT i % 20 AS y, 'v' || i % 7 AS c, i % 11 AS x FROM range({count}) t(i)")
     rows.write_parquet(str(tmp_path / "rows.parquet"))
     nbsql.train(tmp_path / "rows.parquet", "y", con=duck).save(tmp_path / "model.parquet")
-    # DuckDB 1.5 needs about 300 MB for this query, which is twice what 2.0 needs.
-    limit = "400MB" if duckdb.__version__.startswith("1.") else "300MB"
     with duckdb.connect(str(with_macros()), config={"memory_limit": limit, "temp_directory": "", "threads": 2}) as con:
         query = call("predict", f"{tmp_path}/model.parquet", f"{tmp_path}/rows.parquet")
-        assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(1_000_000,)]
+        assert con.execute(f"SELECT count(prediction) {query}").fetchall() == [(count,)]
 
 
 @pytest.mark.slow
 def test_groups_with_classes_of_their_own_take_little_memory(with_macros):
-    with duckdb.connect(str(with_macros()), config={"memory_limit": "300MB", "temp_directory": ""}) as con:
+    limit = "500MB" if OLD else "300MB"
+    with duckdb.connect(str(with_macros()), config={"memory_limit": limit, "temp_directory": ""}) as con:
         con.execute("""CREATE TABLE t AS
             SELECT i % 3000 AS g, g * 3 + hash(i) % (2 + g % 2) AS y, i % 11 AS x FROM range(30000) r(i);
             CREATE TABLE few AS FROM t WHERE g IN (0, 7) UNION ALL SELECT -1, 0, 0""")
