@@ -37,7 +37,7 @@
 {% macro default__type_aliases() %}{{ return({}) }}{% endmacro %}
 {% macro default__label_rank(label, type) %}{{ nbsql.as_real('NULL') }}{% endmacro %}
 
-{% macro default__bin_number(text) %}CAST({{ text }} AS INT){% endmacro %}
+{% macro default__bin_number(text) %}{{ nbsql.as_integer(text) }}{% endmacro %}
 
 {# A double's text, in the fewest digits that give that double back. Most engines write it so already. #}
 {% macro default__fewest_digits(text) %}{{ text }}{% endmacro %}
@@ -67,7 +67,7 @@
 {# Plain SQL cannot raise an error, but a failed cast quotes its input. #}
 {% macro default__fail(message) %}{{ nbsql.as_real("'nbsql: ' || " ~ message) }}{% endmacro %}
 {% macro default__time_part(part, x) -%}
-CAST(extract({{ nbsql.time_fields()[part] }} FROM {{ x }}) AS INT)
+{{ nbsql.as_integer('extract(' ~ nbsql.time_fields()[part] ~ ' FROM ' ~ x ~ ')') }}
 {%- endmacro %}
 
 {% macro default__nfc_up_front() %}{{ return(false) }}{% endmacro %}
