@@ -54,8 +54,14 @@ def peer(model, x: pd.DataFrame | pd.Series, y: np.ndarray, test: np.ndarray) ->
     return np.mean(np.ravel(model.predict(x[test])) == y[test]), loss, seconds
 
 
+def without_keys(x: pd.DataFrame) -> pd.DataFrame:
+    """A peer would take text that differs in every row for a category, which nobody would ask of it."""
+    return x.drop(columns=[name for name in x.select_dtypes(exclude="number") if x[name].is_unique])
+
+
 def prepared(x: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
     """For scikit-learn, with the names of its categories and its numbers."""
+    x = without_keys(x)
     numbers = list(x.select_dtypes("number"))
     categories = [name for name in x if name not in numbers]
     x = x.astype(dict.fromkeys(numbers, float) | dict.fromkeys(categories, str)).fillna(dict.fromkeys(categories, ""))

@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+from accuracy import without_keys
 from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -50,7 +51,7 @@ def main() -> None:
         x = pd.read_parquet(path)
         test, y = x.pop("is_test").to_numpy(bool), pd.factorize(x.pop("label"), sort=True)[0]
         if path.stem in (arguments.names or [path.stem]) and y.max() == 1 and x.shape[1] > 1:
-            tables[path.stem] = [ours(path, plain=True), boosted(x, y, test), ours(path, plain=False)]
+            tables[path.stem] = [ours(path, plain=True), boosted(without_keys(x), y, test), ours(path, plain=False)]
     print("Each cell is test AUC / bands / seconds to fit.\n")
     print("| Table | `tune(plain=True)` | Explainable boosting, additive | `tune` |\n|---|---|---|---|")
     for name, results in (tables | {"**Mean**": np.mean([*tables.values()], 0)}).items():
