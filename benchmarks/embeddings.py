@@ -28,7 +28,7 @@ def embedded(texts: list[str]):
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json")).compile()
     encoder = onnxruntime.InferenceSession(hf_hub_download(ENCODER, "onnx/model.onnx"))
     vectors = []
     for text in texts:
