@@ -14,7 +14,7 @@ DBT_2 := $(CURDIR)/.venv/dbt-2
 ON_DBT_2 := $(ON_OLD_DUCKDB) NBSQL_DBT_2=$(DBT_2)
 export NBSQL_SERVERS ?= $(CURDIR)/.venv/servers
 SERVERS := $(addprefix $(NBSQL_SERVERS)/,postgresql-13 postgresql-18 trino-server-434)
-THOROUGH := $(addprefix thorough-,engines duckdb old-duckdb old-postgres dbt-2)
+THOROUGH := $(addprefix thorough-,spark other-engines duckdb old-duckdb old-postgres dbt-2)
 
 .PHONY: $(THOROUGH) demo test test-slow snapshots docs test-old-duckdb test-lowest test-engines test-old-postgres test-dbt-2 test-thorough servers lint bench bench-accuracy bench-scale bench-postgres bench-spark
 
@@ -51,12 +51,15 @@ test-old-postgres: .venv/has-test-engines servers
 test-dbt-2: .venv/has-test .venv/duckdb-$(OLD_DUCKDB) $(DBT_2)
 	$(ON_DBT_2) $(PYTEST) tests/fronts/test_dbt_example.py tests/fronts/test_dbt_pipelines.py -m "not (thorough or engines)"
 
-# The engines leave a core idle for much of their time, so the other parts run beside them.
+# A part on a server leaves a core idle for much of its time. So two parts run at once, and those start first.
 test-thorough: .venv/has-test-engines .venv/duckdb-$(OLD_DUCKDB) $(DBT_2) servers
 	$(MAKE) --jobs 2 --keep-going --output-sync $(THOROUGH)
 
-thorough-engines:
-	$(PYTEST) -m "thorough and engines"
+thorough-spark:
+	$(PYTEST) -m "thorough and engines" -k spark
+
+thorough-other-engines:
+	$(PYTEST) -m "thorough and engines" -k "not spark"
 
 thorough-duckdb:
 	$(PYTEST) $(TWO_AT_ONCE) -m "thorough and not engines"

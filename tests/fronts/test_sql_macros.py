@@ -207,7 +207,7 @@ def test_columns_may_have_the_names_of_the_macros_own(duck):
         ("predict", ["m"], {"keep": "key_", "threshold": 0.4, "positive": True}),
         ("predict_proba", ["m"], {"keep": "key_"}),
         ("evaluate", ["m"], {}),
-        ("cross_predict", [], {"keep": "key_", "settings": "m"}),
+        ("cross_predict", [], {"keep": "key_", "settings": "m", "folds": 2}),
     ]:
         found = (macro(duck, verb, *args, rows, *["y_"] * (not args), **options) for rows in ("namesakes", "plain"))
         assert_same(*found)
