@@ -84,7 +84,9 @@ def trino():
             deadline, probe = time.monotonic() + 300, trino.dbapi.connect("127.0.0.1", port, "analyst", max_attempts=1)
             while True:
                 try:
-                    probe.cursor().execute("CREATE TABLE memory.default.ready AS SELECT 1 AS one").fetchall()
+                    # A new server writes tables some seconds before it has a node that can read them.
+                    probe.cursor().execute("CREATE TABLE IF NOT EXISTS memory.default.ready AS SELECT 1 one").fetchall()
+                    probe.cursor().execute("SELECT one FROM memory.default.ready").fetchall()
                     break
                 except trino.exceptions.Error:
                     assert server.poll() is None and time.monotonic() < deadline, (folder / "log").read_text()[-3000:]
