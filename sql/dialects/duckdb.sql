@@ -74,6 +74,7 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
 
 {% macro duckdb__json_spellings() %}{{ return({
     'text_at': nbsql.duckdb_json_text,
+    'has': nbsql.duckdb_json_has,
     'cast': 'to_json(%s)',
     'parse': 'CAST(%s AS JSON)',
     'is_object': "starts_with(%s, '{')",
@@ -83,9 +84,11 @@ list_concat({{ list }}[:{{ first }}], list_transform({{ list }}[greatest(len({{ 
     'list': 'CAST(CAST(%s AS JSON) AS VARCHAR[])',
     'map': 'CAST(CAST(%s AS JSON) AS MAP(VARCHAR, DOUBLE))',
 }) }}{% endmacro %}
-{% macro duckdb_json_text(json, keys) -%}
+{% macro duckdb_json_text(json, keys) %}json_extract_string({{ json }}, {{ nbsql.duckdb_json_pointer(keys) }}){% endmacro %}
+{% macro duckdb_json_has(json, keys) %}json_exists({{ json }}, {{ nbsql.duckdb_json_pointer(keys) }}){% endmacro %}
+{% macro duckdb_json_pointer(keys) -%}
 {% set pointer %}{% for key in keys %}/{{ key | replace('~', '~0') | replace('/', '~1') }}{% endfor %}{% endset -%}
-json_extract_string({{ json }}, {{ nbsql.literal(pointer or '$') }})
+{{ nbsql.literal(pointer or '$') }}
 {%- endmacro %}
 
 {# The rows of `query`, which are few. DuckDB's estimate for a chain of joins can be billions, and it would then hold the source in

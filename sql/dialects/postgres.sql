@@ -109,6 +109,7 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
 
 {% macro postgres__json_spellings() %}{{ return({
     'text_at': nbsql.postgres_json_text,
+    'has': nbsql.postgres_json_has,
     'cast': 'to_jsonb(%s)',
     'parse': 'CAST(%s AS JSONB)',
     'is_object': "jsonb_typeof(%s) = 'object'",
@@ -119,6 +120,7 @@ ARRAY(SELECT CAST(nbsql_entry.value AS FLOAT8) FROM jsonb_each_text(CAST({{ map 
     'map': 'CAST(%s AS JSONB)',
 }) }}{% endmacro %}
 {% macro postgres_json_text(json, keys) %}({{ json }} #>> CAST(ARRAY[{{ nbsql.literals(keys) }}] AS TEXT[])){% endmacro %}
+{% macro postgres_json_has(json, keys) %}({{ json }} #> CAST(ARRAY[{{ nbsql.literals(keys) }}] AS TEXT[])) IS NOT NULL{% endmacro %}
 
 {# There is no SELECT * EXCEPT, so the input row travels as one value. #}
 {% macro postgres__crowded(columns) %}{{ return(columns > 200) }}{% endmacro %}

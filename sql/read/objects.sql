@@ -31,7 +31,7 @@ coalesce({% for start in range(keys | length) | reverse %}{{ nbsql.json_spelling
 {%- endmacro %}
 
 {# The same, with keys matched in any letter case, as columns are. Where the field is not found but its last word is somewhere in the text,
-   the object's keys are respelt as in `pointer`, and it is looked for again. #}
+   the object's keys are respelt as in `pointer`, and it is looked for again. A field that is there and holds null counts as found. #}
 {% macro text_of_field_in_any_case(object, pointer) -%}
 {% set texts, keys = [nbsql.as_text(object)], pointer.split('.') -%}
 {% for start in range(keys | length) -%}
@@ -39,7 +39,9 @@ coalesce({% for start in range(keys | length) | reverse %}{{ nbsql.json_spelling
         {% do texts.append(nbsql.substitute(texts[-1], '(?i)"' ~ nbsql.escaped_pattern(key) ~ '"(\\s*:)', '"' ~ key ~ '"\\1')) -%}
     {% endfor -%}
 {% endfor -%}
-coalesce({{ nbsql.text_of_field(object, pointer) }}, CASE WHEN strpos(lower({{ texts[0] }}), lower({{ nbsql.literal(keys[-1] ~ '"') }})) > 0
+coalesce({{ nbsql.text_of_field(object, pointer) }}, CASE
+            WHEN {{ nbsql.json_spellings().has(object, keys) }} THEN NULL
+            WHEN strpos(lower({{ texts[0] }}), lower({{ nbsql.literal(keys[-1] ~ '"') }})) > 0
             THEN {{ nbsql.text_of_field(nbsql.json_spellings().parse | format(texts[-1]), pointer) }} END)
 {%- endmacro %}
 

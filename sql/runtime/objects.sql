@@ -24,7 +24,9 @@ list_reduce(
     CAST({{ json }} AS VARCHAR)
 )
 {%- endset -%}
-coalesce({{ nbsql.text_at(json, pointers) }}, CASE WHEN contains(lower({{ json }}), lower(split_part({{ pointers }}[1], '/', -1)) || '"')
+coalesce({{ nbsql.text_at(json, pointers) }}, CASE
+    WHEN json_exists({{ json }}, {{ pointers }}[1]) THEN NULL
+    WHEN contains(lower({{ json }}), lower(split_part({{ pointers }}[1], '/', -1)) || '"')
     THEN CASE WHEN {{ nbsql.text_at('lower(' ~ json ~ ')', 'list_transform(' ~ pointers ~ ', lambda nbsql__q: lower(nbsql__q))') }} IS NOT NULL
         THEN {{ nbsql.text_at(respelt, pointers) }} END END)
 {%- endmacro %}

@@ -247,6 +247,20 @@ def test_keys_match_in_any_letter_case(name, request):
 
 
 @pytest.mark.slow
+@pytest.mark.old_duckdb
+@pytest.mark.parametrize("name", ["installed", pytest.param("postgres", marks=pytest.mark.engines)])
+def test_a_key_in_the_models_letter_case_is_read_even_if_it_holds_null(name, request):
+    rows = [row | {"device": {"OS": "web"} | (row["device"] or {}) | {"os": None}} for row in ROWS]
+    wanted = pytest.approx(scores(of_plain_columns(), [row | {"device.os": None} for row in FLAT]), abs=1e-9)
+    con = load_objects(request.getfixturevalue(name), rows)
+    model = of_plain_columns(con=con)
+    assert scores(model, "objects") == wanted
+    if name == "installed":
+        model.save("m")
+        assert probabilities(dicts(con.sql(call("predict_proba", "m", "objects", keep="id")))) == wanted
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_column_with_a_fields_name_is_read_in_its_place(installed, order):
     columns = ["{'y': i % 2, 'x': i} AS s", 'i % 3 AS "s.y"'][::order]
